@@ -1,0 +1,6 @@
+"""``python -m graphgauge``."""
+
+from graphgauge.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="graphgauge")

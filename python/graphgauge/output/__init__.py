@@ -1,0 +1,1 @@
+"""Tables, pages, plots and files: everything that leaves the program."""

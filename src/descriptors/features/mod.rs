@@ -1,0 +1,1 @@
+//! Descriptors that see labels or larger patterns.

@@ -1,0 +1,1 @@
+//! Exact eigenvalue counts of large sparse graphs.

@@ -1,0 +1,1 @@
+//! Distances, kernels and the tile engine that evaluates them.

@@ -1,0 +1,15 @@
+//! The computing core of graphgauge. Only `python` knows about Python.
+
+pub mod descriptors;
+pub mod error;
+pub mod graph;
+pub mod kernels;
+pub mod links;
+pub mod mmd;
+pub mod random;
+pub mod rows;
+pub mod runtime;
+pub mod structure;
+
+#[cfg(feature = "python")]
+mod python;

@@ -1,0 +1,1 @@
+//! Link prediction: splits, negatives, heuristics and ranking metrics.

@@ -1,0 +1,1 @@
+//! MMD estimators, their variance, and resampling.

@@ -1,0 +1,78 @@
+//! The one way into the core: it releases the GIL, reports progress and handles Ctrl-C.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::time::Duration;
+
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+
+use crate::error::{Error, Result};
+use crate::runtime::{self, Job};
+
+pyo3::import_exception!(graphgauge.errors, InputError);
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input(message) => InputError::new_err(message),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        }
+    }
+}
+
+/// Runs `work` on the pool. The calling thread only waits, since it alone can see signals.
+pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send) -> PyResult<T> {
+    // Taken while the GIL is held, so that no other Python thread can fork with the pool locked.
+    let pool = runtime::pool(THREADS.load(Relaxed))?;
+    let job = &Job::default();
+    let outcome = py.detach(|| {
+        pool.in_place_scope(|scope| {
+            let (sender, receiver) = sync_channel(1);
+            scope.spawn(move |_| drop(sender.send(work(job))));
+            loop {
+                match receiver.recv_timeout(POLL_INTERVAL) {
+                    Ok(outcome) => return outcome.map_err(PyErr::from),
+                    // The work panicked, and the scope raises that in place of this error.
+                    Err(RecvTimeoutError::Disconnected) => return Err(Error::Interrupted.into()),
+                    Err(RecvTimeoutError::Timeout) => {}
+                }
+                let polled = Python::attach(|py| py.check_signals().and_then(|()| report(py, job)));
+                if let Err(error) = polled {
+                    job.cancel();
+                    return Err(error);
+                }
+            }
+        })
+    })?;
+    report(py, job)?;
+    Ok(outcome)
+}
+
+fn report(py: Python<'_>, job: &Job) -> PyResult<()> {
+    let units = job.take_progress();
+    if units > 0 {
+        let progress = py.import(pyo3::intern!(py, "graphgauge.progress"))?;
+        progress.call_method1(pyo3::intern!(py, "advance"), (units,))?;
+    }
+    Ok(())
+}
+
+#[pyfunction]
+fn set_threads(count: usize) {
+    THREADS.store(count, Relaxed);
+}
+
+#[pyfunction]
+fn threads() -> usize {
+    runtime::thread_count(THREADS.load(Relaxed))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(set_threads, module)?)?;
+    module.add_function(wrap_pyfunction!(threads, module)?)
+}

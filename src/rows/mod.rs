@@ -1,0 +1,117 @@
+//! Descriptor rows: one sparse vector for each graph.
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::graph::{Graph, GraphSet};
+use crate::runtime::Job;
+
+/// Borrowed rows in compressed sparse row form, with ascending columns and no stored zeros.
+///
+/// Columns lie in `0..i64::MAX`, so a degree, a label or a hash can be its own column.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    /// Row `i` owns the entries `starts[i]..starts[i + 1]`. The first start need not be 0.
+    pub starts: &'a [i64],
+    pub columns: &'a [i64],
+    pub values: &'a [f64],
+}
+
+impl<'a> Rows<'a> {
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The columns and values of one row.
+    #[inline]
+    pub fn row(&self, index: usize) -> (&'a [i64], &'a [f64]) {
+        let entries = self.starts[index] as usize..self.starts[index + 1] as usize;
+        (&self.columns[entries.clone()], &self.values[entries])
+    }
+}
+
+/// The owned arrays behind [`Rows`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct RowBuffer {
+    pub starts: Vec<i64>,
+    pub columns: Vec<i64>,
+    pub values: Vec<f64>,
+}
+
+impl Default for RowBuffer {
+    fn default() -> Self {
+        Self {
+            starts: vec![0],
+            columns: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+}
+
+impl RowBuffer {
+    pub fn view(&self) -> Rows<'_> {
+        Rows {
+            starts: &self.starts,
+            columns: &self.columns,
+            values: &self.values,
+        }
+    }
+
+    /// Adds a row from `(column, value)` entries in ascending column order, leaving out zeros.
+    pub fn push(&mut self, entries: impl IntoIterator<Item = (i64, f64)>) {
+        for (column, value) in entries {
+            if value != 0.0 {
+                self.columns.push(column);
+                self.values.push(value);
+            }
+        }
+        self.starts.push(self.values.len() as i64);
+    }
+
+    /// Adds a row whose columns count from 0.
+    pub fn push_dense(&mut self, values: impl IntoIterator<Item = f64>) {
+        self.push((0..).zip(values));
+    }
+
+    /// Joins the rows of `parts`, in order.
+    pub fn concat(parts: Vec<Self>) -> Self {
+        let mut all = Self::default();
+        let entries = parts.iter().map(|part| part.values.len()).sum();
+        all.columns.reserve_exact(entries);
+        all.values.reserve_exact(entries);
+        for part in parts {
+            let base = all.values.len() as i64;
+            all.starts
+                .extend(part.starts[1..].iter().map(|end| end + base));
+            all.columns.extend(part.columns);
+            all.values.extend(part.values);
+        }
+        all
+    }
+
+    /// One row for each graph, in parallel. `describe` pushes it, reusing its scratch space.
+    pub fn of_graphs<Scratch: Default>(
+        graphs: GraphSet,
+        job: &Job,
+        describe: impl Fn(Graph, &mut Scratch, &mut Self) -> Result<()> + Sync,
+    ) -> Result<Self> {
+        let chunk = (graphs.len() / (16 * rayon::current_num_threads())).clamp(1, 256);
+        let parts = (0..graphs.len())
+            .into_par_iter()
+            .step_by(chunk)
+            .map(|first| {
+                let (mut scratch, mut rows) = (Scratch::default(), Self::default());
+                for index in first..graphs.len().min(first + chunk) {
+                    job.check()?;
+                    describe(graphs.graph(index), &mut scratch, &mut rows)?;
+                }
+                job.advance(rows.view().len())?;
+                Ok(rows)
+            });
+        Ok(Self::concat(parts.collect::<Result<_>>()?))
+    }
+}

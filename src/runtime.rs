@@ -1,0 +1,82 @@
+//! The thread pool, and the handle through which a running job is watched and cancelled.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, Result};
+
+/// Shared between the workers of one call and the thread that waits for them.
+#[derive(Default)]
+pub struct Job {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+}
+
+impl Job {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    /// Fails once the job is cancelled. Long loops call it every few milliseconds.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) {
+            return Err(Error::Interrupted);
+        }
+        Ok(())
+    }
+
+    /// Records finished units of work (graphs, pairs), then checks for cancellation.
+    pub fn advance(&self, units: usize) -> Result<()> {
+        self.done.fetch_add(units as u64, Relaxed);
+        self.check()
+    }
+
+    /// The units finished since the last call.
+    pub fn take_progress(&self) -> u64 {
+        self.done.swap(0, Relaxed)
+    }
+}
+
+struct OwnedPool {
+    process: u32,
+    pool: Arc<ThreadPool>,
+}
+
+static POOL: Mutex<Option<OwnedPool>> = Mutex::new(None);
+
+/// This process's pool of `threads` workers; 0 means one for each core.
+///
+/// Rayon's global pool hangs in a forked child, which inherits its state but not its threads.
+pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    let process = std::process::id();
+    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(current) = slot.take() {
+        if current.process != process {
+            // Dropping it would signal threads that exist only in the parent.
+            std::mem::forget(current);
+        } else if current.pool.current_num_threads() == thread_count(threads) {
+            return Ok(slot.insert(current).pool.clone());
+        }
+    }
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(thread_count(threads))
+        .thread_name(|index| format!("graphgauge-{index}"))
+        .stack_size(16 << 20)
+        .build()
+        .map_err(|cause| Error::Input(format!("cannot start {threads} threads: {cause}")))?;
+    let pool = Arc::new(pool);
+    Ok(slot.insert(OwnedPool { process, pool }).pool.clone())
+}
+
+/// The number of workers that a request for `threads` stands for.
+pub fn thread_count(threads: usize) -> usize {
+    // Asking the system reads cgroup files, which is too slow to do on every call.
+    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    match threads {
+        0 => *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from)),
+        _ => threads,
+    }
+}

@@ -1,0 +1,1 @@
+//! Exact structural tests: isomorphism, planarity and block models.

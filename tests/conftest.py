@@ -1,0 +1,55 @@
+import json
+import os
+from pathlib import Path
+
+import graphgauge as gg
+import pytest
+from click.testing import CliRunner
+from graphgauge.cli import main
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which belong to their authors and are not in the project."""
+    folder = Path(os.environ.get("GRAPHGAUGE_DATA", "data"))
+    if not (folder / "expected.json").exists():
+        pytest.skip("GRAPHGAUGE_DATA does not name the folder of public data sets")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def expected(data):
+    return json.loads((data / "expected.json").read_text())
+
+
+@pytest.fixture
+def cli():
+    """Run the command in this process; the result has `exit_code`, `stdout` and `stderr`."""
+    yield lambda *words: CliRunner().invoke(main, [str(w) for w in words], catch_exceptions=False)
+    gg.set_num_threads(None)
+
+
+@pytest.fixture
+def at_each_thread_count():
+    """Call a function with 1, 2 and 5 threads, and return the results."""
+
+    def call(function):
+        results = []
+        for threads in (1, 2, 5):
+            gg.set_num_threads(threads)
+            results.append(function())
+        return results
+
+    yield call
+    gg.set_num_threads(None)
