@@ -1,7 +1,80 @@
-//! Bindings for features.
+//! Bindings for the descriptors that see labels or larger patterns.
 
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use super::arrays::GraphArrays;
+use super::gateway;
+use crate::descriptors::features;
+use crate::error::Result;
+use crate::graph::GraphSet;
+use crate::rows::RowBuffer;
+use crate::runtime::Job;
+
+fn describe(
+    py: Python<'_>,
+    graphs: GraphArrays,
+    descriptor: impl FnOnce(GraphSet, &Job) -> Result<RowBuffer> + Send,
+) -> PyResult<RowBuffer> {
+    let graphs = graphs.view()?;
+    gateway::run(py, |job| descriptor(graphs, job))
+}
+
+#[pyfunction]
+fn node_labels(py: Python<'_>, graphs: GraphArrays) -> PyResult<RowBuffer> {
+    describe(py, graphs, features::labels::of_nodes)
+}
+
+#[pyfunction]
+fn edge_labels(py: Python<'_>, graphs: GraphArrays) -> PyResult<RowBuffer> {
+    describe(py, graphs, features::labels::of_edges)
+}
+
+#[pyfunction]
+fn weisfeiler_lehman(
+    py: Python<'_>,
+    graphs: GraphArrays,
+    iterations: usize,
+    use_edge_labels: bool,
+) -> PyResult<RowBuffer> {
+    describe(py, graphs, |graphs, job| {
+        features::weisfeiler_lehman::describe(graphs, iterations, use_edge_labels, job)
+    })
+}
+
+#[pyfunction]
+fn nspdk(
+    py: Python<'_>,
+    graphs: GraphArrays,
+    radius: usize,
+    distance: usize,
+) -> PyResult<RowBuffer> {
+    let nspdk = features::nspdk::Nspdk { radius, distance };
+    describe(py, graphs, |graphs, job| nspdk.describe(graphs, job))
+}
+
+#[pyfunction]
+fn random_gin(
+    py: Python<'_>,
+    graphs: GraphArrays,
+    rounds: usize,
+    hidden: usize,
+    seed: u64,
+) -> PyResult<RowBuffer> {
+    describe(py, graphs, |graphs, job| {
+        features::gin::RandomGin::new(rounds, hidden, seed).describe(graphs, job)
+    })
+}
+
+#[pyfunction]
+fn orbits5(py: Python<'_>, graphs: GraphArrays) -> PyResult<RowBuffer> {
+    describe(py, graphs, features::orbits5::describe)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(node_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(edge_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(weisfeiler_lehman, module)?)?;
+    module.add_function(wrap_pyfunction!(nspdk, module)?)?;
+    module.add_function(wrap_pyfunction!(random_gin, module)?)?;
+    module.add_function(wrap_pyfunction!(orbits5, module)?)
 }

@@ -1,0 +1,155 @@
+"""Descriptors that see node and edge labels; see ``docs/labelled.md``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from graphgauge._core import features
+from graphgauge._types import RowArrays
+from graphgauge.descriptors.base import Descriptor
+from graphgauge.errors import InputError, check_seed, whole
+from graphgauge.graphs import GraphSet
+
+
+def _check_whole(descriptor: Descriptor, field: str, low: int, high: int) -> None:
+    object.__setattr__(descriptor, field, whole(field, getattr(descriptor, field), low, high))
+
+
+def _no_labels(kind: str) -> InputError:
+    return InputError(
+        f"the {kind}_labels descriptor needs graphs with {kind} labels, and these have none: "
+        f"name the attribute that holds them, as in GraphSet(graphs, {kind}_labels='label')"
+    )
+
+
+@dataclass(frozen=True)
+class NodeLabels(Descriptor):
+    """The share of a graph's nodes that has each label. A label is its own column.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> water = nx.path_graph(3)
+    >>> nx.set_node_attributes(water, {0: 1, 1: 8, 2: 1}, "atom")
+    >>> row = gg.descriptors.NodeLabels()(gg.GraphSet([water], node_labels="atom"))
+    >>> row.indices.tolist(), row.data.round(2).tolist()
+    ([1, 8], [0.67, 0.33])
+    """
+
+    name = "node_labels"
+    sparse = True
+
+    def compute(self, graphs: GraphSet) -> RowArrays:
+        if graphs.arrays[3] is None and graphs.num_nodes.any():
+            raise _no_labels("node")
+        return features.node_labels(graphs.arrays)
+
+
+@dataclass(frozen=True)
+class EdgeLabels(Descriptor):
+    """The share of a graph's edges that has each label; zeros for a graph with no edges.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> propene = nx.Graph([(0, 1, {"bond": 2}), (1, 2, {"bond": 1})])
+    >>> row = gg.descriptors.EdgeLabels()(gg.GraphSet([propene], edge_labels="bond"))
+    >>> row.indices.tolist(), row.data.tolist()
+    ([1, 2], [0.5, 0.5])
+    """
+
+    name = "edge_labels"
+    sparse = True
+
+    def compute(self, graphs: GraphSet) -> RowArrays:
+        if graphs.arrays[4] is None and graphs.num_edges.any():
+            raise _no_labels("edge")
+        return features.edge_labels(graphs.arrays)
+
+
+@dataclass(frozen=True)
+class WeisfeilerLehman(Descriptor):
+    """How many nodes have each colour, at the start and after each of ``iterations`` refinements.
+
+    With the ``Linear`` kernel this is the subtree kernel of Shervashidze et al. (2011). The first
+    colours are the node labels, or all the same without labels. As in that paper, edge labels are
+    ignored, unless ``use_edge_labels`` is set. Time is linear in the edges.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> row = gg.descriptors.WeisfeilerLehman(iterations=1)([nx.path_graph(3)])
+    >>> sorted(row.data.tolist())  # one middle, two ends, three nodes
+    [1.0, 2.0, 3.0]
+    """
+
+    iterations: int = 3
+    use_edge_labels: bool = False
+
+    name = "wl"
+    sparse = True
+
+    def __post_init__(self) -> None:
+        _check_whole(self, "iterations", 0, 100)
+        if self.use_edge_labels not in (True, False):
+            raise InputError(f"use_edge_labels must be True or False, not {self.use_edge_labels!r}")
+        object.__setattr__(self, "use_edge_labels", bool(self.use_edge_labels))
+
+    def compute(self, graphs: GraphSet) -> RowArrays:
+        return features.weisfeiler_lehman(graphs.arrays, self.iterations, self.use_edge_labels)
+
+
+@dataclass(frozen=True)
+class NSPDK(Descriptor):
+    """Pairs of neighbourhoods up to ``radius``, around nodes up to ``distance`` steps apart.
+
+    Rows have unit length. With the ``Linear`` kernel, the biased estimator and the default
+    settings, MMD² is the NSPDK figure of molecule papers (Costa and De Grave, 2010). A row grows
+    with the number of such pairs of nodes, and a graph with over 50 million / (radius + 1) of them
+    is refused.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> row = gg.descriptors.NSPDK()([nx.cycle_graph(6)])
+    >>> round(float(row.data @ row.data), 12)
+    1.0
+    """
+
+    radius: int = 4
+    distance: int = 4
+
+    name = "nspdk"
+    sparse = True
+
+    def __post_init__(self) -> None:
+        _check_whole(self, "radius", 0, 20)
+        _check_whole(self, "distance", 0, 20)
+
+    def compute(self, graphs: GraphSet) -> RowArrays:
+        return features.nspdk(graphs.arrays, self.radius, self.distance)
+
+
+@dataclass(frozen=True)
+class RandomGIN(Descriptor):
+    """The embedding of an untrained graph isomorphism network (Thompson et al., 2022).
+
+    A row joins the sums of the node states, ``hidden`` numbers each, after each of ``rounds`` rounds
+    of message passing. The input is the node labels, or else the degrees, and the edge labels if
+    there are any. The weights depend on ``seed`` alone. The defaults are the paper's.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> gg.descriptors.RandomGIN(seed=1)([nx.path_graph(3), nx.cycle_graph(5)]).shape
+    (2, 70)
+    """
+
+    rounds: int = 2
+    hidden: int = 35
+    seed: int = 0
+
+    name = "gin"
+
+    def __post_init__(self) -> None:
+        # With more rounds, squared distances between dense graphs' rows could overflow.
+        _check_whole(self, "rounds", 1, 16)
+        _check_whole(self, "hidden", 1, 256)
+        object.__setattr__(self, "seed", check_seed(self.seed))
+
+    @property
+    def width(self) -> int:
+        return self.rounds * self.hidden
+
+    def compute(self, graphs: GraphSet) -> RowArrays:
+        return features.random_gin(graphs.arrays, self.rounds, self.hidden, self.seed)
