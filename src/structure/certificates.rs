@@ -1,0 +1,111 @@
+//! Certificates: short byte strings that are equal exactly when two graphs are isomorphic.
+
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+
+use super::canonical::{canonical_order, places};
+use crate::error::Result;
+use crate::graph::{Graph, GraphSet};
+use crate::runtime::Job;
+
+/// The certificates of a set of graphs, end to end.
+#[derive(Default)]
+pub struct Certificates {
+    pub bytes: Vec<u8>,
+    pub ends: Vec<i64>,
+}
+
+pub fn certify(graphs: GraphSet, labels: bool, job: &Job) -> Result<Certificates> {
+    let runs = super::map_runs(graphs, job, |run: &mut Certificates, graph| {
+        let order = canonical_order(graph, labels, job)?;
+        write_graph(graph, &order, labels, &mut run.bytes);
+        run.ends.push(run.bytes.len() as i64);
+        Ok(())
+    })?;
+    let mut all = Certificates {
+        bytes: Vec::with_capacity(runs.iter().map(|run| run.bytes.len()).sum()),
+        ends: Vec::with_capacity(graphs.len()),
+    };
+    for run in runs {
+        let base = all.bytes.len() as i64;
+        all.ends.extend(run.ends.iter().map(|end| base + end));
+        all.bytes.extend(run.bytes);
+    }
+    Ok(all)
+}
+
+/// Writes the node count, the node labels, and for each edge its label and its distance from the
+/// previous one in the lower triangle of the adjacency matrix. The graph can be rebuilt from these.
+fn write_graph(graph: Graph, order: &[u32], labels: bool, bytes: &mut Vec<u8>) {
+    write_number(order.len() as u64, bytes);
+    if labels && let Some(labels) = graph.node_labels() {
+        for &node in order {
+            write_number(labels[node as usize] as u64, bytes);
+        }
+    }
+    let places = places(order);
+    let mut row = Vec::new();
+    let (mut row_start, mut previous) = (0, 0);
+    for (place, &node) in (0..).zip(order) {
+        // Each entry is an earlier place, above the index of the arc that leads there.
+        let neighbors = graph.neighbors(node as usize);
+        row.resize(row.len().max(neighbors.len()), 0);
+        let mut length = 0;
+        for (arc, &neighbor) in (0..).zip(neighbors) {
+            let other = u64::from(places[neighbor as usize]);
+            row[length] = other << 32 | arc;
+            length += usize::from(other < place);
+        }
+        row[..length].sort_unstable();
+        let edge_labels = graph.edge_labels(node as usize).filter(|_| labels);
+        for &entry in &row[..length] {
+            let position = row_start + (entry >> 32);
+            write_number(position - previous, bytes);
+            previous = position;
+            if let Some(labels) = edge_labels {
+                write_number(labels[entry as u32 as usize] as u64, bytes);
+            }
+        }
+        row_start += place;
+    }
+}
+
+/// LEB128: seven bits in each byte, and a high bit that says whether more follow.
+#[inline]
+fn write_number(mut number: u64, bytes: &mut Vec<u8>) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+/// For each certificate of `batches` (bytes and ends), the index of the first that equals it.
+pub fn first_equal(batches: &[(&[u8], &[i64])], job: &Job) -> Result<Vec<i64>> {
+    let mut all = Vec::with_capacity(batches.iter().map(|(_, ends)| ends.len()).sum());
+    for &(bytes, ends) in batches {
+        let spans = std::iter::zip([0].iter().chain(ends), ends);
+        all.extend(spans.map(|(&start, &end)| &bytes[start as usize..end as usize]));
+    }
+    // The hash only spares most comparisons of the bytes, which alone decide.
+    let hasher = foldhash::quality::RandomState::default();
+    let hashes = all.par_iter().map(|bytes| hasher.hash_one(bytes));
+    let mut keyed: Vec<(u64, usize)> = hashes.zip(0..all.len()).collect();
+    job.check()?;
+    keyed.par_sort_unstable();
+    let mut first: Vec<i64> = (0..all.len() as i64).collect();
+    let mut distinct: Vec<usize> = Vec::new();
+    let buckets = keyed.chunk_by(|a, b| a.0 == b.0);
+    for bucket in buckets.filter(|bucket| bucket.len() > 1) {
+        job.check()?;
+        distinct.clear();
+        for &(_, index) in bucket {
+            match distinct.iter().find(|&&earlier| all[earlier] == all[index]) {
+                Some(&earlier) => first[index] = earlier as i64,
+                None => distinct.push(index),
+            }
+        }
+    }
+    Ok(first)
+}
