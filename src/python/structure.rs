@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::arrays::GraphArrays;
 use super::gateway;
 use crate::refuse;
-use crate::structure::{certificates, map_graphs, shapes};
+use crate::structure::{certificates, map_graphs, sbm, shapes};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -44,8 +44,45 @@ fn first_equal<'py>(
     Ok(first.into_pyarray(py))
 }
 
+/// Every node's block; and each graph's number of blocks, their least and greatest size, its
+/// description length and its mean tail probability.
+type Fits<'py> = (Array<'py, i64>, [Array<'py, i64>; 3], [Array<'py, f64>; 2]);
+
+#[pyfunction]
+fn fit_blocks<'py>(
+    py: Python<'py>,
+    graphs: GraphArrays,
+    nodes: (usize, usize),
+    densities: (f64, f64),
+    seed: u64,
+) -> PyResult<Fits<'py>> {
+    let graphs = graphs.view()?;
+    let wanted = |count| (nodes.0..=nodes.1).contains(&count);
+    let (inside, between) = densities;
+    let densities = sbm::Densities { inside, between };
+    let fits = gateway::run(py, |job| sbm::fit_all(graphs, wanted, densities, seed, job))?;
+    let blocks = fits.iter().flat_map(|fit| &fit.blocks);
+    let counts = |of: fn(&[usize]) -> Option<usize>| {
+        PyArray1::from_iter(py, fits.iter().map(|fit| of(&fit.sizes).unwrap_or(0) as i64))
+    };
+    let numbers = |of: fn(&sbm::Fit) -> f64| PyArray1::from_iter(py, fits.iter().map(of));
+    Ok((
+        PyArray1::from_iter(py, blocks.map(|&block| i64::from(block))),
+        [
+            counts(|sizes| Some(sizes.len())),
+            counts(|sizes| sizes.iter().copied().min()),
+            counts(|sizes| sizes.iter().copied().max()),
+        ],
+        [
+            numbers(|fit| fit.description_length),
+            numbers(|fit| fit.tail_probability),
+        ],
+    ))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(has_shape, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_blocks, module)?)?;
     module.add_function(wrap_pyfunction!(certify, module)?)?;
     module.add_function(wrap_pyfunction!(first_equal, module)?)
 }

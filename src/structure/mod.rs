@@ -3,6 +3,7 @@
 pub mod canonical;
 pub mod certificates;
 mod planarity;
+pub mod sbm;
 pub mod shapes;
 
 use rayon::prelude::*;

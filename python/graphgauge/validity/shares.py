@@ -1,0 +1,160 @@
+"""The shares of generated graphs that are valid, unique and novel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from graphgauge._types import Bools, Ints
+from graphgauge.errors import InputError, share, whole
+from graphgauge.results import Result, plain
+from graphgauge.validity.isomorphism import Certificates, certify, first_isomorphic
+from graphgauge.validity.kinds import Validity
+
+_SHARES = ("valid", "unique", "novel", "vun")
+
+
+@dataclass(frozen=True, eq=False)
+class VUN(Result):
+    """Shares of all generated graphs, and what was found about each graph.
+
+    ``valid`` is None without a validity test, ``novel`` without a training set, and ``vun``
+    without both. So are the arrays behind them.
+    """
+
+    valid: float | None
+    unique: float
+    novel: float | None
+    #: The share that is all three at once.
+    vun: float | None
+    #: The 95% Clopper-Pearson interval of each share that is not None.
+    intervals: dict[str, tuple[float, float]]
+    count: int
+    is_valid: Bools | None = field(repr=False)
+    #: The index of the first generated graph that each one repeats, or -1 if it is the first.
+    duplicate_of: Ints = field(repr=False)
+    #: The index of the first training graph that each one is isomorphic to, or -1.
+    train_match: Ints | None = field(repr=False)
+
+    @property
+    def is_unique(self) -> Bools:
+        """Whether each graph is the first of its isomorphism class."""
+        return self.duplicate_of < 0
+
+    @property
+    def is_novel(self) -> Bools | None:
+        """Whether each graph is isomorphic to no training graph."""
+        return None if self.train_match is None else self.train_match < 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """The shares, their intervals and the count, without the arrays."""
+        return {name: plain(getattr(self, name)) for name in (*_SHARES, "intervals", "count")}
+
+
+def vun(
+    generated: Any,
+    train: Any = None,
+    validity: Validity | None = None,
+    *,
+    labels: bool = False,
+    seed: int = 0,
+) -> VUN:
+    """The shares of ``generated`` that are valid, unique, novel, and all three.
+
+    ``validity`` is as in ``is_valid``. With ``labels``, isomorphisms must keep the labels of nodes
+    and edges. ``train`` may be the result of ``certify``, which saves that work in repeated calls.
+
+    >>> import networkx as nx
+    >>> path, triangle = nx.path_graph(3), nx.complete_graph(3)
+    >>> result = vun([path, path, triangle, nx.complete_graph(5)], [triangle], "planar")
+    >>> result.valid, result.unique, result.novel, result.vun
+    (0.75, 0.75, 0.75, 0.25)
+    >>> result.duplicate_of, result.train_match
+    (array([-1,  0, -1, -1]), array([-1, -1,  0, -1]))
+    """
+    batch = certify(generated, validity, labels=labels, seed=seed)
+    if train is not None and not isinstance(train, Certificates):
+        train = certify(train, labels=labels)
+    return tally(batch, train)
+
+
+def tally(
+    generated: Certificates | Iterable[Certificates],
+    train: Certificates | Iterable[Certificates] | None = None,
+) -> VUN:
+    """``vun`` from the results of ``certify``. How the graphs were batched makes no difference.
+
+    >>> import networkx as nx
+    >>> batches = ([nx.path_graph(n), nx.path_graph(n + 1)] for n in (3, 4))
+    >>> tally(certify(batch) for batch in batches).unique
+    0.75
+    """
+    batches = _batches("generated", generated)
+    known = [] if train is None else _batches("train", train)
+    count, train_count = sum(map(len, batches)), sum(map(len, known))
+    verdicts = [batch.valid for batch in batches if batch.valid is not None]
+    if 0 < len(verdicts) < len(batches):
+        raise InputError("only some generated batches were tested for validity: test all or none")
+
+    # With the generated graphs first, every class that matters is named by one of them.
+    classes = first_isomorphic([*batches, *known])
+    own, theirs = classes[:count], classes[count:]
+    duplicate_of = np.where(own == np.arange(count), -1, own)
+    flags = {"unique": duplicate_of < 0}
+    train_match = None
+    if train_count:
+        matched = np.flatnonzero(theirs < count)
+        repeated, firsts = np.unique(theirs[matched], return_index=True)
+        match_of_class = np.full(count, -1)
+        match_of_class[repeated] = matched[firsts]
+        train_match = match_of_class[own]
+        flags["novel"] = train_match < 0
+    if verdicts:
+        flags["valid"] = np.concatenate(verdicts)
+    if verdicts and train_count:
+        flags["vun"] = flags["valid"] & flags["unique"] & flags["novel"]
+
+    totals = {name: int(np.count_nonzero(flags[name])) for name in _SHARES if name in flags}
+    shares = {name: total / count for name, total in totals.items()}
+    return VUN(
+        valid=shares.get("valid"),
+        unique=shares["unique"],
+        novel=shares.get("novel"),
+        vun=shares.get("vun"),
+        intervals={name: binomial_interval(total, count) for name, total in totals.items()},
+        count=count,
+        is_valid=flags.get("valid"),
+        duplicate_of=duplicate_of,
+        train_match=train_match,
+    )
+
+
+def binomial_interval(
+    successes: int, count: int, *, confidence: float = 0.95
+) -> tuple[float, float]:
+    """The Clopper-Pearson interval for a share, which covers it at least ``confidence`` of the time.
+
+    >>> [round(end, 3) for end in binomial_interval(34, 40)]
+    [0.702, 0.943]
+    """
+    from scipy.special import betaincinv
+
+    count = whole("count", count, 1)
+    successes = whole("successes", successes, 0, count)
+    tail = (1 - share("confidence", confidence)) / 2
+    failures = count - successes
+    low = float(betaincinv(successes, failures + 1, tail)) if successes else 0.0
+    high = float(betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0
+    return low, high
+
+
+def _batches(name: str, given: Certificates | Iterable[Certificates]) -> list[Certificates]:
+    batches = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(batch, Certificates) for batch in batches):
+        raise InputError(f"{name} must hold results of certify; for graphs, call vun")
+    if not any(batches):
+        raise InputError(f"the {name} set has no graphs")
+    return [batch for batch in batches if len(batch)]
