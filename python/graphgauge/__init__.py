@@ -1,10 +1,11 @@
 """Fast, exact evaluation of graph generators and link predictors."""
 
-from graphgauge import descriptors
+from graphgauge import descriptors, validity
 from graphgauge._core import __version__
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.threads import get_num_threads, set_num_threads
+from graphgauge.validity import is_valid, isomorphism_classes, vun
 
 __all__ = [
     "GraphSet",
@@ -12,5 +13,9 @@ __all__ = [
     "__version__",
     "descriptors",
     "get_num_threads",
+    "is_valid",
+    "isomorphism_classes",
     "set_num_threads",
+    "validity",
+    "vun",
 ]
