@@ -1,8 +1,14 @@
 //! Immutable sets of simple undirected graphs, in one compressed sparse row layout.
 
 mod buffer;
+pub mod clean;
+mod draft;
+pub mod edge_lists;
+pub mod matrices;
+mod validate;
 
 pub use buffer::{Dropped, GraphBuffer};
+pub use draft::{Built, Draft, LabelKinds, MAX_NODES, build, check_size};
 
 /// A borrowed set of graphs. Every edge is stored as two arcs.
 #[derive(Clone, Copy)]
@@ -26,6 +32,13 @@ impl<'a> GraphSet<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    pub fn label_kinds(&self) -> LabelKinds {
+        LabelKinds {
+            nodes: self.node_labels.is_some(),
+            edges: self.edge_labels.is_some(),
+        }
     }
 
     pub fn graph(&self, index: usize) -> Graph<'a> {

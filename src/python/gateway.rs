@@ -68,7 +68,7 @@ fn set_threads(count: usize) {
 }
 
 #[pyfunction]
-fn threads() -> usize {
+pub fn threads() -> usize {
     runtime::thread_count(THREADS.load(Relaxed))
 }
 

@@ -2,37 +2,119 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from graphgauge._types import GraphArrays, Ints
+from graphgauge._core import graphs as core
+from graphgauge._types import GraphArrays, Ints, PathLike
+from graphgauge.errors import InputError
+from graphgauge.graphs.arrays import LabelChoice, Options, as_array, from_batch, from_padded
+from graphgauge.graphs.convert import convert
+from graphgauge.graphs.parts import NO_LOSSES, Part
 
 
 class GraphSet:
-    """Simple, undirected, unweighted graphs in one compact block of memory."""
+    """Simple, undirected, unweighted graphs in one compact block of memory.
 
-    arrays: GraphArrays
+    ``items`` is any iterable of networkx graphs, dense or SciPy matrices, tensors, ``[X, E]``
+    pairs, PyG ``Data``, batches or other sets; or a single one of these. Isolated nodes are kept.
+    Self-loops and repeated edges are dropped, and counted in ``dropped``.
 
-    def __init__(self, items: Any) -> None:
-        node_starts, arc_starts, neighbors = [0], [0], []
-        for graph in items:
-            number = {node: index for index, node in enumerate(graph)}
-            for node in graph:
-                neighbors += sorted(number[other] for other in graph[node] if other != node)
-                arc_starts.append(len(neighbors))
-            node_starts.append(len(arc_starts) - 1)
-        starts = np.array(node_starts), np.array(arc_starts)
-        self.arrays = (*starts, np.array(neighbors, np.uint32), None, None)
+    ``node_labels`` and ``edge_labels`` name the networkx or PyG attributes that hold discrete
+    labels. ``True`` means ``"label"`` in networkx, and ``x`` or ``edge_attr`` in PyG; ``False``
+    drops the labels that a form carries by itself. With a ``threshold``, the entries of a matrix
+    that lie above it are edges. ``symmetrize`` accepts directed graphs and ignores directions.
+
+    >>> import graphgauge as gg, networkx as nx, numpy as np
+    >>> graphs = gg.GraphSet([nx.path_graph(4), np.ones((3, 3))])
+    >>> graphs
+    <GraphSet: 2 graphs, 7 nodes, 6 edges>
+    >>> graphs.dropped
+    {'self_loops': 3, 'repeated_edges': 0}
+    >>> graphs[graphs.num_nodes > 3]
+    <GraphSet: 1 graph, 4 nodes, 3 edges>
+    """
+
+    _part: Part
+
+    def __init__(
+        self,
+        items: Any,
+        *,
+        node_labels: LabelChoice = None,
+        edge_labels: LabelChoice = None,
+        threshold: float | None = None,
+        symmetrize: bool = False,
+    ) -> None:
+        self.__setstate__(convert(items, Options(node_labels, edge_labels, threshold, symmetrize)))
+
+    @classmethod
+    def from_adjacency(
+        cls,
+        batch: Any,
+        node_mask: Any = None,
+        threshold: float | None = None,
+        *,
+        node_labels: Any = None,
+        edge_labels: bool = False,
+    ) -> GraphSet:
+        """Read a padded batch of the shape (graphs, n, n), as an array or a tensor.
+
+        ``node_mask``, of the shape (graphs, n), is true for real nodes; ``True`` says that all
+        are. ``node_labels`` holds a class or a one-hot row for each node. With ``edge_labels``,
+        the entries are the classes of the edges, and 0 is no edge.
+
+        >>> import graphgauge as gg
+        >>> batch = [[[0, 0.9, -1], [0.9, 0, -1], [-1, -1, -1]]]
+        >>> gg.GraphSet.from_adjacency(batch, node_mask=[[1, 1, 0]], threshold=0.5)
+        <GraphSet: 1 graph, 2 nodes, 1 edge>
+        """
+        options = Options(edge_labels=edge_labels, threshold=threshold)
+        return set_of(from_padded(batch, node_mask, node_labels, options))
+
+    @classmethod
+    def from_edge_index(
+        cls,
+        edge_index: Any,
+        batch: Any,
+        *,
+        num_graphs: int | None = None,
+        node_labels: Any = None,
+        edge_labels: Any = None,
+    ) -> GraphSet:
+        """Read edges of the shape (2, m), with the graph number of each node, as in PyG.
+
+        An edge may be listed in one direction or in both. ``num_graphs`` is needed only if the
+        last graphs have no nodes. Labels are one value or one-hot row for each node or column.
+
+        >>> import graphgauge as gg
+        >>> gg.GraphSet.from_edge_index([[0, 2, 3], [1, 3, 4]], [0, 0, 1, 1, 1]).num_edges
+        array([1, 2])
+        """
+        return set_of(from_batch(edge_index, batch, num_graphs, node_labels, edge_labels))
+
+    @classmethod
+    def concat(cls, sets: Iterable[Any]) -> GraphSet:
+        """The graphs of several sets, in order.
+
+        >>> import graphgauge as gg, networkx as nx
+        >>> gg.GraphSet.concat([[nx.path_graph(2)], [nx.path_graph(3)]]).num_nodes
+        array([2, 3])
+        """
+        return cls([as_graphs(graphs) for graphs in sets])
 
     def with_arrays(self, arrays: GraphArrays) -> GraphSet:
         """A set of other graphs, made by the core from these, whose labels mean the same."""
-        graphs = object.__new__(GraphSet)
-        graphs.arrays = arrays
-        return graphs
+        return set_of(Part(arrays, NO_LOSSES, self._part.names))
 
-    def __len__(self) -> int:
-        return len(self.arrays[0]) - 1
+    @property
+    def arrays(self) -> GraphArrays:
+        """Node starts, arc starts, neighbours, node labels and edge labels, all read-only."""
+        return self._part.arrays
 
     @property
     def num_nodes(self) -> Ints:
@@ -43,6 +125,165 @@ class GraphSet:
     def num_edges(self) -> Ints:
         """The number of edges of each graph."""
         return np.diff(self.arrays[1][self.arrays[0]]) // 2
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """How many ``self_loops`` and ``repeated_edges`` were left out of these graphs."""
+        _, loops, repeats = self._part.losses.sum(axis=0).tolist()
+        return {"self_loops": loops, "repeated_edges": repeats}
+
+    @property
+    def has_node_labels(self) -> bool:
+        """Whether every node has a label."""
+        return self.arrays[3] is not None
+
+    @property
+    def has_edge_labels(self) -> bool:
+        """Whether every edge has a label."""
+        return self.arrays[4] is not None
+
+    @property
+    def label_names(self) -> Mapping[int, Any]:
+        """The label behind each number in ``arrays`` that does not stand for itself."""
+        return MappingProxyType(self._part.names)
+
+    def drop_isolated_nodes(self) -> GraphSet:
+        """These graphs without their nodes of degree 0.
+
+        >>> import graphgauge as gg, networkx as nx
+        >>> gg.GraphSet([nx.Graph({0: [1], 2: []})]).drop_isolated_nodes().num_nodes
+        array([2])
+        """
+        return set_of(self._part._replace(arrays=core.without_isolated_nodes(self.arrays)))
+
+    def largest_component(self) -> GraphSet:
+        """The component of each graph that has most nodes; in a tie most edges, then the first.
+
+        >>> import graphgauge as gg, networkx as nx
+        >>> gg.GraphSet([nx.Graph([(0, 1), (2, 3), (3, 4)])]).largest_component().num_nodes
+        array([3])
+        """
+        return set_of(self._part._replace(arrays=core.largest_component(self.arrays)))
+
+    def drop_labels(self) -> GraphSet:
+        """These graphs without their labels.
+
+        >>> import graphgauge as gg
+        >>> gg.GraphSet([([6, 8], [[0, 2], [2, 0]])]).drop_labels().has_node_labels
+        False
+        """
+        return set_of(self._part.keep_labels(False, False)._replace(names={}))
+
+    def to_networkx(self, *, node_labels: str = "label", edge_labels: str = "label") -> list[Any]:
+        """A list of networkx graphs with the nodes 0 to n - 1, and labels under the given names.
+
+        >>> import graphgauge as gg
+        >>> (graph,) = gg.GraphSet([([6, 8], [[0, 2], [2, 0]])]).to_networkx(edge_labels="bond")
+        >>> list(graph.edges(data=True))
+        [(0, 1, {'bond': 2})]
+        """
+        import networkx as nx
+
+        def attributes(labels: Ints | None, key: str, count: int) -> list[dict[str, Any]]:
+            if labels is None:
+                return [{} for _ in range(count)]
+            return [{key: self._part.names.get(code, code)} for code in labels.tolist()]
+
+        graphs = []
+        for index in range(len(self)):
+            _, starts, far, of_nodes, of_arcs = self._part.cut(index, index + 1).arrays
+            size = len(starts) - 1
+            near = np.repeat(np.arange(size), starts[1:] - starts[:-1])
+            upward = near < far
+            of_edges = attributes(
+                None if of_arcs is None else of_arcs[upward], edge_labels, len(far) // 2
+            )
+            # Filling the dicts directly is several times faster than add_edges_from.
+            rows: list[dict[int, Any]] = [{} for _ in range(size)]
+            for a, b, shared in zip(near[upward].tolist(), far[upward].tolist(), of_edges):
+                rows[a][b] = rows[b][a] = shared
+            graph = nx.Graph()
+            graph._node.update(enumerate(attributes(of_nodes, node_labels, size)))
+            graph._adj.update(enumerate(rows))
+            graphs.append(graph)
+        return graphs
+
+    def save(self, path: PathLike) -> None:
+        """Write graphgauge's own format, whole or not at all. Its usual suffix is ``.graphs``.
+
+        >>> import graphgauge as gg, networkx as nx, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     gg.GraphSet([nx.path_graph(4)]).save(f"{folder}/paths.graphs")
+        """
+        from graphgauge.graphs import stored
+
+        stored.save(self._part, path)
+
+    def __len__(self) -> int:
+        return self._part.size
+
+    def __getitem__(self, key: Any) -> GraphSet:
+        """The set of the graphs at a position, a slice, an array of positions, or a mask."""
+        count = len(self)
+        if isinstance(key, Integral):
+            if not -count <= int(key) < count:
+                raise IndexError(f"there is no graph {key} in a set of {count:,}")
+            return set_of(self._part.cut(int(key) % count, int(key) % count + 1))
+        if isinstance(key, slice):
+            start, stop, step = key.indices(count)
+            if step == 1:
+                return set_of(self._part.cut(start, max(start, stop)))
+            key = np.arange(start, stop, step)
+        indices = np.atleast_1d(as_array(key, "the index"))
+        if indices.ndim > 1 or (indices.size and indices.dtype.kind not in "biu"):
+            raise InputError("choose graphs by a position, a slice, a list of positions or a mask")
+        if indices.dtype == bool:
+            if len(indices) != count:
+                raise IndexError(f"the mask has {len(indices):,} entries for {count:,} graphs")
+            indices = np.flatnonzero(indices)
+        for extreme in (indices.min(), indices.max()) if indices.size else ():
+            if not -count <= int(extreme) < count:
+                raise IndexError(f"there is no graph {extreme} in a set of {count:,}")
+        return set_of(self._part.take(indices.astype(np.int64) % max(count, 1)))
+
+    def __iter__(self) -> Iterator[GraphSet]:
+        """Each graph as a set of its own."""
+        return (self[index] for index in range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both sets hold the same graphs and labels, with nodes in the same order."""
+        if not isinstance(other, GraphSet):
+            return NotImplemented
+        pairs: Any = zip(self.arrays, other.arrays)
+        return all(np.array_equal(ours, theirs) for ours, theirs in pairs)
+
+    def __repr__(self) -> str:
+        counts = {
+            "graph": len(self),
+            "node": len(self.arrays[1]) - 1,
+            "edge": len(self.arrays[2]) // 2,
+        }
+        facts = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()]
+        facts += [
+            f"{kind} labels" for kind, has in zip(("node", "edge"), self._part.label_kinds) if has
+        ]
+        return f"<GraphSet: {', '.join(facts)}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return tuple(self._part)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._part = Part(*state)
+        for array in self.arrays:
+            if array is not None:
+                array.setflags(write=False)
+
+
+def set_of(part: Part) -> GraphSet:
+    """The set with these contents."""
+    graphs = object.__new__(GraphSet)
+    graphs.__setstate__(part)
+    return graphs
 
 
 def as_graphs(items: Any) -> GraphSet:

@@ -1,0 +1,84 @@
+"""Graphs from PyTorch Geometric's ``Data`` and ``Batch``, without importing it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphgauge._core import graphs as core
+from graphgauge._types import Ints
+from graphgauge.errors import InputError, whole
+from graphgauge.graphs.arrays import Options, as_array, as_edge_index, from_batch
+from graphgauge.graphs.parts import Part, part_of, starts_of
+
+
+def _fields(data: Any, number: int) -> Mapping[str, Any]:
+    # Each attribute of a Data takes a microsecond to look up; its dict takes none.
+    fields: Mapping[str, Any] = getattr(vars(data).get("_store"), "_mapping", vars(data))
+    if fields.get("edge_index") is None and ("adj_t" in fields or "adj" in fields):
+        raise InputError(f"graph {number} has no edge_index; pass its adjacency matrix instead")
+    return fields
+
+
+def _attribute(fields: Mapping[str, Any], name: str, number: int) -> Any:
+    if fields.get(name) is None:
+        raise InputError(
+            f"graph {number} has no attribute {name!r} to take labels from; it has {list(fields)}"
+        )
+    return fields[name]
+
+
+def _num_nodes(data: Any, fields: Mapping[str, Any], number: int) -> int:
+    if "num_nodes" not in fields and fields.get("x") is not None:
+        return int(fields["x"].shape[0])
+    count = fields.get("num_nodes") or data.num_nodes
+    if type(count) is int and 0 <= count <= core.MAX_NODES:
+        return count
+    count = count.item() if hasattr(count, "item") else count
+    return whole(f"num_nodes of graph {number}", count, 0, core.MAX_NODES)
+
+
+def from_data(items: Sequence[Any], options: Options, first: int) -> Part:
+    fields = [_fields(data, number) for number, data in enumerate(items, first)]
+    sizes = [_num_nodes(*both, number) for number, both in enumerate(zip(items, fields), first)]
+    lists = []
+    for number, graph in enumerate(fields, first):
+        given = graph.get("edge_index")
+        edges = as_array(() if given is None else given, "edge_index")
+        if edges.ndim != 2 or len(edges) != 2:
+            edges = as_edge_index(edges, f"edge_index of graph {number}")
+        lists.append(edges)
+    lengths = [edges.shape[1] for edges in lists]
+
+    def column(name: str | None, counts: list[int]) -> Ints | None:
+        if name is None:
+            return None
+        pieces: list[Any] = []
+        for number, (graph, count) in enumerate(zip(fields, counts), first):
+            if count:
+                piece = as_array(_attribute(graph, name, number), name)
+                if piece.shape[:1] != (count,) or (
+                    pieces and piece.shape[1:] != pieces[0].shape[1:]
+                ):
+                    raise InputError(
+                        f"{name} of graph {number} has the shape {piece.shape}, but {count:,} "
+                        "labels like those of the other graphs are needed"
+                    )
+                pieces.append(piece)
+        return options.codes.column(np.concatenate(pieces or [[]]), sum(counts), name)
+
+    node_key, edge_key = options.attributes("x", "edge_attr")
+    sources, targets = as_edge_index(np.concatenate(lists, axis=1), "edge_index")
+    columns = (sources, targets, column(node_key, sizes), column(edge_key, lengths))
+    built = core.from_lists(columns, starts_of(sizes), starts_of(lengths), None, None, first)
+    return part_of(built, options.codes.names)
+
+
+def from_data_batch(batch: Any, options: Options, first: int) -> Part:
+    fields = _fields(batch, first)
+    keys = options.attributes("x", "edge_attr")
+    nodes, edges = (None if key is None else _attribute(fields, key, first) for key in keys)
+    graph_of = _attribute(fields, "batch", first)
+    return from_batch(fields.get("edge_index", ()), graph_of, batch.num_graphs, nodes, edges)

@@ -1,0 +1,110 @@
+"""The contents of a set of graphs, and how they are cut and joined."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphgauge._core import graphs as core
+from graphgauge._types import GraphArrays, Ints
+from graphgauge.errors import InputError
+
+NO_LOSSES: Ints = np.zeros((0, 3), np.int64)
+
+
+class Part(NamedTuple):
+    """Some graphs, with what is known of where they came from."""
+
+    arrays: GraphArrays
+    #: The position, self-loops and repeated edges of each graph that lost any, in order.
+    losses: Ints
+    #: The labels that are not their own numbers.
+    names: Mapping[int, Any]
+
+    @property
+    def size(self) -> int:
+        return len(self.arrays[0]) - 1
+
+    @property
+    def label_kinds(self) -> tuple[bool, bool]:
+        return self.arrays[3] is not None, self.arrays[4] is not None
+
+    def keep_labels(self, nodes: bool, edges: bool) -> Part:
+        *structure, node_labels, edge_labels = self.arrays
+        arrays: Any = (*structure, node_labels if nodes else None, edge_labels if edges else None)
+        return self._replace(arrays=arrays)
+
+    def cut(self, start: int, stop: int) -> Part:
+        """A run of the graphs, which shares their edges and labels."""
+        node_starts, arc_starts, neighbors, node_labels, edge_labels = self.arrays
+        nodes = slice(node_starts[start], node_starts[stop])
+        arcs = slice(arc_starts[nodes.start], arc_starts[nodes.stop])
+        arrays = (
+            node_starts[start : stop + 1] - nodes.start,
+            arc_starts[nodes.start : nodes.stop + 1] - arcs.start,
+            neighbors[arcs],
+            None if node_labels is None else node_labels[nodes],
+            None if edge_labels is None else edge_labels[arcs],
+        )
+        return Part(arrays, self._losses_of(range(start, stop)), self.names)
+
+    def take(self, indices: Ints) -> Part:
+        return Part(core.take(self.arrays, indices), self._losses_of(indices), self.names)
+
+    def _losses_of(self, indices: Ints | range) -> Ints:
+        if not len(self.losses):
+            return NO_LOSSES
+        wanted = np.asarray(indices, np.int64)
+        rows = np.minimum(np.searchsorted(self.losses[:, 0], wanted), len(self.losses) - 1)
+        found = np.flatnonzero(self.losses[rows, 0] == wanted)
+        return np.column_stack([found, self.losses[rows[found], 1:]])
+
+
+def part_of(built: tuple[GraphArrays, Ints], names: Mapping[int, Any] | None = None) -> Part:
+    """Wrap what the core has built."""
+    return Part(built[0], built[1].reshape(-1, 3), names or {})
+
+
+def starts_of(counts: Any) -> Ints:
+    """The offsets of consecutive runs with these lengths."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def join(parts: Sequence[Part]) -> Part:
+    """The graphs of all ``parts``, in order."""
+    parts = [part for part in parts if part.size] or parts[:1]
+    if not parts:
+        start = np.zeros(1, np.int64)
+        return Part((start, start, np.zeros(0, np.uint32), None, None), NO_LOSSES, {})
+    if len(parts) == 1:
+        return parts[0]
+    firsts = starts_of([part.size for part in parts])
+    kinds = parts[0].label_kinds
+    for first, part in zip(firsts, parts):
+        if part.label_kinds != kinds:
+            kind = "node" if part.label_kinds[0] != kinds[0] else "edge"
+            raise InputError(
+                f"only one of graph 0 and graph {first} has {kind} labels; "
+                f"label both, or drop the labels with {kind}_labels=False"
+            )
+    node_starts, arc_starts, *columns = zip(*(part.arrays for part in parts))
+    joined = (None if pieces[0] is None else np.concatenate(pieces) for pieces in columns)
+    arrays: Any = (_chain(node_starts), _chain(arc_starts), *joined)
+    losses = [
+        p.losses + np.array([first, 0, 0]) for first, p in zip(firsts, parts) if len(p.losses)
+    ]
+    names = {code: name for part in parts for code, name in part.names.items()}
+    return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names)
+
+
+def _chain(offsets: Sequence[Ints]) -> Ints:
+    chained = np.zeros(1 + sum(len(starts) - 1 for starts in offsets), np.int64)
+    last = 0
+    for starts in offsets:
+        np.add(starts[1:], chained[last], out=chained[last + 1 : last + len(starts)])
+        last += len(starts) - 1
+    return chained

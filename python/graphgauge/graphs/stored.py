@@ -1,0 +1,54 @@
+"""Sets of graphs in graphgauge's own file format."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from graphgauge import storage
+from graphgauge._core import graphs as core
+from graphgauge._types import PathLike
+from graphgauge.errors import InputError
+from graphgauge.graphs.labels import Codes
+from graphgauge.graphs.parts import Part
+
+KIND = "graphs"
+
+_COLUMNS = {
+    "node_starts": np.int64,
+    "arc_starts": np.int64,
+    "neighbors": np.uint32,
+    "node_labels": np.int64,
+    "edge_labels": np.int64,
+}
+
+
+def save(part: Part, path: PathLike) -> None:
+    arrays = {name: array for name, array in zip(_COLUMNS, part.arrays) if array is not None}
+    header = {"label_names": [part.names[code] for code in sorted(part.names)]}
+    storage.write_arrays(path, KIND, header, {**arrays, "dropped": part.losses})
+
+
+def load(contents: storage.Contents) -> Part:
+    """The graphs in the bytes of a file, checked so that no file can upset the core."""
+    header, arrays = storage.unpack_arrays(contents, KIND)
+    for name, dtype in _COLUMNS.items():
+        if name not in arrays and name.endswith("labels"):
+            continue
+        if name not in arrays or arrays[name].dtype != dtype or arrays[name].ndim != 1:
+            raise InputError(f"it is damaged: {name} is missing or of the wrong type")
+    losses, names = arrays.get("dropped"), header.get("label_names")
+    if (
+        losses is None
+        or losses.dtype != np.int64
+        or losses.shape[1:] != (3,)
+        or type(names) is not list
+    ):
+        raise InputError("it is damaged: dropped or label_names is missing or of the wrong type")
+    columns: Any = tuple(map(arrays.get, _COLUMNS))
+    core.validate(columns)
+    codes = Codes()
+    for name in names:
+        codes.encode(name, "the file")
+    return Part(columns, losses, codes.names)

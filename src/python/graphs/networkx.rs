@@ -1,0 +1,275 @@
+//! Graphs from networkx: views, multigraphs, labels and ids of any type.
+
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyInt, PyString, PyType};
+
+use super::plain_dicts::{self, Part, ScalarTypes};
+use crate::graph::{Built, Draft, LabelKinds};
+use crate::python::gateway;
+use crate::refuse;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// A part has about this many nodes: enough to be worth handing to another thread.
+const PART_NODES: usize = 4096;
+/// Reading is bound by memory, so more threads gain nothing.
+const MOST_THREADS: usize = 8;
+
+#[derive(Clone, Copy)]
+struct Class {
+    directed: bool,
+    multi: bool,
+}
+
+struct Source<'py> {
+    graph: Object<'py>,
+    adjacency: Object<'py>,
+    class: Class,
+}
+
+struct Options<'py> {
+    node_key: Option<Object<'py>>,
+    edge_key: Option<Object<'py>>,
+    /// The Python `Codes`, which turns any label into its number.
+    codes: Object<'py>,
+    symmetrize: bool,
+}
+
+/// Reads `graphs`, which messages count from `first`.
+#[pyfunction]
+fn from_networkx<'py>(
+    graphs: Vec<Object<'py>>,
+    node_key: Option<Object<'py>>,
+    edge_key: Option<Object<'py>>,
+    codes: Object<'py>,
+    symmetrize: bool,
+    first: usize,
+) -> PyResult<Built> {
+    let py = codes.py();
+    let kinds = LabelKinds {
+        nodes: node_key.is_some(),
+        edges: edge_key.is_some(),
+    };
+    let options = Options {
+        node_key,
+        edge_key,
+        codes,
+        symmetrize,
+    };
+    // That iterating a dict only reads it is known for these versions, and promised for none.
+    let shared_reading = py.version_info() < (3, 15);
+    let threads = if shared_reading {
+        gateway::threads().min(MOST_THREADS)
+    } else {
+        1
+    };
+    let (mut all, mut draft) = (Built::new(kinds), Draft::default());
+    let (mut remaining, mut known) = (graphs.into_iter(), None);
+    while remaining.len() > 0 {
+        py.check_signals()?;
+        let mut round = Vec::new();
+        while round.len() < 16 * threads && remaining.len() > 0 {
+            round.push(next_part(&mut remaining, &mut known)?);
+        }
+        let pointer = |source: &Source| match source.class {
+            Class {
+                directed: false,
+                multi: false,
+            } if kinds == LabelKinds::default() => source.adjacency.as_ptr(),
+            _ => std::ptr::null_mut(),
+        };
+        let parts: Vec<Part> = round
+            .iter()
+            .map(|part| Part(part.iter().map(pointer).collect()))
+            .collect();
+        // SAFETY: `round` keeps every adjacency alive.
+        let results = unsafe { plain_dicts::read_parts(py, &parts, ScalarTypes::new(py), threads) };
+        for (sources, result) in round.iter().zip(results) {
+            if let Some(part) = result {
+                all.append(part);
+                continue;
+            }
+            for source in sources {
+                let number = first + all.graphs.view().len();
+                source.read(number, &options, &mut draft)?;
+                all.push(number, &draft)?;
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// Takes graphs until they fill a part. `known` remembers the class of the last graph.
+fn next_part<'py>(
+    graphs: &mut impl Iterator<Item = Object<'py>>,
+    known: &mut Option<(Bound<'py, PyType>, Class)>,
+) -> PyResult<Vec<Source<'py>>> {
+    let (mut part, mut nodes) = (Vec::new(), 0);
+    while nodes < PART_NODES
+        && let Some(graph) = graphs.next()
+    {
+        let class = match known {
+            Some((kind, class)) if graph.is_exact_instance(kind) => *class,
+            _ => {
+                let directed = graph.call_method0("is_directed")?.is_truthy()?;
+                let multi = graph.call_method0("is_multigraph")?.is_truthy()?;
+                known
+                    .insert((graph.get_type(), Class { directed, multi }))
+                    .1
+            }
+        };
+        let py = graph.py();
+        let adjacency = field(&graph, intern!(py, "_adj"), intern!(py, "adj"))?;
+        nodes += 1 + adjacency.cast::<PyDict>().map_or(0, |dict| dict.len());
+        part.push(Source {
+            graph,
+            adjacency,
+            class,
+        });
+    }
+    Ok(part)
+}
+
+/// An attribute of a graph, which has its `old_name` if networkx 1 pickled the graph.
+fn field<'py>(
+    graph: &Object<'py>,
+    name: &Bound<'py, PyString>,
+    old_name: &Bound<'py, PyString>,
+) -> PyResult<Object<'py>> {
+    let fields = graph
+        .getattr(intern!(graph.py(), "__dict__"))?
+        .cast_into::<PyDict>()?;
+    match fields.get_item(name)? {
+        Some(value) => Ok(value),
+        None => fields
+            .get_item(old_name)?
+            .map_or_else(|| graph.getattr(name), Ok),
+    }
+}
+
+/// Visits the items of a dict or of any other mapping.
+fn for_each_item<'py>(
+    mapping: &Object<'py>,
+    mut visit: impl FnMut(Object<'py>, Object<'py>) -> PyResult<()>,
+) -> PyResult<()> {
+    if let Ok(dict) = mapping.cast_exact::<PyDict>() {
+        return dict.iter().try_for_each(|(key, value)| visit(key, value));
+    }
+    for key in mapping.try_iter()? {
+        let key = key?;
+        let value = mapping.get_item(&key)?;
+        visit(key, value)?;
+    }
+    Ok(())
+}
+
+impl<'py> Source<'py> {
+    fn read(&self, number: usize, options: &Options<'py>, draft: &mut Draft) -> PyResult<()> {
+        let py = self.graph.py();
+        draft.clear();
+        let (numbers, mut nodes) = (PyDict::new(py), Vec::new());
+        for_each_item(&self.adjacency, |id, row| {
+            numbers.set_item(&id, nodes.len())?;
+            nodes.push((id, row));
+            Ok(())
+        })?;
+        draft.num_nodes = nodes.len();
+        if let Some(key) = &options.node_key {
+            let attributes = field(&self.graph, intern!(py, "_node"), intern!(py, "node"))?;
+            for (id, _) in &nodes {
+                let owner = || format!("node {id:?} of graph {number}");
+                draft
+                    .node_labels
+                    .push(options.label(&attributes.get_item(id)?, key, owner)?);
+            }
+        }
+        let needs_attributes = self.class.multi || options.edge_key.is_some();
+        for (near, (id, row)) in (0u32..).zip(&nodes) {
+            if near % 1024 == 0 {
+                py.check_signals()?;
+            }
+            let mut add_arc = |other: Object<'py>, attributes: Option<Object<'py>>| {
+                let Some(far) = numbers.get_item(&other)? else {
+                    refuse!("graph {number} has an edge to {other:?}, which is none of its nodes");
+                };
+                let far: u32 = far.extract()?;
+                let mut add_edge = |attributes: Option<Object<'py>>| {
+                    draft.edges.push((near, far));
+                    if let (Some(key), Some(attributes)) = (&options.edge_key, attributes) {
+                        let owner = || format!("edge ({id:?}, {other:?}) of graph {number}");
+                        draft
+                            .edge_labels
+                            .push(options.label(&attributes, key, owner)?);
+                    }
+                    Ok(())
+                };
+                match attributes {
+                    _ if far < near && !self.class.directed => Ok(()),
+                    Some(copies) if self.class.multi => {
+                        for_each_item(&copies, |_, copy| add_edge(Some(copy)))
+                    }
+                    _ => add_edge(attributes),
+                }
+            };
+            if needs_attributes {
+                for_each_item(row, |other, attributes| add_arc(other, Some(attributes)))?;
+            } else {
+                row.try_iter()?
+                    .try_for_each(|other| add_arc(other?, None))?;
+            }
+        }
+        if self.class.directed
+            && !options.symmetrize
+            && let Some((a, b)) = one_way_arc(&draft.edges)
+        {
+            let (a, b) = (&nodes[a as usize].0, &nodes[b as usize].0);
+            refuse!(
+                "graph {number} is directed, and has the arc ({a:?}, {b:?}) without its reverse; \
+                 pass symmetrize=True, or convert it with to_undirected(), to ignore directions"
+            );
+        }
+        Ok(())
+    }
+}
+
+fn one_way_arc(arcs: &[(u32, u32)]) -> Option<(u32, u32)> {
+    let mut sorted = arcs.to_vec();
+    sorted.sort_unstable();
+    arcs.iter()
+        .copied()
+        .find(|&(a, b)| sorted.binary_search(&(b, a)).is_err())
+}
+
+impl<'py> Options<'py> {
+    fn label(
+        &self,
+        attributes: &Object<'py>,
+        key: &Object<'py>,
+        owner: impl Fn() -> String,
+    ) -> PyResult<i64> {
+        let Ok(value) = attributes.get_item(key) else {
+            let names = attributes.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+            refuse!(
+                "{} has no attribute {key:?} to take a label from; it has {names:?}",
+                owner()
+            );
+        };
+        if value.is_exact_instance_of::<PyInt>()
+            && let Ok(label @ 0..) = value.extract::<i64>()
+        {
+            return Ok(label);
+        }
+        match self.codes.get_item(&value) {
+            Ok(label) => label.extract(),
+            Err(_) => self
+                .codes
+                .call_method1("encode", (value, owner()))?
+                .extract(),
+        }
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(from_networkx, module)?)
+}
