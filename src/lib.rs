@@ -1,11 +1,14 @@
 //! The computing core of graphgauge. Only `python` knows about Python.
 
+pub mod datasets;
 pub mod descriptors;
 pub mod error;
+pub mod formats;
 pub mod graph;
 pub mod kernels;
 pub mod links;
 pub mod mmd;
+pub mod perturb;
 pub mod random;
 pub mod rows;
 pub mod runtime;

@@ -1,20 +1,24 @@
 """Fast, exact evaluation of graph generators and link predictors."""
 
-from graphgauge import descriptors, validity
+from graphgauge import datasets, descriptors, validity
 from graphgauge._core import __version__
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
+from graphgauge.perturbations import PERTURBATIONS, perturb
 from graphgauge.threads import get_num_threads, set_num_threads
 from graphgauge.validity import is_valid, isomorphism_classes, vun
 
 __all__ = [
+    "PERTURBATIONS",
     "GraphSet",
     "InputError",
     "__version__",
+    "datasets",
     "descriptors",
     "get_num_threads",
     "is_valid",
     "isomorphism_classes",
+    "perturb",
     "set_num_threads",
     "validity",
     "vun",

@@ -1,6 +1,10 @@
 """Oracles and strategies shared by the tests of graph input."""
 
+import zlib
+
+import graphgauge as gg
 import networkx as nx
+import numpy as np
 from hypothesis import strategies as st
 
 
@@ -26,6 +30,11 @@ def structure_of_networkx(graphs):
     return result
 
 
+def digest(graphs):
+    labels = [array.tolist() for array in graphs.arrays[3:] if array is not None]
+    return zlib.crc32(repr((structure(graphs), labels)).encode())
+
+
 def totals(graphs):
     return len(graphs), graphs.num_nodes.sum(), graphs.num_edges.sum()
 
@@ -47,3 +56,14 @@ def molecule():
     graph.add_nodes_from([(7, {"atom": "C"}), (3, {"atom": "O"}), (5, {"atom": "C"})])
     graph.add_edges_from([(5, 7, {"bond": 1.5}), (3, 7, {"bond": 2})])
     return graph
+
+
+def with_random_labels(graphs):
+    """A set of these graphs with three kinds of node and two kinds of edge."""
+    random = np.random.default_rng(0)
+    for graph in graphs:
+        for node in graph:
+            graph.nodes[node]["label"] = "CNO"[random.integers(3)]
+        for edge in graph.edges:
+            graph.edges[edge]["label"] = int(random.integers(1, 3))
+    return gg.GraphSet(graphs, node_labels=True, edge_labels=True)

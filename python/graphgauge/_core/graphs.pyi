@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from graphgauge._types import Bools, GraphArrays, Ints
 from numpy.typing import NDArray
 from typing_extensions import TypeAlias
@@ -12,7 +13,13 @@ __all__ = [
     "from_matrices",
     "from_networkx",
     "from_padded",
+    "generate",
     "largest_component",
+    "measure_pickle",
+    "perturbed",
+    "read_digress",
+    "read_graph6",
+    "read_integers",
     "take",
     "validate",
     "without_isolated_nodes",
@@ -59,3 +66,11 @@ def from_lists(
     first: int,
 ) -> _Built: ...
 def from_batch(columns: _Columns, batch: Ints, num_graphs: int | None, base: int) -> _Built: ...
+def generate(family: str, parameters: dict[str, Any], count: int, seed: int) -> GraphArrays: ...
+def perturbed(
+    graphs: GraphArrays, kind: str, level: float, nodes: int, prototypes: int, seed: int
+) -> GraphArrays: ...
+def read_digress(text: NDArray[np.uint8], node_labels: bool, edge_labels: bool) -> _Built: ...
+def read_graph6(text: NDArray[np.uint8]) -> _Built: ...
+def read_integers(text: NDArray[np.uint8]) -> tuple[Ints, int]: ...
+def measure_pickle(contents: NDArray[np.uint8]) -> int: ...

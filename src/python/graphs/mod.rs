@@ -1,8 +1,10 @@
 //! Bindings for graphs: converting them, and making sets from other sets.
 
+mod formats;
 mod from_arrays;
 mod networkx;
 mod plain_dicts;
+mod random;
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -57,5 +59,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(largest_component, module)?)?;
     module.add_function(wrap_pyfunction!(validate, module)?)?;
     from_arrays::register(module)?;
+    formats::register(module)?;
+    random::register(module)?;
     networkx::register(module)
 }

@@ -1,0 +1,200 @@
+//! Random changes of a known size, for testing whether a score notices them (O'Bray et al. 2022).
+
+mod rewirer;
+
+use foldhash::HashSet;
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom, index};
+
+pub use rewirer::Rewirer;
+
+use crate::datasets::sampling::{
+    check_request, count_pairs, pair_decoder, random_pairs, successes,
+};
+use crate::error::Result;
+use crate::graph::{Draft, GraphBuffer, GraphSet, build, check_size};
+use crate::random::{Generator, mix, stream};
+use crate::refuse;
+use crate::runtime::Job;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Perturbation {
+    AddEdges,
+    RemoveEdges,
+    RewireEdges,
+    /// Adds this many nodes.
+    AddNodes(usize),
+    Mix,
+    /// Copies this many graphs.
+    Collapse(usize),
+    RelabelNodes,
+    RelabelEdges,
+}
+
+/// Perturbs each graph from its own random stream, at a `level` in [0, 1].
+pub fn perturb(
+    graphs: GraphSet,
+    kind: Perturbation,
+    level: f64,
+    seed: u64,
+    job: &Job,
+) -> Result<GraphBuffer> {
+    use Perturbation::*;
+    check_growth(graphs, kind, level)?;
+    // Salted, so that the changes are independent of whatever else is given the same seed.
+    let seed = mix(seed, u64::from_le_bytes(*b"perturb "));
+    let stand_ins = match kind {
+        Mix => stand_ins(graphs.len(), level, 1, seed),
+        Collapse(copied) => stand_ins(graphs.len(), level, copied, seed),
+        _ => vec![None; graphs.len()],
+    };
+    let alphabet = match kind {
+        RelabelNodes => alphabet(graphs.node_labels, "node")?,
+        RelabelEdges => alphabet(graphs.edge_labels, "edge")?,
+        _ => Vec::new(),
+    };
+    let make = |index: usize, draft: &mut Draft| {
+        let random = &mut stream(seed, index as u64);
+        draft.copy(graphs.graph(match (kind, stand_ins[index]) {
+            (Collapse(_), Some(other)) => other,
+            _ => index,
+        }));
+        match kind {
+            AddEdges => add_edges(draft, level, random),
+            RemoveEdges => draft.retain_edges(|_| random.random::<f64>() >= level),
+            RewireEdges => rewire_edges(draft, level, random),
+            AddNodes(count) => add_nodes(draft, count, level, random),
+            Mix if stand_ins[index].is_some() => scatter_edges(draft, random),
+            Mix | Collapse(_) => {}
+            RelabelNodes => relabel(&mut draft.node_labels, &alphabet, level, random),
+            RelabelEdges => relabel(&mut draft.edge_labels, &alphabet, level, random),
+        }
+        // New nodes and edges take the labels of random ones of the set.
+        let mut fill = |labels: &mut Vec<i64>, count, of_set: Option<&[i64]>| {
+            if let Some(of_set) = of_set {
+                labels.resize_with(count, || of_set.choose(random).copied().unwrap_or(0));
+            }
+        };
+        fill(&mut draft.node_labels, draft.num_nodes, graphs.node_labels);
+        fill(
+            &mut draft.edge_labels,
+            draft.edges.len(),
+            graphs.edge_labels,
+        );
+        Ok(())
+    };
+    Ok(build(0..graphs.len(), graphs.label_kinds(), job, make)?.graphs)
+}
+
+fn check_growth(graphs: GraphSet, kind: Perturbation, level: f64) -> Result<()> {
+    let (mut most, mut total) = (0.0, 0.0);
+    for index in 0..graphs.len() {
+        let graph = graphs.graph(index);
+        let pairs = count_pairs(graph.num_nodes());
+        let (new_nodes, new_pairs) = match kind {
+            Perturbation::AddEdges => (0, pairs - graph.num_edges() as u64),
+            Perturbation::AddNodes(count) => (
+                count,
+                count_pairs(check_size(index, (graph.num_nodes() + count) as u64)?) - pairs,
+            ),
+            _ => return Ok(()),
+        };
+        most = f64::max(most, level * new_pairs as f64);
+        total += level * new_pairs as f64 + new_nodes as f64;
+    }
+    check_request(most, total)
+}
+
+/// For a random share `level` of the graphs, one of `few` graphs to put in its place. With one
+/// seed, a higher level replaces the same graphs and more.
+fn stand_ins(count: usize, level: f64, few: usize, seed: u64) -> Vec<Option<usize>> {
+    let mut order: Vec<usize> = (0..count).collect();
+    order.shuffle(&mut stream(seed, u64::MAX));
+    let replaced = (level * count as f64).round_ties_even() as usize;
+    let mut stand_ins = vec![None; count];
+    for (&graph, &other) in order[..replaced]
+        .iter()
+        .zip(order.iter().rev().take(few).cycle())
+    {
+        stand_ins[graph] = Some(other);
+    }
+    stand_ins
+}
+
+/// The distinct labels, in ascending order.
+fn alphabet(labels: Option<&[i64]>, kind: &str) -> Result<Vec<i64>> {
+    let Some(labels) = labels else {
+        refuse!("relabel_{kind}s needs {kind} labels; read the graphs with {kind}_labels=");
+    };
+    let mut distinct = HashSet::default();
+    labels.iter().for_each(|&label| _ = distinct.insert(label));
+    let mut alphabet = Vec::from_iter(distinct);
+    alphabet.sort_unstable();
+    Ok(alphabet)
+}
+
+fn add_edges(draft: &mut Draft, p: f64, random: &mut Generator) {
+    let edges = &mut draft.edges;
+    let (old, mut next_old) = (edges.len(), 0);
+    random_pairs(draft.num_nodes, p, random, |pair| {
+        while next_old < old && edges[next_old] < pair {
+            next_old += 1;
+        }
+        if next_old == old || edges[next_old] != pair {
+            edges.push(pair);
+        }
+    });
+}
+
+fn rewire_edges(draft: &mut Draft, p: f64, random: &mut Generator) {
+    let mut rewirer = Rewirer::new(draft.num_nodes, &draft.edges);
+    let mut chosen = Vec::new();
+    successes(draft.edges.len() as u64, p, random, |edge| {
+        chosen.push(edge as usize)
+    });
+    // Later moves can take the places that earlier ones freed, so node order must not set the order.
+    chosen.shuffle(random);
+    for edge in chosen {
+        let (a, b) = draft.edges[edge];
+        let (kept, old) = if random.random() { (a, b) } else { (b, a) };
+        draft.edges[edge] = (kept, rewirer.move_end(kept, old, random));
+    }
+}
+
+fn add_nodes(draft: &mut Draft, count: usize, p: f64, random: &mut Generator) {
+    for node in draft.num_nodes..draft.num_nodes + count {
+        successes(node as u64, p, random, |other| {
+            draft.edges.push((other as u32, node as u32))
+        });
+    }
+    draft.num_nodes += count;
+}
+
+/// Makes the graph a uniform one with the same nodes and the same number of edges.
+fn scatter_edges(draft: &mut Draft, random: &mut Generator) {
+    let pairs = count_pairs(draft.num_nodes) as usize;
+    let mut positions = index::sample(random, pairs, draft.edges.len()).into_vec();
+    positions.sort_unstable();
+    let mut decode = pair_decoder(draft.num_nodes);
+    draft.edges.clear();
+    draft.edges.extend(
+        positions
+            .into_iter()
+            .map(|position| decode(position as u64)),
+    );
+    draft.edge_labels.shuffle(random);
+}
+
+/// Replaces each label, with probability `p`, by a uniformly chosen different one.
+fn relabel(labels: &mut [i64], alphabet: &[i64], p: f64, random: &mut Generator) {
+    let [others @ .., last] = alphabet else {
+        return;
+    };
+    for label in labels {
+        if random.random_bool(p)
+            && let Some(other) = others.choose(random)
+        {
+            *label = if other == label { *last } else { *other };
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The parsers, each over the bytes of a file.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::formats::{digress, graph6, integers, pickle};
+use crate::graph::{Built, LabelKinds};
+use crate::python::gateway;
+
+type Bytes<'py> = PyReadonlyArray1<'py, u8>;
+
+#[pyfunction]
+fn read_digress(
+    py: Python<'_>,
+    text: Bytes,
+    node_labels: bool,
+    edge_labels: bool,
+) -> PyResult<Built> {
+    let (text, labels) = (
+        text.as_slice()?,
+        LabelKinds {
+            nodes: node_labels,
+            edges: edge_labels,
+        },
+    );
+    gateway::run(py, |job| digress::read(text, labels, job))
+}
+
+#[pyfunction]
+fn read_graph6(py: Python<'_>, text: Bytes) -> PyResult<Built> {
+    let text = text.as_slice()?;
+    gateway::run(py, |job| graph6::read(text, job))
+}
+
+#[pyfunction]
+fn read_integers<'py>(
+    py: Python<'py>,
+    text: Bytes,
+) -> PyResult<(Bound<'py, PyArray1<i64>>, usize)> {
+    let text = text.as_slice()?;
+    let (values, width) = gateway::run(py, |job| integers::read_table(text, job))?;
+    Ok((values.into_pyarray(py), width))
+}
+
+#[pyfunction]
+fn measure_pickle(contents: Bytes) -> PyResult<usize> {
+    Ok(pickle::measure(contents.as_slice()?)?)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_digress, module)?)?;
+    module.add_function(wrap_pyfunction!(read_graph6, module)?)?;
+    module.add_function(wrap_pyfunction!(read_integers, module)?)?;
+    module.add_function(wrap_pyfunction!(measure_pickle, module)?)
+}
