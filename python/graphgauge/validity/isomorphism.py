@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphgauge import progress
 from graphgauge._core import __version__, structure
 from graphgauge._types import Bools, Ints
-from graphgauge.errors import InputError
+from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import as_graphs
 from graphgauge.validity.kinds import Validity, is_valid
 
@@ -59,6 +59,7 @@ def certify(
             f"labels must be True or False, not {labels!r}; name the attributes that hold the "
             "labels when you build the GraphSet"
         )
+    check_seed(seed)
     graphs = as_graphs(graphs)
     _, arc_starts, neighbors, node_labels, edge_labels = graphs.arrays
     parts = {"node": (len(arc_starts) - 1, node_labels), "edge": (len(neighbors), edge_labels)}

@@ -7,10 +7,10 @@
 //! block r, η(r, k) of which have degree k, and q(m, n) partitions of m into at most n parts:
 //!
 //! ```text
-//! Σ = 2 Σ ln e(r)! - Σ ln e(r, s)! - 2 Σ ln k!      the arcs
-//!   + 2 Σ ln q(e(r), n(r)) - Σ ln η(r, k)!          the degrees, but for Σ ln n(r)!
-//!   + ln N! + ln C(N - 1, B - 1) + ln N             the partition, but for -Σ ln n(r)!
-//!   + ln C(B² + A - 1, A)                           the block matrix
+//! Σ = 2 Σ ln e(r)! - Σ ln e(r, s)! - 2 Σ ln k!            the arcs
+//!   + 2 Σ (ln q(e(r), n(r)) + ln n(r)! - Σ ln η(r, k)!)   the in-degrees and the out-degrees
+//!   + ln N! - Σ ln n(r)! + ln C(N - 1, B - 1) + ln N      the partition
+//!   + ln C(B² + A - 1, A)                                 the block matrix
 //! ```
 
 use super::tables::{Tables, ln_binomial};
@@ -130,6 +130,7 @@ impl<'a> Model<'a> {
     #[inline]
     fn block(&self, size: usize, arcs: usize) -> Block {
         let length = 2.0 * (self.tables.ln_factorial(arcs) + self.tables.ln_partitions(arcs, size));
+        let length = length + self.tables.ln_factorial(size);
         Block { size, arcs, length }
     }
 
@@ -139,7 +140,8 @@ impl<'a> Model<'a> {
         for &r in &self.occupied {
             let arcs = self.occupied.iter().map(|&s| self.arcs_between(r, s));
             let counts = self.degree_counts(r).iter().map(|&count| count as usize);
-            length += self.slots[r].length - arcs.chain(counts).map(ln_factorial).sum::<f64>();
+            length += self.slots[r].length - arcs.map(ln_factorial).sum::<f64>();
+            length -= 2.0 * counts.map(ln_factorial).sum::<f64>();
         }
         length
     }
@@ -157,7 +159,7 @@ impl<'a> Model<'a> {
             cost -= 2.0 * pooled(e(r, t), e(s, t));
         }
         let counts = std::iter::zip(self.degree_counts(r), self.degree_counts(s));
-        cost - counts.map(|(&a, &b)| pooled(a as usize, b as usize)).sum::<f64>()
+        cost - 2.0 * counts.map(|(&a, &b)| pooled(a as usize, b as usize)).sum::<f64>()
     }
 
     /// Counts the neighbours of `node` in each block, and returns the blocks that have any.
@@ -194,7 +196,7 @@ impl<'a> Model<'a> {
 
         // First the node leaves its block, and then it joins another.
         let mut leaving = self.block(from.size - 1, from.arcs - degree).length - from.length;
-        leaving += self.tables.ln(peers(r)) + f(e(r, r)) - f(e(r, r) - 2 * inside);
+        leaving += 2.0 * self.tables.ln(peers(r)) + f(e(r, r)) - f(e(r, r) - 2 * inside);
         for &t in self.linked.iter().filter(|&&t| t != r) {
             leaving += 2.0 * (f(e(r, t)) - f(e(r, t) - self.links[t]));
         }
@@ -206,7 +208,7 @@ impl<'a> Model<'a> {
             let to = self.slots[s];
             let mut cost = self.block(to.size + 1, to.arcs + degree).length - to.length;
             cost += self.length_by_count[others + usize::from(to.size == 0)];
-            cost += f(e(s, s)) - f(e(s, s) + 2 * self.links[s]) - self.tables.ln(peers(s) + 1);
+            cost += f(e(s, s)) - f(e(s, s) + 2 * self.links[s]) - 2.0 * self.tables.ln(peers(s) + 1);
             for &t in self.linked.iter().filter(|&&t| t != s) {
                 let before = e(s, t) - if t == r { self.links[s] } else { 0 };
                 cost += 2.0 * (f(before) - f(before + self.links[t]));

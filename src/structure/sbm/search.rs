@@ -1,6 +1,7 @@
 //! The search for the shortest description: agglomeration from many small blocks, as in Peixoto,
 //! Phys. Rev. E 89, 012804 (2014), then splits, merges and moves while any of them helps.
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::model::Model;
@@ -10,10 +11,17 @@ use crate::graph::Graph;
 use crate::random::Generator;
 use crate::runtime::Job;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
+/// Agglomerations from independent starts, each with blocks of about this many nodes.
+const STARTS: usize = 3;
+const FIRST_BLOCK_SIZE: usize = 8;
+/// Polishing ends after this many rounds with no gain.
+const IDLE_ROUNDS: usize = 3;
+/// A change that costs more nats than this is not worth a pass over all nodes.
+const HOPELESS: f64 = 8.0;
+/// A split cools from the first temperature to the second.
+const TEMPERATURES: (f64, f64) = (1.5, 0.6);
+const COOLING_SWEEPS: usize = 20;
+const MOST_MISFITS: usize = 6;
 /// A change must gain this many nats, so that rounding cannot make the search cycle.
 const GAIN: f64 = 1e-7;
 
@@ -22,6 +30,12 @@ enum Targets<'a> {
     Neighboring,
     All,
     Among(&'a [usize]),
+}
+
+enum Change {
+    Split(usize),
+    Merge,
+    Gather,
 }
 
 struct Search<'a> {
@@ -43,7 +57,7 @@ pub fn minimise<'a>(
     job: &'a Job,
 ) -> Result<Model<'a>> {
     let nodes = graph.num_nodes();
-    let first_blocks = (nodes / knob("PER", 8) + 4).min(nodes);
+    let first_blocks = (nodes / FIRST_BLOCK_SIZE + 4).min(nodes);
     let mut search = Search {
         graph,
         model: Model::new(graph, tables, (2 * first_blocks).min(nodes)),
@@ -52,7 +66,7 @@ pub fn minimise<'a>(
     };
     let mut best = search.save();
     let mut tried = Vec::new();
-    for _ in 0..knob("RESTARTS", 3) {
+    for _ in 0..STARTS {
         search.agglomerate(first_blocks)?;
         let length = search.model.description_length();
         if tried.iter().all(|other: &f64| (other - length).abs() > GAIN) {
@@ -138,11 +152,13 @@ impl Search<'_> {
         }
     }
 
-    fn cheapest_merge(&self) -> Option<(usize, usize)> {
+    fn merge_cheapest(&mut self) {
         let blocks = self.model.blocks();
         let pairs = (0..blocks.len()).flat_map(|i| (0..i).map(move |j| (blocks[i], blocks[j])));
         let costs = pairs.map(|(r, s)| (self.model.cost_of_merging(r, s), (r, s)));
-        Some(costs.min_by(|a, b| a.0.total_cmp(&b.0))?.1)
+        if let Some((_, (r, s))) = costs.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            self.model.merge(r, s);
+        }
     }
 
     /// Merges `count` blocks down to one, and settles on the best stage.
@@ -150,17 +166,14 @@ impl Search<'_> {
         let nodes = self.shuffled(|_| true);
         self.model.assign(&vec![0; nodes.len()]);
         let mut best = self.save();
-        self.grow(&nodes, &Vec::from_iter((0..count).map(|block| (block + 1) % count)));
-        self.descend(&nodes, Targets::Neighboring, knob("FIRST", 3))?;
+        self.grow(&nodes, &Vec::from_iter(0..count));
+        self.descend(&nodes, Targets::Neighboring, 3)?;
         self.keep_if_better(&mut best);
-        let sweeps = knob("SWEEPS", 2);
         while self.model.blocks().len() > 1 {
             for _ in 0..self.model.blocks().len().div_ceil(6) {
-                if let Some((r, s)) = self.cheapest_merge() {
-                    self.model.merge(r, s);
-                }
+                self.merge_cheapest();
             }
-            self.descend(&nodes, Targets::Neighboring, sweeps)?;
+            self.descend(&nodes, Targets::Neighboring, 2)?;
             self.keep_if_better(&mut best);
         }
         self.model.assign(&best.partition);
@@ -172,44 +185,77 @@ impl Search<'_> {
         self.descend(&all, Targets::All, 20)?;
         let mut best = self.save();
         let mut idle_rounds = 0;
-        let margin = knob("MARGIN", 15) as f64;
-        while idle_rounds < knob("IDLE", 4) {
+        while idle_rounds < IDLE_ROUNDS {
             idle_rounds += 1;
-            let blocks = self.model.blocks().to_vec();
-            for change in blocks.into_iter().map(Some).chain([None]) {
-                match change {
-                    Some(block) => self.split(block, idle_rounds == 2)?,
-                    None => {
-                        if let Some((r, s)) = self.cheapest_merge() {
-                            self.model.merge(r, s);
-                        }
-                    }
+            let mut changes: Vec<_> = self.model.blocks().iter().map(|&b| Change::Split(b)).collect();
+            if idle_rounds == 1 {
+                changes.extend([Change::Merge, Change::Gather]);
+            }
+            for change in changes {
+                match (change, self.model.empty_block()) {
+                    (Change::Merge, _) => self.merge_cheapest(),
+                    (Change::Split(block), Some(empty)) => self.split(block, empty)?,
+                    (Change::Gather, Some(empty)) => self.gather_misfits(empty),
+                    (_, None) => {}
                 }
-                if self.model.description_length() < best.length + margin {
+                if self.model.description_length() < best.length + HOPELESS {
                     self.descend(&all, Targets::All, 20)?;
                 }
                 if self.keep_if_better(&mut best) {
                     idle_rounds = 0;
                 }
-                for node in 0..all.len() {
-                    self.put(node, best.partition[node]);
-                }
+                self.restore(&best);
             }
         }
         Ok(())
     }
 
-    fn split(&mut self, block: usize, by_degree: bool) -> Result<()> {
-        let Some(empty) = self.model.empty_block() else {
-            return Ok(());
-        };
-        let mut nodes = self.shuffled(|other| other == block);
-        if by_degree {
-            nodes.sort_by_key(|&node| self.graph.degree(node));
-            nodes[..nodes.len() / 2].iter().for_each(|&node| self.put(node, empty));
-        } else {
-            self.grow(&nodes, &[empty, block]);
+    fn restore(&mut self, saved: &Saved) {
+        for (node, &block) in saved.partition.iter().enumerate() {
+            self.put(node, block);
         }
-        self.descend(&nodes, Targets::Among(&[block, empty]), 10)
+    }
+
+    /// Halves a block, and anneals the halves.
+    fn split(&mut self, block: usize, empty: usize) -> Result<()> {
+        let nodes = self.shuffled(|other| other == block);
+        let halves = [empty, block];
+        self.grow(&nodes, &halves);
+        let (hot, cold) = TEMPERATURES;
+        for sweep in 0..COOLING_SWEEPS {
+            let temperature = hot + (cold - hot) * sweep as f64 / COOLING_SWEEPS as f64;
+            for &node in &nodes {
+                self.model.look_at(node);
+                if self.model.size(self.model.block_of(node)) > 1
+                    && let Some((other, cost)) = self.model.best_move(node, &halves)
+                    && self.generator.random::<f64>() * (1.0 + libm::exp(cost / temperature)) < 1.0
+                {
+                    self.model.move_node(node, other);
+                }
+            }
+        }
+        self.descend(&nodes, Targets::Among(&halves), 10)
+    }
+
+    /// Fills an empty block with the nodes that cost least to move there, from wherever they are.
+    fn gather_misfits(&mut self, empty: usize) {
+        let mut best = None;
+        for _ in 0..MOST_MISFITS {
+            let mut cheapest = None;
+            for node in 0..self.graph.num_nodes() {
+                self.model.look_at(node);
+                if let Some((_, cost)) = self.model.best_move(node, &[empty])
+                    && cheapest.is_none_or(|(_, least)| cost < least)
+                {
+                    cheapest = Some((node, cost));
+                }
+            }
+            let Some((node, _)) = cheapest else { break };
+            self.put(node, empty);
+            self.keep_if_better(best.get_or_insert_with(|| self.save()));
+        }
+        if let Some(best) = best {
+            self.restore(&best);
+        }
     }
 }
