@@ -63,7 +63,10 @@ fn fit_blocks<'py>(
     let fits = gateway::run(py, |job| sbm::fit_all(graphs, wanted, densities, seed, job))?;
     let blocks = fits.iter().flat_map(|fit| &fit.blocks);
     let counts = |of: fn(&[usize]) -> Option<usize>| {
-        PyArray1::from_iter(py, fits.iter().map(|fit| of(&fit.sizes).unwrap_or(0) as i64))
+        PyArray1::from_iter(
+            py,
+            fits.iter().map(|fit| of(&fit.sizes).unwrap_or(0) as i64),
+        )
     };
     let numbers = |of: fn(&sbm::Fit) -> f64| PyArray1::from_iter(py, fits.iter().map(of));
     Ok((

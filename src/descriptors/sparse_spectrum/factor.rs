@@ -125,7 +125,11 @@ impl<S: Simd> Factorisation<'_, S> {
                 let target = &mut parent[triangle(target as usize)..];
                 for (&entry, &column) in entries.iter().zip(&front.rows_in_parent) {
                     let sum = &mut target[column as usize];
-                    *sum = if front.opens_parent { entry } else { sum.plus(simd, entry) };
+                    *sum = if front.opens_parent {
+                        entry
+                    } else {
+                        sum.plus(simd, entry)
+                    };
                 }
             }
             own.truncate(start);
@@ -183,7 +187,8 @@ impl<S: Simd> Factorisation<'_, S> {
                 let pivot = rest[0];
                 reciprocals[index] = pivot.reciprocal(simd);
                 let is_negative = simd.less_than_f64s(pivot.high, zero);
-                self.negative = simd.add_f64s(self.negative, simd.select_f64s(is_negative, one, zero));
+                self.negative =
+                    simd.add_f64s(self.negative, simd.select_f64s(is_negative, one, zero));
                 size = simd.add_f64s(size, simd.abs_f64s(pivot.high));
             }
             self.growth = simd.mul_add_f64s(size, simd.splat_f64s(weight), self.growth);

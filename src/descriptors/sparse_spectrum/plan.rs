@@ -93,7 +93,8 @@ impl Ordering {
             let mut scratch = MemBuffer::new(amd::order_scratch::<usize>(size, rows.len()));
             let (mut nodes, mut ranks) = (vec![0; size], vec![0; size]);
             let stack = MemStack::new(&mut scratch);
-            let flops = amd::order(&mut nodes, &mut ranks, upper, Default::default(), stack).ok()?;
+            let flops =
+                amd::order(&mut nodes, &mut ranks, upper, Default::default(), stack).ok()?;
             (flops.n_mult_subs_ldl <= work).then_some(Self { nodes, ranks })
         };
         if is_quick {
@@ -128,7 +129,10 @@ impl Ordering {
             job.check()?;
             let mut children = std::mem::take(&mut waiting[rank as usize]);
             children.sort_by_key(|&child| supernodes[child].border.len());
-            let inherited = children.iter().rev().flat_map(|&child| &supernodes[child].border[1..]);
+            let inherited = children
+                .iter()
+                .rev()
+                .flat_map(|&child| &supernodes[child].border[1..]);
             let rows = inherited.copied().chain(self.later_neighbors(graph, rank));
             let is_new = |row: &u32| std::mem::replace(&mut last_seen[*row as usize], rank) != rank;
             let mut border: Vec<u32> = rows.filter(is_new).collect();
@@ -194,7 +198,9 @@ impl Ordering {
             }
             let mut edges = Vec::new();
             for (column, &rank) in own.pivots.iter().enumerate() {
-                let rows = self.later_neighbors(graph, rank).map(|r| row_of[r as usize]);
+                let rows = self
+                    .later_neighbors(graph, rank)
+                    .map(|r| row_of[r as usize]);
                 edges.extend(rows.map(|row| triangle(row) + column));
             }
             let weight = |rank: &u32| updates[*rank as usize] as f64 / degree(rank);

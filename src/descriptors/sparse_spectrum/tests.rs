@@ -97,7 +97,10 @@ fn a_hypercube_has_every_eigenvalue_on_an_edge() {
     let flips = (0..256).flat_map(|node| (0..8).map(move |bit| (node, node ^ 1 << bit)));
     let eigenvalue = |node: u32| f64::from(node.count_ones()) / 4.0;
     let buffer = build(&Vec::from_iter(flips));
-    assert_counts(buffer.view().graph(0), &Vec::from_iter((0..256).map(eigenvalue)));
+    assert_counts(
+        buffer.view().graph(0),
+        &Vec::from_iter((0..256).map(eigenvalue)),
+    );
 }
 
 #[test]
@@ -114,7 +117,10 @@ fn hubs_keep_every_eigenvalue_at_one() {
 fn a_long_path_has_its_known_spectrum() {
     let buffer = build(&grid(60_001, 1, &[(1, 0)]));
     let eigenvalue = |index| 1.0 - (PI * f64::from(index) / 60_000.0).cos();
-    assert_counts(buffer.view().graph(0), &Vec::from_iter((0..=60_000).map(eigenvalue)));
+    assert_counts(
+        buffer.view().graph(0),
+        &Vec::from_iter((0..=60_000).map(eigenvalue)),
+    );
 }
 
 #[test]
@@ -158,30 +164,5 @@ proptest! {
     #[test]
     fn any_graph_matches_the_dense_method(nodes in 2..80u32, links in 1..12usize, seed: u64) {
         assert_matches_dense(&grown(nodes, links, seed));
-    }
-}
-
-#[test]
-#[ignore]
-fn scratch_timing() {
-    let cases = [
-        ("mesh500", grid(22, 23, &[(1, 0), (0, 1), (1, 1)])),
-        ("knn500", nearest_neighbors(500, 10)),
-        ("mesh5k", grid(70, 71, &[(1, 0), (0, 1), (1, 1)])),
-        ("knn5k", nearest_neighbors(5000, 10)),
-        ("grown5k", grown(5000, 2, 0)),
-        ("mesh50k", grid(223, 224, &[(1, 0), (0, 1), (1, 1)])),
-        ("tree1M", grown(1_000_000, 1, 0)),
-    ];
-    for (name, edges) in cases {
-        let buffer = build(&edges);
-        let graph = buffer.view().graph(0);
-        let start = std::time::Instant::now();
-        let plan = Plan::new(graph, 1e30, &Job::default()).unwrap().unwrap();
-        let planned = start.elapsed();
-        let work: usize = plan.fronts.iter().map(|f| (f.rows_in_parent.len()..f.weights.len()).map(plan::triangle).sum::<usize>()).sum();
-        let start = std::time::Instant::now();
-        let ok = count_within(graph, &shifts(0.0), 1e30, &Job::default()).unwrap().is_some();
-        println!("{name} {ok} plan {planned:?} all {:?} work {work} entries {} fronts {}", start.elapsed(), plan.entries(), plan.fronts.len());
     }
 }

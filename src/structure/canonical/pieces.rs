@@ -111,7 +111,9 @@ fn sparser_form(
             hits[partition.cell_of(neighbor) as usize] += 1;
             last_joined_to[neighbor as usize] = node;
         }
-        let is_dense = |cell: u32, hits: usize| 2 * hits + usize::from(cell == own) > partition.members(cell).len();
+        let is_dense = |cell: u32, hits: usize| {
+            2 * hits + usize::from(cell == own) > partition.members(cell).len()
+        };
         for &neighbor in neighbors {
             let cell = partition.cell_of(neighbor);
             if !is_dense(cell, hits[cell as usize]) {

@@ -98,7 +98,11 @@ fn tail_probability(model: &Model, densities: Densities) -> f64 {
         for &s in blocks {
             let pairs = model.size(r) * (model.size(s) - usize::from(r == s));
             let found = model.arcs_between(r, s) as f64 / pairs.max(1) as f64;
-            let wanted = if r == s { densities.inside } else { densities.between };
+            let wanted = if r == s {
+                densities.inside
+            } else {
+                densities.between
+            };
             let wald = (found - wanted).powi(2) / (found * (1.0 - found) + 1e-6);
             sum += libm::erfc((wald / 2.0).sqrt());
         }

@@ -159,7 +159,10 @@ impl<'a> Model<'a> {
             cost -= 2.0 * pooled(e(r, t), e(s, t));
         }
         let counts = std::iter::zip(self.degree_counts(r), self.degree_counts(s));
-        cost - 2.0 * counts.map(|(&a, &b)| pooled(a as usize, b as usize)).sum::<f64>()
+        cost - 2.0
+            * counts
+                .map(|(&a, &b)| pooled(a as usize, b as usize))
+                .sum::<f64>()
     }
 
     /// Counts the neighbours of `node` in each block, and returns the blocks that have any.
@@ -208,7 +211,8 @@ impl<'a> Model<'a> {
             let to = self.slots[s];
             let mut cost = self.block(to.size + 1, to.arcs + degree).length - to.length;
             cost += self.length_by_count[others + usize::from(to.size == 0)];
-            cost += f(e(s, s)) - f(e(s, s) + 2 * self.links[s]) - 2.0 * self.tables.ln(peers(s) + 1);
+            cost +=
+                f(e(s, s)) - f(e(s, s) + 2 * self.links[s]) - 2.0 * self.tables.ln(peers(s) + 1);
             for &t in self.linked.iter().filter(|&&t| t != s) {
                 let before = e(s, t) - if t == r { self.links[s] } else { 0 };
                 cost += 2.0 * (f(before) - f(before + self.links[t]));

@@ -69,7 +69,10 @@ pub fn minimise<'a>(
     for _ in 0..STARTS {
         search.agglomerate(first_blocks)?;
         let length = search.model.description_length();
-        if tried.iter().all(|other: &f64| (other - length).abs() > GAIN) {
+        if tried
+            .iter()
+            .all(|other: &f64| (other - length).abs() > GAIN)
+        {
             tried.push(length);
             search.polish()?;
             search.keep_if_better(&mut best);
@@ -139,7 +142,9 @@ impl Search<'_> {
         for &node in nodes.iter().skip(blocks.len()) {
             free[node] = true;
         }
-        let mut queue: Vec<_> = std::iter::zip(nodes, blocks).map(|(&n, &b)| (n, b)).collect();
+        let mut queue: Vec<_> = std::iter::zip(nodes, blocks)
+            .map(|(&n, &b)| (n, b))
+            .collect();
         let mut head = 0;
         while let Some(&(node, block)) = queue.get(head) {
             head += 1;
@@ -187,7 +192,12 @@ impl Search<'_> {
         let mut idle_rounds = 0;
         while idle_rounds < IDLE_ROUNDS {
             idle_rounds += 1;
-            let mut changes: Vec<_> = self.model.blocks().iter().map(|&b| Change::Split(b)).collect();
+            let mut changes: Vec<_> = self
+                .model
+                .blocks()
+                .iter()
+                .map(|&b| Change::Split(b))
+                .collect();
             if idle_rounds == 1 {
                 changes.extend([Change::Merge, Change::Gather]);
             }
