@@ -1,1 +1,19 @@
 //! Link prediction: splits, negatives, heuristics and ranking metrics.
+//!
+//! A network is a sorted list of distinct keys, each a pair of nodes packed into a `u64` by
+//! [`pairs::Space`]. Almost everything is then a sort, a shuffle or a merge of such lists.
+
+pub mod adjacency;
+pub mod anchored;
+mod buckets;
+pub mod exhaustive;
+pub mod heuristics;
+pub mod negatives;
+pub mod pairs;
+pub mod prune;
+pub mod ranking;
+pub mod ranks;
+pub mod shuffle;
+pub mod sort;
+pub mod table;
+pub mod work;

@@ -1,0 +1,100 @@
+from typing import Any, final
+
+import numpy as np
+from graphgauge._types import Floats, Ints
+from numpy.typing import NDArray
+from typing_extensions import Self, TypeAlias
+
+__all__ = [
+    "Neighbors",
+    "block_negatives",
+    "count_hits",
+    "degree_negatives",
+    "degrees",
+    "derive_seed",
+    "edge_index",
+    "first_rows",
+    "format_pairs",
+    "line_number",
+    "locate",
+    "new_targets",
+    "number_integers",
+    "pack",
+    "permutation",
+    "read_columns",
+    "row_ranks",
+    "shuffled_edges",
+    "sort_scores",
+    "steps",
+    "summarize",
+    "survey",
+    "uniform_negatives",
+    "unpack",
+]
+
+# The kind of network, and the numbers of sources and targets.
+_Space: TypeAlias = tuple[int, int, int]
+_Packed: TypeAlias = tuple[_Space, NDArray[np.uint64]]
+# Rising positive and negative scores, and how many negatives come before each score.
+_Ranking: TypeAlias = tuple[Floats, Floats, Ints | None]
+# The delimiter, the comment marks, and the flags `doubtful_comments` and `exact`.
+_Dialect: TypeAlias = tuple[int, str, bool, bool]
+_Spelling: TypeAlias = tuple[bytes | None, Ints | None]
+_Scores: TypeAlias = NDArray[np.floating[Any]]
+
+@final
+class Neighbors:
+    def __new__(cls, network: _Packed, sided: bool) -> Self: ...
+    def score(self, pairs: Ints, heuristic: int) -> Floats: ...
+    def non_edge_scores(
+        self, heuristic: int, cuts: Floats, edge_scores: Floats
+    ) -> tuple[Floats, Ints]: ...
+    def corrupt(
+        self,
+        positives: Ints,
+        each: int,
+        kept: int | None,
+        repeats: bool,
+        ranking: tuple[Neighbors, int] | None,
+        seed: int,
+    ) -> Ints: ...
+
+def survey(pairs: Ints) -> tuple[int, int, int]: ...
+def pack(space: _Space, pairs: Ints) -> NDArray[np.uint64]: ...
+def unpack(network: _Packed) -> Ints: ...
+def locate(network: _Packed, pairs: Ints) -> Ints: ...
+def degrees(network: _Packed) -> Ints: ...
+def edge_index(parts: list[Ints]) -> Ints: ...
+def shuffled_edges(network: _Packed, spare: int, seed: int) -> Ints: ...
+def permutation(count: int, seed: int) -> Ints: ...
+def derive_seed(seed: int, purpose: int) -> int: ...
+def uniform_negatives(barred: _Packed, count: int, seed: int) -> Ints: ...
+def degree_negatives(network: _Packed, barred: _Packed, count: int, seed: int) -> Ints: ...
+def block_negatives(barred: _Packed, blocks: Ints, seed: int) -> Ints: ...
+def new_targets(barred: _Packed, pairs: Ints, seed: int) -> Ints: ...
+def sort_scores(positives: _Scores, negatives: _Scores) -> tuple[Floats, Floats] | None: ...
+def summarize(
+    ranking: _Ranking, weight: float, tie_share: float
+) -> tuple[float, float, float, float, float]: ...
+def steps(ranking: _Ranking) -> tuple[Floats, Ints, Ints]: ...
+def row_ranks(
+    positives: _Scores, negatives: _Scores, tie_share: float
+) -> tuple[Floats, int] | None: ...
+def count_hits(positives: _Scores, negatives: _Scores, k: int) -> int | None: ...
+def first_rows(
+    data: bytes, start: int, dialect: _Dialect, count: int
+) -> list[tuple[int, list[str]]]: ...
+def line_number(data: bytes, offset: int) -> int: ...
+def read_columns(
+    data: bytes,
+    start: int,
+    dialect: _Dialect,
+    width: int,
+    ragged: bool,
+    header: list[str],
+    names: list[list[int]],
+    numbers: list[int],
+    text: bool,
+) -> tuple[list[tuple[Ints, Ints | list[str]]], list[Floats]]: ...
+def number_integers(ids: Ints) -> tuple[Ints, Ints]: ...
+def format_pairs(pairs: Ints, sources: _Spelling, targets: _Spelling) -> list[bytes]: ...

@@ -1,0 +1,46 @@
+"""Link prediction: hide edges, sample negatives, score them, and judge the scores.
+
+>>> from graphgauge import links
+>>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
+>>> split = links.split(ring, test=0.2, val=0.0, seed=0)
+>>> positive = links.score(split.pruned, split.test, "adamic_adar")
+>>> negative = links.score(split.pruned, split.test_neg, "adamic_adar")
+>>> links.evaluate(positive, negative).roc_auc > 0.7
+True
+"""
+
+from graphgauge.links.arrays import to_edge_index
+from graphgauge.links.audits import Audit, audit
+from graphgauge.links.files.edge_lists import read_network
+from graphgauge.links.files.scores import read_scores
+from graphgauge.links.files.splits import load_split
+from graphgauge.links.heuristics import HEURISTICS, baselines, exact_metrics, score
+from graphgauge.links.metrics import Confusion, Metrics, evaluate, hits
+from graphgauge.links.negatives import NegativeSampler, sample_negatives
+from graphgauge.links.network import Network
+from graphgauge.links.report import Comparison
+from graphgauge.links.splits import Split, folds, split
+
+__all__ = [
+    "HEURISTICS",
+    "Audit",
+    "Comparison",
+    "Confusion",
+    "Metrics",
+    "NegativeSampler",
+    "Network",
+    "Split",
+    "audit",
+    "baselines",
+    "evaluate",
+    "exact_metrics",
+    "folds",
+    "hits",
+    "load_split",
+    "read_network",
+    "read_scores",
+    "sample_negatives",
+    "score",
+    "split",
+    "to_edge_index",
+]

@@ -1,0 +1,1 @@
+"""Edge lists, score files and saved splits; docs/link-files.md describes them."""

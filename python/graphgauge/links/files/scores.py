@@ -1,0 +1,149 @@
+"""Files of scores and true labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphgauge._types import Bools, Floats, Ints, PathLike
+from graphgauge.errors import InputError
+from graphgauge.links.files.columns import (
+    END_NAMES,
+    EXTRA_NAMES,
+    KNOWN_NAMES,
+    LABEL_NAMES,
+    SCORE_NAMES,
+)
+from graphgauge.links.files.sheet import (
+    Column,
+    Sheet,
+    is_number,
+    load,
+    naming,
+    open_sheet,
+    simplified,
+)
+
+_TRUTHS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "pos", "positive", "edge"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "neg", "negative", "nonedge"], False),
+}
+
+
+def read_scores(
+    path: PathLike,
+    *,
+    label: Column | None = None,
+    scores: Column | Sequence[Column] | None = None,
+    group: Column | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    comments: str | None = None,
+    encoding: str | None = None,
+) -> dict[str, tuple[Floats, Floats]]:
+    """The positive and the negative scores in each score column of a table, by the column's name.
+
+    Each row is a pair, and its ``label`` is 1 for an edge and 0 for a negative. Rows that share a
+    value in the ``group`` column are one positive and its own negatives. Columns are names, or
+    positions from 0. The other options are those of `read_network`.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "scores.csv")
+    ...     _ = path.write_text("source,target,label,gcn\\na,b,1,0.9\\na,c,0,0.2\\n")
+    ...     read_scores(path)
+    {'gcn': (array([0.9]), array([0.2]))}
+    """
+    wanted = [scores] if isinstance(scores, (str, int)) else list(scores or ())
+    chosen = [simplified(name) for name in (label, group, *wanted) if isinstance(name, str)]
+    with naming(path):
+        data, known = load(path, encoding), KNOWN_NAMES.union(chosen)
+        sheet = open_sheet(data, known, delimiter=delimiter, header=header, comments=comments)
+        columns = [sheet.column(column, "scores") for column in wanted]
+        grouping = [] if group is None else [sheet.column(group, "group")]
+        truth = _label_column(sheet, columns) if label is None else sheet.column(label, "label")
+        columns = columns or _score_columns(sheet, [truth, *grouping])
+        names = [sheet.header[c] if sheet.header else f"column {c + 1}" for c in columns]
+        if len(set(names)) < len(names):
+            raise InputError(f"two score columns have the same name: {sheet.listing()}")
+        coded, values = sheet.read([[column] for column in (truth, *grouping)], columns)
+        is_edge = _truths(coded[0][1].tolist())[coded[0][0][:, 0]]
+        if is_edge.all() or not is_edge.any():
+            raise InputError("it needs at least one row with the label 1, and one with 0")
+        positives, negatives = np.flatnonzero(is_edge), np.flatnonzero(~is_edge)
+        if grouping:
+            positives, negatives = _grouped(coded[1][0][:, 0], positives, negatives)
+        return {name: (side[positives], side[negatives]) for name, side in zip(names, values)}
+
+
+def _truth(label: object) -> bool | None:
+    text = str(label)
+    if is_number(text):
+        return {1.0: True, 0.0: False, -1.0: False}.get(
+            float(text.replace(",", ".").replace("−", "-"))
+        )
+    return _TRUTHS.get(simplified(text))
+
+
+def _truths(labels: list[object]) -> Bools:
+    for label in labels:
+        if _truth(label) is None:
+            raise InputError(f"the label {label!r} must be 1 or 0, or true or false")
+    if {"-1", "0"} <= {str(label).removesuffix(".0") for label in labels}:
+        raise InputError("the labels include both 0 and -1; use one of them for every negative")
+    return np.array(list(map(_truth, labels)), bool)
+
+
+def _label_column(sheet: Sheet, scores: list[int]) -> int:
+    found = [c for c, name in enumerate(sheet.header) if simplified(name) in LABEL_NAMES]
+    if not found:
+        ends = _end_columns(sheet)
+        free = [c for c in sheet.filled_columns() if c not in scores and c not in ends]
+        found = [c for c in free if all(_truth(value) is not None for value in sheet.values(c))]
+        found = [
+            c for c in found if not sheet.header or simplified(sheet.header[c]) not in SCORE_NAMES
+        ]
+    if len(found) != 1:
+        raise InputError(
+            f"{'several columns' if found else 'no column'} could hold the true labels, 1 or 0; "
+            "choose one with label= (--label)"
+        )
+    return found[0]
+
+
+def _end_columns(sheet: Sheet) -> list[int]:
+    names = list(map(simplified, sheet.header))
+    return [names.index(end) for ends in END_NAMES if set(ends) <= set(names) for end in ends]
+
+
+def _score_columns(sheet: Sheet, taken: list[int]) -> list[int]:
+    free = [c for c in sheet.filled_columns() if c not in taken and c not in _end_columns(sheet)]
+    names = dict(enumerate(map(simplified, sheet.header)))
+    free = [c for c in free if not sheet.header or (names[c] and names[c] not in EXTRA_NAMES)]
+    named = [c for c in free if any(word in names.get(c, "") for word in SCORE_NAMES)]
+    numeric = [c for c in free if c in named or any(map(is_number, sheet.values(c)))]
+    # Whole numbers may be ids. They count as scores if nothing else could, or the ids are known.
+    fractional = [c for c in numeric if c in named or not all(map(str.isdigit, sheet.values(c)))]
+    if len(numeric) == 1 or (numeric and (_end_columns(sheet) or fractional == numeric)):
+        return numeric
+    if fractional and (named or len(numeric) - len(fractional) == 2):
+        return fractional
+    raise InputError(
+        "it is not clear which columns hold scores; choose them with scores= (--score)"
+    )
+
+
+def _grouped(groups: Ints, positives: Ints, negatives: Ints) -> tuple[Ints, Ints]:
+    """The row of each group's positive, and the rows of its negatives."""
+    count = int(groups.max()) + 1
+    ones, sizes = (np.bincount(groups[rows], minlength=count) for rows in (positives, negatives))
+    if (ones != 1).any() or (sizes != sizes[0]).any():
+        raise InputError(
+            f"each group needs one positive and equally many negatives, but groups have "
+            f"{ones.min()} to {ones.max()} positives and {sizes.min()} to {sizes.max()} negatives"
+        )
+    first, second = (
+        rows[np.argsort(groups[rows], kind="stable")] for rows in (positives, negatives)
+    )
+    return first, second.reshape(count, -1)

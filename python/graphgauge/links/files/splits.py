@@ -1,0 +1,277 @@
+"""A split as a folder of CSV files with a manifest."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphgauge import progress
+from graphgauge._core import __version__
+from graphgauge._core import links as core
+from graphgauge._types import Ints, PathLike
+from graphgauge.errors import InputError, check_seed, choice, whole
+from graphgauge.links.arrays import check_range
+from graphgauge.links.files.sheet import Sheet, naming
+from graphgauge.links.labels import Labels, find_ids
+from graphgauge.links.network import KINDS, MOST_NODES, Network
+from graphgauge.links.sources import Listed
+from graphgauge.links.splits import ARRAYS, PARTS, Split
+from graphgauge.output.atomic import atomic_file, write_text
+
+FORMAT = "graphgauge-split"
+VERSION = 1
+MANIFEST = "manifest.json"
+
+_NODE_FILES = {1: ["nodes.csv"], 2: ["sources.csv", "targets.csv"]}
+_OWN_FILES = {MANIFEST, *_NODE_FILES[1], *_NODE_FILES[2], *(f"{name}.csv" for name in ARRAYS)}
+#: Nodes are their own numbers, and are not listed; or they have whole numbers or text as ids.
+_ID_TYPES = ("position", "integer", "text")
+_ROWS_AT_ONCE = 1 << 22
+
+
+def save_split(split: Split, folder: PathLike, overwrite: bool) -> None:
+    network = split.network
+    sizes = network._space[1 : 2 + network.bipartite]
+    spellings = list(map(_spelling, network._labels)) or [(None, None)] * len(sizes)
+    id_types = [_ID_TYPES[(text is not None) + (ids is not None)] for text, ids in spellings]
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": f"graphgauge {__version__}",
+        "kind": network.kind,
+        "nodes": [{"count": size, "ids": ids} for size, ids in zip(sizes, id_types)],
+        "seed": split.seed,
+        "settings": split.settings,
+        "shapes": {name: getattr(split, name).shape[:-1] for name in ARRAYS},
+    }
+    rows = {name: network._checked(getattr(split, name), name)[0] for name in ARRAYS}
+    with (
+        _whole_folder(folder, overwrite) as draft,
+        progress.stage("Saving", sum(map(len, rows.values()))),
+    ):
+        for name, size, spelling in zip(_NODE_FILES[len(sizes)], sizes, spellings):
+            if network._labels:
+                nodes = np.tile(np.arange(size), (2, 1)).T
+                _write_pairs(draft / name, b"node,id\n", nodes, (None, None), spelling)
+        for name, pairs in rows.items():
+            _write_pairs(
+                draft / f"{name}.csv", b"source,target\n", pairs, spellings[0], spellings[-1]
+            )
+            progress.advance(len(pairs))
+        write_text(draft / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+
+
+def _spelling(labels: Labels) -> tuple[bytes | None, Ints | None]:
+    """Integer ids as they are, or others as CSV fields and the offsets of those."""
+    if labels.dtype != object:
+        return None, labels
+    names = list(map(str, labels.tolist()))
+    if len(set(names)) < len(names):
+        raise InputError(
+            "two nodes have ids that are the same as text, such as 7 and '7'; rename one"
+        )
+    needs_quotes = re.compile(r'[,"\r\n]|^[\s#%\ufeff]|\s$|^$').search
+    quoted = ('"' + name.replace('"', '""') + '"' if needs_quotes(name) else name for name in names)
+    try:
+        fields = list(map(str.encode, quoted))
+    except UnicodeError as cause:
+        raise InputError(f"a node's id cannot be written as UTF-8: {cause}") from None
+    return b"".join(fields), np.cumsum([0, *map(len, fields)], dtype=np.int64)
+
+
+def _write_pairs(path: Path, header: bytes, pairs: Ints, sources: Any, targets: Any) -> None:
+    with atomic_file(path) as file:
+        file.write(header)
+        for start in range(0, len(pairs), _ROWS_AT_ONCE):
+            file.writelines(
+                core.format_pairs(pairs[start : start + _ROWS_AT_ONCE], sources, targets)
+            )
+
+
+def check_destination(folder: PathLike, overwrite: bool) -> None:
+    """Refuse a destination where saving would destroy something unasked."""
+    if not os.path.lexists(folder):
+        return
+    with naming(folder):
+        if not os.path.isdir(folder):
+            raise InputError("it exists and is not a folder; choose another name")
+        present = set(os.listdir(folder))
+        if present and (MANIFEST not in present or present - _OWN_FILES):
+            raise InputError(
+                f"it holds {min(present - _OWN_FILES or present)!r}, which is no part of a saved "
+                "split; choose a new or empty folder"
+            )
+        if present and not overwrite:
+            raise InputError(
+                "it already holds a split; pass overwrite=True (--overwrite) to replace it"
+            )
+
+
+@contextmanager
+def _whole_folder(folder: PathLike, overwrite: bool) -> Iterator[Path]:
+    """A draft folder beside ``folder``, which takes its place once it is complete."""
+    check_destination(folder, overwrite)
+    target = Path(folder).resolve()
+    draft = target.parent / f".{target.name[:100]}.{os.urandom(6).hex()}.partial"
+    replaced = draft.with_suffix(".replaced")
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+        check_destination(folder, overwrite)
+        if target == Path.cwd():
+            # A shell would be left in a deleted folder. The manifest goes first and comes last.
+            for name in sorted(os.listdir(target), key=MANIFEST.__ne__):
+                os.unlink(target / name)
+            for name in sorted(os.listdir(draft), key=MANIFEST.__eq__):
+                os.rename(draft / name, target / name)
+            return
+        try:
+            if target.exists():
+                shutil.copymode(target, draft)
+                target.rename(replaced)
+            draft.rename(target)
+        finally:
+            if replaced.exists() and not target.exists():
+                replaced.rename(target)
+        shutil.rmtree(replaced, ignore_errors=True)
+    except (OSError, InputError) as error:
+        cause = error.__cause__ if isinstance(error, InputError) else error
+        if not isinstance(cause, OSError):
+            raise
+        raise InputError(f"cannot write {folder}: {cause.strerror or cause}") from cause
+    finally:
+        with suppress(OSError):
+            shutil.rmtree(draft)
+
+
+def load_split(folder: PathLike) -> Split:
+    """Read a folder that `Split.save` wrote.
+
+    >>> import tempfile
+    >>> from graphgauge import links
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     links.split([(i, i + 1) for i in range(20)]).save(folder)
+    ...     load_split(folder)
+    Split(train=17, val=1, test=2, negatives=uniform, seed=0)
+    """
+    manifest, nodes, arrays = read_saved(folder)
+    for name, pairs in arrays.items():
+        shape = manifest["shapes"][name]
+        if len(pairs) != np.prod(shape, dtype=object):
+            raise InputError(
+                f"{Path(folder, name + '.csv')} has {len(pairs):,} rows, but the manifest says "
+                f"{' × '.join(map(str, shape))}; it was cut short or edited"
+            )
+        arrays[name] = pairs.reshape(*shape, 2)
+    network = nodes.with_edges(np.concatenate([arrays[part] for part in PARTS]))
+    return Split(**arrays, seed=manifest["seed"], settings=manifest["settings"], _network=network)
+
+
+def read_saved(folder: PathLike) -> tuple[dict[str, Any], Network, dict[str, Ints]]:
+    """The manifest, a network of the nodes alone, and the rows of each file as they are now."""
+    manifest = _read_manifest(Path(folder, MANIFEST))
+    sizes = tuple(side["count"] for side in manifest["nodes"])
+    text = [side["ids"] == "text" for side in manifest["nodes"]]
+    labels = tuple(
+        _read_nodes(Path(folder, name), side["count"], is_text)
+        for name, side, is_text in zip(_NODE_FILES[len(sizes)], manifest["nodes"], text)
+        if side["ids"] != "position"
+    )
+    nodes = Network(
+        Listed(np.empty((0, 2), np.int64), sizes, labels), directed=manifest["kind"] == "directed"
+    )
+    return (
+        manifest,
+        nodes,
+        {name: _read_pairs(Path(folder, f"{name}.csv"), nodes) for name in ARRAYS},
+    )
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"{path.parent} is not a saved split: there is no {path}")
+    with naming(path):
+        try:
+            manifest: dict[str, Any] = json.loads(path.read_bytes())
+            choice("format", manifest["format"], [FORMAT])
+            if manifest["version"] != VERSION:
+                raise InputError(
+                    f"it has format version {manifest['version']}, and this release reads "
+                    f"{VERSION}; upgrade graphgauge"
+                )
+            sides = 1 + (choice("kind", manifest["kind"], KINDS) == "bipartite")
+            unlisted = {
+                choice("ids", side["ids"], _ID_TYPES) == "position" for side in manifest["nodes"]
+            }
+            for side in manifest["nodes"]:
+                whole("the count of nodes", side["count"], 0, MOST_NODES)
+            shapes = [
+                [whole(name, size, 0, 2**31) for size in manifest["shapes"][name]]
+                for name in ARRAYS
+            ]
+            check_seed(manifest["seed"])
+            axes = list(map(len, shapes))
+            consistent = (
+                len(manifest["nodes"]) == sides and len(unlisted) == 1 and set(axes[:4]) == {1}
+            )
+            if not (consistent and set(axes) <= {1, 2} and isinstance(manifest["settings"], dict)):
+                raise TypeError
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError("it is damaged, or is not the manifest of a split") from None
+    return manifest
+
+
+def _read_table(
+    path: Path, header: list[str], groups: list[list[int]], text: bool
+) -> list[tuple[Ints, Labels]]:
+    data = path.read_bytes()
+    dialect = ord(","), "", False, True
+    first = core.first_rows(data[:64].removeprefix(b"\xef\xbb\xbf"), 0, dialect, 1)
+    if not first or first[0][1] != header or not data.endswith((b"\n", b"\r")):
+        raise InputError(
+            f"it must begin with {','.join(header)} and end with a line break; it is damaged"
+        )
+    start = data.index(header[-1].encode()) + len(header[-1])
+    start += data.startswith(b'"', start)
+    return Sheet(data, start, dialect, 2, [], [], []).read(groups, text=text)[0]
+
+
+def _read_nodes(path: Path, count: int, text: bool) -> Labels:
+    with naming(path):
+        ((codes, ids),) = _read_table(path, ["node", "id"], [[1]], text)
+        if not len(codes) == len(ids) == count or (count and text != (ids.dtype == object)):
+            raise InputError(f"it must list {count:,} distinct ids, as the manifest says")
+    return ids[codes[:, 0]]
+
+
+def _read_pairs(path: Path, nodes: Network) -> Ints:
+    with naming(path):
+        text = any(labels.dtype == object for labels in nodes._labels)
+        groups = [[0], [1]] if nodes.bipartite else [[0, 1]]
+        columns = []
+        for side, (codes, ids) in enumerate(_read_table(path, ["source", "target"], groups, text)):
+            numbers = ids
+            if nodes._labels:
+                labels = nodes._labels[side]
+                same_type = (labels.dtype == object) == (ids.dtype == object)
+                numbers = find_ids(labels if same_type else labels.astype(str), ids)
+            elif ids.dtype == object:
+                raise InputError("its ids must be whole numbers, as the manifest says")
+            if (numbers < 0).any():
+                raise InputError(
+                    f"the id {ids.tolist()[np.argmin(numbers)]!r} is not among the nodes"
+                )
+            columns.append(numbers[codes])
+        pairs: Ints = np.concatenate(columns, axis=1) if nodes.bipartite else columns[0]
+        check_range(pairs, "rows", nodes._space[1:])
+    return pairs

@@ -1,0 +1,66 @@
+"""The user's own node ids."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphgauge._core import links as core
+from graphgauge._types import Ints
+from graphgauge.errors import InputError
+
+#: int64 if every id is a whole number that fits, and otherwise the objects themselves.
+Labels = NDArray[Any]
+
+
+def as_labels(ids: Collection[Any]) -> Labels:
+    if isinstance(ids, np.ndarray):
+        if ids.dtype.kind == "i":
+            return ids.astype(np.int64)
+        ids = ids.tolist()
+    kinds = set(map(type, ids))
+    if bool not in kinds and all(issubclass(kind, Integral) for kind in kinds):
+        with suppress(OverflowError):
+            return np.fromiter(map(int, ids), np.int64, len(ids))
+    return np.fromiter(ids, object, len(ids))
+
+
+def number_ids(ids: NDArray[Any]) -> tuple[Ints, Labels]:
+    """Number the distinct ``ids`` in sorted order, or in order of appearance if they have none."""
+    if ids.dtype.kind == "i" or (ids.dtype.kind == "u" and ids.max(initial=0) < 2**63):
+        codes, labels = core.number_integers(np.require(ids.ravel(), np.int64, ["C", "A"]))
+        return codes.reshape(ids.shape), labels
+    flat = ids.ravel().tolist()
+    first_seen: dict[Any, int] = {}
+    try:
+        places = np.fromiter(
+            map(first_seen.setdefault, flat, range(len(flat))), np.int64, len(flat)
+        )
+    except TypeError as cause:
+        raise InputError(f"node ids must be hashable: {cause}") from None
+    for name, place in first_seen.items():
+        if name is None or (name == name) is not True:
+            row = np.unravel_index(place, ids.shape)[0]
+            raise InputError(f"edges[{row}] has the missing id {name!r}; fill it or drop the row")
+    names = list(first_seen)
+    with suppress(TypeError):
+        names = sorted(names)
+    numbers = np.empty(len(flat), np.int64)
+    numbers[[first_seen[name] for name in names]] = np.arange(len(names))
+    return numbers[places].reshape(ids.shape), as_labels(names)
+
+
+def find_ids(labels: Labels, ids: NDArray[Any]) -> Ints:
+    """The position in ``labels`` of each of ``ids``, or -1."""
+    if labels.dtype.kind == ids.dtype.kind == "i":
+        codes, distinct = number_ids(np.concatenate([labels, ids]))
+        positions = np.full(len(distinct), -1, np.int64)
+        positions[codes[: len(labels)]] = np.arange(len(labels))
+        return positions[codes[len(labels) :]]
+    position = dict(zip(labels.tolist(), range(len(labels))))
+    return np.array([position.get(name, -1) for name in ids.tolist()], np.int64)

@@ -1,0 +1,322 @@
+"""How well scores tell edges from non-edges."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from graphgauge import progress
+from graphgauge._core import links as core
+from graphgauge._types import Floats, Ints
+from graphgauge.errors import InputError, choice, share, whole
+from graphgauge.links.arrays import Scores, as_scores, nan_error
+from graphgauge.links.network import Network
+from graphgauge.results import Result, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: The share of its tied negatives that a positive ranks below.
+TIES = {"average": 0.5, "optimistic": 0.0, "pessimistic": 1.0}
+
+
+class RocCurve(NamedTuple):
+    fpr: Floats
+    tpr: Floats
+    thresholds: Floats
+
+
+class PrCurve(NamedTuple):
+    precision: Floats
+    recall: Floats
+    thresholds: Floats
+
+
+@dataclass(frozen=True)
+class Confusion(Result):
+    """The outcome of predicting an edge wherever the score is strictly above ``threshold``.
+
+    Precision is 0 if nothing is predicted. At the true prevalence ``fp`` and ``tn`` are estimates.
+    """
+
+    threshold: float
+    tp: int
+    fp: float
+    fn: int
+    tn: float
+    precision: float
+    recall: float
+    f1: float
+
+
+class _Sorted(NamedTuple):
+    """Both sides' scores, rising."""
+
+    positives: Floats
+    negatives: Floats
+    #: If a score stands for a block of negatives: how many come before each, and how many in all.
+    before: Ints | None = None
+
+
+class _Rows(NamedTuple):
+    """Negatives for each positive. They are too many to copy, so a checksum guards them."""
+
+    positives: Scores
+    negatives: Scores
+    ranks: Floats
+    checksum: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Metrics(Result):
+    """Every metric of one set of scores; `evaluate` makes it.
+
+    >>> metrics = evaluate([0.99, 0.95, 0.93, 0.60], [0.90, 0.70, 0.20])
+    >>> metrics
+    Metrics(roc_auc=0.8333, average_precision=0.9167, mrr=0.8333)
+    >>> metrics.at_threshold(0.89).precision, metrics.hits(1)
+    (0.75, 0.75)
+    """
+
+    num_positives: int
+    num_negatives: int
+    ties: str
+    _scores: _Sorted | _Rows
+    #: How many non-edges each negative stands for.
+    _weight: float = 1
+    _single_precision: bool = False
+
+    @property
+    def roc_auc(self) -> float:
+        """The chance that a positive outscores a negative, with a tie counting half."""
+        return self._summary[0]
+
+    @property
+    def average_precision(self) -> float:
+        """The mean over positives of the precision at their scores, as in scikit-learn."""
+        return self._summary[2]
+
+    @property
+    def mrr(self) -> float:
+        """The mean reciprocal rank of a positive among its negatives."""
+        if isinstance(self._scores, _Rows):
+            return float(np.mean(1 / self._scores.ranks))
+        return self._summary[3]
+
+    @property
+    def per_positive(self) -> bool:
+        """Whether each positive has negatives of its own."""
+        return isinstance(self._scores, _Rows)
+
+    @property
+    def ranks(self) -> Floats:
+        """Each positive's rank among its own negatives, from 1, in the order of the input."""
+        if not isinstance(self._scores, _Rows):
+            raise InputError("ranks need negatives for each positive, in the shape (p, k)")
+        return self._scores.ranks
+
+    def auc_interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """DeLong's interval for `roc_auc`; (0, 1) if a side has only one score."""
+        from statistics import NormalDist
+
+        tail = (1 - share("confidence", confidence)) / 2
+        if math.isnan(self._summary[1]) or tail == 0:
+            return 0.0, 1.0
+        reach = -NormalDist().inv_cdf(tail) * math.sqrt(self._summary[1])
+        return max(0.0, self.roc_auc - reach), min(1.0, self.roc_auc + reach)
+
+    def hits(self, k: int) -> float:
+        """The share of positives strictly above the ``k``-th highest negative, as in OGB.
+
+        With negatives for each positive, it is the share whose rank is at most ``k``.
+        """
+        if isinstance(self._scores, _Rows):
+            return float(np.mean(self._scores.ranks <= whole("k", k, 1)))
+        _check_hits(k, self.num_negatives)
+        positives, negatives, before = self._sorted
+        place = self.num_negatives - k
+        bar = negatives[place if before is None else np.searchsorted(before, place, "right") - 1]
+        return (len(positives) - int(np.searchsorted(positives, bar, "right"))) / len(positives)
+
+    def precision_at(self, k: int) -> float:
+        """The share of edges among the ``k`` highest scores. Ties at the cut count pro rata."""
+        k = whole("k", k, 1, self.num_positives + round(self._weight * self.num_negatives))
+        cut = -math.inf
+        for scores in self._sorted[:2]:
+            # The highest score of this side that has at least k at or above it.
+            low, high = 0, len(scores)
+            while low < high:
+                middle = (low + high) // 2
+                enough = sum(self._above(scores[middle], "left")) >= k
+                low, high = (middle + 1, high) if enough else (low, middle)
+            cut = max(cut, scores[low - 1]) if low else cut
+        sure, with_ties = self._above(cut, "right"), self._above(cut, "left")
+        tied_share = (with_ties[0] - sure[0]) / max(sum(with_ties) - sum(sure), 1)
+        return float(sure[0] + (k - sum(sure)) * tied_share) / k
+
+    def at_threshold(self, threshold: float) -> Confusion:
+        """The confusion matrix when a score strictly above ``threshold`` predicts an edge."""
+        if not isinstance(threshold, Real) or math.isnan(threshold):
+            raise InputError(f"threshold must be a number, not {threshold!r}")
+        positives, negatives, before = self._sorted
+        bar = float(threshold)
+        if (
+            before is not None
+            and bar != -math.inf
+            and bar not in positives
+            and bar not in negatives
+        ):
+            raise InputError(
+                "metrics against all non-edges know the counts only at the thresholds of their "
+                f"curves, and {bar} is not one; use best_f1(), or sampled negatives"
+            )
+        if self._single_precision and abs(bar) < 3e38:
+            # A float32 score of 0.1 is not above the threshold 0.1.
+            bar = float(np.float32(bar))
+        tp, fp = self._above(bar, "right")
+        fn, tn = self.num_positives - tp, self._weight * self.num_negatives - fp
+        precision, recall = tp / (tp + fp) if tp else 0.0, tp / self.num_positives
+        f1 = 2 * tp / (2 * tp + fp + fn)
+        return Confusion(float(threshold), tp, fp, fn, tn, precision, recall, f1)
+
+    def best_f1(self) -> Confusion:
+        """The confusion matrix at the threshold with the best F1, the highest if several tie.
+
+        Choose a threshold on the validation part, and report it on the test part.
+        """
+        lowest = self._summary[4]
+        below = [side[: np.searchsorted(side, lowest)] for side in self._sorted[:2]]
+        return self.at_threshold(max((float(s[-1]) for s in below if len(s)), default=-math.inf))
+
+    def roc_curve(self) -> RocCurve:
+        """One point for each distinct score, as scikit-learn gives with none dropped."""
+        scores, tp, fp = core.steps(self._sorted)
+        rates = (np.concatenate([[0], counts]) / counts[-1] for counts in (fp, tp))
+        return RocCurve(next(rates), next(rates), np.concatenate([[np.inf], scores]))
+
+    def pr_curve(self) -> PrCurve:
+        """Precision and recall at or above each distinct score, rising, as in scikit-learn."""
+        scores, tp, fp = (values[::-1] for values in core.steps(self._sorted))
+        precision = np.append(tp / (tp + self._weight * fp), 1.0)
+        return PrCurve(precision, np.append(tp / tp[0], 0.0), scores.astype(float))
+
+    def at_true_prevalence(self, non_edges: int | Network) -> Metrics:
+        """These metrics with the negatives, a uniform sample, standing for all ``non_edges``.
+
+        It changes precision, F1 and average precision, and leaves AUC, MRR and hits as they are.
+
+        >>> evaluate([3, 1], [2, 0]).at_true_prevalence(200).at_threshold(0.5).precision
+        0.0196...
+        """
+        count = non_edges.num_non_edges if isinstance(non_edges, Network) else non_edges
+        weight = whole("non_edges", count, self.num_negatives) / self.num_negatives
+        if self.per_positive:
+            raise InputError("the true prevalence needs shared, uniform negatives, of shape (n,)")
+        return replace(self, _weight=weight)
+
+    def plot(self, *, threshold: float | None = None) -> Figure:
+        """The ROC and precision-recall curves, the score histogram and the confusion matrix."""
+        from graphgauge.links.plots import overview
+
+        return overview({"scores": self}, threshold)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The counts and the usual metrics as plain Python values."""
+        limit = self.num_negatives // (self.num_positives if self.per_positive else 1)
+        figures = {
+            "roc_auc": self.roc_auc,
+            "auc_interval": self.auc_interval(),
+            "average_precision": self.average_precision,
+            "mrr": self.mrr,
+            "hits": {k: self.hits(k) for k in (1, 3, 10, 20, 50, 100) if k <= limit},
+            "best_f1": self.best_f1(),
+        }
+        return {**super().to_dict(), **plain(figures)}
+
+    def __repr__(self) -> str:
+        names = ("roc_auc", "average_precision", "mrr")
+        return f"Metrics({', '.join(f'{name}={getattr(self, name):.4g}' for name in names)})"
+
+    @cached_property
+    def _sorted(self) -> _Sorted:
+        if isinstance(self._scores, _Sorted):
+            return self._scores
+        positives, negatives, _, checksum = self._scores
+        again = core.row_ranks(positives, negatives.ravel(), TIES[self.ties])
+        if again is None or again[1] != checksum:
+            raise InputError("negative_scores has changed since evaluate was called; pass a copy")
+        return _sort(positives, negatives)
+
+    @cached_property
+    def _summary(self) -> tuple[float, float, float, float, float]:
+        return core.summarize(self._sorted, self._weight, TIES[self.ties])
+
+    def _above(self, bar: float, side: Any) -> tuple[int, float]:
+        """The positives and weighted negatives above ``bar``, or for ``left`` at or above it."""
+        positives, negatives, before = self._sorted
+        lower = int(np.searchsorted(negatives, bar, side))
+        higher = self.num_negatives - (lower if before is None else int(before[lower]))
+        return len(positives) - int(np.searchsorted(positives, bar, side)), self._weight * higher
+
+
+def evaluate(positive_scores: Any, negative_scores: Any, *, ties: str = "average") -> Metrics:
+    """Judge the scores of held-out edges against those of negatives. Higher means more likely.
+
+    The negatives are shared, (n,), or each positive has its own, (p, k). In a rank, ``ties`` puts
+    a positive in the middle of the negatives that it ties with (``average``), before them
+    (``optimistic``) or after them (``pessimistic``).
+
+    >>> evaluate([1], [[1, 1, 1, 1]]).mrr
+    0.333...
+    """
+    tie_share = TIES[choice("ties", ties, TIES)]
+    positives, negatives = as_scores(positive_scores, negative_scores)
+    scores: _Sorted | _Rows
+    if negatives.ndim == 1:
+        scores = _sort(positives, negatives)
+    else:
+        ranked = core.row_ranks(positives, negatives.ravel(), tie_share)
+        if ranked is None:
+            raise nan_error(positives, negatives)
+        scores = _Rows(positives.copy(), negatives, *ranked)
+    return Metrics(len(positives), negatives.size, ties, scores, 1, positives.dtype == np.float32)
+
+
+def hits(positive_scores: Any, negative_scores: Any, k: int) -> float:
+    """``evaluate(positive_scores, negative_scores).hits(k)`` in one pass, with no sort.
+
+    >>> hits([0.9, 0.5], [0.7, 0.5, 0.1], 2)
+    0.5
+    """
+    positives, negatives = as_scores(positive_scores, negative_scores)
+    if negatives.ndim == 2:
+        return evaluate(positives, negatives).hits(k)
+    count = core.count_hits(positives, negatives, _check_hits(k, len(negatives)))
+    if count is None:
+        raise nan_error(positives, negatives)
+    return count / len(positives)
+
+
+def from_counts(positives: Floats, scores: Floats, counts: Ints) -> Metrics:
+    """The metrics of sorted ``positives`` against ``counts`` negatives at each rising score."""
+    before = np.concatenate([[0], np.cumsum(counts)])
+    return Metrics(len(positives), int(before[-1]), "average", _Sorted(positives, scores, before))
+
+
+def _sort(positives: Scores, negatives: Scores) -> _Sorted:
+    with progress.stage("Ranking scores"):
+        sides = core.sort_scores(positives, negatives.ravel())
+    if sides is None:
+        raise nan_error(positives, negatives)
+    return _Sorted(*sides)
+
+
+def _check_hits(k: int, negatives: int) -> int:
+    if whole("k", k, 1) > negatives:
+        raise InputError(f"hits({k}) needs at least {k:,} negatives, but there are {negatives:,}")
+    return int(k)

@@ -1,0 +1,283 @@
+"""One network whose links are to be predicted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphgauge._core import links as core
+from graphgauge._types import Bools, Ints
+from graphgauge.errors import InputError, whole
+from graphgauge.graphs.arrays import as_array
+from graphgauge.links import sources
+from graphgauge.links.arrays import as_pairs, check_range
+from graphgauge.links.labels import Labels, as_labels, find_ids
+
+KINDS = ("undirected", "directed", "bipartite")
+MOST_NODES = 1_000_000_000
+
+
+class Network:
+    """A set of distinct edges between numbered nodes. Loops are dropped and repeats merged.
+
+    ``edges`` is an (m, 2) array or list of node numbers or of text ids, a networkx graph or a
+    SciPy sparse matrix. ``num_nodes`` may add nodes that have no edge, and ``(sources, targets)``
+    makes the network bipartite, as do ``bipartite=True`` and a matrix that is not square. It is
+    undirected unless ``directed`` is set or ``edges`` is a directed graph. ``labels`` names the
+    nodes, and ``times`` gives each row of ``edges`` a time, of which an edge keeps its earliest.
+
+    >>> network = Network([("b", "a"), ("a", "b"), ("b", "c")])
+    >>> network
+    Network(3 nodes, 2 edges, undirected)
+    >>> network.edges.tolist(), network.labels.tolist()
+    ([[0, 1], [1, 2]], ['a', 'b', 'c'])
+    >>> network.notes
+    ('Merged 1 repeated or reversed row.',)
+    """
+
+    #: The time of each of `edges`, if times were given.
+    times: NDArray[Any] | None = None
+    dropped_loops = 0
+    merged_repeats = 0
+    _labels: tuple[Labels, ...] = ()
+    _file_notes: tuple[str, ...] = ()
+
+    def __init__(
+        self,
+        edges: Any,
+        num_nodes: int | tuple[int, int] | None = None,
+        directed: bool | None = None,
+        *,
+        bipartite: bool = False,
+        labels: Any = None,
+        times: Any = None,
+    ) -> None:
+        asked = _asked_sizes(num_nodes)
+        bipartite = bipartite or len(asked) == 2
+        is_listed = isinstance(edges, sources.Listed)
+        listed = edges if is_listed else sources.list_edges(edges, bipartite)
+        self._labels = listed.labels if labels is None else _given_labels(labels, bipartite)
+        sizes = _sizes(listed, asked, tuple(map(len, self._labels)), bipartite)
+        directed = listed.directed if directed is None else directed
+        self._space = (2 if len(sizes) == 2 else int(bool(directed)), sizes[0], sizes[-1])
+        remedy = "; use Network.from_ids for ids that are not node numbers"
+        equal = check_range(listed.pairs, "edges", self._space[1:], remedy)
+        self._keys = core.pack(self._space, listed.pairs)
+        self.dropped_loops = 0 if self.bipartite else equal
+        if not listed.mirrored:
+            self.merged_repeats = len(listed.pairs) - self.dropped_loops - len(self._keys)
+        if times is not None:
+            if not is_listed and (hasattr(edges, "tocoo") or hasattr(edges, "adjacency")):
+                raise InputError("times go with a list or an array of edges, one for each row")
+            self.times = self._earliest(listed.pairs, as_array(times, "times"))
+
+    @classmethod
+    def from_ids(
+        cls, edges: Any, *, directed: bool = False, bipartite: bool = False, times: Any = None
+    ) -> Network:
+        """The network of the ids that occur in ``edges``, whatever gaps lie between them.
+
+        >>> Network.from_ids([(10, 5_000_000_000), (10, 7)]).labels.tolist()
+        [7, 10, 5000000000]
+        """
+        listed = sources.from_ids(sources.as_id_pairs(edges), bipartite)
+        return cls(listed, directed=directed, times=times)
+
+    @property
+    def kind(self) -> str:
+        """``undirected``, ``directed`` or ``bipartite``."""
+        return KINDS[self._space[0]]
+
+    @property
+    def directed(self) -> bool:
+        return self.kind == "directed"
+
+    @property
+    def bipartite(self) -> bool:
+        return self.kind == "bipartite"
+
+    @property
+    def num_nodes(self) -> Any:
+        """The number of nodes, or ``(sources, targets)`` if the network is bipartite."""
+        return self._space[1:] if self.bipartite else self._space[1]
+
+    @property
+    def num_edges(self) -> int:
+        return len(self._keys)
+
+    @property
+    def num_non_edges(self) -> int:
+        """The number of pairs that could be a negative."""
+        _, nodes, targets = self._space
+        pairs = nodes * (targets if self.bipartite else nodes - 1)
+        return (pairs // 2 if self.kind == "undirected" else pairs) - self.num_edges
+
+    @cached_property
+    def edges(self) -> Ints:
+        """The edges, sorted, as a read-only (m, 2) array. An undirected one is (lower, higher)."""
+        return _read_only(core.unpack(self._packed))
+
+    @cached_property
+    def labels(self) -> Any:
+        """Each node's own id; one array for each side if the network is bipartite."""
+        sides = self._labels or tuple(map(np.arange, self._space[1 : 2 + self.bipartite]))
+        views = tuple(_read_only(side.view()) for side in sides)
+        return views if self.bipartite else views[0]
+
+    @cached_property
+    def degrees(self) -> Any:
+        """The number of edges at each node; one array for each side if it is bipartite."""
+        degrees = _read_only(core.degrees(self._packed))
+        return tuple(np.split(degrees, [self._space[1]])) if self.bipartite else degrees
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was passed over, merged or dropped on the way in."""
+        repeats = "repeated or reversed" if self.kind == "undirected" else "repeated"
+        counted = (
+            ("Merged", self.merged_repeats, f"{repeats} row"),
+            ("Dropped", self.dropped_loops, "self-loop"),
+        )
+        said = (f"{verb} {n:,} {noun}{'s' * (n > 1)}." for verb, n, noun in counted if n)
+        return (*self._file_notes, *said)
+
+    def positions(self, pairs: Any) -> Ints:
+        """The row of `edges` that holds each pair, or -1.
+
+        >>> Network([(0, 1), (1, 2)]).positions([(2, 1), (0, 2)])
+        array([ 1, -1])
+        """
+        checked, shape = self._checked(pairs, "pairs")
+        return core.locate(self._packed, checked).reshape(shape)
+
+    def has_edges(self, pairs: Any) -> Bools:
+        """Whether each pair is an edge."""
+        return self.positions(pairs) >= 0
+
+    def ids_of(self, pairs: Any) -> NDArray[Any]:
+        """Pairs of node numbers as pairs of the nodes' own ids.
+
+        >>> Network([("a", "b"), ("b", "c")]).ids_of([(2, 0)]).tolist()
+        [['c', 'a']]
+        """
+        checked, shape = self._checked(pairs, "pairs")
+        if self._labels:
+            checked = np.stack([self._labels[-side][checked[:, side]] for side in (0, 1)], axis=1)
+        return checked.reshape(*shape, 2)
+
+    def numbers_of(self, ids: Any) -> Ints:
+        """Pairs of the nodes' own ids as pairs of node numbers.
+
+        >>> Network([("a", "b"), ("b", "c")]).numbers_of([("c", "a")]).tolist()
+        [[2, 0]]
+        """
+        array = sources.as_id_pairs(ids)
+        if not self._labels:
+            return self._checked(array, "ids")[0]
+        numbers = np.stack([find_ids(self._labels[-side], array[:, side]) for side in (0, 1)], 1)
+        if (numbers < 0).any():
+            row, side = np.argwhere(numbers < 0)[0]
+            raise InputError(f"ids[{row}] has {array[row].tolist()[side]!r}, which is no node's id")
+        return numbers
+
+    def with_edges(self, edges: Any) -> Network:
+        """A network of the same nodes and kind with other edges, given as node numbers."""
+        pairs = self._checked(edges, "edges")[0]
+        listed = sources.Listed(pairs, self._space[1 : 2 + self.bipartite], self._labels)
+        return Network(listed, directed=self.directed)
+
+    def __repr__(self) -> str:
+        nodes = " × ".join(f"{size:,}" for size in self._space[1 : 2 + self.bipartite])
+        return f"Network({nodes} nodes, {self.num_edges:,} edges, {self.kind})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        cached = {name for name, item in vars(Network).items() if isinstance(item, cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
+
+    @property
+    def _packed(self) -> tuple[tuple[int, int, int], NDArray[np.uint64]]:
+        return self._space, self._keys
+
+    @cached_property
+    def _neighbors(self) -> core.Neighbors:
+        return core.Neighbors(self._packed, False)
+
+    @cached_property
+    def _partners(self) -> core.Neighbors:
+        """Like `_neighbors`, but with the two ends of a directed edge kept apart."""
+        return core.Neighbors(self._packed, True) if self.directed else self._neighbors
+
+    def _checked(self, pairs: Any, name: str) -> tuple[Ints, tuple[int, ...]]:
+        """(k, 2) or (p, k, 2) pairs of this network's nodes as rows, and their leading shape."""
+        array = as_array(pairs, name)
+        nested = array.ndim == 3 and array.shape[2] == 2
+        rows = as_pairs(array.reshape(-1, 2) if nested else array, name)
+        check_range(rows, name, self._space[1:])
+        return rows, array.shape[:2] if nested else (len(rows),)
+
+    def _earliest(self, pairs: Ints, times: NDArray[Any]) -> NDArray[Any]:
+        if times.shape != (len(pairs),) or times.dtype.kind not in "iufM":
+            raise InputError(
+                f"times must be {len(pairs):,} numbers or datetime64 values, one for each row of "
+                f"edges, not {times.dtype} values of the shape {times.shape}"
+            )
+        if (times != times).any():
+            raise InputError(f"times[{np.argmax(times != times)}] is missing; fill or drop it")
+        # Loops have the position -1, which is the spare last place.
+        positions = core.locate(self._packed, pairs)
+        earliest = np.empty(self.num_edges + 1, times.dtype)
+        earliest[positions] = times
+        earlier = times < earliest[positions]
+        np.minimum.at(earliest, positions[earlier], times[earlier])
+        return _read_only(earliest[:-1])
+
+
+def as_network(network: Any) -> Network:
+    """``network`` itself, or the `Network` made from it."""
+    return network if isinstance(network, Network) else Network(network)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def _asked_sizes(num_nodes: Any) -> tuple[int, ...]:
+    if num_nodes is None:
+        return ()
+    sizes = (
+        num_nodes if isinstance(num_nodes, (tuple, list)) and len(num_nodes) == 2 else [num_nodes]
+    )
+    return tuple(whole("num_nodes", size, 0, MOST_NODES) for size in sizes)
+
+
+def _given_labels(labels: Any, bipartite: bool) -> tuple[Labels, ...]:
+    sides: Iterable[Any] = labels if bipartite else [labels]
+    try:
+        arrays = tuple(map(as_labels, sides))
+        distinct = all(len(set(array.tolist())) == len(array) for array in arrays)
+    except TypeError:
+        arrays, distinct = (), False
+    if not distinct or len(arrays) != 1 + bipartite:
+        raise InputError("labels must list a distinct id for each node, or be two such lists")
+    return arrays
+
+
+def _sizes(
+    listed: sources.Listed, asked: tuple[int, ...], labelled: tuple[int, ...], bipartite: bool
+) -> tuple[int, ...]:
+    """The number of nodes, or of nodes on each side."""
+    known = {sizes for sizes in (asked, labelled, listed.sizes) if sizes}
+    if len(known) > 1 or (bipartite and len(asked) == 1):
+        raise InputError(
+            "num_nodes, the labels and the edges' own nodes must agree on the size, with one for "
+            f"each side if the network is bipartite, but they give {sorted(known)}"
+        )
+    if known:
+        return tuple(whole("the number of nodes", size, 0, MOST_NODES) for size in known.pop())
+    tops = core.survey(listed.pairs)[:2] if len(listed.pairs) else (-1, -1)
+    return tuple(min(top + 1, MOST_NODES) for top in (tops if bipartite else [max(tops)]))

@@ -1,0 +1,268 @@
+"""Holding out edges for validation and test."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from graphgauge import progress
+from graphgauge._core import links as core
+from graphgauge._types import Ints, PathLike
+from graphgauge.errors import InputError, check_seed, choice, share, whole
+from graphgauge.links.negatives import PER_POSITIVE, STRATEGIES, NegativeSampler
+from graphgauge.links.network import Network, as_network
+from graphgauge.output.table import Cell, Table
+from graphgauge.results import Result
+
+PARTS = ("train", "val", "test")
+ARRAYS = (*PARTS, *(f"{part}_neg" for part in PARTS))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split(Result):
+    """Edges and negatives for training, validation and test, as (k, 2) arrays in random order.
+
+    With negatives for each positive, ``val_neg`` and ``test_neg`` are (positives, k, 2).
+
+    >>> split(Network([(i, i + 1) for i in range(20)]))
+    Split(train=17, val=1, test=2, negatives=uniform, seed=0)
+    """
+
+    train: Ints
+    val: Ints
+    test: Ints
+    train_neg: Ints
+    val_neg: Ints
+    test_neg: Ints
+    seed: int
+    settings: dict[str, Any]
+    _network: Network
+
+    @property
+    def network(self) -> Network:
+        """The original network."""
+        return self._network
+
+    @cached_property
+    def pruned(self) -> Network:
+        """The network of the training edges, with every node."""
+        return self.network.with_edges(self.train)
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Write CSV files in the nodes' own ids, and a manifest, whole or not at all."""
+        from graphgauge.links.files.splits import save_split
+
+        save_split(self, folder, overwrite)
+
+    def table(self) -> Table:
+        """The size of each part."""
+        rows: list[list[Cell]] = [
+            [part, len(getattr(self, part)), getattr(self, f"{part}_neg").size // 2]
+            for part in PARTS
+        ]
+        title = f"Split of {self.network!r} with seed {self.seed}"
+        return Table(["Part", "Edges", "Negatives"], rows, title, self.network.notes)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{part}={len(getattr(self, part))}" for part in PARTS)
+        return f"Split({sizes}, negatives={self.settings.get('negatives')}, seed={self.seed})"
+
+
+def split(
+    network: Any,
+    test: float = 0.1,
+    val: float = 0.05,
+    keep_connected: bool = False,
+    negatives: str | None = "uniform",
+    seed: int = 0,
+    *,
+    by_time: bool = False,
+    ratio: float = 1,
+    train_ratio: float | None = None,
+    blind_train: bool = False,
+    repeats: bool = False,
+) -> Split:
+    """Hold out ``test`` and ``val`` edges, each a share (a float) or a count (an int).
+
+    They are random, or with ``by_time`` the latest. ``keep_connected`` spares a random spanning
+    forest. Each edge gets ``ratio`` negatives by a strategy of `NegativeSampler`, or none if
+    ``negatives`` is ``None``. Training edges get ``train_ratio``, by default the same; under
+    ``corrupt`` and ``hard`` theirs are uniform, and by default one each. No negative is an edge of
+    ``network``, except that ``blind_train`` draws the training negatives with no knowledge of the
+    held-out edges. None appears twice, except within a part if ``repeats`` allows it.
+
+    >>> ring = Network([(i, (i + 1) % 30) for i in range(30)])
+    >>> parts = split(ring, test=4, val=0.1, negatives="corrupt", ratio=5)
+    >>> parts.test.shape, parts.test_neg.shape, parts.pruned.num_edges
+    ((4, 2), (4, 5, 2), 23)
+    """
+    network, seed = as_network(network), check_seed(seed)
+    plan = _Negatives.checked(negatives, ratio, train_ratio, blind_train, repeats)
+    tests, vals = (_count(name, size, network) for name, size in (("test", test), ("val", val)))
+    _check_room(network, tests, vals)
+    if by_time and keep_connected:
+        raise InputError("time alone decides a split by time; drop keep_connected or by_time")
+    with progress.stage("Holding out edges"):
+        if by_time:
+            edges = _by_time(network, tests, vals, seed)
+        else:
+            edges = core.shuffled_edges(
+                network._packed, (tests + vals) * bool(keep_connected), seed
+            )
+    first_val, first_test = len(edges) - tests - vals, len(edges) - tests
+    parts = edges[:first_val], edges[first_val:first_test], edges[first_test:]
+    settings = {
+        "test": _plain_size(test),
+        "val": _plain_size(val),
+        "keep_connected": bool(keep_connected),
+        "by_time": bool(by_time),
+    }
+    drawn = plan.draw(network, parts, core.derive_seed(seed, 0))
+    return Split(*parts, *drawn, seed, {**settings, **vars(plan)}, network)
+
+
+def folds(
+    network: Any,
+    k: int = 5,
+    *,
+    val: float = 0,
+    negatives: str | None = "uniform",
+    seed: int = 0,
+    ratio: float = 1,
+    train_ratio: float | None = None,
+    blind_train: bool = False,
+    repeats: bool = False,
+) -> list[Split]:
+    """``k`` splits in which each edge is a test edge exactly once. The options are `split`'s.
+
+    >>> [len(fold.test) for fold in folds(Network([(i, i + 1) for i in range(10)]), 3)]
+    [3, 3, 4]
+    """
+    network, seed = as_network(network), check_seed(seed)
+    plan = _Negatives.checked(negatives, ratio, train_ratio, blind_train, repeats)
+    total, vals = network.num_edges, _count("val", val, network)
+    k = whole("k", k, 2, max(2, min(total, 1000)))
+    _check_room(network, math.ceil(total / k), vals)
+    edges, splits = core.shuffled_edges(network._packed, 0, seed), []
+    for fold in range(k):
+        start, end = fold * total // k, (fold + 1) * total // k
+        turned = np.concatenate([edges[end:], edges[:end]])
+        first_test = total - (end - start)
+        parts = turned[vals:first_test], turned[:vals], turned[first_test:]
+        settings = {"fold": fold, "folds": k, "val": _plain_size(val), **vars(plan)}
+        drawn = plan.draw(network, parts, core.derive_seed(seed, fold))
+        splits.append(Split(*parts, *drawn, seed, settings, network))
+    return splits
+
+
+def _count(name: str, size: Any, network: Network) -> int:
+    if isinstance(size, Integral):
+        return whole(name, size)
+    return round(share(f"{name}, unless it is a whole count,", size) * network.num_edges)
+
+
+def _plain_size(size: Any) -> float:
+    return int(size) if isinstance(size, Integral) else float(size)
+
+
+def _check_room(network: Network, tests: int, vals: int) -> None:
+    if tests + vals > network.num_edges or network.num_edges == 0:
+        raise InputError(
+            f"cannot hold out {tests:,} test and {vals:,} validation edges: the network has only "
+            f"{network.num_edges:,}"
+        )
+
+
+def _by_time(network: Network, tests: int, vals: int, seed: int) -> Ints:
+    """The earlier edges, the validation edges and the latest. Ties fall at random."""
+    if network.times is None:
+        raise InputError("by_time needs times: pass times= to Network, or time= to read_network")
+    order = core.permutation(network.num_edges, seed)
+    times = network.times[order]
+    part = np.zeros(len(order), np.uint8)
+    for later in (tests + vals, tests):
+        if later:
+            cut = np.partition(times, -later)[-later]
+            after = times > cut
+            after[np.flatnonzero(times == cut)[: later - np.count_nonzero(after)]] = True
+            part += after
+    return np.take(network.edges, order[np.argsort(part, kind="stable")], axis=0)
+
+
+@dataclass(frozen=True)
+class _Negatives:
+    """How the negatives of a split are drawn."""
+
+    negatives: str | None
+    ratio: float
+    train_ratio: float
+    blind_train: bool
+    repeats: bool
+
+    @classmethod
+    def checked(
+        cls, strategy: str | None, ratio: Any, train_ratio: Any, blind_train: bool, repeats: bool
+    ) -> _Negatives:
+        if strategy is None:
+            return cls(None, 0, 0, False, False)
+        if choice("negatives", strategy, STRATEGIES) in PER_POSITIVE:
+            integral = isinstance(ratio, float) and ratio.is_integer()
+            ratio = whole(f"for {strategy} negatives, ratio", int(ratio) if integral else ratio, 1)
+        if train_ratio is None:
+            train_ratio = 1 if strategy in PER_POSITIVE else ratio
+        for name, value in (("ratio", ratio), ("train_ratio", train_ratio)):
+            if not (isinstance(value, Real) and 0 <= float(value) < 1e9):
+                raise InputError(f"{name} must be a number of at least 0, not {value!r}")
+        ratios = _plain_size(ratio), _plain_size(train_ratio)
+        return cls(strategy, *ratios, bool(blind_train), bool(repeats))
+
+    def draw(
+        self, network: Network, parts: tuple[Ints, Ints, Ints], seed: int
+    ) -> tuple[Ints, Ints, Ints]:
+        """The negatives for training, validation and test."""
+        train, val, test = parts
+        trains = round(self.train_ratio * len(train))
+        vals, tests = round(self.ratio * len(val)), round(self.ratio * len(test))
+        strategy = self.negatives or "uniform"
+        together = 0 if self.blind_train else trains
+        if together + vals + tests > network.num_non_edges and not self.repeats:
+            raise InputError(
+                f"the split needs {together + vals + tests:,} negatives, but only "
+                f"{network.num_non_edges:,} exist; lower ratio or train_ratio"
+            )
+        if strategy in PER_POSITIVE:
+            val_neg, test_neg = self._for_each(network, parts, seed)
+            strategy = "uniform"
+        else:
+            drawn = NegativeSampler(network, strategy, seed)(tests + vals + together)
+            test_neg, val_neg = drawn[:tests], drawn[tests : tests + vals]
+            if not self.blind_train:
+                return drawn[tests + vals :], val_neg, test_neg
+        known = network.with_edges(train) if self.blind_train else network
+        used = np.concatenate([val_neg.reshape(-1, 2), test_neg.reshape(-1, 2)])
+        sampler = NegativeSampler(known, strategy, seed, exclude=used)
+        return sampler(trains, epoch=2), val_neg, test_neg
+
+    def _for_each(
+        self, network: Network, parts: tuple[Ints, Ints, Ints], seed: int
+    ) -> tuple[Ints, Ints]:
+        train, val, test = parts
+        held_out = np.concatenate([val, test])
+        # Hard negatives are ranked on what a model may see.
+        known, hidden = (
+            (network.with_edges(train), held_out) if self.negatives == "hard" else (network, None)
+        )
+        strategy, each = str(self.negatives), int(self.ratio)
+        sampler = NegativeSampler(known, strategy, seed, exclude=hidden, repeats=self.repeats)
+        if not self.repeats:
+            drawn = sampler(each, positives=held_out)
+            return drawn[: len(val)], drawn[len(val) :]
+        test_neg = sampler(each, positives=test)
+        used = np.concatenate([held_out, test_neg.reshape(-1, 2)])
+        sampler = NegativeSampler(known, strategy, seed, exclude=used, repeats=True)
+        return sampler(each, positives=val, epoch=1), test_neg

@@ -1,0 +1,85 @@
+//! The neighbours of each node, with direction ignored.
+
+use super::pairs::{Edges, Kind, Space};
+use super::{sort, work};
+use crate::error::Result;
+use crate::runtime::Job;
+
+/// Sorted lists of neighbours, one after another.
+pub struct Adjacency {
+    starts: Vec<usize>,
+    neighbors: Vec<u32>,
+}
+
+impl Adjacency {
+    /// Target `t` becomes the node `offset + t`. An offset past the sources keeps the sides apart.
+    pub fn new(job: &Job, edges: Edges, offset: u64) -> Result<Self> {
+        let nodes = offset + edges.space.targets;
+        let arcs = Space::new(Kind::Directed, nodes, nodes);
+        let both_ways = sort::each(|index| {
+            let (source, target) = edges.space.ends(edges.keys[index / 2]);
+            match index % 2 {
+                0 => arcs.key(source, offset + target),
+                _ => arcs.key(offset + target, source),
+            }
+        });
+        let keys = sort::distinct(job, 2 * edges.keys.len(), both_ways)?;
+        let mut starts = work::zeroed(nodes as usize + 1)?;
+        work::map(
+            job,
+            starts.chunks_mut(work::CHUNK),
+            |chunk, starts: &mut [usize]| {
+                let mut at = 0;
+                for (node, start) in ((chunk * work::CHUNK) as u64..).zip(starts) {
+                    at = work::gallop(&keys, at, |key| arcs.ends(key).0 < node);
+                    *start = at;
+                }
+                Ok(())
+            },
+        )?;
+        let neighbors = work::tabulate(job, keys.len(), |index| arcs.ends(keys[index]).1 as u32)?;
+        Ok(Self { starts, neighbors })
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn of(&self, node: u32) -> &[u32] {
+        &self.neighbors[self.starts[node as usize]..self.starts[node as usize + 1]]
+    }
+
+    #[inline(always)]
+    pub fn degree(&self, node: u32) -> usize {
+        self.starts[node as usize + 1] - self.starts[node as usize]
+    }
+}
+
+/// A set of nodes, one bit for each.
+pub struct Marks(Vec<u64>);
+
+impl Marks {
+    pub fn new(nodes: usize) -> Self {
+        Self(vec![0; nodes.div_ceil(64)])
+    }
+
+    #[inline(always)]
+    pub fn has(&self, node: u32) -> bool {
+        self.0[node as usize / 64] >> (node % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, nodes: &[u32]) {
+        for &node in nodes {
+            self.0[node as usize / 64] |= 1 << (node % 64);
+        }
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, nodes: &[u32]) {
+        for &node in nodes {
+            self.0[node as usize / 64] &= !(1 << (node % 64));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A heuristic's scores of all non-edges, counted without listing them.
+
+use std::collections::BTreeMap;
+
+use super::adjacency::Adjacency;
+use super::heuristics::{Heuristic, Scorer, TwoHops};
+use super::pairs::{Kind, Space};
+use super::work;
+use crate::error::Result;
+use crate::runtime::Job;
+
+/// Counts scores that equal one of the cuts, or fall between two of them. No ranking metric tells
+/// apart negatives that lie between the same two positives.
+struct Tally<'a> {
+    cuts: &'a [f64],
+    /// The count and the highest score: at `2i` below cut `i`, and at `2i + 1` equal to it.
+    bins: Vec<(i64, f64)>,
+    /// Recent scores and their bins, as most scores are repeats.
+    recent: Vec<(f64, usize)>,
+}
+
+impl<'a> Tally<'a> {
+    const RECENT_BITS: u32 = 12;
+
+    fn new(cuts: &'a [f64]) -> Self {
+        let bins = vec![(0, 0.0); 2 * cuts.len() + 1];
+        Self {
+            cuts,
+            bins,
+            recent: vec![(f64::NAN, 0); 1 << Self::RECENT_BITS],
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, score: f64, count: i64) {
+        let hash = score.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::RECENT_BITS);
+        let recent = &mut self.recent[hash as usize];
+        if recent.0 != score {
+            let below = self.cuts.partition_point(|&cut| cut < score);
+            let bin = 2 * below + usize::from(self.cuts.get(below) == Some(&score));
+            self.bins[bin].1 = self.bins[bin].1.max(score);
+            *recent = (score, bin);
+        }
+        self.bins[recent.1].0 += count;
+    }
+}
+
+/// Rising scores, and how many non-edges each stands for.
+///
+/// Every pair of `space` is counted, and then the edges, whose scores are `edge_scores`, are taken
+/// out. `cuts` are the distinct scores of the positives, rising.
+pub fn non_edge_scores(
+    job: &Job,
+    space: Space,
+    graph: &Adjacency,
+    heuristic: Heuristic,
+    cuts: &[f64],
+    edge_scores: &[f64],
+) -> Result<(Vec<f64>, Vec<i64>)> {
+    let mut tally = Tally::new(cuts);
+    if heuristic == Heuristic::PreferentialAttachment {
+        count_by_degree(job, space, graph, &mut tally)?;
+    } else {
+        let scorer = Scorer::new(graph, heuristic, usize::MAX);
+        let orders = if space.kind == Kind::Directed { 2 } else { 1 };
+        let (_, states) = work::map_with(
+            job,
+            work::ranges(graph.nodes(), 16),
+            || (Tally::new(cuts), TwoHops::new(graph.nodes())),
+            |(tally, hops), _, nodes| {
+                for node in nodes.clone().map(|node| node as u32) {
+                    hops.visit(&scorer, node, node + 1, |_, score| tally.add(score, orders));
+                }
+                job.advance(nodes.len())
+            },
+        )?;
+        let mut counted = 0;
+        for (part, _) in states {
+            for (bin, (count, highest)) in tally.bins.iter_mut().zip(part.bins) {
+                *bin = (bin.0 + count, bin.1.max(highest));
+                counted += count;
+            }
+        }
+        tally.add(0.0, space.size() as i64 - counted);
+    }
+    for &score in edge_scores {
+        tally.add(score, -1);
+    }
+    let used = tally.bins.into_iter().filter(|&(count, _)| count > 0);
+    Ok(used.map(|(count, score)| (score, count)).unzip())
+}
+
+fn count_by_degree(job: &Job, space: Space, graph: &Adjacency, tally: &mut Tally) -> Result<()> {
+    let classes = |first: u64, nodes: u64| {
+        let mut sizes = BTreeMap::<usize, i64>::new();
+        for node in first..first + nodes {
+            *sizes.entry(graph.degree(node as u32)).or_default() += 1;
+        }
+        Vec::from_iter(sizes)
+    };
+    let targets = classes(space.target_offset(), space.targets);
+    for (a, sources) in classes(0, space.sources) {
+        job.check()?;
+        for &(b, targets) in &targets {
+            let pairs = match space.kind {
+                Kind::Undirected if a > b => continue,
+                Kind::Undirected if a == b => sources * (sources - 1) / 2,
+                Kind::Directed if a == b => sources * (sources - 1),
+                _ => sources * targets,
+            };
+            tally.add(a as f64 * b as f64, pairs);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! Neighbourhood heuristics (Liben-Nowell and Kleinberg 2007; Zhou, Lü and Zhang 2009).
+//!
+//! Sums over common neighbours are taken in fixed point and rounded once. They do not depend on
+//! the order of the nodes, so pairs that should tie do tie.
+
+use super::adjacency::{Adjacency, Marks};
+use super::pairs::Pairs;
+use super::{sort, work};
+use crate::error::Result;
+use crate::runtime::Job;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Heuristic {
+    CommonNeighbors,
+    Jaccard,
+    AdamicAdar,
+    ResourceAllocation,
+    PreferentialAttachment,
+}
+
+const ONE: u128 = 1 << 90;
+
+/// A heuristic on one network.
+pub struct Scorer<'a> {
+    pub graph: &'a Adjacency,
+    heuristic: Heuristic,
+    /// The weights of low degrees.
+    weights: Vec<u128>,
+}
+
+impl Heuristic {
+    /// What a common neighbour of this degree adds to the sum.
+    fn weight(self, degree: usize) -> u128 {
+        match self {
+            _ if degree < 2 => 0,
+            Self::AdamicAdar => (ONE as f64 / (degree as f64).ln()) as u128,
+            Self::ResourceAllocation => ONE / degree as u128,
+            _ => 1,
+        }
+    }
+}
+
+impl<'a> Scorer<'a> {
+    /// The table of weights grows with the number of `uses` that are expected.
+    pub fn new(graph: &'a Adjacency, heuristic: Heuristic, uses: usize) -> Self {
+        let degrees = 0..graph.nodes().min(uses / 16).min(1 << 14);
+        let weights = degrees.map(|degree| heuristic.weight(degree)).collect();
+        Self {
+            graph,
+            heuristic,
+            weights,
+        }
+    }
+
+    #[inline]
+    fn weight(&self, node: u32) -> u128 {
+        let degree = self.graph.degree(node);
+        let listed = self.weights.get(degree).copied();
+        listed.unwrap_or_else(|| self.heuristic.weight(degree))
+    }
+
+    /// The score of a pair whose common neighbours' weights add up to `sum`.
+    #[inline]
+    pub fn finish(&self, sum: u128, a: u32, b: u32) -> f64 {
+        let degrees = || (self.graph.degree(a), self.graph.degree(b));
+        match self.heuristic {
+            Heuristic::PreferentialAttachment => degrees().0 as f64 * degrees().1 as f64,
+            _ if sum == 0 => 0.0,
+            Heuristic::CommonNeighbors => f64::from(sum as u32),
+            Heuristic::Jaccard => {
+                f64::from(sum as u32) / (degrees().0 + degrees().1 - sum as usize) as f64
+            }
+            _ => sum as f64 / ONE as f64,
+        }
+    }
+
+    /// The score of each pair, whose target `t` is the node `offset + t`.
+    pub fn score(&self, job: &Job, pairs: Pairs, offset: u64) -> Result<Vec<f64>> {
+        let ends = |index: usize| {
+            let (source, target) = pairs.get(index);
+            (source as u32, (target + offset) as u32)
+        };
+        if self.heuristic == Heuristic::PreferentialAttachment {
+            return work::tabulate(job, pairs.count(), |i| self.finish(0, ends(i).0, ends(i).1));
+        }
+        const BLOCK: usize = 1 << 24;
+        let mut scores = work::zeroed(pairs.count())?;
+        for (block, scores) in scores.chunks_mut(BLOCK).enumerate() {
+            // Pairs are grouped by their end of higher degree, whose neighbours are marked once.
+            let by_hub = sort::each(|index| {
+                let (a, b) = ends(block * BLOCK + index);
+                let hub = if self.graph.degree(a) >= self.graph.degree(b) {
+                    a
+                } else {
+                    b
+                };
+                u64::from(hub) * BLOCK as u64 + index as u64
+            });
+            let split = |key| [(key / BLOCK as u64) as u32, (key % BLOCK as u64) as u32];
+            let order = sort::sorted(job, scores.len(), by_hub, split)?;
+            let marks = || Marks::new(self.graph.nodes());
+            let (parts, _) = work::map_with(job, order.chunks(4096), marks, |marks, _, order| {
+                // Fetching all the lists first lets their cache misses overlap.
+                let other = |&[hub, index]: &[u32; 2]| {
+                    let (a, b) = ends(block * BLOCK + index as usize);
+                    (hub, a ^ b ^ hub, self.graph.of(a ^ b ^ hub))
+                };
+                let others: Vec<_> = order.iter().map(other).collect();
+                let mut scores = Vec::with_capacity(order.len());
+                for group in others.chunk_by(|a, b| a.0 == b.0) {
+                    self.score_group(job, marks, group, &mut scores)?;
+                }
+                job.advance(order.len()).map(|()| scores)
+            })?;
+            for (&[_, index], score) in order.iter().zip(parts.into_iter().flatten()) {
+                scores[index as usize] = score;
+            }
+        }
+        Ok(scores)
+    }
+
+    /// Scores `(hub, node, the node's neighbours)` entries that share their hub.
+    fn score_group(
+        &self,
+        job: &Job,
+        marks: &mut Marks,
+        group: &[(u32, u32, &[u32])],
+        scores: &mut Vec<f64>,
+    ) -> Result<()> {
+        let around = self.graph.of(group[0].0);
+        let lookups: usize = group.iter().map(|(.., list)| list.len()).sum();
+        let marked = lookups * 8 > around.len();
+        if marked {
+            marks.add(around);
+        }
+        for &(hub, node, list) in group {
+            job.check()?;
+            let sum = if marked {
+                self.sum(list, |other| marks.has(other))
+            } else {
+                self.sum(list, |other| around.binary_search(&other).is_ok())
+            };
+            scores.push(self.finish(sum, hub, node));
+        }
+        if marked {
+            marks.remove(around);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn sum(&self, nodes: &[u32], is_common: impl Fn(u32) -> bool) -> u128 {
+        if matches!(
+            self.heuristic,
+            Heuristic::CommonNeighbors | Heuristic::Jaccard
+        ) {
+            return nodes.iter().filter(|&&node| is_common(node)).count() as u128;
+        }
+        let mut sum = 0;
+        for nodes in nodes.chunks(64) {
+            // Gathering the hits as bits keeps an unpredictable branch out of the scan.
+            let hit = |hits: u64, &node: &u32| (hits << 1) | u64::from(is_common(node));
+            let mut hits = nodes.iter().rev().fold(0, hit);
+            while hits != 0 {
+                sum += self.weight(nodes[hits.trailing_zeros() as usize]);
+                hits &= hits - 1;
+            }
+        }
+        sum
+    }
+}
+
+/// Scratch space for scoring one node against all that share a neighbour with it.
+pub struct TwoHops {
+    sums: Vec<u128>,
+    reached: Vec<u32>,
+}
+
+impl TwoHops {
+    pub fn new(nodes: usize) -> Self {
+        Self {
+            sums: vec![0; nodes],
+            reached: Vec::new(),
+        }
+    }
+
+    /// Calls `visit(other, score)` for each such node from `first` on, which may include `node`.
+    #[inline]
+    pub fn visit(
+        &mut self,
+        scorer: &Scorer,
+        node: u32,
+        first: u32,
+        mut visit: impl FnMut(u32, f64),
+    ) {
+        let mut count = 0;
+        for &middle in scorer.graph.of(node) {
+            let (weight, others) = (scorer.weight(middle), scorer.graph.of(middle));
+            if weight == 0 {
+                continue;
+            }
+            let others = &others[others.partition_point(|&other| other < first)..];
+            if self.reached.len() < count + others.len() {
+                self.reached.resize(count + others.len(), 0);
+            }
+            for &other in others {
+                let sum = &mut self.sums[other as usize];
+                self.reached[count] = other;
+                count += usize::from(*sum == 0);
+                *sum += weight;
+            }
+        }
+        for &other in &self.reached[..count] {
+            let sum = std::mem::take(&mut self.sums[other as usize]);
+            visit(other, scorer.finish(sum, node, other));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Parallel loops and large buffers.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::refuse;
+use crate::runtime::Job;
+
+/// The items in one piece of work: few enough to stay in the cache.
+pub const CHUNK: usize = 1 << 16;
+
+/// `0..len` in pieces of `size`.
+pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+    (0..len)
+        .step_by(size)
+        .map(move |start| start..len.min(start + size))
+}
+
+/// `work(index, item)` for every item, in order. Of several errors, the first is returned.
+pub fn map<I, R: Send>(
+    job: &Job,
+    items: impl ExactSizeIterator<Item = I> + Send,
+    work: impl Fn(usize, I) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    Ok(map_with(job, items, || (), |(), index, item| work(index, item))?.0)
+}
+
+/// [`map`] with one scratch state for each worker, and those states.
+///
+/// Outside the pool it uses the calling thread alone, so a small call wakes no other.
+pub fn map_with<I, S: Send, R: Send>(
+    job: &Job,
+    items: impl ExactSizeIterator<Item = I> + Send,
+    start: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, usize, I) -> Result<R> + Sync,
+) -> Result<(Vec<R>, Vec<S>)> {
+    let workers = match rayon::current_thread_index() {
+        Some(_) => rayon::current_num_threads().min(items.len()),
+        None => 1,
+    };
+    let queue = Mutex::new(items.enumerate());
+    let next = || queue.lock().ok()?.next();
+    let drain = |_| {
+        let (mut state, mut done) = (start(), Vec::new());
+        while let Some((index, item)) = next() {
+            let outcome = job.check().and_then(|()| work(&mut state, index, item));
+            let failed = outcome.is_err();
+            done.push((index, outcome));
+            if failed {
+                break;
+            }
+        }
+        (done, state)
+    };
+    let (done, states): (Vec<_>, Vec<_>) = match workers {
+        0 | 1 => (0..1).map(drain).unzip(),
+        _ => (0..workers).into_par_iter().map(drain).unzip(),
+    };
+    let mut done: Vec<_> = done.into_iter().flatten().collect();
+    done.sort_unstable_by_key(|&(index, _)| index);
+    let results: Result<_> = done.into_iter().map(|(_, outcome)| outcome).collect();
+    Ok((results?, states))
+}
+
+/// The vector of `item(0)`, `item(1)` and so on.
+pub fn tabulate<T: Zeroable + Send>(
+    job: &Job,
+    len: usize,
+    item: impl Fn(usize) -> T + Sync,
+) -> Result<Vec<T>> {
+    let mut out = zeroed(len)?;
+    map(job, out.chunks_mut(CHUNK), |chunk, slots| {
+        for (offset, slot) in slots.iter_mut().enumerate() {
+            *slot = item(chunk * CHUNK + offset);
+        }
+        Ok(())
+    })?;
+    Ok(out)
+}
+
+/// `slice` cut into consecutive pieces of the given lengths.
+pub fn cut<T>(mut slice: &mut [T], lengths: impl IntoIterator<Item = usize>) -> Vec<&mut [T]> {
+    let piece = |length| slice.split_off_mut(..length).expect("the lengths fit");
+    lengths.into_iter().map(piece).collect()
+}
+
+/// A vector of zeros. A large one asks for huge pages, as faults would cost more than the work.
+pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let Some(buffer) = try_zeroed::<T>(len) else {
+        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
+        refuse!("this needs {gigabytes:.1} GB of memory at once, which is more than there is");
+    };
+    #[cfg(target_os = "linux")]
+    if size_of_val(buffer.as_slice()) >= 4 << 20 {
+        let skip = buffer.as_ptr().addr().wrapping_neg() % (1 << 16);
+        let bytes = size_of_val(buffer.as_slice()) - skip;
+        // SAFETY: the range lies inside the buffer, and the advice changes none of its contents.
+        unsafe {
+            let first = buffer.as_ptr().byte_add(skip).cast_mut();
+            libc::madvise(first.cast(), bytes, libc::MADV_HUGEPAGE);
+        }
+    }
+    Ok(buffer)
+}
+
+/// Unlike `vec!`, it survives a refusal, and touches no page whatever the type is.
+fn try_zeroed<T: Zeroable>(len: usize) -> Option<Vec<T>> {
+    let layout = std::alloc::Layout::array::<T>(len).ok()?;
+    if layout.size() == 0 {
+        return Some(Vec::new());
+    }
+    // SAFETY: the global allocator made the block for `len` items, and zeros are a valid `T`.
+    unsafe {
+        let start = std::alloc::alloc_zeroed(layout).cast::<T>();
+        (!start.is_null()).then(|| Vec::from_raw_parts(start, len, len))
+    }
+}
+
+/// The first index from `from` on at which `before` fails, in time logarithmic in the distance.
+#[inline(always)]
+pub fn gallop<T: Copy>(sorted: &[T], from: usize, before: impl Fn(T) -> bool) -> usize {
+    const WINDOW: usize = 8;
+    // Counting a short window has no branch to mispredict.
+    if let Some(window) = sorted[from..].first_chunk::<WINDOW>() {
+        let passed = window.iter().filter(|&&item| before(item)).count();
+        if passed < WINDOW {
+            return from + passed;
+        }
+    }
+    let (mut low, mut step) = (from, 2 * WINDOW);
+    while low + step <= sorted.len() && before(sorted[low + step - 1]) {
+        low += step;
+        step *= 2;
+    }
+    let rest = &sorted[low..sorted.len().min(low + step)];
+    low + rest.partition_point(|&item| before(item))
+}

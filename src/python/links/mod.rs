@@ -1,0 +1,88 @@
+//! Bindings for links. Python has checked every argument; see `_core/links.pyi`.
+
+mod metrics;
+mod network;
+mod table;
+
+use numpy::{
+    IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use super::gateway;
+use crate::error::Result;
+use crate::links::pairs::{Edges, Kind, Pair, Pairs, Space};
+use crate::links::work::CHUNK;
+use crate::runtime::Job;
+
+/// Runs `work` on the pool, or at once if it has so few `steps` that waking the pool costs more.
+fn run<T: Send>(
+    py: Python<'_>,
+    steps: usize,
+    work: impl FnOnce(&Job) -> Result<T> + Send,
+) -> PyResult<T> {
+    if steps <= CHUNK {
+        return Ok(work(&Job::default())?);
+    }
+    gateway::run(py, work)
+}
+
+/// The Python `Space` tuple: the kind's position in `KINDS`, and the sizes of the two sides.
+#[derive(FromPyObject, Clone, Copy)]
+struct SpaceTuple(usize, u64, u64);
+
+impl SpaceTuple {
+    fn get(self) -> Space {
+        let kind = [Kind::Undirected, Kind::Directed, Kind::Bipartite][self.0];
+        Space::new(kind, self.1, self.2)
+    }
+}
+
+/// The Python `Packed` tuple.
+#[derive(FromPyObject)]
+struct Packed<'py>(SpaceTuple, PyReadonlyArray1<'py, u64>);
+
+impl Packed<'_> {
+    fn view(&self) -> PyResult<Edges<'_>> {
+        Ok(Edges {
+            space: self.0.get(),
+            keys: self.1.as_slice()?,
+        })
+    }
+}
+
+type PairArray<'py> = PyReadonlyArray2<'py, i64>;
+
+/// Views an array of shape (k, 2) in which either the rows or the columns are contiguous.
+fn view<'a>(array: &'a PairArray<'_>) -> PyResult<Pairs<'a>> {
+    let matrix = array.as_array();
+    if array.shape()[1] == 2 {
+        if let Some(numbers) = matrix.to_slice() {
+            return Ok(Pairs::Rows(numbers.as_chunks().0));
+        }
+        let column = |index| {
+            matrix
+                .index_axis_move(numpy::ndarray::Axis(1), index)
+                .to_slice()
+        };
+        if let (Some(sources), Some(targets)) = (column(0), column(1)) {
+            return Ok(Pairs::Columns(sources, targets));
+        }
+    }
+    Err(PyValueError::new_err(
+        "pairs must have two columns, and contiguous rows or columns",
+    ))
+}
+
+fn pair_array(py: Python<'_>, pairs: Vec<Pair>) -> PyResult<Bound<'_, PyArray2<i64>>> {
+    let rows = pairs.len();
+    pairs.into_flattened().into_pyarray(py).reshape([rows, 2])
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    metrics::register(module)?;
+    network::register(module)?;
+    table::register(module)
+}

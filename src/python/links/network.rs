@@ -1,0 +1,261 @@
+//! Networks, splits, negatives and heuristics.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use super::{Packed, PairArray, SpaceTuple, pair_array, run, view};
+use crate::links::adjacency::Adjacency;
+use crate::links::heuristics::{Heuristic, Scorer};
+use crate::links::pairs::{self, Space};
+use crate::links::{anchored, exhaustive, negatives, prune, shuffle, work};
+
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+type Matrix<'py> = Bound<'py, PyArray2<i64>>;
+
+/// In the order of the Python `HEURISTICS`.
+const HEURISTICS: [Heuristic; 5] = [
+    Heuristic::CommonNeighbors,
+    Heuristic::Jaccard,
+    Heuristic::AdamicAdar,
+    Heuristic::ResourceAllocation,
+    Heuristic::PreferentialAttachment,
+];
+
+#[pyfunction]
+fn survey(py: Python<'_>, pairs: PairArray) -> PyResult<(u64, u64, usize)> {
+    let pairs = view(&pairs)?;
+    run(py, pairs.count() / 8, |job| pairs.survey(job))
+}
+
+#[pyfunction]
+fn pack<'py>(py: Python<'py>, space: SpaceTuple, pairs: PairArray) -> PyResult<Vector<'py, u64>> {
+    let pairs = view(&pairs)?;
+    Ok(run(py, pairs.count(), |job| {
+        pairs::pack(job, space.get(), pairs)
+    })?
+    .into_pyarray(py))
+}
+
+#[pyfunction]
+fn unpack<'py>(py: Python<'py>, network: Packed) -> PyResult<Matrix<'py>> {
+    let edges = network.view()?;
+    pair_array(py, run(py, edges.keys.len(), |job| edges.unpack(job))?)
+}
+
+#[pyfunction]
+fn locate<'py>(py: Python<'py>, network: Packed, pairs: PairArray) -> PyResult<Vector<'py, i64>> {
+    let (edges, pairs) = (network.view()?, view(&pairs)?);
+    Ok(run(py, pairs.count(), |job| edges.locate(job, pairs))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn degrees<'py>(py: Python<'py>, network: Packed) -> PyResult<Vector<'py, i64>> {
+    let edges = network.view()?;
+    Ok(run(py, edges.keys.len(), |job| edges.degrees(job))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn edge_index<'py>(py: Python<'py>, parts: Vec<PairArray>) -> PyResult<Matrix<'py>> {
+    let parts = parts.iter().map(view).collect::<PyResult<Vec<_>>>()?;
+    let total: usize = parts.iter().map(|part| part.count()).sum();
+    let index = run(py, total / 4, |job| pairs::edge_index(job, &parts))?;
+    index.into_pyarray(py).reshape([2, total])
+}
+
+#[pyfunction]
+fn shuffled_edges<'py>(
+    py: Python<'py>,
+    network: Packed,
+    spare: usize,
+    seed: u64,
+) -> PyResult<Matrix<'py>> {
+    let edges = network.view()?;
+    pair_array(
+        py,
+        run(py, edges.keys.len(), |job| {
+            prune::order(job, edges, spare, seed)
+        })?,
+    )
+}
+
+#[pyfunction]
+fn permutation(py: Python<'_>, count: usize, seed: u64) -> PyResult<Vector<'_, i64>> {
+    let order = run(py, count, |job| {
+        let numbers = work::tabulate(job, count, |index| index as u64)?;
+        shuffle::shuffled(job, numbers, seed, |number| number as i64)
+    })?;
+    Ok(order.into_pyarray(py))
+}
+
+#[pyfunction]
+fn derive_seed(seed: u64, purpose: u64) -> u64 {
+    crate::random::mix(crate::random::mix(0, seed), purpose)
+}
+
+#[pyfunction]
+fn uniform_negatives<'py>(
+    py: Python<'py>,
+    barred: Packed,
+    count: usize,
+    seed: u64,
+) -> PyResult<Matrix<'py>> {
+    let barred = barred.view()?;
+    let steps = count.saturating_add(barred.keys.len() / 8);
+    pair_array(
+        py,
+        run(py, steps, |job| {
+            negatives::uniform(job, barred, count, seed)
+        })?,
+    )
+}
+
+#[pyfunction]
+fn degree_negatives<'py>(
+    py: Python<'py>,
+    network: Packed,
+    barred: Packed,
+    count: usize,
+    seed: u64,
+) -> PyResult<Matrix<'py>> {
+    let (network, barred) = (network.view()?, barred.view()?.keys);
+    let sample = |job: &_| negatives::by_degree(job, network, barred, count, seed);
+    pair_array(py, run(py, usize::MAX, sample)?)
+}
+
+#[pyfunction]
+fn block_negatives<'py>(
+    py: Python<'py>,
+    barred: Packed,
+    blocks: PyReadonlyArray2<i64>,
+    seed: u64,
+) -> PyResult<Matrix<'py>> {
+    let (barred, blocks) = (barred.view()?, blocks.as_slice()?.as_chunks::<5>().0);
+    let steps = blocks.iter().fold(barred.keys.len(), |sum, block| {
+        sum.saturating_add(block[4] as usize)
+    });
+    pair_array(
+        py,
+        run(py, steps, |job| {
+            negatives::within_blocks(job, barred, blocks, seed)
+        })?,
+    )
+}
+
+#[pyfunction]
+fn new_targets<'py>(
+    py: Python<'py>,
+    barred: Packed,
+    pairs: PairArray,
+    seed: u64,
+) -> PyResult<Vector<'py, i64>> {
+    let (barred, pairs) = (barred.view()?, view(&pairs)?);
+    let steps = pairs.count() + barred.space.sources as usize;
+    Ok(run(py, steps, |job| {
+        anchored::new_targets(job, barred, pairs, seed)
+    })?
+    .into_pyarray(py))
+}
+
+/// The neighbours of each node of a network.
+#[pyclass(frozen, module = "graphgauge._core.links")]
+struct Neighbors {
+    space: Space,
+    graph: Adjacency,
+}
+
+#[pymethods]
+impl Neighbors {
+    /// With `sided`, a directed network's sources and targets are kept apart, as `corrupt` needs.
+    #[new]
+    fn new(py: Python<'_>, network: Packed, sided: bool) -> PyResult<Self> {
+        let edges = network.view()?;
+        let space = edges.space;
+        let offset = if sided {
+            anchored::target_offset(space)
+        } else {
+            space.target_offset()
+        };
+        let graph = run(py, edges.keys.len() + space.nodes(), |job| {
+            Adjacency::new(job, edges, offset)
+        })?;
+        Ok(Self { space, graph })
+    }
+
+    fn score<'py>(
+        &self,
+        py: Python<'py>,
+        pairs: PairArray,
+        heuristic: usize,
+    ) -> PyResult<Vector<'py, f64>> {
+        let pairs = view(&pairs)?;
+        let scores = run(py, pairs.count().saturating_mul(64), |job| {
+            let scorer = Scorer::new(&self.graph, HEURISTICS[heuristic], pairs.count());
+            scorer.score(job, pairs, self.space.target_offset())
+        })?;
+        Ok(scores.into_pyarray(py))
+    }
+
+    fn non_edge_scores<'py>(
+        &self,
+        py: Python<'py>,
+        heuristic: usize,
+        cuts: PyReadonlyArray1<f64>,
+        edge_scores: PyReadonlyArray1<f64>,
+    ) -> PyResult<(Vector<'py, f64>, Vector<'py, i64>)> {
+        let (cuts, edges) = (cuts.as_slice()?, edge_scores.as_slice()?);
+        let (scores, counts) = run(py, usize::MAX, |job| {
+            exhaustive::non_edge_scores(
+                job,
+                self.space,
+                &self.graph,
+                HEURISTICS[heuristic],
+                cuts,
+                edges,
+            )
+        })?;
+        Ok((scores.into_pyarray(py), counts.into_pyarray(py)))
+    }
+
+    fn corrupt<'py>(
+        &self,
+        positives: PairArray<'py>,
+        each: usize,
+        kept: Option<usize>,
+        repeats: bool,
+        ranking: Option<(Bound<'py, Self>, usize)>,
+        seed: u64,
+    ) -> PyResult<Matrix<'py>> {
+        let (py, positives) = (positives.py(), view(&positives)?);
+        let scorer = ranking.as_ref().map(|(known, heuristic)| {
+            Scorer::new(&known.get().graph, HEURISTICS[*heuristic], usize::MAX)
+        });
+        let ranking = scorer.as_ref();
+        let request = anchored::Request {
+            positives,
+            each,
+            kept,
+            repeats,
+            ranking,
+            seed,
+        };
+        let sample = |job: &_| anchored::sample(job, self.space, &self.graph, request);
+        pair_array(py, run(py, usize::MAX, sample)?)
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Neighbors>()?;
+    module.add_function(wrap_pyfunction!(block_negatives, module)?)?;
+    module.add_function(wrap_pyfunction!(degree_negatives, module)?)?;
+    module.add_function(wrap_pyfunction!(degrees, module)?)?;
+    module.add_function(wrap_pyfunction!(derive_seed, module)?)?;
+    module.add_function(wrap_pyfunction!(edge_index, module)?)?;
+    module.add_function(wrap_pyfunction!(locate, module)?)?;
+    module.add_function(wrap_pyfunction!(new_targets, module)?)?;
+    module.add_function(wrap_pyfunction!(pack, module)?)?;
+    module.add_function(wrap_pyfunction!(permutation, module)?)?;
+    module.add_function(wrap_pyfunction!(shuffled_edges, module)?)?;
+    module.add_function(wrap_pyfunction!(survey, module)?)?;
+    module.add_function(wrap_pyfunction!(uniform_negatives, module)?)?;
+    module.add_function(wrap_pyfunction!(unpack, module)?)
+}
