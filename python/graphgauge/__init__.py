@@ -5,6 +5,7 @@ from graphgauge._core import __version__
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.perturbations import PERTURBATIONS, perturb
+from graphgauge.readers import read_graphs
 from graphgauge.threads import get_num_threads, set_num_threads
 from graphgauge.validity import is_valid, isomorphism_classes, vun
 
@@ -19,6 +20,7 @@ __all__ = [
     "is_valid",
     "isomorphism_classes",
     "perturb",
+    "read_graphs",
     "set_num_threads",
     "validity",
     "vun",

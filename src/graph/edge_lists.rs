@@ -8,6 +8,8 @@ use crate::runtime::Job;
 
 /// The most graphs without nodes that a batch may imply.
 const MAX_EMPTY_GRAPHS: usize = 1_000_000;
+/// The most nodes that lists may claim beyond the ends of their edges.
+const MAX_ISOLATED_NODES: usize = 50_000_000;
 
 /// The edges of many graphs.
 #[derive(Clone, Copy)]
@@ -37,6 +39,10 @@ pub fn from_lists(
     first: usize,
     job: &Job,
 ) -> Result<Built> {
+    let nodes = node_starts[node_starts.len() - 1] as usize;
+    if nodes > 2 * columns.sources.len() + MAX_ISOLATED_NODES {
+        refuse!("the graphs claim {nodes} nodes, which is past the limit of 50,000,000 isolated ones");
+    }
     let make = |number: usize, draft: &mut Draft| {
         let span =
             |starts: &[i64]| starts[number - first] as usize..starts[number - first + 1] as usize;

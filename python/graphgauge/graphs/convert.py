@@ -35,6 +35,10 @@ def convert(items: Any, options: Options) -> Part:
         raise InputError(f"a dict is not a set of graphs; choose one of its values (keys: {keys})")
     elif not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
         raise _unknown("the input", items)
+    elif hasattr(type(items), "index_select") and hasattr(type(items), "get"):
+        at_once = geometric.from_dataset(items, options)
+        if at_once is not None:
+            return at_once
     parts, first = [], 0
     for reader, run in _runs(items):
         parts.append(chosen_labels(reader(run, options, first), options, first))

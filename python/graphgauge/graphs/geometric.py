@@ -10,7 +10,7 @@ import numpy as np
 from graphgauge._core import graphs as core
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, whole
-from graphgauge.graphs.arrays import Options, as_array, as_edge_index, from_batch
+from graphgauge.graphs.arrays import Options, as_array, as_edge_index, as_indices, from_batch
 from graphgauge.graphs.parts import Part, part_of, starts_of
 
 
@@ -32,8 +32,9 @@ def _attribute(fields: Mapping[str, Any], name: str, number: int) -> Any:
 
 def _num_nodes(data: Any, fields: Mapping[str, Any], number: int) -> int:
     if "num_nodes" not in fields and fields.get("x") is not None:
-        return int(fields["x"].shape[0])
-    count = fields.get("num_nodes") or data.num_nodes
+        count = fields["x"].shape[0]
+    else:
+        count = fields.get("num_nodes") or data.num_nodes
     if type(count) is int and 0 <= count <= core.MAX_NODES:
         return count
     count = count.item() if hasattr(count, "item") else count
@@ -82,3 +83,51 @@ def from_data_batch(batch: Any, options: Options, first: int) -> Part:
     nodes, edges = (None if key is None else _attribute(fields, key, first) for key in keys)
     graph_of = _attribute(fields, "batch", first)
     return from_batch(fields.get("edge_index", ()), graph_of, batch.num_graphs, nodes, edges)
+
+
+def from_collated(fields: Mapping[str, Any], slices: Mapping[str, Any], options: Options) -> Part:
+    """Read the joined attributes of an in-memory data set, and where each graph starts."""
+    edges = as_edge_index(_attribute(fields, "edge_index", 0), "edge_index")
+    edge_starts = as_indices(slices["edge_index"], "slices")
+    if fields.get("_num_nodes") is not None:
+        node_starts = starts_of(as_indices(fields["_num_nodes"], "num_nodes"))
+    elif "x" in slices or "pos" in slices:
+        node_starts = as_indices(slices["x" if "x" in slices else "pos"], "slices")
+    else:
+        raise InputError("the data set has neither x nor num_nodes, so its node counts are unknown")
+    for starts in (node_starts, edge_starts):
+        if (
+            starts.shape != (len(edge_starts),)
+            or starts[0]
+            or (np.diff(starts) < 0).any()
+            or starts.min() < 0
+        ):
+            raise InputError("the slices of the data set are out of order")
+    if edge_starts[-1] != edges.shape[1]:
+        raise InputError("the slices of the data set do not match its edges")
+
+    def column(name: str | None, count: int) -> Ints | None:
+        if name is None:
+            return None
+        return options.codes.column(as_array(_attribute(fields, name, 0), name), count, name)
+
+    node_key, edge_key = options.attributes("x", "edge_attr")
+    labels = column(node_key, node_starts[-1]), column(edge_key, edge_starts[-1])
+    built = core.from_lists((edges[0], edges[1], *labels), node_starts, edge_starts, None, None, 0)
+    return part_of(built, options.codes.names)
+
+
+def from_dataset(dataset: Any, options: Options) -> Part | None:
+    """Read an in-memory data set at once, unless its graphs may differ from what it stores."""
+    data, slices = getattr(dataset, "_data", None), getattr(dataset, "slices", None)
+    owners = (type(dataset).get, type(dataset).__getitem__)
+    if slices is None or not hasattr(type(data), "edge_index") or dataset.transform is not None:
+        return None
+    if not all(method.__module__.startswith("torch_geometric.data.") for method in owners):
+        return None
+    fields = {**_fields(data, 0), "_num_nodes": getattr(data, "_num_nodes", None)}
+    if "edge_index" not in slices or (fields["_num_nodes"] is None and "x" not in slices):
+        return None
+    whole_set = from_collated(fields, slices, options)
+    indices = np.asarray(dataset.indices(), np.int64)
+    return whole_set.take(np.arange(whole_set.size)[indices])

@@ -1,0 +1,79 @@
+"""What a pickle gets in place of networkx's graphs and views, from networkx 1 onward."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphgauge.errors import InputError
+from graphgauge.readers.stand_ins import StandIn, settled
+
+
+class Graph(StandIn):
+    """A graph, with the attributes that the core reads."""
+
+    def __setstate__(self, state: Any) -> None:
+        self._adj = next(state[name] for name in ("_adj", "_succ", "adj") if name in state)
+        self._node = state["_node"] if "_node" in state else state.get("node")
+
+    def settle(self) -> Graph:
+        self._adj, self._node = settled(self._adj), settled(self._node)
+        return self
+
+    def is_directed(self) -> bool:
+        return isinstance(self, DiGraph)
+
+    def is_multigraph(self) -> bool:
+        return isinstance(self, MultiGraph)
+
+
+class DiGraph(Graph):
+    pass
+
+
+class MultiGraph(Graph):
+    pass
+
+
+class MultiDiGraph(DiGraph, MultiGraph):
+    pass
+
+
+class NoFilter(StandIn):
+    """The filter that shows everything. The class itself stands for networkx's function."""
+
+
+class ShownNodes(StandIn):
+    def __setstate__(self, state: Any) -> None:
+        self.nodes = state["nodes"]
+
+
+class FilteredNodes(StandIn):
+    """A view of some nodes of a dict, which a subgraph has in place of its own."""
+
+    result: dict[Any, Any] | None = None
+
+    def __setstate__(self, state: Any) -> None:
+        self.whole, self.shown = state["_atlas"], state["NODE_OK"]
+        if state.get("EDGE_OK", NoFilter) is not NoFilter:
+            raise InputError("it holds a view that filters edges; pickle a copy() of that graph")
+
+    def settle(self) -> dict[Any, Any]:
+        if self.result is None:
+            self.result = self.select(settled(self.whole))
+        return self.result
+
+    def select(self, whole: dict[Any, Any]) -> dict[Any, Any]:
+        if self.shown is NoFilter:
+            return whole
+        # The whole may be far larger than the view, and the order of a set differs between runs.
+        nodes = sorted(self.shown.nodes, key=lambda node: (len(repr(node)), repr(node)))
+        return {node: whole[node] for node in nodes if node in whole}
+
+
+class FilteredAdjacency(FilteredNodes):
+    def select(self, whole: dict[Any, Any]) -> dict[Any, Any]:
+        rows = super().select(whole)
+        return {
+            node: {other: item for other, item in row.items() if other in rows}
+            for node, row in rows.items()
+        }

@@ -1,0 +1,203 @@
+"""What a pickle gets in place of the classes of NumPy, SciPy, PyTorch and PyG.
+
+The real classes trust their pickled state: NumPy's can be made to treat bytes as pointers. These
+only hold it, and check it before an array is made. They also spare importing the libraries.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphgauge.errors import InputError
+
+
+class StandIn:
+    """An object of which nothing is needed, and the base of all others."""
+
+    def __init__(self, *arguments: Any) -> None:
+        pass
+
+    # As long as a class has this method, a pickle can't set attributes on the class itself.
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+    def settle(self) -> Any:
+        """What this stands for, once the whole pickle is loaded."""
+        return self
+
+
+def settled(value: Any) -> Any:
+    return value.settle() if isinstance(value, StandIn) else value
+
+
+class Dtype(StandIn):
+    def __init__(self, code: Any, *flags: Any) -> None:
+        if not re.fullmatch(r"[biufc][0-9]{1,2}|[SU][0-9]{1,6}|O[48]?", code):
+            raise InputError(f"it holds an array of the type {code!r}, which no graph needs")
+        self.dtype = np.dtype(code[0] if code[0] == "O" else code)
+
+    def __setstate__(self, state: Any) -> None:
+        self.dtype = self.dtype.newbyteorder(state[1])
+
+
+class Array(StandIn):
+    """An array of numbers, or nested lists if it held objects."""
+
+    value: Any
+
+    def __setstate__(self, state: Any) -> None:
+        shape, dtype, fortran, data = state[-4:]
+        if dtype.dtype.hasobject:
+            self.value = _nested(data, shape)
+        else:
+            self.value = _from_bytes(data, dtype).reshape(shape, order="F" if fortran else "C")
+
+    def settle(self) -> Any:
+        return self.value
+
+    def tolist(self) -> Any:
+        """Lets an array be a label."""
+        value = self.settle()
+        return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _nested(items: list[Any], shape: tuple[int, ...]) -> Any:
+    if type(items) is not list or math.prod(shape) != len(items):
+        raise ValueError("an array of objects does not match its shape")
+    if not shape:
+        return items[0]
+    for width in reversed(shape[1:] if items else ()):
+        items = [items[start : start + width] for start in range(0, len(items), width)]
+    return items
+
+
+def _from_bytes(data: Any, dtype: Dtype) -> NDArray[Any]:
+    return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype.dtype)
+
+
+def array_from_buffer(data: Any, dtype: Dtype, shape: Any, order: Any, axes: Any = None) -> Array:
+    array = Array()
+    array.__setstate__((shape, dtype, order == "F", data))
+    if axes is not None:
+        array.value = array.value.transpose(axes)
+    return array
+
+
+def scalar(dtype: Dtype, data: Any) -> Any:
+    if (
+        dtype.dtype.kind == "i"
+        and dtype.dtype.isnative
+        and type(data) is bytes
+        and np.little_endian
+    ):
+        return int.from_bytes(data, "little", signed=True)
+    return _from_bytes(data, dtype).item() if data else ""
+
+
+class Sparse(StandIn):
+    """A SciPy matrix, with the attributes that ``from_sparse`` reads and checks."""
+
+    format: str
+
+    def __setstate__(self, state: Any) -> None:
+        self.shape = tuple(map(int, state["_shape"] if "_shape" in state else state["shape"]))
+        self.data = settled(state["data"])
+        if self.format == "coo":
+            self.row, self.col = map(
+                settled, state["coords"] if "coords" in state else (state["row"], state["col"])
+            )
+            fits = len(self.row) == len(self.col) == len(self.data)
+        else:
+            self.indices, self.indptr = settled(state["indices"]), settled(state["indptr"])
+            fits = self.indptr[-1] == len(self.indices) == len(self.data)
+        if not fits:
+            raise ValueError("the arrays of a sparse matrix differ in length")
+
+    @staticmethod
+    def from_npz(arrays: Mapping[str, Any]) -> Sparse:
+        form = arrays["format"].astype(str).item()
+        if form not in SPARSE_FORMATS:
+            raise InputError(f"it holds a {form} matrix; convert it with tocsr() before saving")
+        matrix = SPARSE_FORMATS[form]()
+        matrix.__setstate__(arrays)
+        return matrix
+
+    def tocsr(self) -> Any:
+        import scipy.sparse
+
+        return scipy.sparse.coo_matrix((self.data, (self.row, self.col)), self.shape).tocsr()
+
+
+SPARSE_FORMATS: dict[str, type[Sparse]] = {
+    form: type(form, (Sparse,), {"format": form}) for form in ("coo", "csc", "csr")
+}
+
+
+class Storage(StandIn):
+    """The flat memory behind tensors. Old files fill it in after the pickle that names it."""
+
+    values: NDArray[Any]
+
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.dtype = np.dtype("u2" if code == "bfloat16" else code)
+
+    def fill(self, data: Any, byte_order: Any = "<") -> None:
+        self.values = np.frombuffer(data, self.dtype.newbyteorder(byte_order))
+        if self.code == "bfloat16":
+            self.values = (self.values.astype(np.uint32) << 16).view(np.float32)
+
+
+class Tensor(Array):
+    def __init__(
+        self, storage: Storage, offset: int, shape: Any, strides: Any, *flags: Any
+    ) -> None:
+        self.layout = storage, offset, tuple(shape), tuple(strides)
+
+    def settle(self) -> Any:
+        storage, offset, shape, strides = self.layout
+        values = storage.values
+        if min((offset, *shape, *strides)) < 0 or math.prod(shape) > max(len(values), 1 << 20):
+            raise InputError("a tensor is larger than its storage; save it after contiguous()")
+        if 0 in shape:
+            return np.empty(shape, values.dtype)
+        # The constructor checks that the strides stay inside the buffer.
+        steps = [stride * values.itemsize for stride in strides]
+        return np.ndarray(shape, values.dtype, values, offset * values.itemsize, steps)
+
+
+class Store(StandIn):
+    def __setstate__(self, state: Any) -> None:
+        self._mapping = {**state["_mapping"], "_num_nodes": state.get("_num_nodes")}
+
+
+class Data(StandIn):
+    """PyG's ``Data``, with the attributes that ``from_data`` reads."""
+
+    def __setstate__(self, state: Any) -> None:
+        self._store = state.get("_store", Store())
+        if "_store" not in state:
+            self._store._mapping = {
+                key.strip("_"): item for key, item in state.items() if item is not None
+            }
+
+    def settle(self) -> Data:
+        self._store._mapping = {key: settled(item) for key, item in self._store._mapping.items()}
+        return self
+
+    @property
+    def edge_index(self) -> Any:
+        return self._store._mapping.get("edge_index")
+
+    @property
+    def num_nodes(self) -> int:
+        fields = self._store._mapping
+        if "num_nodes" in fields or "pos" in fields:
+            return int(fields["num_nodes"] if "num_nodes" in fields else len(fields["pos"]))
+        return int(self.edge_index.max(initial=-1)) + 1
