@@ -29,7 +29,7 @@ impl<S: Simd> Double<S> {
 
     /// Moves all that it can of `low` into `high`, which then has the sign of the whole.
     #[inline(always)]
-    pub fn normalised(self, simd: S) -> Self {
+    fn normalised(self, simd: S) -> Self {
         let high = simd.add_f64s(self.high, self.low);
         let low = simd.sub_f64s(self.low, simd.sub_f64s(high, self.high));
         Self { high, low }
@@ -51,16 +51,51 @@ impl<S: Simd> Double<S> {
         Self { high, low }
     }
 
-    /// `self - a * b`, not normalised.
+    /// Takes away the dot product of `row` and `other`, as far as the shorter goes.
     #[inline(always)]
-    pub fn minus_product(self, simd: S, a: Self, b: Self) -> Self {
-        let rounded = simd.mul_f64s(a.high, b.high);
-        let Self { high, low } = Self::difference(simd, self.high, rounded);
-        let rest = simd.negate_mul_add_f64s(a.high, b.high, rounded);
-        let rest = simd.negate_mul_add_f64s(a.high, b.low, rest);
-        let rest = simd.negate_mul_add_f64s(a.low, b.high, rest);
-        let low = simd.add_f64s(self.low, simd.add_f64s(low, rest));
-        Self { high, low }
+    pub fn minus_dot(mut self, simd: S, row: &[Self], other: &[Self]) -> Self {
+        for (&a, &b) in row.iter().zip(other) {
+            let product = a.times(simd, b);
+            let Self { high, low } = Self::difference(simd, self.high, product.high);
+            let low = simd.add_f64s(self.low, simd.sub_f64s(low, product.low));
+            self = Self { high, low };
+        }
+        self.normalised(simd)
+    }
+
+    /// Takes from each of `sums` the dot product of one column of `rows` with `other`.
+    ///
+    /// Each `bounds` must be about the sum of the magnitudes of the products, or more. The running
+    /// total starts from three times that, so it never doubles or halves, and the change at each
+    /// step is an exact difference. That takes half the operations of [`Self::minus_dot`].
+    #[inline(always)]
+    pub fn minus_dots<const N: usize>(
+        simd: S,
+        mut sums: [Self; N],
+        bounds: [S::f64s; N],
+        rows: &[[Self; N]],
+        other: &[Self],
+    ) -> [Self; N] {
+        let mut offsets = bounds;
+        for offset in &mut offsets {
+            *offset = simd.mul_f64s(*offset, simd.splat_f64s(3.0));
+        }
+        let (mut highs, mut lows) = (offsets, [simd.splat_f64s(0.0); N]);
+        for (row, b) in rows.iter().zip(other) {
+            for (index, a) in row.iter().enumerate() {
+                let high = simd.negate_mul_add_f64s(a.high, b.high, highs[index]);
+                let taken = simd.sub_f64s(highs[index], high);
+                let low = simd.negate_mul_add_f64s(a.high, b.high, taken);
+                let low = simd.negate_mul_add_f64s(a.high, b.low, low);
+                let low = simd.negate_mul_add_f64s(a.low, b.high, low);
+                (highs[index], lows[index]) = (high, simd.add_f64s(lows[index], low));
+            }
+        }
+        for (index, sum) in sums.iter_mut().enumerate() {
+            let (high, low) = (simd.sub_f64s(highs[index], offsets[index]), lows[index]);
+            *sum = sum.plus(simd, Self { high, low });
+        }
+        sums
     }
 
     #[inline(always)]

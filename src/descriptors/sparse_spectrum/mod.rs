@@ -6,6 +6,7 @@
 //! leaf is one. Double-double arithmetic absorbs them, and a bound on the backward error, summed
 //! along the way, proves that it did.
 
+mod dissection;
 mod double;
 mod factor;
 mod plan;
@@ -14,6 +15,7 @@ mod tests;
 
 use std::sync::Mutex;
 
+use pulp::Arch;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -27,8 +29,8 @@ const TOLERANCE: f64 = 1e-12;
 /// The most matrix entries that the threads hold at once; 2 GiB with the widest vectors.
 const MAX_ENTRIES: usize = 1 << 24;
 
-/// The dense method's time for n nodes, in multiply-adds for one shift here, divided by n³.
-const DENSE_COST: f64 = 0.4;
+/// The dense method's time for n nodes, in multiply-adds of whole vectors here, divided by n³.
+const DENSE_COST: f64 = 0.04;
 
 /// For each of the ascending `shifts`, the number of eigenvalues of the normalised Laplacian below it.
 ///
@@ -36,7 +38,8 @@ const DENSE_COST: f64 = 0.4;
 /// node, or if the counts cannot be proved, as when a shift is itself an eigenvalue.
 pub fn count_below(graph: Graph, shifts: &[f64], job: &Job) -> Result<Option<Vec<u32>>> {
     let dense_work = DENSE_COST * (graph.num_nodes() as f64).powi(3);
-    count_within(graph, shifts, dense_work / shifts.len().max(1) as f64, job)
+    let groups = shifts.len().div_ceil(factor::lanes()).max(1);
+    count_within(graph, shifts, dense_work / groups as f64, job)
 }
 
 fn count_within(graph: Graph, shifts: &[f64], work: f64, job: &Job) -> Result<Option<Vec<u32>>> {
@@ -82,7 +85,7 @@ fn fill(
     let groups = shifts.chunks(factor::lanes());
     let groups = Mutex::new(groups.zip(results.chunks_mut(factor::lanes())));
     let next = || groups.lock().ok()?.next();
-    let work = |_| factor::count_negative_pivots(plan, std::iter::from_fn(next), job);
+    let work = |_| factor::count_negative_pivots(Arch::new(), plan, std::iter::from_fn(next), job);
     (0..workers).into_par_iter().try_for_each(work)?;
     for (&index, result) in chosen.iter().zip(results) {
         counts[index] = result;

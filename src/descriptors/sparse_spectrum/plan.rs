@@ -8,9 +8,13 @@ use faer::sparse::SymbolicSparseColMatRef;
 use faer::sparse::linalg::amd;
 
 use super::MAX_ENTRIES;
+use super::dissection::dissect;
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::runtime::Job;
+
+/// The most by which nested dissection is expected to beat minimum degree.
+const DISSECTION_GAIN: f64 = 4.0;
 
 /// The entries of a lower triangle of `rows` rows, and so the offset of the next row.
 #[inline(always)]
@@ -59,13 +63,20 @@ impl Plan {
         if (0..graph.num_nodes()).any(|node| graph.degree(node) == 0) {
             return Ok(None);
         }
-        let Some(ordering) = Ordering::by_minimum_degree(graph, work, job)? else {
+        let Some((greedy, greedy_work)) = Ordering::by_minimum_degree(graph, job)? else {
             return Ok(None);
         };
-        let Some((supernodes, roots)) = ordering.supernodes(graph, job)? else {
+        let worth_dissecting = 200.0 * graph.num_edges() as f64..DISSECTION_GAIN * work;
+        if worth_dissecting.contains(&greedy_work) {
+            let dissected = Ordering::of(dissect(graph, &greedy.nodes, job)?);
+            if let Some(plan) = dissected.plan(graph, work.min(greedy_work), job)? {
+                return Ok(Some(plan));
+            }
+        }
+        if greedy_work > work {
             return Ok(None);
-        };
-        ordering.plan(graph, &supernodes, roots, job).map(Some)
+        }
+        greedy.plan(graph, work, job)
     }
 
     pub fn entries(&self) -> usize {
@@ -79,7 +90,16 @@ struct Ordering {
 }
 
 impl Ordering {
-    fn by_minimum_degree(graph: Graph, work: f64, job: &Job) -> Result<Option<Self>> {
+    fn of(nodes: Vec<usize>) -> Self {
+        let mut ranks = vec![0; nodes.len()];
+        (0..)
+            .zip(&nodes)
+            .for_each(|(rank, &node)| ranks[node] = rank);
+        Self { nodes, ranks }
+    }
+
+    /// Also estimates the multiply-adds that the order takes.
+    fn by_minimum_degree(graph: Graph, job: &Job) -> Result<Option<(Self, f64)>> {
         let size = graph.num_nodes();
         let (mut starts, mut rows) = (vec![0], Vec::with_capacity(graph.num_edges()));
         for column in 0..size {
@@ -95,7 +115,7 @@ impl Ordering {
             let stack = MemStack::new(&mut scratch);
             let flops =
                 amd::order(&mut nodes, &mut ranks, upper, Default::default(), stack).ok()?;
-            (flops.n_mult_subs_ldl <= work).then_some(Self { nodes, ranks })
+            Some((Self { nodes, ranks }, flops.n_mult_subs_ldl))
         };
         if is_quick {
             return Ok(order());
@@ -117,11 +137,10 @@ impl Ordering {
         ranks.filter(move |&other| other > rank)
     }
 
-    /// Eliminates symbolically. Gives the supernodes and the roots, unless a front is too large.
-    fn supernodes(&self, graph: Graph, job: &Job) -> Result<Option<(Vec<Supernode>, Vec<usize>)>> {
+    /// Eliminates symbolically. Gives up past `work`, or when a front is too large.
+    fn supernodes(&self, graph: Graph, mut work: f64, job: &Job) -> Result<Option<Vec<Supernode>>> {
         let size = self.nodes.len();
         let mut supernodes: Vec<Supernode> = Vec::new();
-        let mut roots = Vec::new();
         // The supernodes whose borders begin at each rank.
         let mut waiting = vec![Vec::<usize>::new(); size];
         let mut last_seen = vec![u32::MAX; size];
@@ -137,7 +156,8 @@ impl Ordering {
             let is_new = |row: &u32| std::mem::replace(&mut last_seen[*row as usize], rank) != rank;
             let mut border: Vec<u32> = rows.filter(is_new).collect();
             border.sort();
-            if triangle(border.len()) > MAX_ENTRIES {
+            work -= triangle(border.len()) as f64;
+            if work < 0.0 || triangle(border.len()) > MAX_ENTRIES {
                 return Ok(None);
             }
             let nodes = 1 + children.iter().map(|&c| supernodes[c].nodes).sum::<usize>();
@@ -152,9 +172,8 @@ impl Ordering {
                 supernodes.push(Supernode::default());
                 supernodes.len() - 1
             });
-            match border.first() {
-                Some(&parent) => waiting[parent as usize].push(index),
-                None => roots.push(index),
+            if let Some(&parent) = border.first() {
+                waiting[parent as usize].push(index);
             }
             let supernode = &mut supernodes[index];
             supernode.pivots.push(rank);
@@ -167,16 +186,13 @@ impl Ordering {
             children.sort_by_key(|&child| supernodes[child].nodes);
             supernodes[index].children = children;
         }
-        Ok(Some((supernodes, roots)))
+        Ok(Some(supernodes))
     }
 
-    fn plan(
-        &self,
-        graph: Graph,
-        supernodes: &[Supernode],
-        roots: Vec<usize>,
-        job: &Job,
-    ) -> Result<Plan> {
+    fn plan(&self, graph: Graph, work: f64, job: &Job) -> Result<Option<Plan>> {
+        let Some(supernodes) = &self.supernodes(graph, work, job)? else {
+            return Ok(None);
+        };
         let degree = |&rank: &u32| graph.degree(self.nodes[rank as usize]) as f64;
         let mut updates = vec![1; self.nodes.len()];
         for supernode in supernodes {
@@ -188,8 +204,8 @@ impl Ordering {
         let mut fronts = Vec::with_capacity(supernodes.len());
         let mut row_of = vec![0; self.nodes.len()];
         let no_parent = Supernode::default();
-        let visit = |root| (root, &no_parent, false);
-        let mut pending: Vec<_> = roots.into_iter().map(visit).collect();
+        let roots = (0..supernodes.len()).filter(|&index| supernodes[index].border.is_empty());
+        let mut pending: Vec<_> = roots.map(|root| (root, &no_parent, false)).collect();
         while let Some((index, parent, odd)) = pending.pop() {
             job.check()?;
             let own = &supernodes[index];
@@ -218,10 +234,10 @@ impl Ordering {
         }
         fronts.reverse();
         let stack_sizes = stack_sizes(&fronts);
-        Ok(Plan {
+        Ok(Some(Plan {
             fronts,
             stack_sizes,
-        })
+        }))
     }
 }
 

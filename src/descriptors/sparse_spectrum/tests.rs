@@ -135,6 +135,49 @@ fn the_spectrum_of_a_large_grid_is_symmetric() {
 }
 
 #[test]
+fn dissection_saves_work_on_a_cube_and_keeps_the_counts() {
+    let side = 13;
+    let steps =
+        (0..side * side * side).flat_map(|node| [1, side, side * side].map(|by| (node, by)));
+    let inside = steps.filter(|(node, by)| node / by % side < side - 1);
+    let buffer = build(&Vec::from_iter(inside.map(|(node, by)| (node, node + by))));
+    let graph = buffer.view().graph(0);
+    // Minimum degree takes over 8 million multiply-adds.
+    assert!(Plan::new(graph, 6.5e6, &Job::default()).unwrap().is_some());
+    assert_counts(graph, &dense_eigenvalues(graph));
+}
+
+#[test]
+fn dissection_orders_every_node_of_any_graph() {
+    let star = Vec::from_iter((1..500).map(|leaf| (0, leaf)));
+    let matching = Vec::from_iter((0..250).map(|pair| (2 * pair, 2 * pair + 1)));
+    for edges in [star, matching, grown(500, 1, 0), grown(500, 400, 0)] {
+        let (buffer, nodes) = (build(&edges), Vec::from_iter(0..500));
+        let mut order =
+            dissection::dissect(buffer.view().graph(0), &nodes, &Job::default()).unwrap();
+        order.sort_unstable();
+        assert_eq!(order, nodes);
+    }
+}
+
+#[test]
+fn every_instruction_set_separates_shifts_that_plain_doubles_could_not() {
+    let (buffer, job) = (build(&grid(30, 30, &[(1, 0), (0, 1)])), Job::default());
+    let plan = Plan::new(buffer.view().graph(0), 1e9, &job)
+        .unwrap()
+        .unwrap();
+    let mut instruction_sets = vec![pulp::Arch::Scalar, pulp::Arch::new()];
+    #[cfg(target_arch = "x86_64")]
+    instruction_sets.extend(pulp::x86::V3::try_new().map(pulp::Arch::V3));
+    for arch in instruction_sets {
+        let (shifts, mut counts) = ([1.0 - 1e-11, 1.0 + 1e-11], [None; 2]);
+        let groups = shifts.chunks(1).zip(counts.chunks_mut(1));
+        factor::count_negative_pivots(arch, &plan, groups, &job).unwrap();
+        assert_eq!(counts, [Some(435), Some(465)]);
+    }
+}
+
+#[test]
 fn it_declines_what_it_cannot_prove_or_afford() {
     let declines = |edges: &[(u32, u32)], shifts: &[f64]| {
         count_below(build(edges).view().graph(0), shifts, &Job::default()) == Ok(None)
