@@ -41,7 +41,9 @@ pub fn from_lists(
 ) -> Result<Built> {
     let nodes = node_starts[node_starts.len() - 1] as usize;
     if nodes > 2 * columns.sources.len() + MAX_ISOLATED_NODES {
-        refuse!("the graphs claim {nodes} nodes, which is past the limit of 50,000,000 isolated ones");
+        refuse!(
+            "the graphs claim {nodes} nodes, which is past the limit of 50,000,000 isolated ones"
+        );
     }
     let make = |number: usize, draft: &mut Draft| {
         let span =

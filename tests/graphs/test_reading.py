@@ -145,6 +145,27 @@ def test_folders_are_read_in_natural_order(tmp_path):
         gg.read_graphs(tmp_path, "test")
 
 
+def test_a_folder_of_edge_lists(tmp_path):
+    path = nx.path_graph(12)
+    path.add_edge(0, 1, weight=2, colour="dark red")
+    nx.write_edgelist(path, tmp_path / "1.edgelist")
+    nx.write_edgelist(path, tmp_path / "2.txt.gz", data=False)
+    nx.write_edgelist(path, tmp_path / "3.tsv.bz2", data=False, delimiter="\t")
+    (tmp_path / "4.csv").write_text("source,target\na,b\nb,a\nb,c\nb,c\nc,c\n")
+    (tmp_path / "5.txt").write_text("% bip\n1 1\n1 2\n")
+    (tmp_path / "6.txt").write_text("")
+    (tmp_path / "7.mtx").write_text(
+        "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n"
+    )
+    graphs = gg.read_graphs(tmp_path)
+    others = [(3, [(0, 1), (1, 2)]), (3, [(0, 1), (0, 2)]), (0, []), (3, [(0, 1)])]
+    assert structure(graphs) == structure_of_networkx([path] * 3) + others
+    assert graphs.dropped == {"self_loops": 1, "repeated_edges": 1}
+    (tmp_path / "8.txt").write_text("0 1 {}\n1 2 {}\n3\n3 4 {}\n")
+    with pytest.raises(gg.InputError, match=f"{tmp_path.name}.8.txt.*line 3"):
+        gg.read_graphs(tmp_path)
+
+
 def test_one_sparse_matrix(read):
     for form in (sp.csr_matrix, sp.coo_matrix):
         contents = written(sp.save_npz, form(MATRICES[0] * 0.7))

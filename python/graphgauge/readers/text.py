@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import re
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Callable
@@ -12,11 +14,14 @@ from numpy.typing import NDArray
 
 from graphgauge._core import graphs as core
 from graphgauge._types import Ints
-from graphgauge.errors import InputError
+from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import Options, from_batch
 from graphgauge.graphs.convert import chosen_labels, convert
 from graphgauge.graphs.parts import Part, part_of
 from graphgauge.storage import Contents
+
+# What networkx.write_edgelist puts after each edge, unless it is told not to.
+_NETWORKX_ATTRIBUTES = re.compile(rb"[ \t,]\{[^\r\n]*")
 
 
 def _characters(contents: Contents) -> NDArray[np.uint8]:
@@ -52,12 +57,26 @@ def read_graphml(contents: Contents, options: Options) -> Part:
 
 def read_edge_list(path: Path, contents: Contents) -> Part:
     """One graph, of the nodes that its edges name. An empty file is a graph without nodes."""
-    from graphgauge.links import read_network
+    from graphgauge.links.files.edge_lists import read_rows
 
-    if not contents[:].strip():
+    data = contents[:]
+    if not data.strip():
         return from_batch((), (), 1, None, None)
-    network = read_network(path)
-    return from_batch(network.edges.T, np.zeros(network.num_nodes, np.int64), 1, None, None)
+    if path.suffix.lower() in (".bz2", ".xz") or data.rstrip().endswith(b"}"):
+        # The reader of tables takes a path, and knows neither these compressions nor these dicts.
+        with tempfile.TemporaryDirectory() as folder:
+            plain = Path(folder, path.name)
+            plain.write_bytes(_NETWORKX_ATTRIBUTES.sub(b"", data))
+            try:
+                listed = read_rows(plain).listed
+            except InputError as cause:
+                raise InputError(str(cause).replace(str(plain), str(path))) from None
+    else:
+        listed = read_rows(path).listed
+    nodes = whole("the number of nodes", sum(listed.sizes), 0, core.MAX_NODES)
+    # The second side of a bipartite network follows the first.
+    edges = listed.pairs + np.array([0, sum(listed.sizes[:-1])])
+    return from_batch(edges.T, np.zeros(nodes, np.int64), 1, None, None)
 
 
 def is_tu_set(names: Collection[str]) -> bool:
