@@ -12,6 +12,7 @@ pub mod perturb;
 pub mod random;
 pub mod rows;
 pub mod runtime;
+pub mod simd;
 pub mod structure;
 
 #[cfg(feature = "python")]

@@ -1,11 +1,16 @@
 //! The thread pool, and the handle through which a running job is watched and cancelled.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
+
+/// How long a waiting thread sleeps between looks for Ctrl-C.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Shared between the workers of one call and the thread that waits for them.
 #[derive(Default)]
@@ -32,6 +37,26 @@ impl Job {
     pub fn advance(&self, units: usize) -> Result<()> {
         self.done.fetch_add(units as u64, Relaxed);
         self.check()
+    }
+
+    /// Runs a library call that cannot be cancelled on threads of its own.
+    /// On cancellation it is left to finish unheard, so that the caller need not wait for it.
+    pub fn abandonable<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        let pool = start_pool(rayon::current_num_threads())?;
+        let (sender, receiver) = sync_channel(1);
+        let worker = std::thread::spawn(move || drop(sender.send(pool.install(work))));
+        loop {
+            match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(outcome) => return Ok(outcome),
+                Err(RecvTimeoutError::Timeout) => self.check()?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::panic::resume_unwind(worker.join().expect_err("it sent no result"))
+                }
+            }
+        }
     }
 
     /// The units finished since the last call.
@@ -61,14 +86,17 @@ pub fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
             return Ok(slot.insert(current).pool.clone());
         }
     }
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(thread_count(threads))
+    let pool = Arc::new(start_pool(thread_count(threads))?);
+    Ok(slot.insert(OwnedPool { process, pool }).pool.clone())
+}
+
+fn start_pool(threads: usize) -> Result<ThreadPool> {
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
         .thread_name(|index| format!("graphgauge-{index}"))
         .stack_size(16 << 20)
         .build()
-        .map_err(|cause| Error::Input(format!("cannot start {threads} threads: {cause}")))?;
-    let pool = Arc::new(pool);
-    Ok(slot.insert(OwnedPool { process, pool }).pool.clone())
+        .map_err(|cause| Error::Input(format!("cannot start {threads} threads: {cause}")))
 }
 
 /// The number of workers that a request for `threads` stands for.

@@ -1,9 +1,10 @@
 """Fast, exact evaluation of graph generators and link predictors."""
 
-from graphgauge import datasets, descriptors, validity
+from graphgauge import datasets, descriptors, kernels, validity
 from graphgauge._core import __version__
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
+from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test
 from graphgauge.perturbations import PERTURBATIONS, perturb
 from graphgauge.readers import read_graphs
 from graphgauge.threads import get_num_threads, set_num_threads
@@ -11,6 +12,7 @@ from graphgauge.validity import is_valid, isomorphism_classes, vun
 
 __all__ = [
     "PERTURBATIONS",
+    "Approximate",
     "GraphSet",
     "InputError",
     "__version__",
@@ -19,6 +21,12 @@ __all__ = [
     "get_num_threads",
     "is_valid",
     "isomorphism_classes",
+    "kernels",
+    "mmd2",
+    "mmd2_sweep",
+    "mmd_estimate",
+    "mmd_interval",
+    "mmd_test",
     "perturb",
     "read_graphs",
     "set_num_threads",

@@ -17,3 +17,15 @@ PathLike = Union[str, "os.PathLike[str]"]
 GraphArrays = tuple[Ints, Ints, NDArray[np.uint32], Optional[Ints], Optional[Ints]]
 #: Row starts, columns and values; see ``src/rows/mod.rs``.
 RowArrays = tuple[Ints, Ints, Floats]
+#: Distinct rows, and how often each occurs.
+SampleArrays = tuple[RowArrays, Floats]
+#: Rows against rows or, with ``None``, themselves; or a kernel matrix and whether it is the latter.
+PairArrays = Union[tuple[RowArrays, Optional[RowArrays]], tuple[Floats, bool]]
+#: A kernel's name, its width σ, and the number of columns.
+KernelSpec = tuple[str, float, int]
+#: Row sums, column sums and the sum of squares; see ``src/kernels/sums.rs``.
+Margins = tuple[Floats, Floats, float]
+#: Mean, row means, column means, residual, pairs and diagonal; see ``src/mmd/term.rs``.
+Term = tuple[float, Floats, Floats, float, float, float]
+#: A sample's own term, and the weights of its rows.
+Side = tuple[Term, Floats]

@@ -2,30 +2,85 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats, RowArrays
+from graphgauge._core import mmd as core
+from graphgauge._types import Floats, RowArrays, SampleArrays
+from graphgauge.errors import InputError
+from graphgauge.graphs.arrays import as_array
 
 #: Every sparse descriptor has this many columns, so that rows of any two sets line up.
 SPARSE_WIDTH = 2**63 - 1
+#: Standard errors sum fourth powers, which larger values could overflow.
+_LARGEST = 1e70
+_DENSE_BYTES = 16 * 2**30
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """One sparse vector for each graph."""
+    """One sparse vector for each graph. Unless it is stated, the width is just what they need."""
 
     arrays: RowArrays
+    stated_width: int | None = None
 
     def __len__(self) -> int:
         return len(self.arrays[0]) - 1
 
-    def to_numpy(self, width: int | None = None) -> Floats:
-        """The rows as a dense matrix, by default just wide enough."""
+    def __getitem__(self, indices: Any) -> Rows:
+        """The rows of a slice, which share their memory if they are adjacent, or of an array."""
         starts, columns, values = self.arrays
-        dense = np.zeros((len(self), columns.max(initial=0) + 1 if width is None else width))
+        if isinstance(indices, slice):
+            first, end, step = indices.indices(len(self))
+            if step == 1:
+                entries = slice(starts[first], starts[end])
+                part = (starts[first : end + 1] - starts[first], columns[entries], values[entries])
+                return Rows(part, self.stated_width)
+            indices = np.arange(first, end, step)
+        indices = np.ascontiguousarray(indices, np.int64)
+        return Rows(core.take_rows(self.arrays, indices), self.stated_width)
+
+    @classmethod
+    def concat(cls, parts: Sequence[Rows]) -> Rows:
+        """The rows of all ``parts``, in order."""
+        if len(parts) == 1:
+            return parts[0]
+        starts, columns, values = zip(*(part.arrays for part in parts))
+        ends = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]))
+        arrays = (ends, np.concatenate(columns), np.concatenate(values))
+        return cls(arrays, max(part.width for part in parts))
+
+    @cached_property
+    def width(self) -> int:
+        if self.stated_width is not None:
+            return self.stated_width
+        return int(self.arrays[1].max(initial=0)) + 1
+
+    @cached_property
+    def merged(self) -> SampleArrays:
+        """The distinct rows, in an order that their content alone decides, and their counts."""
+        return core.merge_rows(self.arrays)
+
+    def sample(self, most: int, seed: int) -> Rows:
+        """All rows, or a uniform choice of ``most`` of them."""
+        if len(self) <= most:
+            return self
+        return self[np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))]
+
+    def to_numpy(self, width: int | None = None) -> Floats:
+        """The rows as a dense matrix."""
+        starts, columns, values = self.arrays
+        width = self.width if width is None else width
+        if 8 * len(self) * width > _DENSE_BYTES:
+            raise InputError(
+                f"{len(self):,} rows of {width:,} columns pass the limit of 16 GB for a dense "
+                "matrix; use the descriptor's rows() method, whose result stays sparse"
+            )
+        dense = np.zeros((len(self), width))
         dense[np.repeat(np.arange(len(self)), np.diff(starts)), columns] = values
         return dense
 
@@ -34,3 +89,68 @@ class Rows:
         from scipy.sparse import csr_matrix
 
         return csr_matrix(self.arrays[::-1], shape=(len(self), SPARSE_WIDTH))
+
+    def to_matrix(self, width: int | None = None) -> Any:
+        """What a user's function expects: SciPy CSR if the columns are hashes, and else dense."""
+        hashed = (self.width if width is None else width) == SPARSE_WIDTH
+        return self.to_scipy() if hashed else self.to_numpy(width)
+
+
+def as_rows(value: Any, name: str = "the rows") -> Rows:
+    """Rows from a matrix, dense or sparse, or from a list of rows, which are padded with zeros."""
+    if isinstance(value, Rows):
+        return value
+    rows = _from_sparse(value, name) if hasattr(value, "tocsr") else _from_dense(value, name)
+    check_values(rows, name)
+    return rows
+
+
+def check_values(rows: Rows, name: str) -> None:
+    """Refuse NaN, infinity, and values whose powers would overflow."""
+    starts, _, values = rows.arrays
+    if not (values.min(initial=0) >= -_LARGEST and values.max(initial=0) <= _LARGEST):
+        entry = np.argmin(np.abs(values) <= _LARGEST)
+        row = np.searchsorted(starts, entry, side="right") - 1
+        raise InputError(
+            f"row {row} of {name} holds {values[entry]}; values must be finite and at most "
+            f"{_LARGEST:g} in size"
+        )
+
+
+def _from_sparse(value: Any, name: str) -> Rows:
+    _check_matrix(value, name)
+    matrix = value.tocsr().astype(np.float64)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    arrays = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
+    return Rows(arrays, int(matrix.shape[1]))
+
+
+def _from_dense(value: Any, name: str) -> Rows:
+    if isinstance(value, (list, tuple)):
+        value = _padded([np.atleast_1d(as_array(row, name)) for row in value], name)
+    matrix = as_array(value, name)
+    if matrix.ndim == 1:
+        matrix = matrix[:, None]
+    _check_matrix(matrix, name)
+    return Rows(core.rows_of_matrix(np.require(matrix, np.float64, ["C", "A"])), matrix.shape[1])
+
+
+def _padded(rows: list[Any], name: str) -> Floats:
+    matrix = np.zeros((len(rows), max(map(len, rows), default=0)))
+    for index, row in enumerate(rows):
+        if row.ndim != 1 or row.dtype.kind not in "biuf":
+            raise InputError(
+                f"row {index} of {name} is not a list of numbers; to get rows from graphs, call a "
+                "descriptor on them"
+            )
+        matrix[index, : len(row)] = row
+    return matrix
+
+
+def _check_matrix(matrix: Any, name: str) -> None:
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"{name} must be a matrix of real numbers with one row for each graph, not "
+            f"{matrix.dtype} of the shape {matrix.shape}"
+        )

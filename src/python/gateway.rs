@@ -2,17 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
-use std::time::Duration;
 
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::runtime::{self, Job};
+use crate::runtime::{self, Job, POLL_INTERVAL};
 
 pyo3::import_exception!(graphgauge.errors, InputError);
-
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 

@@ -1,5 +1,11 @@
 //! Descriptor rows: one sparse vector for each graph.
 
+mod columns;
+mod merge;
+
+pub use columns::Columns;
+pub use merge::merge;
+
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -31,6 +37,21 @@ impl<'a> Rows<'a> {
     pub fn row(&self, index: usize) -> (&'a [i64], &'a [f64]) {
         let entries = self.starts[index] as usize..self.starts[index + 1] as usize;
         (&self.columns[entries.clone()], &self.values[entries])
+    }
+
+    /// The columns and values of all rows, one row after another.
+    pub fn entries(&self) -> (&'a [i64], &'a [f64]) {
+        let entries = self.starts[0] as usize..self.starts[self.len()] as usize;
+        (&self.columns[entries.clone()], &self.values[entries])
+    }
+
+    /// A copy of the rows at `indices`.
+    pub fn take(&self, indices: impl IntoIterator<Item = usize>) -> RowBuffer {
+        let mut taken = RowBuffer::default();
+        for index in indices {
+            taken.push_row(self.row(index));
+        }
+        taken
     }
 }
 
@@ -72,9 +93,28 @@ impl RowBuffer {
         self.starts.push(self.values.len() as i64);
     }
 
+    /// Adds a copy of another set's row.
+    pub fn push_row(&mut self, (columns, values): (&[i64], &[f64])) {
+        self.columns.extend_from_slice(columns);
+        self.values.extend_from_slice(values);
+        self.starts.push(self.values.len() as i64);
+    }
+
     /// Adds a row whose columns count from 0.
     pub fn push_dense(&mut self, values: impl IntoIterator<Item = f64>) {
         self.push((0..).zip(values));
+    }
+
+    /// The rows of a row-major matrix.
+    pub fn of_matrix(values: &[f64], height: usize, width: usize) -> Self {
+        let part = |first: usize| {
+            let mut rows = Self::default();
+            for row in first..height.min(first + 256) {
+                rows.push_dense(values[row * width..][..width].iter().copied());
+            }
+            rows
+        };
+        Self::concat((0..height).into_par_iter().step_by(256).map(part).collect())
     }
 
     /// Joins the rows of `parts`, in order.
@@ -99,19 +139,40 @@ impl RowBuffer {
         job: &Job,
         describe: impl Fn(Graph, &mut Scratch, &mut Self) -> Result<()> + Sync,
     ) -> Result<Self> {
+        let mut tables = Self::several_of_graphs(graphs, 1, job, |graph, scratch, tables| {
+            describe(graph, scratch, &mut tables[0])
+        })?;
+        Ok(tables.remove(0))
+    }
+
+    /// As [`Self::of_graphs`], for `count` descriptors that share their work.
+    pub fn several_of_graphs<Scratch: Default>(
+        graphs: GraphSet,
+        count: usize,
+        job: &Job,
+        describe: impl Fn(Graph, &mut Scratch, &mut [Self]) -> Result<()> + Sync,
+    ) -> Result<Vec<Self>> {
         let chunk = (graphs.len() / (16 * rayon::current_num_threads())).clamp(1, 256);
         let parts = (0..graphs.len())
             .into_par_iter()
             .step_by(chunk)
             .map(|first| {
-                let (mut scratch, mut rows) = (Scratch::default(), Self::default());
-                for index in first..graphs.len().min(first + chunk) {
+                let (mut scratch, mut tables) = (Scratch::default(), vec![Self::default(); count]);
+                let end = graphs.len().min(first + chunk);
+                for index in first..end {
                     job.check()?;
-                    describe(graphs.graph(index), &mut scratch, &mut rows)?;
+                    describe(graphs.graph(index), &mut scratch, &mut tables)?;
                 }
-                job.advance(rows.view().len())?;
-                Ok(rows)
+                job.advance(end - first)?;
+                Ok(tables)
             });
-        Ok(Self::concat(parts.collect::<Result<_>>()?))
+        let mut parts: Vec<Vec<Self>> = parts.collect::<Result<_>>()?;
+        let join = |table: usize| {
+            let pieces = parts
+                .iter_mut()
+                .map(|part| std::mem::take(&mut part[table]));
+            Self::concat(pieces.collect())
+        };
+        Ok((0..count).map(join).collect())
     }
 }

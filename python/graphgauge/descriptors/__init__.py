@@ -1,6 +1,7 @@
 """Descriptors: each turns every graph of a set into one row of numbers."""
 
 from graphgauge.descriptors.base import Descriptor
+from graphgauge.descriptors.custom import Custom, PerGraph
 from graphgauge.descriptors.features import (
     NSPDK,
     EdgeLabels,
@@ -8,5 +9,20 @@ from graphgauge.descriptors.features import (
     RandomGIN,
     WeisfeilerLehman,
 )
+from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Spectral, Wavelet
 
-__all__ = ["NSPDK", "Descriptor", "EdgeLabels", "NodeLabels", "RandomGIN", "WeisfeilerLehman"]
+__all__ = [
+    "NSPDK",
+    "Clustering",
+    "Custom",
+    "Degree",
+    "Descriptor",
+    "EdgeLabels",
+    "NodeLabels",
+    "Orbit",
+    "PerGraph",
+    "RandomGIN",
+    "Spectral",
+    "Wavelet",
+    "WeisfeilerLehman",
+]

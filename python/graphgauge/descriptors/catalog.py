@@ -1,0 +1,69 @@
+"""Descriptors by name, and several of them computed in one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from graphgauge import progress
+from graphgauge.descriptors.base import Descriptor, Joint
+from graphgauge.descriptors.custom import Custom, function_name
+from graphgauge.descriptors.features import (
+    NSPDK,
+    EdgeLabels,
+    NodeLabels,
+    RandomGIN,
+    WeisfeilerLehman,
+)
+from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Spectral, Wavelet
+from graphgauge.errors import InputError, choice
+from graphgauge.graphs import GraphSet
+from graphgauge.rows import Rows
+
+STRUCTURAL = (Degree, Clustering, Orbit, Spectral, Wavelet)
+LABELLED = (NodeLabels, EdgeLabels, WeisfeilerLehman, NSPDK, RandomGIN)
+KINDS: dict[str, type[Descriptor]] = {kind.name: kind for kind in (*STRUCTURAL, *LABELLED)}
+#: The descriptors that have a name, in the usual order of a table's columns.
+NAMED: dict[str, Descriptor] = {
+    **{kind.name: kind() for kind in STRUCTURAL},
+    "orbit5": Orbit(size=5),
+    **{kind.name: kind() for kind in LABELLED},
+}
+
+
+def as_descriptor(value: Any) -> Descriptor:
+    """A descriptor from itself, its name or a function."""
+    if isinstance(value, str):
+        return NAMED[choice("a descriptor", value, NAMED)]
+    if isinstance(value, type) and issubclass(value, Descriptor):
+        return value()
+    if not callable(value):
+        raise InputError(f"a descriptor is a name, a Descriptor or a function, not {value!r}")
+    return value if isinstance(value, Descriptor) else Custom(value)
+
+
+def name_of(descriptor: Descriptor) -> str:
+    """The name under which a descriptor is reported, unless the user gives one."""
+    if isinstance(descriptor, Custom):
+        return function_name(descriptor.function)
+    return next((name for name, named in NAMED.items() if named == descriptor), descriptor.name)
+
+
+def describe_together(
+    graphs: GraphSet, descriptors: Iterable[Descriptor]
+) -> dict[Descriptor, Rows]:
+    """The rows of each descriptor. Triangles and spectra are computed once for all that use them."""
+    families: dict[str, list[Descriptor]] = {}
+    rows = {}
+    for descriptor in dict.fromkeys(descriptors):
+        if isinstance(descriptor, Joint):
+            families.setdefault(descriptor.family, []).append(descriptor)
+        else:
+            with progress.stage(name_of(descriptor), len(graphs)):
+                rows[descriptor] = descriptor.rows(graphs)
+    for family, members in families.items():
+        assert isinstance(members[0], Joint)
+        with progress.stage(family, len(graphs)):
+            for member, arrays in members[0].compute_jointly(members, graphs).items():
+                rows[member] = Rows(arrays, member.width)
+    return rows

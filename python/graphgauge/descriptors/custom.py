@@ -1,0 +1,69 @@
+"""Descriptors that are the user's own functions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Callable
+
+from graphgauge._types import RowArrays
+from graphgauge.descriptors.base import Descriptor
+from graphgauge.errors import InputError
+from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.rows import Rows, as_rows
+
+
+def function_name(function: object) -> str:
+    """What a report calls a user's function."""
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+@dataclass(frozen=True)
+class Custom(Descriptor):
+    """A function from a ``GraphSet`` to one row for each graph. A bare function stands for this.
+
+    Sets may reach it in batches, so a row must depend on its graph alone.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> gg.descriptors.Custom(lambda graphs: graphs.num_edges)([nx.path_graph(4)])
+    array([[3.]])
+    """
+
+    function: Callable[[Any], Any]
+
+    name = "custom"
+
+    def __hash__(self) -> int:
+        # A callable object need not be hashable.
+        return hash(function_name(self.function))
+
+    def compute(self, graphs: GraphSet) -> RowArrays:
+        return self.rows(graphs).arrays
+
+    def rows(self, graphs: Any) -> Rows:
+        graphs, label = as_graphs(graphs), f"the result of {function_name(self.function)}"
+        rows = as_rows(self._apply(graphs), label)
+        if len(rows) != len(graphs):
+            raise InputError(
+                f"{label} has {len(rows):,} rows for {len(graphs):,} graphs; if it describes one "
+                "networkx graph at a time, wrap it in descriptors.PerGraph"
+            )
+        return rows
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "function": function_name(self.function)}
+
+    def _apply(self, graphs: GraphSet) -> Any:
+        return self.function(graphs)
+
+
+class PerGraph(Custom):
+    """A function from one networkx graph to a number or a row. Short rows are padded with zeros.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> gg.descriptors.PerGraph(nx.diameter)([nx.path_graph(4), nx.cycle_graph(4)])
+    array([[3.],
+           [2.]])
+    """
+
+    def _apply(self, graphs: GraphSet) -> Any:
+        return [self.function(graph.to_networkx()[0]) for graph in graphs]

@@ -1,0 +1,64 @@
+"""Running tasks here, or on a Dask cluster or any ``concurrent.futures`` executor."""
+
+from __future__ import annotations
+
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, Callable, TypeVar
+
+from graphgauge.errors import InputError
+
+T = TypeVar("T")
+
+#: Tasks submitted ahead of the one awaited. It bounds the results and the input held at once.
+_AHEAD = 256
+
+
+def check_executor(executor: Any) -> Any:
+    """``executor``, if it is ``None`` or can run tasks."""
+    if executor is not None and not hasattr(executor, "submit"):
+        raise InputError(f"executor must be a dask.distributed.Client, not {executor!r}")
+    return executor
+
+
+def run_in_order(
+    executor: Any, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]
+) -> Iterator[T]:
+    """The result of each task, in the order given, so that sums do not depend on the workers."""
+    if executor is None:
+        yield from (function(*task) for task in tasks)
+        return
+    pending: deque[Any] = deque()
+    try:
+        for task in tasks:
+            pending.append(_submit(executor, function, *task))
+            while pending and (len(pending) > _AHEAD or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def shared(executor: Any, value: Any) -> Any:
+    """A stand-in for ``value`` that many tasks can take, so that it is sent only once."""
+    # Dask can repeat a task whose worker died, but not recover data that was scattered.
+    return _submit(executor, _itself, value) if _is_dask(executor) else value
+
+
+def _itself(value: T) -> T:
+    return value
+
+
+def _is_dask(executor: Any) -> bool:
+    return hasattr(executor, "scheduler_info")
+
+
+def _submit(executor: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    if not _is_dask(executor):
+        return executor.submit(function, *arguments)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return executor.submit(function, *arguments, pure=False)

@@ -1,0 +1,171 @@
+"""MMD² with its standard error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from graphgauge._core import mmd as core
+from graphgauge._types import Floats, Side, Term
+from graphgauge.errors import InputError, check_seed
+from graphgauge.executors import check_executor
+from graphgauge.kernels import Custom, Kernel
+from graphgauge.mmd.approximate import Approximate, as_approximate, block_terms
+from graphgauge.mmd.exact import Wanted, exact_terms
+from graphgauge.mmd.problem import UNORDERED, Problem
+from graphgauge.results import Result
+from graphgauge.rows import Rows
+
+#: Matched rows that a user's kernel gets at once; only the diagonal of its matrix is needed.
+_MATCHED_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Estimate(Result):
+    """MMD², which keeps a negative sign, and its uncertainty."""
+
+    mmd2: float
+    #: The standard deviation over fresh samples of both sets; ``None`` below four rows a side.
+    stderr: float | None
+    #: The part of ``stderr`` that comes from leaving pairs out; 0 for an exact sum.
+    approximation_error: float | None = 0.0
+    _terms: tuple[Side, Side, Term] | None = field(default=None, repr=False, compare=False)
+
+
+class Estimating:
+    """Estimates with fixed settings. Terms within the first sets are kept for later calls."""
+
+    def __init__(
+        self,
+        estimator: str,
+        approximate: Approximate | bool | None = None,
+        seed: int = 0,
+        executor: Any = None,
+    ) -> None:
+        self.estimator, self.seed = estimator, check_seed(seed)
+        self.approximate, self.executor = as_approximate(approximate), check_executor(executor)
+        if self.approximate is not None and estimator not in UNORDERED:
+            raise InputError(f"approximate needs the unbiased or biased estimator, not {estimator}")
+        self._own: dict[Wanted, Term] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A connection to a cluster cannot be pickled, and results do not depend on it.
+        return {**self.__dict__, "executor": None}
+
+    def __call__(self, problems: Sequence[Problem]) -> list[Estimate]:
+        if self.estimator == "linear":
+            return [_linear_time(problem) for problem in problems]
+        settings = self.approximate
+        rough = [block_terms(p, settings, self.seed) if settings else None for p in problems]
+        exact = iter(self._exact([p for p, terms in zip(problems, rough) if terms is None]))
+        return [
+            self._finish(p, terms or next(exact), bool(terms)) for p, terms in zip(problems, rough)
+        ]
+
+    def _exact(self, problems: Sequence[Problem]) -> list[tuple[Side, Side, Term]]:
+        triples = [
+            [Wanted(x, y, p.kernel, p.width) for x, y in ((p.x, None), (p.y, None), (p.x, p.y))]
+            for p in problems
+        ]
+        missing = list({w: None for triple in triples for w in triple if w not in self._own})
+        terms = {**self._own, **dict(zip(missing, exact_terms(missing, self.executor)))}
+        self._own.update({xx: terms[xx] for xx, _, _ in triples})
+        return [
+            ((terms[xx], xx.x.merged[1]), (terms[yy], yy.x.merged[1]), terms[xy])
+            for xx, yy, xy in triples
+        ]
+
+    def _finish(self, problem: Problem, terms: tuple[Side, Side, Term], rough: bool) -> Estimate:
+        value, stderr = core.mmd2(*terms, self.estimator)
+        if self.estimator == "paired":
+            value += core.paired_correction(terms[2], _matched(problem, problem.x, problem.y))
+        error = _defined(core.approximation_error(*terms)) if rough else 0.0
+        return Estimate(value, _defined(stderr), error, terms)
+
+
+def difference(a: Estimate, b: Estimate, estimator: str) -> tuple[float, float | None]:
+    """``a - b`` and its standard error, for two estimates that share their first set and kernel."""
+    value = a.mmd2 - b.mmd2
+    if a.stderr is None or b.stderr is None:
+        return value, None
+    if (
+        a._terms is None
+        or b._terms is None
+        or bool(a.approximation_error) != bool(b.approximation_error)
+    ):
+        # Their rows cannot be matched up, and ignoring what they share only widens the error.
+        return value, math.hypot(a.stderr, b.stderr)
+    return value, core.difference(a._terms[0], a._terms[1:], b._terms[1:], estimator)[1]
+
+
+def mmd2(
+    x: Any,
+    y: Any,
+    kernel: Any,
+    estimator: str = "unbiased",
+    *,
+    approximate: Approximate | bool | None = None,
+    seed: int = 0,
+    executor: Any = None,
+) -> float:
+    """The squared maximum mean discrepancy between two sets of rows. It may be negative.
+
+    ``estimator`` is ``"unbiased"``, ``"biased"`` (as in published tables), or for sets of equal size
+    ``"paired"`` or ``"linear"``. The kernel matrix is never held. ``approximate`` uses a seeded
+    share of the pairs, and ``executor`` spreads exact sums over a Dask cluster.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> degree = gg.descriptors.Degree()
+    >>> x, y = degree([nx.path_graph(3)]), degree([nx.complete_graph(3)])
+    >>> round(gg.mmd2(x, y, gg.kernels.GaussianTV(1.0), estimator="biased"), 7)
+    0.3985252
+    """
+    options = {"approximate": approximate, "executor": executor}
+    return mmd_estimate(x, y, kernel, estimator, seed=seed, **options).mmd2
+
+
+def mmd_estimate(
+    x: Any,
+    y: Any,
+    kernel: Any,
+    estimator: str = "unbiased",
+    *,
+    approximate: Approximate | bool | None = None,
+    seed: int = 0,
+    executor: Any = None,
+) -> Estimate:
+    """As ``mmd2``, with the standard error, which comes from the same sums.
+
+    >>> import graphgauge as gg, numpy as np
+    >>> x, y = np.random.default_rng(0).normal(size=(2, 200, 3))
+    >>> estimate = gg.mmd_estimate(x, y + 1, gg.kernels.Gaussian("rms"))
+    >>> estimate.mmd2 > 5 * estimate.stderr
+    True
+    """
+    problem = Problem.of(x, y, kernel, estimator)
+    return Estimating(estimator, approximate, seed, executor)([problem])[0]
+
+
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _linear_time(problem: Problem) -> Estimate:
+    end = len(problem.x) // 2 * 2
+    x1, x2, y1, y2 = (rows[first:end:2] for rows in (problem.x, problem.y) for first in (0, 1))
+    matches = ((x1, x2), (y1, y2), (x1, y2), (x2, y1))
+    value, stderr = core.linear_time(*(_matched(problem, a, b) for a, b in matches))
+    return Estimate(value, _defined(stderr))
+
+
+def _matched(problem: Problem, a: Rows, b: Rows) -> Floats:
+    """The kernel's value for each row of ``a`` with the same row of ``b``."""
+    kernel: Kernel = problem.kernel
+    if not isinstance(kernel, Custom):
+        return core.matched_values(a.arrays, b.arrays, problem.spec)
+    spans = (slice(i, min(i + _MATCHED_ROWS, len(a))) for i in range(0, len(a), _MATCHED_ROWS))
+    return np.concatenate([kernel.matrix(a[s], b[s], problem.width).diagonal() for s in spans])

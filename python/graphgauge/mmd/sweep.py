@@ -1,0 +1,61 @@
+"""MMD² under many kernels at little more than the cost of one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphgauge._core import mmd as core
+from graphgauge._types import Floats
+from graphgauge.errors import choice
+from graphgauge.kernels import Custom, Kernel, as_kernel
+from graphgauge.mmd.estimates import mmd2
+from graphgauge.mmd.problem import UNORDERED, check_sizes
+from graphgauge.rows import Rows, as_rows
+
+_DISTANCE = {
+    "gaussian": "euclidean",
+    "linear": "euclidean",
+    "energy": "euclidean",
+    "laplacian": "tv",
+    "gaussian_tv": "tv",
+    "gaussian_emd": "emd",
+}
+
+
+def mmd2_sweep(x: Any, y: Any, kernels: Iterable[Any], estimator: str = "unbiased") -> Floats:
+    """MMD² under each of ``kernels``. A distance is measured once for all kernels that use it.
+
+    >>> import graphgauge as gg
+    >>> kernels = [gg.kernels.Gaussian(sigma) for sigma in (0.1, 1, 10)]
+    >>> gg.mmd2_sweep([[0.0]], [[1.0]], kernels, estimator="biased").round(3)
+    array([2.   , 0.787, 0.01 ])
+    """
+    x, y = as_rows(x, "x"), as_rows(y, "y")
+    check_sizes({"x": len(x), "y": len(y)}, choice("estimator", estimator, UNORDERED))
+    values: Floats = sweep(x, [y], [as_kernel(k).fitted(x) for k in kernels], estimator)[0]
+    return values
+
+
+def sweep(x: Rows, others: Sequence[Rows], kernels: Sequence[Kernel], estimator: str) -> Floats:
+    """MMD² of ``x`` against each of ``others`` (rows) under each kernel (columns)."""
+    width = max(rows.width for rows in (x, *others))
+    values = np.empty((len(others), len(kernels)))
+    for group in by_distance(kernels):
+        if isinstance(kernels[group[0]], Custom):
+            values[:, group[0]] = [mmd2(x, y, kernels[group[0]], estimator) for y in others]
+            continue
+        specs = [kernels[index].spec(width) for index in group]
+        flat = core.mmd2_grid(x.arrays, [y.arrays for y in others], specs, estimator)
+        values[:, group] = flat.reshape(len(others), len(group))
+    return values
+
+
+def by_distance(kernels: Sequence[Kernel]) -> list[list[int]]:
+    """The positions of the kernels, grouped by the distance that they are a function of."""
+    groups: dict[object, list[int]] = {}
+    for index, kernel in enumerate(kernels):
+        groups.setdefault(_DISTANCE.get(kernel.name, index), []).append(index)
+    return list(groups.values())

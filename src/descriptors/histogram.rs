@@ -1,0 +1,57 @@
+//! Equal bins with the floating-point edges of `numpy.histogram`.
+
+use crate::rows::RowBuffer;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Bins {
+    pub count: usize,
+    low: f64,
+    step: f64,
+    per_unit: f64,
+}
+
+impl Bins {
+    pub fn new(count: usize, low: f64, high: f64) -> Self {
+        Self {
+            count,
+            low,
+            step: (high - low) / count as f64,
+            per_unit: count as f64 / (high - low),
+        }
+    }
+
+    /// The lower edge of a bin.
+    #[inline]
+    pub fn edge(&self, bin: usize) -> f64 {
+        bin as f64 * self.step + self.low
+    }
+
+    /// The bin of a value inside the range. The last bin includes its upper edge.
+    #[inline]
+    pub fn bin(&self, value: f64) -> usize {
+        let last = self.count - 1;
+        let guess = (((value - self.low) * self.per_unit) as u32 as usize).min(last);
+        let too_high = guess > 0 && value < self.edge(guess);
+        let too_low = guess < last && value >= self.edge(guess + 1);
+        guess - usize::from(too_high) + usize::from(too_low)
+    }
+}
+
+/// Adds a row of `counts` divided by their sum.
+pub fn push_shares(rows: &mut RowBuffer, counts: &[u32]) {
+    let total = counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f64;
+    // Which bins are filled is unpredictable, so they are found through a mask, not by branches.
+    for (first, run) in (0..).step_by(64).zip(counts.chunks(64)) {
+        let flags = run.iter().enumerate();
+        let mut filled = flags.fold(0u64, |mask, (bit, &count)| {
+            mask | u64::from(count > 0) << bit
+        });
+        while filled != 0 {
+            let bit = filled.trailing_zeros() as usize;
+            rows.columns.push(first + bit as i64);
+            rows.values.push(f64::from(run[bit]) / total);
+            filled &= filled - 1;
+        }
+    }
+    rows.starts.push(rows.values.len() as i64);
+}

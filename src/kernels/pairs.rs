@@ -1,0 +1,245 @@
+//! All pairs of two sets of rows, block by block and tile by tile.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::layout::Layout;
+use super::panel::Panel;
+use super::{Kernel, Line, Metric, TILE_WIDTH};
+use crate::error::Result;
+use crate::rows::Rows;
+use crate::runtime::Job;
+
+const TILE_HEIGHT: usize = 32;
+/// Blocks whose results are held at once, which bounds memory.
+const WAVE: usize = 512;
+
+/// Where the measures of pairs come from.
+enum Source<'a> {
+    Rows {
+        /// One set for its own pairs, or two.
+        sides: Vec<Rows<'a>>,
+        metric: Metric,
+        layout: Layout,
+    },
+    /// A row-major matrix of this width, from a caller's own kernel.
+    Matrix(&'a [f64], usize),
+}
+
+pub struct Pairs<'a> {
+    source: Source<'a>,
+    pub rows: usize,
+    pub columns: usize,
+    /// Whether both sides are one set, of whose pairs only those with `row < column` count.
+    pub triangle: bool,
+    /// Kept between blocks, since a wide layout makes them costly to set up.
+    idle_panels: Mutex<Vec<Panel>>,
+}
+
+#[derive(Clone)]
+pub struct Block {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+}
+
+/// The measures of a few rows against up to [`TILE_WIDTH`] columns. Further lanes are finite junk.
+pub struct Tile<'a> {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub measures: &'a [Line],
+    values: &'a mut [Line],
+    triangle: bool,
+}
+
+impl Tile<'_> {
+    /// The values of `kernel`, with 0 for the pairs that lie outside a triangle.
+    pub fn values(&mut self, kernel: Kernel) -> &[Line] {
+        kernel.apply(self.measures, self.values);
+        if self.triangle && self.rows.end > self.columns.start {
+            for (row, line) in self.rows.clone().zip(&mut *self.values) {
+                line.0[..(row + 1).saturating_sub(self.columns.start)].fill(0.0);
+            }
+        }
+        self.values
+    }
+}
+
+impl<'a> Pairs<'a> {
+    /// Every row of `a` against every row of `b`.
+    pub fn across(a: Rows<'a>, b: Rows<'a>, metric: Metric) -> Self {
+        Self::of_rows(vec![a, b], metric)
+    }
+
+    /// Each pair of different rows, once.
+    pub fn within(rows: Rows<'a>, metric: Metric) -> Self {
+        Self::of_rows(vec![rows], metric)
+    }
+
+    /// The pairs of a kernel matrix that is already computed.
+    pub fn given(values: &'a [f64], (rows, columns): (usize, usize), triangle: bool) -> Self {
+        Self::new(Source::Matrix(values, columns), (rows, columns), triangle)
+    }
+
+    fn of_rows(sides: Vec<Rows<'a>>, metric: Metric) -> Self {
+        let (shape, triangle) = (
+            (sides[0].len(), sides[sides.len() - 1].len()),
+            sides.len() == 1,
+        );
+        let layout = Layout::new(&sides, metric);
+        Self::new(
+            Source::Rows {
+                sides,
+                metric,
+                layout,
+            },
+            shape,
+            triangle,
+        )
+    }
+
+    fn new(source: Source<'a>, (rows, columns): (usize, usize), triangle: bool) -> Self {
+        let idle_panels = Mutex::default();
+        Self {
+            source,
+            rows,
+            columns,
+            triangle,
+            idle_panels,
+        }
+    }
+
+    /// Blocks of `size` by `size`, a multiple of the tile's sides, that cover all pairs.
+    pub fn blocks(&self, size: usize) -> impl Iterator<Item = Block> {
+        spans(0..self.columns, size).flat_map(move |columns| {
+            let end = if self.triangle {
+                columns.end
+            } else {
+                self.rows
+            };
+            spans(0..end, size).map(move |rows| Block {
+                rows,
+                columns: columns.clone(),
+            })
+        })
+    }
+
+    /// A block size that leaves work for several threads. The shape alone decides it.
+    pub fn block_size(&self) -> usize {
+        if self.rows * self.columns <= 1 << 20 {
+            128
+        } else {
+            512
+        }
+    }
+
+    /// Works on blocks in parallel and merges the results in a fixed order, so that floating-point
+    /// sums are the same at any thread count.
+    pub fn fold<Part: Send>(
+        &self,
+        size: usize,
+        work: impl Fn(&Block) -> Result<Part> + Sync,
+        mut merge: impl FnMut(&Block, Part),
+    ) -> Result<()> {
+        let mut blocks = self.blocks(size);
+        loop {
+            let wave: Vec<Block> = blocks.by_ref().take(WAVE).collect();
+            if wave.is_empty() {
+                return Ok(());
+            }
+            let parts: Result<Vec<Part>> = wave.par_iter().with_max_len(1).map(&work).collect();
+            wave.iter()
+                .zip(parts?)
+                .for_each(|(block, part)| merge(block, part));
+        }
+    }
+
+    /// Shows `visit` each tile of a block, and counts its pairs as progress.
+    pub fn tiles(&self, block: &Block, job: &Job, mut visit: impl FnMut(&mut Tile)) -> Result<()> {
+        let idle = || {
+            self.idle_panels
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let mut panel = idle().pop().unwrap_or_default();
+        let [mut measures, mut values] = [[Line::default(); TILE_HEIGHT]; 2];
+        let mut pairs = 0;
+        for columns in spans(block.columns.clone(), TILE_WIDTH) {
+            job.check()?;
+            self.load(&mut panel, columns.clone());
+            let end = if self.triangle {
+                block.rows.end.min(columns.end)
+            } else {
+                block.rows.end
+            };
+            for rows in spans(block.rows.start..end, TILE_HEIGHT) {
+                let measures = &mut measures[..rows.len()];
+                self.measure(&mut panel, rows.start, &columns, measures);
+                pairs += rows.len() * columns.len();
+                visit(&mut Tile {
+                    values: &mut values[..rows.len()],
+                    rows,
+                    columns: columns.clone(),
+                    measures,
+                    triangle: self.triangle,
+                });
+            }
+        }
+        idle().push(panel);
+        job.advance(pairs)
+    }
+
+    fn load(&self, panel: &mut Panel, columns: Range<usize>) {
+        let side = usize::from(!self.triangle);
+        match &self.source {
+            Source::Rows {
+                layout: Layout::Dense(sides),
+                ..
+            } => panel.load_dense(&sides[side], columns),
+            Source::Rows {
+                layout: Layout::Sparse { sides, features },
+                ..
+            } => {
+                panel.load_sparse(&sides[side], *features, columns);
+            }
+            Source::Matrix(..) => {}
+        }
+    }
+
+    fn measure(&self, panel: &mut Panel, first: usize, columns: &Range<usize>, tile: &mut [Line]) {
+        match &self.source {
+            Source::Rows {
+                layout: Layout::Dense(sides),
+                metric,
+                ..
+            } => {
+                panel.measure_dense(*metric, &sides[0], first, tile);
+            }
+            Source::Rows {
+                layout: Layout::Sparse { sides, .. },
+                metric,
+                sides: rows,
+            } => {
+                let directly = |row: usize, lane: usize| {
+                    let other = rows[rows.len() - 1].row(columns.start + lane);
+                    metric.between(rows[0].row(row), other)
+                };
+                panel.measure_sparse(*metric, &sides[0], first, tile, &directly);
+            }
+            Source::Matrix(values, width) => {
+                for (row, line) in (first..).zip(tile) {
+                    *line = Line::of(&values[row * width..][columns.clone()]);
+                }
+            }
+        }
+    }
+}
+
+/// `range` cut into runs of `size`.
+pub fn spans(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    range
+        .step_by(size)
+        .map(move |first| first..end.min(first + size))
+}

@@ -1,0 +1,130 @@
+//! Weighted sums of kernel values, without the matrix.
+
+use super::{Kernel, Line, Pairs, TILE_WIDTH};
+use crate::error::Result;
+use crate::runtime::Job;
+use crate::simd::{Simd, Vector};
+use crate::with_simd;
+
+/// How often each row, and each column, stands in its set.
+pub type Weights<'a> = (&'a [f64], &'a [f64]);
+
+/// For each row the weighted sum over its columns, the reverse, and the sum of all squares.
+#[derive(Debug, Clone, Default)]
+pub struct Margins {
+    pub rows: Vec<f64>,
+    pub columns: Vec<f64>,
+    pub squares: f64,
+}
+
+impl Margins {
+    fn zeros(rows: usize, columns: usize) -> Self {
+        let (rows, columns) = (vec![0.0; rows], vec![0.0; columns]);
+        Self {
+            rows,
+            columns,
+            squares: 0.0,
+        }
+    }
+}
+
+pub fn margins(pairs: &Pairs, kernel: Kernel, weights: Weights, job: &Job) -> Result<Margins> {
+    let mut all = Margins::zeros(pairs.rows, pairs.columns);
+    pairs.fold(
+        pairs.block_size(),
+        |block| {
+            let mut part = Margins::zeros(block.rows.len(), block.columns.len());
+            pairs.tiles(block, job, |tile| {
+                let down = &weights.0[tile.rows.clone()];
+                let along = Line::of(&weights.1[tile.columns.clone()]);
+                let rows = &mut part.rows[tile.rows.start - block.rows.start..];
+                let columns = &mut part.columns[tile.columns.start - block.columns.start..];
+                let values = tile.values(kernel);
+                let (sums, squares) =
+                    with_simd!(simd => tile_margins(simd, values, down, &along, rows));
+                add_to(columns, &sums.0);
+                part.squares += squares;
+            })?;
+            Ok(part)
+        },
+        |block, part| {
+            add_to(&mut all.rows[block.rows.clone()], &part.rows);
+            add_to(&mut all.columns[block.columns.clone()], &part.columns);
+            all.squares += part.squares;
+        },
+    )?;
+    Ok(all)
+}
+
+/// The weighted total of each of some kernels that share a metric. Distances are measured once.
+pub fn totals(pairs: &Pairs, kernels: &[Kernel], weights: Weights, job: &Job) -> Result<Vec<f64>> {
+    let mut all = vec![0.0; kernels.len()];
+    pairs.fold(
+        pairs.block_size(),
+        |block| {
+            let mut part = vec![0.0; kernels.len()];
+            pairs.tiles(block, job, |tile| {
+                let down = &weights.0[tile.rows.clone()];
+                let along = Line::of(&weights.1[tile.columns.clone()]);
+                for (total, &kernel) in part.iter_mut().zip(kernels) {
+                    let values = tile.values(kernel);
+                    *total += with_simd!(simd => tile_total(simd, values, down, &along));
+                }
+            })?;
+            Ok(part)
+        },
+        |_, part| add_to(&mut all, &part),
+    )?;
+    Ok(all)
+}
+
+pub fn add_to(sums: &mut [f64], terms: &[f64]) {
+    sums.iter_mut()
+        .zip(terms)
+        .for_each(|(sum, term)| *sum += term);
+}
+
+/// Adds to the row sums, and returns the column sums and the sum of squares.
+#[inline(always)]
+fn tile_margins<S: Simd>(
+    simd: S,
+    values: &[Line],
+    down: &[f64],
+    along: &Line,
+    rows: &mut [f64],
+) -> (Line, f64) {
+    let zero = Vector::splat(simd, 0.0);
+    let (mut columns, mut squares) = (Line::default(), zero);
+    for ((line, &weight), row) in values.iter().zip(down).zip(rows) {
+        let (weight, mut sum, mut row_squares) = (Vector::splat(simd, weight), zero, zero);
+        for index in 0..TILE_WIDTH / Vector::<S>::LANES {
+            let value = Vector::load(simd, &line.0, index);
+            let weighted = value * Vector::load(simd, &along.0, index);
+            sum = sum + weighted;
+            row_squares = row_squares.add_product(weighted, value);
+            let column = Vector::load(simd, &columns.0, index).add_product(value, weight);
+            column.store(&mut columns.0, index);
+        }
+        *row += sum.sum();
+        squares = squares.add_product(row_squares, weight);
+    }
+    (columns, squares.sum())
+}
+
+#[inline(always)]
+fn tile_total<S: Simd>(simd: S, values: &[Line], down: &[f64], along: &Line) -> f64 {
+    let mut total = Vector::splat(simd, 0.0);
+    for quad in (0..TILE_WIDTH / Vector::<S>::LANES).step_by(4) {
+        let mut sums = [Vector::splat(simd, 0.0); 4];
+        for (line, &weight) in values.iter().zip(down) {
+            for (k, sum) in sums.iter_mut().enumerate() {
+                let value = Vector::load(simd, &line.0, quad + k);
+                *sum = sum.add_product(value, Vector::splat(simd, weight));
+            }
+        }
+        for (k, &sum) in sums.iter().enumerate() {
+            total = total.add_product(sum, Vector::load(simd, &along.0, quad + k));
+        }
+    }
+    total.sum()
+}

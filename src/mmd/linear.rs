@@ -1,0 +1,114 @@
+//! The linear kernel's terms from means, in time proportional to the entries.
+//!
+//! They are those of -‖x - y‖² / 2, which has the same MMD and does not cancel on large rows.
+
+use super::{Sample, Term, weighted_mean};
+use crate::error::Result;
+use crate::kernels::Kernel;
+use crate::rows::Columns;
+use crate::runtime::Job;
+
+/// Rows from which the residual is estimated. It enters only the standard error.
+const RESIDUAL_ROWS: usize = 512;
+
+/// The term within `x`, or across `x` and `y`.
+pub fn term(x: Sample, y: Option<Sample>, job: &Job) -> Result<Term> {
+    let other = y.unwrap_or(x);
+    if x.rows.len() * other.rows.len() <= RESIDUAL_ROWS * RESIDUAL_ROWS {
+        return Term::of(x, y, Kernel::CentredLinear, job);
+    }
+    let columns = Columns::of(&[x.rows, other.rows]);
+    let (m, n) = (x.size(), other.size());
+    let mut row_means = mean_values(x, other, &columns);
+    if y.is_none() {
+        row_means.iter_mut().for_each(|mean| *mean *= m / (m - 1.0));
+    }
+    let spaced = |sample: Sample| {
+        let members = sample.members();
+        let step = members.len().div_ceil(RESIDUAL_ROWS);
+        sample.rows.take(members.into_iter().step_by(step))
+    };
+    let (few_x, few_y, ones) = (spaced(x), y.map(spaced), [1.0; RESIDUAL_ROWS]);
+    let few_y = few_y
+        .as_ref()
+        .map(|rows| Sample::each_once(rows.view(), &ones));
+    let few = Term::of(
+        Sample::each_once(few_x.view(), &ones),
+        few_y,
+        Kernel::CentredLinear,
+        job,
+    )?;
+    Ok(Term {
+        mean: weighted_mean(&row_means, x.weights),
+        row_means,
+        column_means: y.map_or(Vec::new(), |y| mean_values(y, x, &columns)),
+        pairs: if y.is_some() {
+            m * n
+        } else {
+            m * (m - 1.0) / 2.0
+        },
+        ..few
+    })
+}
+
+/// The root mean square distance between different members.
+pub fn rms_distance(sample: Sample) -> f64 {
+    let columns = Columns::of(&[sample.rows]);
+    let squares = squared_distances(sample, &centre(sample, &columns), &columns);
+    let size = sample.size();
+    (2.0 * weighted_mean(&squares, sample.weights) * size / (size - 1.0)).sqrt()
+}
+
+/// Each row's mean of -‖x - y‖² / 2 over all members of `other`.
+fn mean_values(sample: Sample, other: Sample, columns: &Columns) -> Vec<f64> {
+    let centre = centre(other, columns);
+    let spread = weighted_mean(&squared_distances(other, &centre, columns), other.weights);
+    let squares = squared_distances(sample, &centre, columns);
+    squares
+        .iter()
+        .map(|square| -0.5 * (square + spread))
+        .collect()
+}
+
+fn centre(sample: Sample, columns: &Columns) -> Vec<f64> {
+    let mut sums = vec![0.0; columns.used.len()];
+    for (index, weight) in sample.weights.iter().enumerate() {
+        let (filled, values) = sample.rows.row(index);
+        for (&column, value) in filled.iter().zip(values) {
+            sums[columns.number(column)] += weight * value;
+        }
+    }
+    let size = sample.size();
+    sums.iter().map(|sum| sum / size).collect()
+}
+
+fn squared_distances(sample: Sample, centre: &[f64], columns: &Columns) -> Vec<f64> {
+    let mut holders = vec![0; centre.len()];
+    sample
+        .rows
+        .entries()
+        .0
+        .iter()
+        .for_each(|&column| holders[columns.number(column)] += 1);
+    // What a column adds when a row lacks it. Columns that no row lacks would only add rounding.
+    let if_absent = |number: usize| match holders[number] == sample.rows.len() {
+        true => 0.0,
+        false => centre[number] * centre[number],
+    };
+    let all_absent: f64 = (0..centre.len()).map(if_absent).sum();
+    let distance = |(filled, values): (&[i64], &[f64])| {
+        let (mut present, mut absent) = (0.0, all_absent);
+        for (number, value) in filled
+            .iter()
+            .map(|&column| columns.number(column))
+            .zip(values)
+        {
+            present += (value - centre[number]).powi(2);
+            absent -= if_absent(number);
+        }
+        present + absent.max(0.0)
+    };
+    (0..sample.rows.len())
+        .map(|index| distance(sample.rows.row(index)))
+        .collect()
+}

@@ -1,0 +1,245 @@
+//! MMD² of many subsets at once, for permutation tests and subsampling.
+//!
+//! The total over a subset is uᵀKv for its indicator vectors, so one block of K times a matrix of
+//! indicators serves every subset, and K is never held.
+
+use std::ops::Range;
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::estimate::Estimator;
+use super::grid;
+use crate::error::Result;
+use crate::kernels::matrix::fill_block;
+use crate::kernels::sums::{add_to, margins};
+use crate::kernels::{Kernel, Pairs, spans};
+use crate::random;
+use crate::rows::Rows;
+use crate::runtime::Job;
+use crate::with_simd;
+
+const BLOCK: usize = 256;
+/// Subsets in one matrix product.
+const BATCH: usize = 128;
+
+/// Subsets of equal size, as rows of bits.
+pub struct Subsets {
+    size: usize,
+    words: usize,
+    bits: Vec<u64>,
+}
+
+impl Subsets {
+    /// `count` uniform subsets of `size` out of `total`. Each `side` is independent of the others.
+    pub fn random(total: usize, size: usize, count: usize, seed: u64, side: u64) -> Self {
+        let words = total.div_ceil(64);
+        let mut bits = vec![0u64; count * words];
+        bits.par_chunks_mut(words)
+            .enumerate()
+            .for_each(|(index, subset)| {
+                let mut generator = random::stream(random::mix(seed, side), index as u64);
+                // Floyd's algorithm
+                for last in total - size..total {
+                    let drawn = generator.random_range(0..=last as u64) as usize;
+                    let taken = subset[drawn / 64] >> (drawn % 64) & 1 == 1;
+                    let member = if taken { last } else { drawn };
+                    subset[member / 64] |= 1 << (member % 64);
+                }
+            });
+        Self { size, words, bits }
+    }
+
+    /// Makes the first subset the first `size` members, as in the observed samples.
+    fn with_observed(mut self) -> Self {
+        self.bits[..self.words].fill(0);
+        (0..self.size).for_each(|member| self.bits[member / 64] |= 1 << (member % 64));
+        self
+    }
+
+    fn count(&self) -> usize {
+        self.bits.len() / self.words
+    }
+
+    fn members(&self, subset: usize) -> impl Iterator<Item = usize> {
+        let words = self.bits[subset * self.words..][..self.words]
+            .iter()
+            .enumerate();
+        words.flat_map(|(index, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| 64 * index + rest.trailing_zeros() as usize)
+        })
+    }
+
+    /// The sum of `values` over each subset.
+    fn sums(&self, values: &[f64]) -> Vec<f64> {
+        let sum = |subset| self.members(subset).map(|member| values[member]).sum();
+        (0..self.count()).into_par_iter().map(sum).collect()
+    }
+
+    /// The bits of a subset for the block that begins at `first`, a multiple of 64.
+    #[inline(always)]
+    fn words_from(&self, subset: usize, first: usize) -> &[u64] {
+        &self.bits[subset * self.words..][first / 64..self.words]
+    }
+}
+
+/// Pairs of one sample, with each member's value with itself if the kernel is a given matrix.
+pub struct Square<'a> {
+    pub pairs: Pairs<'a>,
+    pub diagonal: Option<Vec<f64>>,
+}
+
+impl Square<'_> {
+    fn diagonal(&self, kernel: Kernel) -> Vec<f64> {
+        self.diagonal
+            .clone()
+            .unwrap_or_else(|| vec![kernel.at_zero(); self.pairs.rows])
+    }
+}
+
+/// For each kernel, MMD² between the first `m` members of `pooled` and the rest, followed by its
+/// value under each of `resamples` random permutations. A seed fixes the permutations.
+pub fn permutations(
+    pooled: &Square,
+    m: usize,
+    kernels: &[Kernel],
+    estimator: Estimator,
+    (resamples, seed): (usize, u64),
+    job: &Job,
+) -> Result<Vec<Vec<f64>>> {
+    let total = pooled.pairs.rows;
+    let firsts = Subsets::random(total, m, resamples + 1, seed, 0).with_observed();
+    let (m, n, ones) = (m as f64, (total - m) as f64, vec![1.0; total]);
+    let within_firsts = subset_totals(&pooled.pairs, kernels, &firsts, &firsts, job)?;
+    let of_kernel = |(&kernel, xx): (&Kernel, &Vec<f64>)| {
+        let mut margins = margins(&pooled.pairs, kernel, (&ones, &ones), job)?;
+        let all: f64 = margins.rows.iter().sum();
+        add_to(&mut margins.rows, &margins.columns);
+        let diagonal = pooled.diagonal(kernel);
+        let (touching, own) = (firsts.sums(&margins.rows), firsts.sums(&diagonal));
+        let trace: f64 = diagonal.iter().sum();
+        let statistic = |b: usize| {
+            let xy = touching[b] - 2.0 * xx[b];
+            estimator.within_from_total(xx[b], own[b] / m, m)
+                + estimator.within_from_total(all - xx[b] - xy, (trace - own[b]) / n, n)
+                - 2.0 * xy / (m * n)
+        };
+        Ok((0..=resamples).map(statistic).collect())
+    };
+    kernels.iter().zip(&within_firsts).map(of_kernel).collect()
+}
+
+/// MMD² between each subset of `x` and the subset of `y` with the same number.
+pub fn subsamples(
+    [x, y]: [&Square; 2],
+    across: &Pairs,
+    [of_x, of_y]: [&Subsets; 2],
+    kernel: Kernel,
+    estimator: Estimator,
+    job: &Job,
+) -> Result<Vec<f64>> {
+    let within = |square: &Square, subsets: &Subsets| -> Result<Vec<f64>> {
+        let totals = subset_totals(&square.pairs, &[kernel], subsets, subsets, job)?.remove(0);
+        let (own, size) = (subsets.sums(&square.diagonal(kernel)), subsets.size as f64);
+        let mean =
+            |(&total, own): (&f64, f64)| estimator.within_from_total(total, own / size, size);
+        Ok(totals.iter().zip(own).map(mean).collect())
+    };
+    let (xx, yy) = (within(x, of_x)?, within(y, of_y)?);
+    let xy = subset_totals(across, &[kernel], of_x, of_y, job)?.remove(0);
+    let pairs = (of_x.size * of_y.size) as f64;
+    Ok((0..xy.len())
+        .map(|b| xx[b] + yy[b] - 2.0 * xy[b] / pairs)
+        .collect())
+}
+
+/// As [`subsamples`], one subset at a time, which is less work when they are small.
+pub fn small_subsamples(
+    [x, y]: [Rows; 2],
+    [of_x, of_y]: [&Subsets; 2],
+    kernel: Kernel,
+    estimator: Estimator,
+    job: &Job,
+) -> Result<Vec<f64>> {
+    let one = |subset: usize| {
+        let (x, y) = (x.take(of_x.members(subset)), y.take(of_y.members(subset)));
+        Ok(grid::mmd2(x.view(), &[y.view()], &[kernel], estimator, job)?[0][0])
+    };
+    (0..of_x.count()).into_par_iter().map(one).collect()
+}
+
+/// For each kernel and subset, the total over the pairs with a row in `down` and a column in `along`.
+fn subset_totals(
+    pairs: &Pairs,
+    kernels: &[Kernel],
+    down: &Subsets,
+    along: &Subsets,
+    job: &Job,
+) -> Result<Vec<Vec<f64>>> {
+    let zeros = || vec![vec![0.0; down.count()]; kernels.len()];
+    let mut all = zeros();
+    pairs.fold(
+        BLOCK,
+        |block| {
+            let (height, width) = (block.rows.len(), block.columns.len());
+            let mut matrices = vec![0.0; kernels.len() * height * width];
+            fill_block(pairs, block, kernels, &mut matrices, job)?;
+            let (mut indicators, mut products) = (vec![0.0; height * BATCH], vec![0.0; width * BATCH]);
+            let mut part = zeros();
+            for batch in spans(0..down.count(), BATCH) {
+                job.check()?;
+                let indicators = &mut indicators[..height * batch.len()];
+                let products = &mut products[..width * batch.len()];
+                expand(down, batch.clone(), &block.rows, indicators);
+                for (matrix, totals) in matrices.chunks(height * width).zip(&mut part) {
+                    matmul(
+                        MatMut::from_column_major_slice_mut(products, width, batch.len()),
+                        Accum::Replace,
+                        MatRef::from_column_major_slice(matrix, width, height),
+                        MatRef::from_column_major_slice(indicators, height, batch.len()),
+                        1.0,
+                        Par::Seq,
+                    );
+                    with_simd!(_simd => for (subset, sums) in batch.clone().zip(products.chunks(width)) {
+                        totals[subset] = masked_sum(along.words_from(subset, block.columns.start), sums);
+                    });
+                }
+            }
+            Ok(part)
+        },
+        |_, part| all.iter_mut().zip(part).for_each(|(totals, part)| add_to(totals, &part)),
+    )?;
+    Ok(all)
+}
+
+/// Writes each subset of `batch` as a column of zeros and ones over `members`.
+fn expand(subsets: &Subsets, batch: Range<usize>, members: &Range<usize>, columns: &mut [f64]) {
+    with_simd!(_simd => for (subset, column) in batch.zip(columns.chunks_mut(members.len())) {
+        for (word, run) in subsets.words_from(subset, members.start).iter().zip(column.chunks_mut(64)) {
+            for (bit, value) in run.iter_mut().enumerate() {
+                *value = if word >> bit & 1 == 1 { 1.0 } else { 0.0 };
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn masked_sum(words: &[u64], values: &[f64]) -> f64 {
+    // One sum for each bit keeps the additions independent, and so in vector lanes.
+    let mut sums = [0.0; 64];
+    for (word, run) in words.iter().zip(values.chunks(64)) {
+        for (bit, (sum, &value)) in sums.iter_mut().zip(run).enumerate() {
+            *sum += if word >> bit & 1 == 1 { value } else { 0.0 };
+        }
+    }
+    for half in [32, 16, 8] {
+        let (low, high) = sums.split_at_mut(half);
+        add_to(low, high);
+    }
+    sums[..8].iter().sum()
+}

@@ -1,0 +1,175 @@
+//! The Python forms of kernels, estimators, samples, pairs and terms.
+
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::kernels::sums::Margins;
+use crate::kernels::{Kernel, Metric, Pairs};
+use crate::mmd::estimate::Estimator;
+use crate::mmd::resampling::Square;
+use crate::mmd::{Sample, Term};
+use crate::python::arrays::RowArrays;
+use crate::refuse;
+use crate::rows::Rows;
+
+pub type Floats<'py> = PyReadonlyArray1<'py, f64>;
+
+impl FromPyObject<'_, '_> for Kernel {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (name, sigma, width): (String, f64, i64) = object.extract()?;
+        Ok(match name.as_str() {
+            "gaussian" => Self::Gaussian { sigma },
+            "laplacian" => Self::Laplacian { sigma },
+            "linear" => Self::Linear,
+            "energy" => Self::Energy,
+            "gaussian_tv" => Self::GaussianTv { sigma },
+            "gaussian_emd" => Self::GaussianEmd { sigma, width },
+            "given" => Self::Given,
+            _ => refuse!("unknown kernel {name}"),
+        })
+    }
+}
+
+impl FromPyObject<'_, '_> for Estimator {
+    type Error = PyErr;
+
+    /// The paired and linear-time estimators share the unbiased one's mean.
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        Ok(match object.extract::<String>()?.as_str() {
+            "biased" => Self::Biased,
+            _ => Self::Unbiased,
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct SampleArrays<'py>(RowArrays<'py>, Floats<'py>);
+
+impl SampleArrays<'_> {
+    pub fn view(&self) -> PyResult<Sample<'_>> {
+        let (rows, weights) = (self.0.view()?, self.1.as_slice()?);
+        Ok(Sample { rows, weights })
+    }
+}
+
+/// Rows against rows or, with `None`, against themselves; or a matrix and whether it is the latter.
+#[derive(FromPyObject)]
+pub enum PairArrays<'py> {
+    Rows(RowArrays<'py>, Option<RowArrays<'py>>),
+    Matrix(PyReadonlyArray2<'py, f64>, bool),
+}
+
+/// [`PairArrays`] without Python objects, to be laid out once the GIL is released.
+pub enum PairView<'a> {
+    Rows(Rows<'a>, Option<Rows<'a>>),
+    Matrix(&'a [f64], (usize, usize), bool),
+}
+
+impl PairArrays<'_> {
+    pub fn view(&self) -> PyResult<PairView<'_>> {
+        Ok(match self {
+            Self::Rows(a, b) => {
+                PairView::Rows(a.view()?, b.as_ref().map(RowArrays::view).transpose()?)
+            }
+            Self::Matrix(matrix, triangle) => {
+                let shape = (matrix.shape()[0], matrix.shape()[1]);
+                PairView::Matrix(matrix.as_slice()?, shape, *triangle)
+            }
+        })
+    }
+}
+
+impl<'a> PairView<'a> {
+    pub fn pairs(&self, metric: Metric) -> Pairs<'a> {
+        match *self {
+            Self::Rows(a, Some(b)) => Pairs::across(a, b, metric),
+            Self::Rows(a, None) => Pairs::within(a, metric),
+            Self::Matrix(values, shape, triangle) => Pairs::given(values, shape, triangle),
+        }
+    }
+
+    pub fn square(&self, metric: Metric) -> Square<'a> {
+        let diagonal = match *self {
+            Self::Rows(..) => None,
+            Self::Matrix(values, (_, width), _) => {
+                Some(values.iter().step_by(width + 1).copied().collect())
+            }
+        };
+        Square {
+            pairs: self.pairs(metric),
+            diagonal,
+        }
+    }
+}
+
+impl FromPyObject<'_, '_> for Margins {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (rows, columns, squares): (Floats, Floats, f64) = object.extract()?;
+        let (rows, columns) = (rows.as_slice()?.to_vec(), columns.as_slice()?.to_vec());
+        Ok(Self {
+            rows,
+            columns,
+            squares,
+        })
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Margins {
+    type Target = PyTuple;
+    type Output = Bound<'py, PyTuple>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        (
+            self.rows.into_pyarray(py),
+            self.columns.into_pyarray(py),
+            self.squares,
+        )
+            .into_pyobject(py)
+    }
+}
+
+impl FromPyObject<'_, '_> for Term {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (mean, rows, columns, residual, pairs, diagonal): (_, Floats, Floats, _, _, _) =
+            object.extract()?;
+        let (row_means, column_means) = (rows.as_slice()?.to_vec(), columns.as_slice()?.to_vec());
+        Ok(Self {
+            mean,
+            row_means,
+            column_means,
+            residual,
+            pairs,
+            diagonal,
+        })
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Term {
+    type Target = PyTuple;
+    type Output = Bound<'py, PyTuple>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let (rows, columns) = (
+            self.row_means.into_pyarray(py),
+            self.column_means.into_pyarray(py),
+        );
+        (
+            self.mean,
+            rows,
+            columns,
+            self.residual,
+            self.pairs,
+            self.diagonal,
+        )
+            .into_pyobject(py)
+    }
+}

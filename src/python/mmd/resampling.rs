@@ -1,0 +1,98 @@
+//! MMD² over grids of kernels, permutations and subsamples.
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+use super::arguments::{PairArrays, PairView};
+use crate::kernels::Kernel;
+use crate::mmd::estimate::Estimator;
+use crate::mmd::grid;
+use crate::mmd::resampling::{self, Subsets};
+use crate::python::arrays::RowArrays;
+use crate::python::gateway::run;
+
+/// The cost of measuring a pair, in matrix-product steps. It decides how subsamples are summed.
+const PAIR_COST: f64 = 80.0;
+
+type Flat<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
+
+fn for_mmd(kernels: Vec<Kernel>) -> Vec<Kernel> {
+    kernels.into_iter().map(Kernel::for_mmd).collect()
+}
+
+#[pyfunction]
+fn mmd2_grid<'py>(
+    py: Python<'py>,
+    x: RowArrays<'_>,
+    others: Vec<RowArrays<'_>>,
+    kernels: Vec<Kernel>,
+    estimator: Estimator,
+) -> Flat<'py> {
+    let (x, kernels) = (x.view()?, for_mmd(kernels));
+    let others = others
+        .iter()
+        .map(RowArrays::view)
+        .collect::<PyResult<Vec<_>>>()?;
+    let values = run(py, |job| grid::mmd2(x, &others, &kernels, estimator, job))?;
+    Ok(values.concat().into_pyarray(py))
+}
+
+#[pyfunction]
+fn permutations<'py>(
+    py: Python<'py>,
+    pooled: PairArrays<'_>,
+    first_size: usize,
+    kernels: Vec<Kernel>,
+    estimator: Estimator,
+    resamples_and_seed: (usize, u64),
+) -> Flat<'py> {
+    let (pooled, kernels) = (pooled.view()?, for_mmd(kernels));
+    let values = run(py, |job| {
+        let pooled = pooled.square(kernels[0].metric());
+        resampling::permutations(
+            &pooled,
+            first_size,
+            &kernels,
+            estimator,
+            resamples_and_seed,
+            job,
+        )
+    })?;
+    Ok(values.concat().into_pyarray(py))
+}
+
+#[pyfunction]
+fn subsamples<'py>(
+    py: Python<'py>,
+    blocks: (PairArrays<'_>, PairArrays<'_>, PairArrays<'_>),
+    totals_and_sizes: [(usize, usize); 2],
+    kernel: Kernel,
+    estimator: Estimator,
+    resamples_and_seed: (usize, u64),
+) -> Flat<'py> {
+    let (xx, yy, xy) = (blocks.0.view()?, blocks.1.view()?, blocks.2.view()?);
+    let (kernel, (count, seed)) = (kernel.for_mmd(), resamples_and_seed);
+    let [(m, x_size), (n, y_size)] = totals_and_sizes;
+    let used = ((x_size + y_size) as f64 / (m + n) as f64).powi(2);
+    let values = run(py, |job| {
+        let of_x = Subsets::random(m, x_size, count, seed, 0);
+        let subsets = [&of_x, &Subsets::random(n, y_size, count, seed, 1)];
+        match xy {
+            PairView::Rows(x, Some(y)) if used * PAIR_COST < 1.0 + PAIR_COST / count as f64 => {
+                resampling::small_subsamples([x, y], subsets, kernel, estimator, job)
+            }
+            _ => {
+                let metric = kernel.metric();
+                let squares = [&xx.square(metric), &yy.square(metric)];
+                resampling::subsamples(squares, &xy.pairs(metric), subsets, kernel, estimator, job)
+            }
+        }
+    })?;
+    Ok(values.into_pyarray(py))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(mmd2_grid, module)?)?;
+    module.add_function(wrap_pyfunction!(permutations, module)?)?;
+    module.add_function(wrap_pyfunction!(subsamples, module)?)
+}

@@ -1,0 +1,56 @@
+//! Making, merging and selecting rows.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use super::arguments::SampleArrays;
+use crate::kernels::Kernel;
+use crate::mmd::{grid, linear};
+use crate::python::arrays::RowArrays;
+use crate::python::gateway::run;
+use crate::rows::{self, RowBuffer};
+
+#[pyfunction]
+fn rows_of_matrix(py: Python<'_>, matrix: PyReadonlyArray2<'_, f64>) -> PyResult<RowBuffer> {
+    let (height, width, values) = (matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?);
+    run(py, |_| Ok(RowBuffer::of_matrix(values, height, width)))
+}
+
+#[pyfunction]
+fn take_rows(
+    py: Python<'_>,
+    rows: RowArrays<'_>,
+    indices: PyReadonlyArray1<'_, i64>,
+) -> PyResult<RowBuffer> {
+    let (rows, indices) = (rows.view()?, indices.as_slice()?);
+    Ok(py.detach(|| rows.take(indices.iter().map(|&index| index as usize))))
+}
+
+#[pyfunction]
+fn merge_rows<'py>(
+    py: Python<'py>,
+    rows: RowArrays<'_>,
+) -> PyResult<(RowBuffer, Bound<'py, PyArray1<f64>>)> {
+    let rows = rows.view()?;
+    let (distinct, weights) = run(py, |_| Ok(rows::merge(rows)))?;
+    Ok((distinct, weights.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn rms_distance(py: Python<'_>, sample: SampleArrays<'_>) -> PyResult<f64> {
+    let sample = sample.view()?;
+    Ok(py.detach(|| linear::rms_distance(sample)))
+}
+
+#[pyfunction]
+fn typical_distance(sample: SampleArrays<'_>, kernel: Kernel) -> PyResult<f64> {
+    Ok(grid::typical_distance(sample.view()?, kernel))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(rows_of_matrix, module)?)?;
+    module.add_function(wrap_pyfunction!(take_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(merge_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(typical_distance, module)?)?;
+    module.add_function(wrap_pyfunction!(rms_distance, module)?)
+}

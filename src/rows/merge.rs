@@ -1,0 +1,36 @@
+//! Merging equal rows.
+
+use rayon::prelude::*;
+
+use super::{RowBuffer, Rows};
+use crate::random::mix;
+
+/// The distinct rows and how often each occurs.
+///
+/// Their order depends on their content alone, so no later sum depends on the order of the graphs.
+pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
+    let fingerprint = |index| {
+        let (columns, values) = rows.row(index);
+        let entries = columns.iter().zip(values);
+        let hashes = entries.map(|(&column, value)| mix(column as u64, value.to_bits()));
+        (hashes.fold(0, u64::wrapping_add), index)
+    };
+    let indices = (0..rows.len()).into_par_iter().with_min_len(512);
+    let mut order: Vec<(u64, usize)> = indices.map(fingerprint).collect();
+    order.par_sort_unstable();
+    let (mut distinct, mut weights) = (Vec::new(), Vec::new());
+    for run in order.chunk_by(|a, b| a.0 == b.0) {
+        let first = distinct.len();
+        for &(_, index) in run {
+            match (first..distinct.len()).find(|&seen| rows.row(distinct[seen]) == rows.row(index))
+            {
+                Some(seen) => weights[seen] += 1.0,
+                None => {
+                    distinct.push(index);
+                    weights.push(1.0);
+                }
+            }
+        }
+    }
+    (rows.take(distinct), weights)
+}
