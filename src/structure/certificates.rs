@@ -45,29 +45,44 @@ fn write_graph(graph: Graph, order: &[u32], labels: bool, bytes: &mut Vec<u8>) {
         }
     }
     let places = places(order);
-    let mut row = Vec::new();
-    let (mut row_start, mut previous) = (0, 0);
-    for (place, &node) in (0..).zip(order) {
-        // Each entry is an earlier place, above the index of the arc that leads there.
-        let neighbors = graph.neighbors(node as usize);
-        row.resize(row.len().max(neighbors.len()), 0);
-        let mut length = 0;
-        for (arc, &neighbor) in (0..).zip(neighbors) {
-            let other = u64::from(places[neighbor as usize]);
-            row[length] = other << 32 | arc;
-            length += usize::from(other < place);
-        }
-        row[..length].sort_unstable();
-        let edge_labels = graph.edge_labels(node as usize).filter(|_| labels);
-        for &entry in &row[..length] {
-            let position = row_start + (entry >> 32);
-            write_number(position - previous, bytes);
-            previous = position;
-            if let Some(labels) = edge_labels {
-                write_number(labels[entry as u32 as usize] as u64, bytes);
+    let position = |a: usize, b: u32| {
+        let (a, b) = (u64::from(places[a]), u64::from(places[b as usize]));
+        a.max(b) * (a.max(b) - 1) / 2 + a.min(b)
+    };
+    let mut previous = 0;
+    let mut write_edge = |position: u64, bytes: &mut Vec<u8>| {
+        write_number(position - std::mem::replace(&mut previous, position), bytes);
+    };
+    let labels_at = |node| graph.edge_labels(node).filter(|_| labels);
+    let words = order.len().pow(2).div_ceil(128);
+    if words <= graph.num_edges() && (order.is_empty() || labels_at(0).is_none()) {
+        // A bitmap sorts the positions faster than comparisons do.
+        let mut bitmap = vec![0u64; words];
+        for node in 0..order.len() {
+            for position in graph.neighbors(node).iter().map(|&far| position(node, far)) {
+                bitmap[position as usize / 64] |= 1 << (position % 64);
             }
         }
-        row_start += place;
+        for (index, mut word) in (0..).zip(bitmap) {
+            while word != 0 {
+                write_edge(64 * index + u64::from(word.trailing_zeros()), bytes);
+                word &= word - 1;
+            }
+        }
+        return;
+    }
+    let mut row = Vec::new();
+    for node in order.iter().map(|&node| node as usize) {
+        let arcs = graph.neighbors(node).iter().enumerate();
+        let earlier = arcs.filter(|(_, far)| places[**far as usize] < places[node]);
+        row.extend(earlier.map(|(arc, &far)| (position(node, far), arc)));
+        row.sort_unstable();
+        for (position, arc) in row.drain(..) {
+            write_edge(position, bytes);
+            if let Some(labels) = labels_at(node) {
+                write_number(labels[arc] as u64, bytes);
+            }
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use partition::Partition;
 
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::random::mix;
 use crate::runtime::Job;
 
 /// The nodes of `graph` in canonical order. With `labels`, an isomorphism must keep the labels.
@@ -22,17 +23,50 @@ pub fn canonical_order(graph: Graph, labels: bool, job: &Job) -> Result<Vec<u32>
         let (adjacency, colours) = with_labels_as_colours(graph);
         (adjacency, Partition::by_colour(&colours))
     } else {
+        let keys = sorted_by_surroundings(graph);
+        let order = keys.iter().map(|&key| key as u32).collect();
+        let differs = |place: usize| keys[place] >> 32 != keys[place - 1] >> 32;
+        if (1..nodes).all(differs) {
+            return Ok(order);
+        }
         let mut adjacency = Adjacency::with_capacity(nodes, 2 * graph.num_edges());
         for node in 0..nodes {
             adjacency.push_node(graph.neighbors(node).iter().copied());
         }
-        (adjacency, Partition::from_sorted(nodes, |_| false))
+        (adjacency, Partition::new(order, differs))
     };
     partition.queue_all();
     partition.refine(&adjacency, job, |_| true)?;
     let mut order = search::best_order(&adjacency, partition, job)?;
     order.truncate(nodes);
     Ok(order)
+}
+
+/// Each node, below a hash of the degrees within a few steps of it, in ascending order.
+///
+/// This tells most nodes apart at a fraction of the cost of exact refinement, which sees to the rest.
+fn sorted_by_surroundings(graph: Graph) -> Vec<u64> {
+    let nodes = 0..graph.num_nodes();
+    // One flat list, since a loop for each node would mispredict at each node's end.
+    let mut arcs = Vec::with_capacity(2 * graph.num_edges());
+    for node in nodes.clone() {
+        arcs.extend(graph.neighbors(node).iter().map(|&far| (node as u32, far)));
+    }
+    let mut keys: Vec<u64> = nodes.map(|node| graph.degree(node) as u64).collect();
+    let mut sent = keys.clone();
+    for round in 0..2 {
+        for (sent, &key) in sent.iter_mut().zip(&keys) {
+            *sent = mix(round, key);
+        }
+        for &(near, far) in &arcs {
+            keys[far as usize] = keys[far as usize].wrapping_add(sent[near as usize]);
+        }
+    }
+    for (node, key) in (0..).zip(&mut keys) {
+        *key = *key << 32 | node;
+    }
+    keys.sort_unstable();
+    keys
 }
 
 /// Puts a coloured node in the middle of each edge that lacks the commonest label.

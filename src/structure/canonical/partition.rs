@@ -38,11 +38,6 @@ pub struct Partition {
 }
 
 impl Partition {
-    /// The nodes in their own order, with a new cell wherever `starts_cell` says so.
-    pub fn from_sorted(nodes: usize, starts_cell: impl Fn(usize) -> bool) -> Self {
-        Self::new((0..nodes as u32).collect(), starts_cell)
-    }
-
     pub fn by_colour<T: Ord>(colours: &[T]) -> Self {
         let mut order: Vec<u32> = (0..colours.len() as u32).collect();
         order.sort_unstable_by_key(|&node| &colours[node as usize]);
@@ -50,7 +45,8 @@ impl Partition {
         Self::new(order.clone(), |place| colour(place) != colour(place - 1))
     }
 
-    fn new(order: Vec<u32>, starts_cell: impl Fn(usize) -> bool) -> Self {
+    /// The nodes in `order`, with a new cell at each later place for which `starts_cell` holds.
+    pub fn new(order: Vec<u32>, starts_cell: impl Fn(usize) -> bool) -> Self {
         let size = order.len();
         let mut nodes = vec![Node::default(); size];
         let mut cells = vec![Cell::default(); size];

@@ -50,7 +50,8 @@ pub fn settle_small_pieces(graph: &Adjacency, partition: &mut Partition, job: &J
                 part.push_node(sparse.neighbors(node).iter().map(|&n| local[n as usize]));
             }
             let starts_cell = |place: usize| cell_of(piece[place]) != cell_of(piece[place - 1]);
-            let order = best_order(&part, Partition::from_sorted(piece.len(), starts_cell), job)?;
+            let cells = Partition::new((0..piece.len() as u32).collect(), starts_cell);
+            let order = best_order(&part, cells, job)?;
             part.write_form(&order, &mut forms);
             settled.extend(order.iter().map(|&node| piece[node as usize]));
         }
