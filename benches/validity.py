@@ -36,7 +36,9 @@ def planar():
 def growth():
     seconds = []
     for count in (100_000, 1_000_000):
-        upper = np.triu(np.random.default_rng(0).integers(4, size=(count, 12, 12), dtype="u1") < 1, 1)
+        upper = np.triu(
+            np.random.default_rng(0).integers(4, size=(count, 12, 12), dtype="u1") < 1, 1
+        )
         graphs = gg.GraphSet.from_adjacency(upper | upper.transpose(0, 2, 1))
         time, result = timed(lambda graphs=graphs: gg.vun(graphs))
         seconds.append(time)

@@ -1,9 +1,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-
 from graphgauge._types import Bools, Floats, GraphArrays, Ints
+from numpy.typing import NDArray
 
 __all__ = ["certify", "first_equal", "fit_blocks", "has_shape"]
 

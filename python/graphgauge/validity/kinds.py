@@ -28,7 +28,7 @@ def check_validity(validity: Validity) -> Validity:
     >>> check_validity("tree")
     'tree'
     """
-    if validity is SBM:
+    if isinstance(validity, type) and issubclass(validity, SBM):
         raise InputError("validity must be SBM(), with the parentheses, or 'sbm'")
     named = isinstance(validity, str) and validity in VALIDITY_KINDS
     if named or isinstance(validity, SBM) or callable(validity):

@@ -135,7 +135,7 @@ def tally(
 def binomial_interval(
     successes: int, count: int, *, confidence: float = 0.95
 ) -> tuple[float, float]:
-    """The Clopper-Pearson interval for a share, which covers it at least ``confidence`` of the time.
+    """The Clopper-Pearson interval for a share. Its coverage is at least ``confidence``.
 
     >>> [round(end, 3) for end in binomial_interval(34, 40)]
     [0.702, 0.943]

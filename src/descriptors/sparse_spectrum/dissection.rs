@@ -4,18 +4,21 @@
 use std::collections::BinaryHeap;
 
 use rand::RngExt;
+use rand::seq::SliceRandom;
 
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::random::{Generator, stream};
 use crate::runtime::Job;
 
-/// Parts this small are not dissected, and graphs this small are not coarsened.
+/// Parts this small are not dissected.
+const LEAF: usize = 24;
+/// Graphs this small are not coarsened.
 const SMALL: usize = 64;
 /// The greatest share of the nodes on one side of a separator.
 const BALANCE: f64 = 0.62;
 /// A pass gives up after this many moves with no gain.
-const PATIENCE: usize = 100;
+const PATIENCE: usize = 400;
 const SEPARATOR: u8 = 2;
 const NONE: u32 = u32::MAX;
 
@@ -43,7 +46,7 @@ pub fn dissect(graph: Graph, nodes: &[usize], job: &Job) -> Result<Vec<usize>> {
 }
 
 fn order_part(graph: &Weighted, names: Vec<usize>, job: &Job) -> Result<Vec<usize>> {
-    if names.len() <= SMALL {
+    if names.len() <= LEAF {
         return Ok(names);
     }
     let sides = graph.separate(&mut stream(0, names[0] as u64), job)?.sides;
@@ -99,10 +102,12 @@ impl Weighted {
     }
 
     /// Contracts a matching of heavy edges. Also gives each node's number in the result.
-    fn coarsen(&self) -> (Self, Vec<u32>) {
+    fn coarsen(&self, generator: &mut Generator) -> (Self, Vec<u32>) {
         let mut number = vec![NONE; self.len()];
         let mut pairs = Vec::new();
-        for node in 0..self.len() {
+        let mut nodes = Vec::from_iter(0..self.len());
+        nodes.shuffle(generator);
+        for node in nodes {
             if number[node] == NONE {
                 let free = self
                     .arcs(node)
@@ -139,7 +144,7 @@ impl Weighted {
     fn separate(&self, generator: &mut Generator, job: &Job) -> Result<Cut> {
         job.check()?;
         if self.len() > SMALL {
-            let (coarse, number) = self.coarsen();
+            let (coarse, number) = self.coarsen(generator);
             if 10 * coarse.len() < 9 * self.len() {
                 // The choice among a few tries is cheap while the graph is coarse.
                 let total: i64 = self.weights.iter().sum();

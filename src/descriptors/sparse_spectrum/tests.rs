@@ -142,7 +142,7 @@ fn dissection_saves_work_on_a_cube_and_keeps_the_counts() {
     let inside = steps.filter(|(node, by)| node / by % side < side - 1);
     let buffer = build(&Vec::from_iter(inside.map(|(node, by)| (node, node + by))));
     let graph = buffer.view().graph(0);
-    // Minimum degree takes over 8 million multiply-adds.
+    // Minimum degree takes 6.86 million multiply-adds.
     assert!(Plan::new(graph, 6.5e6, &Job::default()).unwrap().is_some());
     assert_counts(graph, &dense_eigenvalues(graph));
 }

@@ -1,0 +1,113 @@
+import dataclasses
+import json
+import pickle
+
+import graphgauge as gg
+import networkx as nx
+import numpy as np
+import pytest
+from graphgauge.validity import binomial_interval, certify, tally
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+ATLAS = nx.graph_atlas_g()[:20]
+P3, K3, K5 = nx.path_graph(3), nx.complete_graph(3), nx.complete_graph(5)
+indices = st.lists(st.integers(0, len(ATLAS) - 1), min_size=1, max_size=25)
+
+
+def test_all_three_at_once_is_not_the_product():
+    result = gg.vun([P3, P3, K3, K5], [K3], "planar")
+    assert (result.valid, result.unique, result.novel, result.vun) == (0.75, 0.75, 0.75, 0.25)
+    assert result.intervals["vun"] == binomial_interval(1, 4)
+
+
+def test_equal_refinements_are_not_taken_for_isomorphism():
+    assert gg.vun([nx.cycle_graph(6), nx.disjoint_union(K3, K3)]).unique == 1
+
+
+@given(indices, indices, st.integers(1, 9))
+def test_batches_give_each_graph_its_first_match(generated, train, size):
+    def batches(chosen, *validity):
+        graphs = [ATLAS[index] for index in chosen]
+        for first in range(0, len(graphs) + 1, size):
+            yield pickle.loads(pickle.dumps(certify(graphs[first : first + size], *validity)))
+
+    result = tally(batches(generated, "tree"), batches(train))
+    earlier = [generated.index(g) if g in generated[:i] else -1 for i, g in enumerate(generated)]
+    assert result.duplicate_of.tolist() == earlier
+    assert result.train_match.tolist() == [train.index(g) if g in train else -1 for g in generated]
+    assert result.is_valid.tolist() == [g > 0 and nx.is_tree(ATLAS[g]) for g in generated]
+    assert result.vun == np.mean(result.is_valid & result.is_unique & result.is_novel)
+    whole = gg.vun([ATLAS[g] for g in generated], certify([ATLAS[g] for g in train]), "tree")
+    assert whole.to_dict() == result.to_dict()
+
+
+def test_what_is_not_defined_is_none():
+    assert json.loads(json.dumps(gg.vun([P3, P3]).to_dict())) == {
+        "valid": None,
+        "unique": 0.5,
+        "novel": None,
+        "vun": None,
+        "intervals": {"unique": list(binomial_interval(1, 2))},
+        "count": 2,
+    }
+    assert list(gg.vun([P3], validity="tree").intervals) == ["valid", "unique"]
+    assert list(gg.vun([P3], [K3]).intervals) == ["unique", "novel"]
+
+
+@pytest.mark.parametrize(("successes", "count"), [(0, 1), (0, 40), (34, 40), (40, 40), (7, 10**6)])
+@pytest.mark.parametrize("confidence", [0.5, 0.95])
+def test_intervals_are_those_of_the_binomial_test(successes, count, confidence):
+    wanted = binomtest(successes, count).proportion_ci(confidence)
+    found = binomial_interval(successes, count, confidence=confidence)
+    assert found == pytest.approx(tuple(wanted), abs=1e-10)
+
+
+def molecules(*chains, **options):
+    graphs = [nx.path_graph(len(chain)) for chain in chains]
+    for graph, chain in zip(graphs, chains):
+        nx.set_node_attributes(graph, dict(enumerate(chain)), "atom")
+        nx.set_edge_attributes(graph, 1, "bond")
+    return gg.GraphSet(graphs, node_labels="atom", **options)
+
+
+def test_labels_mean_the_same_in_both_sets():
+    generated, train = molecules("CCO", "OCC", "COC", "NCC"), molecules("NN", "CCN")
+    result = gg.vun(generated, train, labels=True)
+    assert result.duplicate_of.tolist() == [-1, 0, -1, -1]
+    assert result.train_match.tolist() == [-1, -1, -1, 1]
+    assert gg.vun(generated, train).novel == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: gg.vun([]), "generated set has no graphs"),
+        (lambda: gg.vun([P3], []), "train set has no graphs"),
+        (lambda: gg.vun([P3], labels=True), "have no labels"),
+        (lambda: gg.vun([P3], labels="atom"), "True or False"),
+        (lambda: gg.vun([P3], seed=-1), "seed"),
+        (lambda: gg.vun(molecules("CC"), certify([P3]), labels=True), "node labels count for some"),
+        (
+            lambda: gg.vun(molecules("CC"), molecules("CC", edge_labels="bond"), labels=True),
+            "edge labels count for some",
+        ),
+        (lambda: tally([certify([P3], "tree"), certify([P3])]), "test all or none"),
+        (lambda: tally([P3]), "results of certify"),
+        (lambda: tally(dataclasses.replace(certify([P3]), version="0.0.1")), "certify .* again"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(gg.InputError, match=message):
+        call()
+
+
+def test_published_samples(data, expected):
+    def read(entry):
+        return gg.read_graphs(data / "graph-sets" / entry["file"], split=entry.get("split"))
+
+    for row in expected["validity"]:
+        result = gg.vun(read(row["generated"]), read(row["train"]), row["validity"])
+        for name in ("valid", "unique", "novel", "vun"):
+            assert getattr(result, name) == row[name]
