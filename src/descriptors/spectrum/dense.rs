@@ -25,7 +25,22 @@ pub fn solve(
     tally: &mut Tally,
     job: &Job,
 ) -> Result<()> {
-    let (n, with_vectors) = (piece.len(), request.with_wavelet);
+    let (values, vectors) = eigenpairs(piece, graph_index, request.with_wavelet, job)?;
+    let below = |&shift: &f64| values.partition_point(|&value| value < shift) as u32;
+    tally.add_counts(piece.len(), request.shifts().iter().map(below));
+    if let Some(vectors) = vectors {
+        wavelet::add_eigenpairs(&values, vectors.as_ref(), tally);
+    }
+    job.check()
+}
+
+pub fn eigenpairs(
+    piece: &Piece,
+    graph_index: usize,
+    with_vectors: bool,
+    job: &Job,
+) -> Result<(Vec<f64>, Option<Mat<f64>>)> {
+    let n = piece.len();
     let (name, limit) = match with_vectors {
         true => ("wavelet", EIGENVECTOR_NODES),
         false => ("spectral", EIGENVALUE_NODES),
@@ -47,24 +62,7 @@ pub fn solve(
     let Some((values, vectors)) = solved else {
         refuse!("the eigenvalues of graph {graph_index} did not converge");
     };
-    let values: Vec<f64> = values.column_vector().iter().copied().collect();
-    let below = |&shift: &f64| values.partition_point(|&value| value < shift) as u32;
-    tally.add_counts(n, request.shifts().iter().map(below));
-    if let Some(vectors) = vectors {
-        let mut responses = vec![[0.0; wavelet::FILTERS]; n];
-        for (&value, vector) in values.iter().zip(vectors.col_iter()) {
-            let gains = wavelet::gains(value);
-            for (response, entry) in responses.iter_mut().zip(vector.iter()) {
-                for (response, gain) in response.iter_mut().zip(gains) {
-                    *response += gain * entry * entry;
-                }
-            }
-        }
-        for (filter, &response) in responses.iter().flat_map(|node| node.iter().enumerate()) {
-            wavelet::count(tally, filter, response);
-        }
-    }
-    job.check()
+    Ok((values.column_vector().iter().copied().collect(), vectors))
 }
 
 /// The ascending eigenvalues of a symmetric matrix, given by its lower triangle.

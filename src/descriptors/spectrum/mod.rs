@@ -4,6 +4,7 @@
 //! each vector lane. Large ones use their sparsity where that pays, and else a dense solver.
 
 mod dense;
+pub mod eigenpairs;
 mod eigenvectors;
 mod pieces;
 mod tally;

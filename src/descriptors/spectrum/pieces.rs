@@ -32,14 +32,21 @@ pub struct Piece<'a> {
 impl<'a> Pieces<'a> {
     pub fn of(graphs: impl Iterator<Item = Graph<'a>>) -> Self {
         let mut pieces = Self::default();
-        graphs.for_each(|graph| pieces.cut(graph));
+        graphs.for_each(|graph| pieces.cut(graph, WHOLE_NODES));
         pieces
     }
 
-    fn cut(&mut self, graph: Graph<'a>) {
+    /// One piece for each graph that has nodes.
+    pub fn whole(graphs: impl Iterator<Item = Graph<'a>>) -> Self {
+        let mut pieces = Self::default();
+        graphs.for_each(|graph| pieces.cut(graph, usize::MAX));
+        pieces
+    }
+
+    fn cut(&mut self, graph: Graph<'a>, whole_nodes: usize) {
         let (owner, offset, n) = (self.graphs.len(), self.nodes.len(), graph.num_nodes());
         self.graphs.push(graph);
-        if (1..=WHOLE_NODES).contains(&n) {
+        if (1..=whole_nodes).contains(&n) {
             self.nodes.extend(0..n as u32);
             self.positions.extend(0..n as u32);
             self.spans.push((owner, offset, offset..offset + n));

@@ -3,6 +3,8 @@
 
 use std::sync::LazyLock;
 
+use faer::MatRef;
+
 use super::eigenvectors::Rotations;
 use super::pieces::Piece;
 use super::tally::Tally;
@@ -16,7 +18,7 @@ pub const WIDTH: usize = FILTERS * BINS;
 /// The largest value of the band filter, 1 + 2 / (3√3).
 const PEAK: f64 = 1.384_900_179_459_750_5;
 /// Nodes whose responses are computed together.
-const BLOCK: usize = 6;
+pub const BLOCK: usize = 6;
 
 /// Geometric steps from 20 down to 0.5.
 static SCALES: LazyLock<[f64; FILTERS - 1]> =
@@ -40,6 +42,26 @@ pub fn gains(eigenvalue: f64) -> [f64; FILTERS] {
 pub fn count(tally: &mut Tally, filter: usize, response: f64) {
     let bin = Bins::new(BINS, 0.0, PEAK).bin(response);
     tally.responses[filter * BINS + bin] += u32::from(response <= PEAK);
+}
+
+/// Counts each node's responses, from eigenvectors as columns, and says whether all were finite.
+#[inline(always)]
+pub fn add_eigenpairs(values: &[f64], vectors: MatRef<f64>, tally: &mut Tally) -> bool {
+    let gains: Vec<[f64; FILTERS]> = values.iter().map(|&value| gains(value)).collect();
+    let mut finite = true;
+    for node in vectors.row_iter() {
+        let mut responses = [0.0; FILTERS];
+        for (entry, gains) in node.iter().zip(&gains) {
+            for (response, gain) in responses.iter_mut().zip(gains) {
+                *response += gain * (entry * entry);
+            }
+        }
+        for (filter, &response) in responses.iter().enumerate() {
+            finite &= response.is_finite();
+            count(tally, filter, response);
+        }
+    }
+    finite
 }
 
 #[inline(always)]
