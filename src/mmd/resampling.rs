@@ -52,6 +52,18 @@ impl Subsets {
         Self { size, words, bits }
     }
 
+    /// The subsets whose distinct members, `size` of each, are listed end to end.
+    pub fn listed(total: usize, size: usize, members: &[i64]) -> Self {
+        let words = total.div_ceil(64);
+        let mut bits = vec![0u64; members.len() / size * words];
+        for (subset, members) in bits.chunks_mut(words).zip(members.chunks(size)) {
+            for &member in members {
+                subset[member as usize / 64] |= 1 << (member % 64);
+            }
+        }
+        Self { size, words, bits }
+    }
+
     /// Makes the first subset the first `size` members, as in the observed samples.
     fn with_observed(mut self) -> Self {
         self.bits[..self.words].fill(0);

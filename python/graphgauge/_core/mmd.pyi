@@ -78,4 +78,5 @@ def subsamples(
     kernel: KernelSpec,
     estimator: str,
     resamples_and_seed: tuple[int, int],
+    members: tuple[Ints, Ints] | None,
 ) -> Floats: ...

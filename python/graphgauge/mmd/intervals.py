@@ -9,7 +9,7 @@ import numpy as np
 
 from graphgauge import progress
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats
+from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError, check_seed, choice, share, whole
 from graphgauge.mmd.estimates import Estimate, Estimating
 from graphgauge.mmd.permutations import check_resamples
@@ -61,9 +61,17 @@ def mmd_interval(
 
 
 def subsampled(
-    problem: Problem, estimator: str, resamples: int, seed: int, size: int | None = None
+    problem: Problem,
+    estimator: str,
+    resamples: int,
+    seed: int,
+    size: int | None = None,
+    members: tuple[Ints, Ints] | None = None,
 ) -> Floats:
-    """MMD² between subsamples of each set, drawn without replacement."""
+    """MMD² between subsamples of each set, drawn without replacement.
+
+    ``members`` replaces the draw: for each set, the rows of all its subsamples, end to end.
+    """
     x, y = problem.x, problem.y
     if size is not None:
         size = whole("size", size, 1 if estimator == "biased" else 2, min(len(x), len(y)))
@@ -73,7 +81,7 @@ def subsampled(
         pair_arrays(a, b, problem.kernel, problem.width) for a, b in ((x, None), (y, None), (x, y))
     )
     with progress.stage("subsamples", (len(x) + len(y)) ** 2 // 2):
-        return core.subsamples((xx, yy, xy), sizes, problem.spec, estimator, drawing)
+        return core.subsamples((xx, yy, xy), sizes, problem.spec, estimator, drawing, members)
 
 
 def interval_ends(estimate: Estimate, values: Floats, confidence: float) -> tuple[float, float]:

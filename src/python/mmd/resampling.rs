@@ -1,6 +1,6 @@
 //! MMD² over grids of kernels, permutations and subsamples.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::arguments::{PairArrays, PairView};
@@ -69,14 +69,22 @@ fn subsamples<'py>(
     kernel: Kernel,
     estimator: Estimator,
     resamples_and_seed: (usize, u64),
+    members: Option<[PyReadonlyArray1<'_, i64>; 2]>,
 ) -> Flat<'py> {
+    let members = match &members {
+        Some([of_x, of_y]) => Some([of_x.as_slice()?, of_y.as_slice()?]),
+        None => None,
+    };
     let (xx, yy, xy) = (blocks.0.view()?, blocks.1.view()?, blocks.2.view()?);
     let (kernel, (count, seed)) = (kernel.for_mmd(), resamples_and_seed);
     let [(m, x_size), (n, y_size)] = totals_and_sizes;
     let used = ((x_size + y_size) as f64 / (m + n) as f64).powi(2);
     let values = run(py, |job| {
-        let of_x = Subsets::random(m, x_size, count, seed, 0);
-        let subsets = [&of_x, &Subsets::random(n, y_size, count, seed, 1)];
+        let draw = |total, size, side: usize| match members {
+            Some(members) => Subsets::listed(total, size, members[side]),
+            None => Subsets::random(total, size, count, seed, side as u64),
+        };
+        let subsets = [&draw(m, x_size, 0), &draw(n, y_size, 1)];
         match xy {
             PairView::Rows(x, Some(y)) if used * PAIR_COST < 1.0 + PAIR_COST / count as f64 => {
                 resampling::small_subsamples([x, y], subsets, kernel, estimator, job)
