@@ -68,13 +68,18 @@ def _ask(function: Callable[[Any], Any], graphs: GraphSet) -> Bools:
     valid = np.zeros(len(graphs), dtype=bool)
     for first in range(0, len(graphs), _GRAPHS_AT_ONCE):
         for index, graph in enumerate(graphs[first : first + _GRAPHS_AT_ONCE].to_networkx(), first):
-            verdict = function(graph) if len(graph) else False
-            # Truthiness would count the (False, None) of networkx.check_planarity as valid.
-            if getattr(verdict, "ndim", 0) or verdict not in (False, True):
-                raise InputError(
-                    f"the validity function must return True or False, but for graph {index} it "
-                    f"returned {verdict!r:.80}"
-                )
-            valid[index] = bool(verdict)
+            valid[index] = ask(function, graph, index)
             progress.advance(1)
     return valid
+
+
+def ask(function: Callable[[Any], Any], graph: Any, index: int) -> bool:
+    """A user's verdict on the networkx graph at ``index``."""
+    verdict = function(graph) if len(graph) else False
+    # Truthiness would count the (False, None) of networkx.check_planarity as valid.
+    if getattr(verdict, "ndim", 0) or verdict not in (False, True):
+        raise InputError(
+            f"the validity function must return True or False, but for graph {index} it "
+            f"returned {verdict!r:.80}"
+        )
+    return bool(verdict)
