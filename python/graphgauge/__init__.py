@@ -7,6 +7,8 @@ from graphgauge.graphs import GraphSet
 from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test
 from graphgauge.perturbations import PERTURBATIONS, perturb
 from graphgauge.readers import read_graphs
+from graphgauge.scores.classifier import classifier_score
+from graphgauge.scores.frechet import frechet_distance
 from graphgauge.threads import get_num_threads, set_num_threads
 from graphgauge.validity import is_valid, isomorphism_classes, vun
 
@@ -16,8 +18,10 @@ __all__ = [
     "GraphSet",
     "InputError",
     "__version__",
+    "classifier_score",
     "datasets",
     "descriptors",
+    "frechet_distance",
     "get_num_threads",
     "is_valid",
     "isomorphism_classes",

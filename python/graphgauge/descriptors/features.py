@@ -7,12 +7,8 @@ from dataclasses import dataclass
 from graphgauge._core import features
 from graphgauge._types import RowArrays
 from graphgauge.descriptors.base import Descriptor
-from graphgauge.errors import InputError, check_seed, whole
+from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet
-
-
-def _check_whole(descriptor: Descriptor, field: str, low: int, high: int) -> None:
-    object.__setattr__(descriptor, field, whole(field, getattr(descriptor, field), low, high))
 
 
 def _no_labels(kind: str) -> InputError:
@@ -84,7 +80,7 @@ class WeisfeilerLehman(Descriptor):
     sparse = True
 
     def __post_init__(self) -> None:
-        _check_whole(self, "iterations", 0, 100)
+        self._check_whole("iterations", 0, 100)
         if self.use_edge_labels not in (True, False):
             raise InputError(f"use_edge_labels must be True or False, not {self.use_edge_labels!r}")
         object.__setattr__(self, "use_edge_labels", bool(self.use_edge_labels))
@@ -115,8 +111,8 @@ class NSPDK(Descriptor):
     sparse = True
 
     def __post_init__(self) -> None:
-        _check_whole(self, "radius", 0, 20)
-        _check_whole(self, "distance", 0, 20)
+        self._check_whole("radius", 0, 20)
+        self._check_whole("distance", 0, 20)
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         return features.nspdk(graphs.arrays, self.radius, self.distance)
@@ -126,7 +122,7 @@ class NSPDK(Descriptor):
 class RandomGIN(Descriptor):
     """The embedding of an untrained graph isomorphism network (Thompson et al., 2022).
 
-    A row joins the sums of the node states, ``hidden`` numbers each, after each of ``rounds`` rounds
+    A row joins the sums of the node states, of ``hidden`` numbers, after each of ``rounds`` rounds
     of message passing. The input is the node labels, or else the degrees, and the edge labels if
     there are any. The weights depend on ``seed`` alone. The defaults are the paper's.
 
@@ -143,8 +139,8 @@ class RandomGIN(Descriptor):
 
     def __post_init__(self) -> None:
         # With more rounds, squared distances between dense graphs' rows could overflow.
-        _check_whole(self, "rounds", 1, 16)
-        _check_whole(self, "hidden", 1, 256)
+        self._check_whole("rounds", 1, 16)
+        self._check_whole("hidden", 1, 256)
         object.__setattr__(self, "seed", check_seed(self.seed))
 
     @property

@@ -1,0 +1,1 @@
+"""Scores other than MMD, computed from descriptor rows."""

@@ -1,0 +1,149 @@
+import json
+import pickle
+
+import graphgauge as gg
+import networkx as nx
+import numpy as np
+import pytest
+from features.samples import label, labelled, molecule, planar
+from graphgauge.scores.ridge import CalibratedRidge
+from scipy.integrate import quad
+from scipy.stats import norm
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+
+def normal(count, seed, mean=0.0, spread=1.0):
+    rows = np.random.default_rng(seed).normal(size=(count, 3))
+    rows[:, 0] = mean + spread * rows[:, 0]
+    return rows
+
+
+def score(x, y, **options):
+    return gg.classifier_score({"x": x}, {"x": y}, **options).score
+
+
+def true_distance(mean, spread):
+    def integrand(x):
+        p, q = norm.pdf(x), norm.pdf(x, mean, spread)
+        return (p * np.log2(2 * p / (p + q)) + q * np.log2(2 * q / (p + q))) / 2
+
+    return np.sqrt(quad(integrand, -9, 12)[0])
+
+
+def described(graphs):
+    kinds = gg.descriptors.Degree(), gg.descriptors.Orbit(), gg.descriptors.WeisfeilerLehman(1)
+    return {kind.name: kind(graphs) for kind in kinds}
+
+
+@pytest.fixture(scope="module")
+def planar_graphs():
+    return gg.GraphSet([planar(seed) for seed in range(400)])
+
+
+@pytest.mark.parametrize(("mean", "spread"), [(1, 1), (3, 1), (0, 3)])
+@pytest.mark.parametrize("sizes", [(1500, 1500), (6000, 600), (600, 6000)])
+def test_is_close_to_the_jensen_shannon_distance(mean, spread, sizes):
+    found = score(normal(sizes[0], 0), normal(sizes[1], 1, mean, spread))
+    assert found == pytest.approx(true_distance(mean, spread), abs=0.05)
+
+
+def test_default_classifier_is_calibrated():
+    classes = np.arange(2000) < 1000
+    fitted = CalibratedRidge().fit(np.vstack([normal(1000, 0, 1.5), normal(1000, 1)]), classes)
+    said = fitted.predict_proba(np.vstack([normal(5000, 2, 1.5), normal(5000, 3)]))[:, 1]
+    for low in np.arange(0, 1, 0.2):
+        inside = (low <= said) & (said < low + 0.2)
+        assert np.mean(np.flatnonzero(inside) < 5000) == pytest.approx(
+            said[inside].mean(), abs=0.06
+        )
+
+
+def test_two_halves_score_near_zero(planar_graphs):
+    halves = described(planar_graphs[:200]), described(planar_graphs[200:])
+    assert np.mean([gg.classifier_score(*halves, seed=seed).score for seed in range(4)]) < 0.08
+
+
+def test_planar_against_random_scores_near_one(planar_graphs):
+    random = [nx.gnm_random_graph(40, 107, seed=seed) for seed in range(200)]
+    assert gg.classifier_score(described(planar_graphs), described(random)).score > 0.98
+
+
+def test_rises_with_perturbation(planar_graphs):
+    reference, levels = described(planar_graphs[:200]), (0, 0.005, 0.02, 0.2)
+    perturbed = [gg.perturb(planar_graphs[200:], "rewire_edges", level) for level in levels]
+    scores = [gg.classifier_score(reference, described(graphs)).score for graphs in perturbed]
+    assert np.all(np.diff(scores) > 0.03)
+
+
+def test_hashed_rows_wider_than_the_classifier_sees():
+    nspdk = gg.descriptors.NSPDK()
+    rows = nspdk(labelled([molecule(seed) for seed in range(300)]))
+    other = nspdk(labelled([label(molecule(seed), seed, atoms=2) for seed in range(300, 400)]))
+    assert score(rows[:150], rows[150:]) < 0.15
+    assert score(rows, other) > 0.8
+
+
+def test_the_descriptor_is_chosen_without_the_held_out_graphs():
+    reference, generated = (
+        {name: normal(40, 10 * side + name) for name in range(10)} for side in range(2)
+    )
+    results = [gg.classifier_score(reference, generated, seed=seed) for seed in range(10)]
+    assert all(result.score == result.by_descriptor[result.descriptor] for result in results)
+    assert any(result.score < max(result.by_descriptor.values()) for result in results)
+    generated[4] = normal(40, 99, mean=4)
+    assert gg.classifier_score(reference, generated).descriptor == 4
+
+
+@pytest.mark.parametrize("classifier", [None, LogisticRegression()], ids=repr)
+def test_duplicates(classifier):
+    x = normal(200, 0)
+    assert score(x, x, classifier=classifier) < 0.05
+    assert score(np.ones((20, 2)), np.ones((9, 2)), classifier=classifier) == 0
+    assert score(np.zeros((20, 2)), np.zeros((9, 2)), classifier=classifier) == 0
+    assert score(np.ones((99, 2)), np.full((99, 2), 2), classifier=classifier) > 0.97
+
+
+def test_a_collapsed_model_scores_high():
+    assert score(normal(300, 0), np.tile(normal(1, 1), (300, 1))) > 0.85
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [None, GaussianNB(), LinearSVC(), make_pipeline(RandomForestClassifier(5))],
+    ids=lambda classifier: type(classifier).__name__,
+)
+def test_any_classifier_is_seeded_and_left_unchanged(classifier):
+    before = pickle.dumps(classifier)
+    x, y = normal(200, 0), normal(120, 1, mean=7)
+    first, second = (score(x, y, classifier=classifier, seed=5) for _ in range(2))
+    assert first == second > 0.8
+    assert 0 <= score(x[:8], y[:8], classifier=classifier) <= 1
+    assert pickle.dumps(classifier) == before
+
+
+def test_golden_result():
+    result = gg.classifier_score({"x": normal(100, 0)}, {"x": normal(100, 1, mean=2)}, seed=3)
+    expected = pytest.approx(0.633121, abs=1e-5)
+    assert json.loads(json.dumps(pickle.loads(pickle.dumps(result)).to_dict())) == {
+        "score": expected,
+        "descriptor": "x",
+        "by_descriptor": {"x": expected},
+    }
+
+
+def test_refusals():
+    x = normal(20, 0)
+    for reference, generated, options, message in [
+        (x, x, {}, "must map descriptor names"),
+        ({"a": x}, {"b": x}, {}, "give the same ones"),
+        ({"a": x}, {"a": x[:7]}, {}, "8 generated graphs or more, not 7"),
+        ({"a": x, "b": x[1:]}, {"a": x, "b": x}, {}, "one row for each reference graph"),
+        ({"a": x}, {"a": x}, {"classifier": LogisticRegression}, "scikit-learn classifier"),
+        ({"a": x}, {"a": x}, {"seed": -1}, "seed"),
+    ]:
+        with pytest.raises(gg.InputError, match=message):
+            gg.classifier_score(reference, generated, **options)
