@@ -1,0 +1,147 @@
+"""The drop-ins for graph generators beside the native API, and beside PolyGraph."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Callable
+
+import graphgauge as gg
+import numpy as np
+from graphgauge.compat import gdss, ggme, gran, graphrnn, polygraph, spectre
+from graphgauge.descriptors import Clustering, Degree, Orbit, Spectral, Wavelet
+from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV
+from harness import case, duration, main, race, row, timed, verdict
+
+SIZES = (32, 1024)
+MOST_OVERHEAD = 1.5
+
+
+def planar(count: int) -> tuple[list[Any], list[Any]]:
+    generated = gg.perturb(gg.datasets.planar(count, seed=1), "rewire_edges", 0.003)
+    return gg.datasets.planar(count).to_networkx(), generated.to_networkx()
+
+
+def overhead(work: str, adapter: Callable[[], Any], native: Callable[[], Any]) -> None:
+    (ours, found), (theirs, expected) = (timed(call, budget=0.3) for call in (adapter, native))
+    np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-6, err_msg=work)
+    goal = f"within {MOST_OVERHEAD}× {verdict(ours <= MOST_OVERHEAD * theirs)}"
+    row(
+        work, duration(ours), "native API", duration(theirs), f"{ours / theirs:.2f}× the time", goal
+    )
+
+
+def pairs(ref: list[Any], pred: list[Any]) -> dict[str, tuple[Any, Any]]:
+    """Each adapter's call, and the native call that gives the same numbers."""
+
+    def mmd(descriptor: Any, kernel: Any, estimator: str = "biased") -> Callable[[], float]:
+        return lambda: gg.mmd2(descriptor.rows(ref), descriptor.rows(pred), kernel, estimator)
+
+    def table(protocol: str, names: list[str]) -> list[float]:
+        scores = gg.evaluate(ref, pred, protocol=protocol, descriptors=names).scores
+        return [scores[name].mmd2 for name in names]
+
+    def wavelet() -> float:
+        (a, u), (b, v) = map(spectre.compute_list_eigh, (ref, pred))
+        return spectre.spectral_filter_stats(u, a, v, b)
+
+    def ggme_mmd(function: Any, sigma: float) -> Callable[[], float]:
+        options = {"density": True, "sigma": sigma}
+        return lambda: ggme.evaluate_mmd(ref, pred, function, ggme.gaussian_kernel, **options)
+
+    x, y = (list(Degree()(side)) for side in (ref, pred))
+    usual = ["orbit", "clustering", "degree", "spectral"]
+    return {
+        "graphrnn.degree_stats": (
+            lambda: graphrnn.degree_stats(ref, pred),
+            mmd(Degree(), GaussianEMD()),
+        ),
+        "graphrnn.clustering_stats": (
+            lambda: graphrnn.clustering_stats(ref, pred),
+            mmd(Clustering(), GaussianEMD(0.1, 100)),
+        ),
+        "gran.orbit_stats_all": (
+            lambda: gran.orbit_stats_all(ref, pred),
+            mmd(Orbit(), GaussianTV(30)),
+        ),
+        "gran.compute_mmd": (
+            lambda: gran.compute_mmd(x, y, gran.gaussian_tv),
+            lambda: gg.mmd2(x, y, GaussianTV(), "biased"),
+        ),
+        "spectre.spectral_stats": (
+            lambda: spectre.spectral_stats(ref, pred),
+            mmd(Spectral(), GaussianTV()),
+        ),
+        "spectre.spectral_filter_stats, with eigenpairs": (wavelet, mmd(Wavelet(), GaussianTV())),
+        "spectre.eval_acc_planar_graph": (
+            lambda: spectre.eval_acc_planar_graph(pred),
+            lambda: gg.is_valid(pred, "planar").mean(),
+        ),
+        "spectre's V.U.N.": (
+            lambda: spectre.eval_fraction_unique_non_isomorphic_valid(
+                pred, ref, spectre.is_planar_graph
+            )[2],
+            lambda: gg.vun(pred, ref, "planar").vun,
+        ),
+        "gdss.eval_graph_list": (
+            lambda: list(gdss.eval_graph_list(ref, pred).values()),
+            lambda: table("gdss", ["degree", "clustering", "orbit"]),
+        ),
+        "ggme.evaluate_mmd, degrees": (
+            ggme_mmd(ggme.degree_distribution, 0.5),
+            mmd(Degree(), Gaussian(1), "unbiased"),
+        ),
+        "ggme.evaluate_mmd, spectra": (
+            ggme_mmd(ggme.normalised_laplacian_spectrum, 0.005),
+            mmd(Spectral(low=0), Gaussian(0.1), "unbiased"),
+        ),
+        "polygraph benchmark": (
+            lambda: list(polygraph.GaussianTVMMD2Benchmark(ref).compute(pred).values()),
+            lambda: table("gran", usual),
+        ),
+        "polygraph.VUN": (
+            lambda: polygraph.VUN(ref).compute(pred)["novel"],
+            lambda: gg.vun(pred, ref).novel,
+        ),
+    }
+
+
+@case
+def beside_the_native_api() -> None:
+    for count in SIZES:
+        for work, calls in pairs(*planar(count)).items():
+            overhead(f"{work}, {count:,} a side", *calls)
+
+
+@case
+def beside_polygraph() -> None:
+    from polygraph import metrics
+
+    def compute(kind: Any, arguments: tuple[Any, ...], generated: list[Any]) -> Any:
+        return kind(*arguments).compute(generated)
+
+    def numbers(result: dict[str, Any]) -> list[Any]:
+        return [list(vars(v).values()) if hasattr(v, "low") else v for v in result.values()]
+
+    for count in (32, 512):
+        ref, pred = planar(count)
+        for name, arguments in {
+            "GaussianTVMMD2Benchmark": (ref,),
+            "GaussianTVMMD2BenchmarkInterval": (ref, count // 2),
+            "VUN": (ref,),
+        }.items():
+            ours, theirs = (
+                partial(compute, getattr(module, name), arguments, pred)
+                for module in (polygraph, metrics)
+            )
+            race(
+                f"polygraph.{name}, {count:,} a side",
+                ours,
+                "PolyGraph",
+                theirs,
+                target=10,
+                agree=lambda a, b: np.allclose(numbers(a), numbers(b), atol=1e-6),
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""The steps behind every ``*_stats`` function: graphs with nodes, their rows, the biased MMD²."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from graphgauge.compat._kernels import gaussian, mmd_of_rows
+from graphgauge.descriptors import Descriptor, Orbit
+from graphgauge.errors import choice
+from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.mmd.problem import check_sizes
+from graphgauge.rows import as_rows
+
+_MOTIF_ORBITS = {"3path": [1, 2], "4cycle": [8]}
+
+
+def with_nodes(graphs: Any) -> GraphSet:
+    """The graphs that have nodes."""
+    converted = as_graphs(graphs)
+    sizes = converted.num_nodes
+    return converted if sizes.all() else converted[sizes > 0]
+
+
+def both_sides(ref: Any, pred: Any) -> tuple[GraphSet, GraphSet]:
+    """The graphs with nodes of both lists, neither of which may be without."""
+    x, y = with_nodes(ref), with_nodes(pred)
+    check_sizes({"graph_ref_list": len(x), "graph_pred_list": len(y)}, "biased")
+    return x, y
+
+
+def statistic(
+    ref: Any, pred: Any, descriptor: Descriptor, kernel: Any, **options: Any
+) -> np.float64:
+    """The biased MMD² of two lists of graphs. ``options`` go to ``kernel``."""
+    x, y = map(descriptor.rows, both_sides(ref, pred))
+    return mmd_of_rows(x, y, kernel, "biased", **options)
+
+
+def motif_stats(
+    graph_ref_list: Any,
+    graph_pred_list: Any,
+    motif_type: str = "4cycle",
+    ground_truth_match: Any = None,
+    bins: int = 100,
+) -> np.float64:
+    """MMD² of the mean number of ``"4cycle"`` or ``"3path"`` motifs at a node.
+
+    As in the originals, ``ground_truth_match`` and ``bins`` have no effect.
+
+    >>> import networkx as nx
+    >>> print(motif_stats([nx.cycle_graph(4)], [nx.path_graph(4)]).round(4))
+    0.7869
+    """
+    orbits = _MOTIF_ORBITS[choice("motif_type", motif_type, _MOTIF_ORBITS)]
+    sides = both_sides(graph_ref_list, graph_pred_list)
+    x, y = (as_rows(Orbit()(side)[:, orbits].sum(axis=1)) for side in sides)
+    return mmd_of_rows(x, y, gaussian, "biased")
