@@ -87,13 +87,15 @@ impl Space {
 #[derive(Clone, Copy)]
 pub enum Pairs<'a> {
     Rows(&'a [Pair]),
+    /// Rows that hold the target first.
+    Reversed(&'a [Pair]),
     Columns(&'a [i64], &'a [i64]),
 }
 
 impl Pairs<'_> {
     pub fn count(self) -> usize {
         match self {
-            Self::Rows(rows) => rows.len(),
+            Self::Rows(rows) | Self::Reversed(rows) => rows.len(),
             Self::Columns(sources, _) => sources.len(),
         }
     }
@@ -102,6 +104,7 @@ impl Pairs<'_> {
     pub fn get(self, index: usize) -> (u64, u64) {
         match self {
             Self::Rows(rows) => (rows[index][0] as u64, rows[index][1] as u64),
+            Self::Reversed(rows) => (rows[index][1] as u64, rows[index][0] as u64),
             Self::Columns(sources, targets) => (sources[index] as u64, targets[index] as u64),
         }
     }
@@ -112,6 +115,9 @@ impl Pairs<'_> {
             Self::Rows(rows) => rows[range]
                 .iter()
                 .for_each(|&[a, b]| visit(a as u64, b as u64)),
+            Self::Reversed(rows) => rows[range]
+                .iter()
+                .for_each(|&[b, a]| visit(a as u64, b as u64)),
             Self::Columns(sources, targets) => {
                 let pairs = sources[range.clone()].iter().zip(&targets[range]);
                 pairs.for_each(|(&a, &b)| visit(a as u64, b as u64));
@@ -239,12 +245,14 @@ pub fn edge_index(job: &Job, parts: &[Pairs]) -> Result<Vec<i64>> {
         .zip(work::cut(targets, lengths()));
     work::map(job, slots, |index, (sources, targets)| {
         let (part, range) = pieces[index].clone();
-        match part {
-            Pairs::Rows(rows) => {
-                for ((source, target), row) in sources.iter_mut().zip(targets).zip(&rows[range]) {
-                    [*source, *target] = *row;
-                }
+        let unzip = |rows: &[Pair], firsts: &mut [i64], seconds: &mut [i64]| {
+            for ((first, second), row) in firsts.iter_mut().zip(seconds).zip(rows) {
+                [*first, *second] = *row;
             }
+        };
+        match part {
+            Pairs::Rows(rows) => unzip(&rows[range], sources, targets),
+            Pairs::Reversed(rows) => unzip(&rows[range], targets, sources),
             Pairs::Columns(from, to) => {
                 sources.copy_from_slice(&from[range.clone()]);
                 targets.copy_from_slice(&to[range]);

@@ -30,11 +30,11 @@ def check_pair_shape(array: NDArray[Any], name: str) -> NDArray[Any]:
 
 
 def as_pairs(value: Any, name: str) -> Ints:
-    """Pairs of node numbers as int64, with contiguous rows or columns."""
+    """Pairs of node numbers as int64, with contiguous rows, perhaps reversed, or columns."""
     array = check_pair_shape(as_array(value, name), name)
     if array.dtype != np.int64:
         array = _as_int64(array, name)
-    readable = array.flags.c_contiguous or array.strides[0] == array.itemsize
+    readable = array.flags.c_contiguous or array.strides in ((16, -8), (8, array.strides[1]))
     return array if readable and array.flags.aligned else np.array(array, order="C")
 
 

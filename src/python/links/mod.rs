@@ -62,6 +62,9 @@ fn view<'a>(array: &'a PairArray<'_>) -> PyResult<Pairs<'a>> {
         if let Some(numbers) = matrix.to_slice() {
             return Ok(Pairs::Rows(numbers.as_chunks().0));
         }
+        if let (Some(numbers), [2, -1]) = (matrix.to_slice_memory_order(), matrix.strides()) {
+            return Ok(Pairs::Reversed(numbers.as_chunks().0));
+        }
         let column = |index| {
             matrix
                 .index_axis_move(numpy::ndarray::Axis(1), index)

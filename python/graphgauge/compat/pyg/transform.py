@@ -1,0 +1,173 @@
+"""``torch_geometric.transforms.RandomLinkSplit``."""
+
+from __future__ import annotations
+
+import copy
+import warnings
+from typing import Any
+
+import numpy as np
+
+from graphgauge import links
+from graphgauge._types import Ints
+from graphgauge.compat.pyg.division import Division, Part, portion, require_training_edges
+from graphgauge.compat.pyg.tensors import Tensor, pairs_of, tensor_beside, torch_seed
+from graphgauge.errors import InputError
+
+
+class RandomLinkSplit:
+    """Splits a ``Data`` or ``HeteroData`` into training, validation and test data.
+
+    The options and the result are those of PyG's transform. torch's generator gives the seed.
+    """
+
+    def __init__(
+        self,
+        num_val: float = 0.1,
+        num_test: float = 0.2,
+        is_undirected: bool = False,
+        key: str = "edge_label",
+        split_labels: bool = False,
+        add_negative_train_samples: bool = True,
+        neg_sampling_ratio: float = 1.0,
+        disjoint_train_ratio: float = 0.0,
+        edge_types: Any = None,
+        rev_edge_types: Any = None,
+    ) -> None:
+        from torch_geometric.transforms import BaseTransform
+
+        # Registered rather than inherited, so that importing this module does not import torch.
+        BaseTransform.register(RandomLinkSplit)
+        if isinstance(edge_types, list):
+            rev_edge_types = [None] * len(edge_types) if rev_edge_types is None else rev_edge_types
+            if not isinstance(rev_edge_types, list) or len(rev_edge_types) != len(edge_types):
+                raise InputError("rev_edge_types must be a list as long as edge_types")
+        self.num_val, self.num_test = num_val, num_test
+        self.is_undirected = is_undirected
+        self.key, self.split_labels = key, split_labels
+        self.add_negative_train_samples = add_negative_train_samples
+        self.neg_sampling_ratio = neg_sampling_ratio
+        self.disjoint_train_ratio = disjoint_train_ratio
+        self.edge_types, self.rev_edge_types = edge_types, rev_edge_types
+
+    def __call__(self, data: Any) -> tuple[Any, Any, Any]:
+        return self.forward(data)
+
+    def forward(self, data: Any) -> tuple[Any, Any, Any]:
+        from torch_geometric.data import HeteroData
+
+        outputs = copy.copy(data), copy.copy(data), copy.copy(data)
+        if not isinstance(data, HeteroData):
+            store = data.stores[0]
+            targets = [output.stores[0] for output in outputs]
+            self._split(store, targets, store.size(0), self.is_undirected)
+            return outputs
+        if self.edge_types is None:
+            raise InputError("RandomLinkSplit needs 'edge_types' to split a HeteroData")
+        types = self.edge_types, self.rev_edge_types
+        for edge_type, reverse in zip(*types) if isinstance(types[0], list) else [types]:
+            store, targets = data[edge_type], [output[edge_type] for output in outputs]
+            has_twin = reverse is not None and outputs[0][reverse] is not targets[0]
+            undirected = self.is_undirected and not store.is_bipartite() and not has_twin
+            size = store.size() if store.is_bipartite() else store.size(0)
+            twins = [output[reverse] for output in outputs] if has_twin else []
+            self._split(store, targets, size, undirected, twins)
+        return outputs
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(num_val={self.num_val}, num_test={self.num_test})"
+
+    def _split(
+        self, store: Any, targets: list[Any], size: Any, undirected: bool, twins: Any = ()
+    ) -> None:
+        if isinstance(size, tuple) and None in size:
+            raise InputError("both node types of a split edge type need x or num_nodes")
+        division, seed = Division(pairs_of(store.edge_index), size, undirected), torch_seed()
+        attributes = [key for key in store if key != "edge_index" and store.is_edge_attr(key)]
+        tracked = bool(attributes) or self.key in store
+        train, val, test, loops = division.divide(self.num_val, self.num_test, tracked, seed)
+        disjoint = portion(self.disjoint_train_ratio, len(train))
+        require_training_edges(len(train) - disjoint)
+        for target, parts in zip(targets, ([train[disjoint:]], [train], [train, val])):
+            _set_messages(store, target, parts, loops, attributes, undirected)
+        for target, twin in zip(targets, twins):
+            _mirror(target, twin)
+        supervised = [train[:disjoint] if disjoint else train, val, test]
+        counts = [int(len(part) * self.neg_sampling_ratio) for part in supervised]
+        counts[0] *= bool(self.add_negative_train_samples)
+        negatives = division.negatives(counts, seed + 1)
+        if (found := sum(map(len, negatives))) < sum(counts):
+            warnings.warn(
+                "There are not enough negative edges for the sampling ratio, which is scaled by "
+                f"{found / sum(counts):.2f}.",
+                stacklevel=4,
+            )
+        for target, part, drawn in zip(targets, supervised, negatives):
+            self._set_labels(store, target, part, drawn)
+
+    def _set_labels(self, store: Any, target: Any, part: Part, negatives: Ints) -> None:
+        edge_index, count = store.edge_index, len(part)
+        if self.key in store:
+            classes = store[self.key][tensor_beside(store[self.key], np.asarray(part.columns))]
+            if len(negatives) and classes.is_floating_point():
+                raise InputError(f"{self.key} must hold whole classes, or neg_sampling_ratio be 0")
+            labels = classes.new_zeros((count + len(negatives), *classes.shape[1:]))
+            # The class 0 is left to the negatives.
+            labels[:count] = classes + 1 if len(negatives) else classes
+            del target[self.key]
+        else:
+            labels = _ones_then_zeros(edge_index, count, len(negatives))
+        groups = [(self.key, labels, [part.pairs, negatives])]
+        if self.split_labels:
+            groups = [(f"pos_{self.key}", labels[:count], [part.pairs])]
+            groups += [(f"neg_{self.key}", labels[count:], [negatives])] * bool(len(negatives))
+        for key, values, pairs in groups:
+            target[key] = values
+            target[f"{key}_index"] = tensor_beside(edge_index, links.to_edge_index(*pairs))
+
+
+def _ones_then_zeros(edge_index: Tensor, ones: int, zeros: int) -> Tensor:
+    import torch
+
+    values = np.zeros(ones + zeros, np.float32)
+    values[:ones] = 1
+    labels, dtype = tensor_beside(edge_index, values), torch.get_default_dtype()
+    return labels if labels.dtype == dtype else labels.to(dtype)
+
+
+def _set_messages(
+    store: Any, target: Any, parts: list[Part], loops: Part, attributes: list[str], undirected: bool
+) -> None:
+    """Give ``target`` the edges that messages pass along, with their attributes."""
+    pairs = [part.pairs for part in parts]
+    reverses = [forward[:, ::-1] for forward in pairs] if undirected else []
+    edge_index = tensor_beside(
+        store.edge_index, links.to_edge_index(*pairs, *reverses, loops.pairs)
+    )
+    dtype = store.edge_index.dtype
+    target["edge_index"] = edge_index if edge_index.dtype == dtype else edge_index.to(dtype)
+    if attributes:
+        columns = np.concatenate(
+            [np.asarray(p.columns) for p in [*parts * (1 + undirected), loops]]
+        )
+        for key in attributes:
+            target[key] = _take(store[key], columns)
+
+
+def _take(values: Any, columns: Ints) -> Any:
+    import torch
+
+    if isinstance(values, (list, tuple)):
+        return [values[column] for column in columns.tolist()]
+    if isinstance(values, torch.Tensor):
+        return values.index_select(0, tensor_beside(values, columns))
+    return values[columns if isinstance(values, np.ndarray) else torch.from_numpy(columns)]
+
+
+def _mirror(store: Any, twin: Any) -> None:
+    """Make the reverse edge type the mirror image of ``store``."""
+    for key in list(twin):
+        if key not in store:
+            del twin[key]
+        else:
+            twin[key] = store[key].flip(0) if key == "edge_index" else store[key]
