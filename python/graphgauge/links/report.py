@@ -119,7 +119,7 @@ class Comparison(Result):
         }
         if non_edges:
             columns["True AP"] = [m.at_true_prevalence(non_edges).average_precision for m in every]
-            notes = [f"True AP weighs the negatives up to all {non_edges:,} non-edges.", *notes]
+            notes = [_prevalence_note(every, non_edges), *notes]
         rows: list[list[Cell]] = []
         for index, (name, metrics) in enumerate(methods.items()):
             auc, *others = (
@@ -149,3 +149,14 @@ class Comparison(Result):
                 rows[-1].append(true.at_threshold(threshold).precision)
         columns += ["True precision"] * bool(self.non_edges)
         return Table(columns, rows, f"Predicting an edge above {threshold}")
+
+
+def _prevalence_note(methods: Sequence[Metrics], non_edges: int) -> str:
+    note = f"True AP is an estimate in which the negatives stand for all {non_edges:,} non-edges."
+    unmatched = max(metrics.hits(1) for metrics in methods)
+    if unmatched and methods[0].num_negatives < non_edges:
+        note += (
+            f" It runs high here: up to {100 * unmatched:.3g}% of the edges outscore every sampled "
+            "negative, and so count as precision 1. More negatives correct that."
+        )
+    return note

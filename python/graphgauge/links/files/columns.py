@@ -51,6 +51,9 @@ EXTRA_NAMES = TIME_NAMES | {
     "split",
 }
 OTHER_NAMES = (
-    EXTRA_NAMES | LABEL_NAMES | SCORE_NAMES | {"value", "count", "relation", "interaction"}
+    EXTRA_NAMES
+    | (LABEL_NAMES - {"y"})
+    | SCORE_NAMES
+    | {"value", "count", "relation", "interaction"}
 )
 KNOWN_NAMES = OTHER_NAMES.union(*END_NAMES)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import warnings
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge._types import PathLike
+from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError
 from graphgauge.links.files.columns import (
     END_NAMES,
@@ -28,6 +29,7 @@ from graphgauge.links.files.sheet import (
     open_sheet,
     simplified,
 )
+from graphgauge.links.labels import Labels, number_ids
 from graphgauge.links.network import Network
 from graphgauge.links.sources import Listed
 
@@ -125,11 +127,28 @@ def read_rows(
         if dated:
             codes, dates = coded.pop()
             times = _parse_dates(dates)[codes[:, 0]]
-        columns, labels = zip(*coded)
+        columns, labels = zip(*(_tidy_ids(*group, sheet.notes) for group in coded))
         pairs = np.concatenate(columns, axis=1) if bipartite else columns[0]
         listed = Listed(pairs, tuple(map(len, labels)), labels)
         _refuse_total(listed)
         return EdgeRows(listed, times, sheet.notes)
+
+
+def _tidy_ids(codes: Ints, ids: Labels, notes: list[str]) -> tuple[Ints, Labels]:
+    """Read ids that are all written like 7.0 as whole numbers, and point out stray text."""
+    if ids.dtype != object or not len(ids):
+        return codes, ids
+    names = ids.tolist()
+    if all(map(re.compile(r"-?(0|[1-9][0-9]*)(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)").fullmatch, names)):
+        values = np.array(list(map(float, names)))
+        if (abs(values) < 2**53).all() and (values == np.floor(values)).all():
+            numbers, whole_ids = number_ids(values.astype(np.int64))
+            return numbers[codes], whole_ids
+    if 2 * sum(map(str.isdigit, names)) > len(names):
+        for name in filterfalse(str.isdigit, names):
+            notes.append(f"Most ids are numbers, but {name[:40]!r} is a node too.")
+            break
+    return codes, ids
 
 
 def _end_columns(sheet: Sheet, source: Column | None, target: Column | None) -> tuple[int, int]:
@@ -165,6 +184,8 @@ def _named_ends(sheet: Sheet) -> tuple[int, int]:
         named = [column for column in named if names[column] not in OTHER_NAMES]
     if len(named) != 2:
         raise _ask_for_columns(f"its columns are {sheet.listing()}")
+    if sheet.width > 2:
+        sheet.notes.append(f"Took {' and '.join(sheet.header[c] for c in named)} for the ends.")
     return named[0], named[1]
 
 
@@ -204,14 +225,15 @@ def _time_column(sheet: Sheet, time: Column | bool) -> int:
 
 
 def _parse_dates(dates: NDArray[Any]) -> NDArray[Any]:
-    for date in dates.tolist():
-        if not re.match(r"\d{4}-\d\d", str(date)):
+    texts = [str(date).replace("/", "-") for date in dates.tolist()]
+    for date, text in zip(dates.tolist(), texts):
+        if not re.match(r"\d{4}-\d\d", text):
             raise InputError(f"the time {date!r} must be a number, or a date such as 2024-01-31")
     with warnings.catch_warnings():
         # NumPy warns when it converts a time with an offset to UTC, which is what is wanted.
         warnings.simplefilter("ignore")
         try:
-            return np.array(dates.tolist(), "datetime64[us]")
+            return np.array(texts, "datetime64[us]")
         except ValueError as cause:
             raise InputError(f"a time is not a date such as 2024-01-31 12:00: {cause}") from None
 

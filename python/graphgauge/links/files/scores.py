@@ -60,6 +60,8 @@ def read_scores(
     with naming(path):
         data, known = load(path, encoding), KNOWN_NAMES.union(chosen)
         sheet = open_sheet(data, known, delimiter=delimiter, header=header, comments=comments)
+        if not sheet.rows:
+            raise InputError("it has a header but no rows of data")
         columns = [sheet.column(column, "scores") for column in wanted]
         grouping = [] if group is None else [sheet.column(group, "group")]
         truth = _label_column(sheet, columns) if label is None else sheet.column(label, "label")
@@ -123,12 +125,12 @@ def _score_columns(sheet: Sheet, taken: list[int]) -> list[int]:
     free = [c for c in free if not sheet.header or (names[c] and names[c] not in EXTRA_NAMES)]
     named = [c for c in free if any(word in names.get(c, "") for word in SCORE_NAMES)]
     numeric = [c for c in free if c in named or any(map(is_number, sheet.values(c)))]
-    # Whole numbers may be ids. They count as scores if nothing else could, or the ids are known.
-    fractional = [c for c in numeric if c in named or not all(map(str.isdigit, sheet.values(c)))]
-    if len(numeric) == 1 or (numeric and (_end_columns(sheet) or fractional == numeric)):
+    whole = [c for c in numeric if c not in named and all(map(str.isdigit, sheet.values(c)))]
+    if len(whole) == 2 < len(numeric) and whole[1] == whole[0] + 1 and not _end_columns(sheet):
+        # Two neighbouring columns of whole numbers are the pair itself.
+        return [c for c in numeric if c not in whole]
+    if len(numeric) == 1 or (numeric and (sheet.header or not whole)):
         return numeric
-    if fractional and (named or len(numeric) - len(fractional) == 2):
-        return fractional
     raise InputError(
         "it is not clear which columns hold scores; choose them with scores= (--score)"
     )

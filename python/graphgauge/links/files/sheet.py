@@ -24,7 +24,7 @@ Row = list[str]
 
 _SAMPLE_ROWS = 24
 _MOST_EXPANSION = 200
-_NUMBER = r"(?i)[-+−]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)"
+_NUMBER = r"(?ai)[-+−]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)"
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def _unzip(packed: bytes) -> bytes:
 
 
 def is_number(text: str) -> bool:
-    return text.isdigit() or re.fullmatch(_NUMBER, text) is not None
+    return (text.isdigit() and text.isascii()) or re.fullmatch(_NUMBER, text) is not None
 
 
 def simplified(name: str) -> str:
@@ -91,7 +91,7 @@ class Sheet:
     """A table whose layout is known, with its first rows."""
 
     data: bytes
-    #: The offset of the first row of data.
+    #: The offset of the header or the first row.
     start: int
     dialect: tuple[int, str, bool, bool]
     width: int
@@ -159,6 +159,9 @@ def open_sheet(
         hint_text = "; if names begin with # or %, pass comments=''" * bool(data.strip())
         raise InputError(f"it has no rows of data{hint_text}")
     rows = [row for _, row in sample]
+    if not rows[-1]:
+        line = core.line_number(data, sample[-1][0])
+        raise InputError(f"line {line}: a quote is never closed; close it or remove it")
     width = Counter(sorted(map(len, rows[-_SAMPLE_ROWS // 2 :]), reverse=True)).most_common(1)[0][0]
     titles = _count_titles(rows, known, width, spaced=delimiter == " ")
     notes = [
@@ -177,11 +180,11 @@ def open_sheet(
         elif header:
             names = first
     skipped = titles + (names is first)
-    if skipped:
-        start = sample[skipped][0] if skipped < len(sample) else len(data)
-    # Among numbers, a line such as "#3,4" or "#Random graph" can only be a comment.
-    doubtful = comments is None and not all(row[0].isdigit() for row in rows[skipped:])
-    dialect = ord(delimiter), marks, doubtful, False
+    # Reading starts at the header, which is passed over, so that no doubtful comment is missed.
+    # Above numbers in a file with no commas, a line such as "#Random graph" can only be a comment.
+    if skipped or (delimiter in " \t" and first[0].isdigit()):
+        start = sample[titles][0]
+    dialect = ord(delimiter), marks, comments is None, False
     return Sheet(data, start, dialect, len(names) or width, names, rows[skipped:], notes)
 
 
@@ -206,7 +209,7 @@ def _detect_delimiter(data: bytes, start: int, marks: str) -> str:
     fits = {}
     for delimiter in "\t,;|":
         if delimiter.encode() in head:
-            rows = [row for _, row in split_by(delimiter)]
+            rows = [row or [""] for _, row in split_by(delimiter)]
             if 2 * sum(len(row) > 1 for row in rows) >= len(rows) or len(rows[-1]) > 1:
                 fits[delimiter] = rows
     if "\t" in fits and not all(row[0].endswith((",", ";")) for row in fits["\t"][-2:]):

@@ -1,0 +1,154 @@
+import json
+
+import numpy as np
+import pytest
+from graphgauge import InputError, links
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.stats import norm, rankdata
+from sklearn import metrics as sk
+
+SCORE = st.sampled_from([-np.inf, -1.0, -0.0, 0.0, 0.5, 2.0, np.inf]) | st.floats(allow_nan=False)
+SCORES = st.lists(SCORE, min_size=1, max_size=30).map(np.array)
+
+
+def labelled(positives, negatives):
+    """Labels, and ranks in place of the scores, since scikit-learn refuses infinities."""
+    labels = np.repeat([1, 0], [len(positives), len(negatives)])
+    return labels, rankdata(np.concatenate([positives, negatives]))
+
+
+@given(SCORES, SCORES)
+def test_areas_and_curves_match_scikit_learn(positives, negatives):
+    metrics, truth = links.evaluate(positives, negatives), labelled(positives, negatives)
+    assert metrics.roc_auc == approx(sk.roc_auc_score(*truth))
+    assert metrics.average_precision == approx(sk.average_precision_score(*truth))
+    np.testing.assert_allclose(
+        metrics.roc_curve()[:2], sk.roc_curve(*truth, drop_intermediate=False)[:2]
+    )
+    np.testing.assert_allclose(metrics.pr_curve()[:2], sk.precision_recall_curve(*truth)[:2])
+    assert metrics.pr_curve().thresholds.tolist() == sorted({*positives, *negatives})
+    json.dumps(metrics.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.float16, np.int8, bool])
+def test_large_input_in_any_type(dtype, at_each_thread_count):
+    random = np.random.default_rng(0)
+    positives, negatives = (
+        random.normal(mean, 2, 280_000).round(4).astype(dtype)[::2] for mean in (1, 0)
+    )
+    truth = labelled(positives.astype(float), negatives.astype(float))
+    first, *others = at_each_thread_count(lambda: links.evaluate(positives, negatives).to_dict())
+    assert others == [first, first]
+    assert first["roc_auc"] == approx(sk.roc_auc_score(*truth), abs=1e-12)
+    assert first["average_precision"] == approx(sk.average_precision_score(*truth), abs=1e-12)
+    for k in (1, 50, 70_000):
+        assert links.hits(positives, negatives, k) == np.mean(positives > np.sort(negatives)[-k])
+
+
+@given(SCORES, SCORES, st.integers(1, 60))
+def test_ranks_match_brute_force(positives, negatives, k):
+    above, reached = (
+        (compare(negatives, positives[:, None])).sum(1)
+        for compare in (np.greater, np.greater_equal)
+    )
+    ranks = {
+        "optimistic": above + 1,
+        "pessimistic": reached + 1,
+        "average": (above + reached) / 2 + 1,
+    }
+    for ties, rank in ranks.items():
+        rows = links.evaluate(positives, np.tile(negatives, (len(positives), 1)), ties=ties)
+        assert rows.ranks.tolist() == rank.tolist() and rows.hits(k) == np.mean(rank <= k)
+        shared = links.evaluate(positives, negatives, ties=ties)
+        assert shared.mrr == approx(np.mean(1 / rank)) == rows.mrr
+    assert rows.roc_auc == approx(shared.roc_auc)
+    if k <= len(negatives):
+        expected = np.mean(positives > np.sort(negatives)[-k])
+        assert shared.hits(k) == expected == links.hits(positives, negatives, k)
+    labels, scores = labelled(positives, negatives)
+    if k <= len(scores):
+        shares = [labels[scores == score].mean() for score in np.sort(scores)[-k:]]
+        assert shared.precision_at(k) == approx(np.mean(shares))
+
+
+@given(SCORES, SCORES, SCORE)
+def test_thresholds_match_brute_force(positives, negatives, threshold):
+    def f1(tp, fp):
+        return 2 * tp / (tp + fp + len(positives))
+
+    metrics = links.evaluate(positives, negatives)
+    at = metrics.at_threshold(threshold)
+    assert (at.tp, at.fp) == ((positives > threshold).sum(), (negatives > threshold).sum())
+    assert (at.tp + at.fn, at.fp + at.tn) == (len(positives), len(negatives))
+    assert at.f1 == approx(f1(at.tp, at.fp))
+    cuts = [-np.inf, *positives, *negatives]
+    best = max(f1((positives > cut).sum(), (negatives > cut).sum()) for cut in cuts)
+    assert metrics.best_f1().f1 == approx(best)
+
+
+def test_known_answers():
+    at = links.evaluate([0.99, 0.95, 0.93, 0.60], [0.90, 0.70, 0.20]).at_threshold(0.89)
+    assert (at.tp, at.fp, at.fn, at.tn, at.precision, at.recall) == (3, 1, 1, 2, 0.75, 0.75)
+    assert links.evaluate([1], [[1, 1, 1, 1]]).mrr == 1 / 3
+    assert links.evaluate(np.float32([0.1]), np.float32([0])).at_threshold(0.1).tp == 0
+    assert links.evaluate([[1], [3]], [[2], [0]]).roc_auc == 0.75
+
+
+@pytest.mark.parametrize("size", [40, 70_000])
+def test_delong_interval_matches_its_definition(size):
+    random = np.random.default_rng(1)
+    positives, negatives = random.normal(0.5, 1, size).round(1), random.normal(0, 1, 60).round(1)
+    wins = (positives[:, None] > negatives) + 0.5 * (positives[:, None] == negatives)
+    variance = wins.mean(1).var(ddof=1) / size + wins.mean(0).var(ddof=1) / 60
+    expected = norm.interval(0.9, wins.mean(), variance**0.5)
+    assert links.evaluate(positives, negatives).auc_interval(0.9) == approx(expected, abs=1e-10)
+
+
+@given(SCORES, SCORES)
+def test_true_prevalence_is_that_of_repeated_negatives(positives, negatives):
+    weighted = links.evaluate(positives, negatives).at_true_prevalence(7 * len(negatives))
+    repeated = links.evaluate(positives, np.repeat(negatives, 7))
+    assert weighted.average_precision == approx(repeated.average_precision)
+    assert weighted.precision_at(5) == approx(repeated.precision_at(5))
+    assert weighted.at_threshold(0).to_dict() == approx(repeated.at_threshold(0).to_dict())
+    assert weighted.best_f1().f1 == approx(repeated.best_f1().f1)
+
+
+def test_changed_rows_are_noticed():
+    negatives = np.zeros((3, 4))
+    metrics = links.evaluate([1.0, 2, 3], negatives)
+    negatives[1, 2] = 0.5
+    with pytest.raises(InputError, match="changed"):
+        metrics.at_threshold(0)
+
+
+@pytest.mark.parametrize(
+    ("positives", "negatives", "message"),
+    [
+        ([1, np.nan], [0], r"positive_scores\[1\] is NaN"),
+        ([1], [0] * 500 + [np.nan] + [0] * 99, r"negative_scores\[500\] is NaN"),
+        ([np.nan], [[0, 0]], r"positive_scores\[0\] is NaN"),
+        ([1, 1], [[0, 0], [np.nan, 0]], r"negative_scores\[1, 0\] is NaN"),
+        ([], [1], "positive_scores is empty"),
+        ([1, 2], [[1, 2, 3]], r"\(2, k\)"),
+        (["a"], [1], "real numbers"),
+    ],
+)
+def test_bad_scores_are_named(positives, negatives, message):
+    for call in (links.evaluate, lambda *sides: links.hits(*sides, 1)):
+        with pytest.raises(InputError, match=message):
+            call(positives, negatives)
+
+
+def test_hits_needs_enough_negatives():
+    with pytest.raises(InputError, match="needs at least 20 negatives, but there are 2"):
+        links.evaluate([1], [0, 0]).hits(20)
+
+
+@pytest.mark.parametrize("scores", [[1.0, 1.0], [np.inf, -np.inf], [1e300, -1e300], [0.3, 0.9]])
+def test_plots_take_any_scores(scores):
+    figure = links.evaluate(scores, scores[::-1]).plot()
+    assert len(figure.axes) == 4
+    assert np.isfinite(figure.axes[2].get_xlim()).all()

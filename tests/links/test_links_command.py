@@ -1,0 +1,116 @@
+import csv
+import json
+
+import pytest
+from graphgauge import links
+from graphgauge.cli.links import demo_tables
+from link_cases import ring
+
+SCORES = "label,=x,<script>\n1,.99,1\n1,.95,1\n1,.93,1\n0,.90,0\n0,.70,0\n1,.60,0\n0,.20,0\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = (f"n{a},n{b},{time}\n" for time, (a, b) in enumerate(ring(100, (1, 2))))
+    (tmp_path / "edges.csv").write_text("from,to,time\n" + "".join(rows))
+    (tmp_path / "scores.csv").write_text(SCORES)
+    return tmp_path
+
+
+def test_split_baselines_and_audit(cli, folder):
+    made = cli(
+        "links",
+        "split",
+        "edges.csv",
+        "-o",
+        "out",
+        "--test",
+        "20%",
+        "--val",
+        "7",
+        "--format",
+        "json",
+    )
+    assert json.loads(made.stdout)["sizes"]["test_neg"] == 40
+    split = links.load_split("out")
+    assert split.to_dict() == links.split(links.read_network("edges.csv"), 0.2, 7).to_dict()
+    scored = cli("links", "baselines", "out", "--format", "json")
+    assert json.loads(scored.stdout) == links.baselines(split).to_dict()
+    rows = list(
+        csv.DictReader(cli("links", "baselines", "out", "--format", "csv").stdout.splitlines())
+    )
+    assert float(rows[1]["Exact AP"]) == links.exact_metrics(split, "jaccard").average_precision
+    assert cli("links", "audit", "out").exit_code == 0
+    source, target = split.network.ids_of(split.test)[0]
+    with open(folder / "out/train.csv", "a") as file:
+        file.write(f"{target},{source}\n")
+    leaking = cli("links", "audit", "out")
+    assert leaking.exit_code == 1 and f"LEAK     {source}, {target}" in leaking.stdout
+    assert (
+        cli("links", "audit", "--train", "out/train.csv", "--test", "out/test.csv").exit_code == 1
+    )
+
+
+def test_by_time_and_folds(cli):
+    cli("links", "split", "edges.csv", "-o", "late", "--by-time", "--test", "1", "--directed")
+    late = links.load_split("late")
+    assert late.network.ids_of(late.test).tolist() == [["n99", "n1"]]
+    cli(
+        "links",
+        "split",
+        "edges.csv",
+        "-o",
+        "cross",
+        "--folds",
+        "2",
+        "--source",
+        "2",
+        "--target",
+        "1",
+    )
+    assert [len(links.load_split(f"cross/fold-{fold}").test) for fold in (1, 2)] == [100, 100]
+
+
+def test_a_scores_file_gives_the_table_and_the_plots(cli, folder):
+    words = "links", "evaluate", "scores.csv", "--threshold", "0.89", "--non-edges", "300"
+    first = json.loads(cli(*words, "--format", "json").stdout)["metrics"]["=x"]
+    assert [first["at_threshold"][count] for count in ("tp", "fp", "fn", "tn")] == [3, 1, 1, 2]
+    assert first["true_prevalence"]["at_threshold"]["precision"] == 3 / 103
+    assert cli(*words, "--format", "csv").stdout.splitlines()[1].startswith("'=x,")
+    assert "0.7500" in cli(*words, "--html", "report.html").stdout
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert "<img" in page and "&lt;script&gt;" in page and "<script>" not in page
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("split absent.csv -o out", "cannot read absent.csv"),
+        ("split edges.csv -o scores.csv", "not a folder"),
+        ("split edges.csv -o out --test 500", "only 200"),
+        ("split edges.csv -o out --folds 3 --keep-connected", "--folds"),
+        ("baselines .", "not a saved split"),
+        ("evaluate scores.csv -k 9", "needs at least 9"),
+        ("evaluate edges.csv", "--label"),
+        ("audit .", "--train"),
+    ],
+)
+def test_bad_input_exits_with_2(cli, folder, words, message):
+    result = cli("links", *words.split())
+    assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
+    assert not (folder / "out").exists()
+
+
+def test_demo_tables_follow_the_seed():
+    first, again, other = (list(map(str, demo_tables(seed))) for seed in (0, 0, 1))
+    assert first == again != other and "adamic_adar" in first[1]
+
+
+@pytest.mark.parametrize("name", ["cora.cites", "wiki-Vote.txt"])
+def test_real_networks(cli, data, name):
+    assert cli("links", "split", data / "networks" / name, "-o", "out").exit_code == 0
+    scored = json.loads(cli("links", "baselines", "out", "--format", "json").stdout)
+    sampled, exact = (scored[key]["adamic_adar"]["roc_auc"] for key in ("metrics", "exact"))
+    assert exact > 0.7 and sampled == pytest.approx(exact, abs=0.01)
+    assert cli("links", "audit", "out").exit_code == 0

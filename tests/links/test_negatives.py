@@ -1,0 +1,172 @@
+from collections import Counter
+from itertools import combinations, permutations
+
+import networkx as nx
+import numpy as np
+import pytest
+from graphgauge import InputError, links
+from hypothesis import given
+from hypothesis import strategies as st
+from link_cases import KINDS, large_network, listed, networks, non_edges, random_network, ring
+from scipy.stats import chisquare
+
+
+def assert_fits(counts, weights):
+    """The counts are a plausible sample of the weights."""
+    assert set(counts) <= set(weights)
+    scale = sum(counts.values()) / sum(weights.values())
+    assert (
+        chisquare([counts[key] for key in weights], [scale * w for w in weights.values()]).pvalue
+        > 1e-4
+    )
+
+
+@given(networks(), st.sampled_from(["uniform", "degree"]), st.floats(0, 1), st.integers(0, 99))
+def test_exactly_as_many_distinct_non_edges(network, strategy, share, seed):
+    free = non_edges(network)
+    if strategy == "degree":
+        sources, targets = map(set, network.edges.T.tolist())
+        if network.kind == "undirected":
+            sources = targets = sources | targets
+        free = {(a, b) for a, b in free if a in sources and b in targets}
+    count = round(share * len(free))
+    drawn = links.sample_negatives(network, count, strategy, seed)
+    assert drawn.shape == (count, 2) and drawn.dtype == np.int64
+    assert len(set(listed(drawn)) & free) == count
+    with pytest.raises(InputError, match=f"only {len(free)} exist"):
+        links.sample_negatives(network, len(free) + 1, strategy)
+
+
+def test_nearly_complete_graph():
+    network = links.Network(set(combinations(range(5), 2)) - {(0, 3), (1, 4)})
+    for seed in range(20):
+        assert set(listed(links.sample_negatives(network, 2, seed=seed))) == {(0, 3), (1, 4)}
+    with pytest.raises(InputError, match="only 2 exist"):
+        links.sample_negatives(network, 3)
+
+
+def test_bipartite_diagonal_and_sides():
+    square = links.Network([(0, 1), (1, 0)], (2, 2))
+    assert square.num_edges == 2
+    assert set(listed(links.sample_negatives(square, 2))) == {(0, 0), (1, 1)}
+    assert links.sample_negatives(links.Network([(0, 0)], (5, 3)), 14).max(axis=0).tolist() == [
+        4,
+        2,
+    ]
+
+
+def test_every_subset_and_order_of_a_ring_is_equally_likely():
+    network = links.Network(ring(6))
+    sampler = links.NegativeSampler(network)
+    counts = Counter(tuple(listed(sampler(3))) for _ in range(10_000))
+    assert_fits(counts, dict.fromkeys(permutations(non_edges(network), 3), 1))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("density", "count"), [(0.2, 1), (0.2, 8), (0.9, 1)])
+def test_each_pair_is_equally_likely(kind, density, count):
+    network = random_network(kind, 16, density)
+    sampler = links.NegativeSampler(network)
+    counts = Counter(listed([sampler(count)[-1] for _ in range(3000)]))
+    assert_fits(counts, dict.fromkeys(non_edges(network), 1))
+
+
+@pytest.mark.parametrize("count", [100_000, 400_000])
+def test_large_samples_are_uniform_and_shuffled(count):
+    network = large_network(1500, 100_000)
+    drawn = links.sample_negatives(network, count)
+    assert links.Network(drawn).num_edges == count and not network.has_edges(drawn).any()
+    free = np.arange(1499, -1, -1) - np.bincount(network.edges[:, 0], minlength=1500)
+    weights = dict(enumerate(free.reshape(30, 50).sum(axis=1)))
+    for piece in (drawn, drawn[:5000], drawn[-5000:]):
+        assert_fits(Counter((piece[:, 0] // 50).tolist()), weights)
+    assert abs(np.corrcoef(drawn[1:, 0], drawn[:-1, 0])[0, 1]) < 0.015
+
+
+@pytest.mark.parametrize(("nodes", "density"), [(7, 0.6), (14, 0.2)])
+def test_degree_proportional_ends(nodes, density):
+    network = random_network("undirected", nodes, density, seed=3)
+    degrees, sampler = network.degrees, links.NegativeSampler(network, "degree")
+    weights = {(a, b): degrees[a] * degrees[b] for a, b in non_edges(network)}
+    counts = Counter(listed([sampler(1) for _ in range(3000)]))
+    assert_fits(counts, {pair: weight for pair, weight in weights.items() if weight})
+
+
+def test_a_sampler_gives_fresh_repeatable_epochs_and_honours_exclusions():
+    network = links.Network(ring(50))
+    sampler = links.NegativeSampler(network, seed=4)
+    first, second = sampler(30), sampler(30)
+    assert listed(first) == listed(links.sample_negatives(network, 30, seed=4)) != listed(second)
+    assert listed(sampler(30, epoch=1)) == listed(second)
+    rest = links.sample_negatives(network, network.num_non_edges - 30, exclude=first)
+    assert set(listed(rest)) == non_edges(network) - set(listed(first))
+
+
+@given(
+    networks(),
+    st.sampled_from(["corrupt", "hard"]),
+    st.sampled_from(["either", "source", "target"]),
+    st.booleans(),
+    st.integers(1, 6),
+)
+def test_negatives_for_each_positive(network, strategy, replace, repeats, count):
+    strategy = "corrupt" if network.bipartite else strategy
+    positives, free = network.edges[::3][:6], non_edges(network)
+    kept = {"either": (0, 1), "source": (1,), "target": (0,)}[replace]
+
+    def options_of(positive):
+        if network.kind == "undirected":
+            return {pair for pair in free if any(positive[end] in pair for end in kept)}
+        return {pair for pair in free if any(positive[end] == pair[end] for end in kept)}
+
+    fewest = min(len(options_of(positive)) for positive in positives)
+    options = {"positives": positives, "replace": replace, "repeats": repeats}
+    try:
+        drawn = links.sample_negatives(network, count, strategy, **options)
+    except InputError as error:
+        assert "ask for fewer" in str(error)
+        assert fewest < count * (1 if repeats else len(positives))
+        return
+    assert drawn.shape == (len(positives), count, 2)
+    for positive, row in zip(positives, drawn):
+        assert len(set(listed(row, network.kind)) & options_of(positive)) == count
+        assert all(any(pair[end] == positive[end] for end in kept) for pair in row)
+    assert repeats or len(set(listed(drawn, network.kind))) == drawn.size // 2
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("repeats", [False, True])
+def test_replacements_are_uniform(directed, repeats):
+    network = links.Network([(4, 1), (4, 5), (4, 9)], 12, directed)
+    sampler = links.NegativeSampler(network, "corrupt", replace="target", repeats=repeats)
+    counts = Counter(sampler(1, positives=[(4, 1)])[0, 0, 1] for _ in range(1000))
+    assert_fits(counts, dict.fromkeys(set(range(12)) - {1, 4, 5, 9}, 1))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_centre_of_a_star_has_no_negative(directed):
+    star = links.Network([(0, leaf) for leaf in range(1, 6)], directed=directed)
+    with pytest.raises(InputError, match=r"no negative|only 0 are left"):
+        links.sample_negatives(star, 1, "corrupt", replace="target", repeats=True)
+    assert not star.has_edges(links.sample_negatives(star, 2, "corrupt", repeats=True)).any()
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_hard_negatives_are_the_best_ranked(repeats):
+    graph = nx.powerlaw_cluster_graph(80, 4, 0.5, seed=1)
+    for source, target in list(graph.edges)[::20]:
+        options = {"positives": [(source, target)], "replace": "target", "repeats": repeats}
+        drawn = links.sample_negatives(graph, 5, "hard", **options)[0]
+        rivals = [(source, other) for other in nx.non_neighbors(graph, source)]
+        ranked = [
+            [s for *_, s in nx.resource_allocation_index(graph, p)] for p in (listed(drawn), rivals)
+        ]
+        np.testing.assert_allclose(sorted(ranked[0]), sorted(ranked[1])[-5:])
+
+
+def test_within_the_graphs_of_a_batch():
+    sampler = links.NegativeSampler(links.Network([(3, 4), (0, 1)], 6))
+    drawn = listed(sampler.within([0, 0, 0, 1, 1, 1], [9, 9]))
+    assert (set(drawn[:2]), set(drawn[2:])) == ({(0, 2), (1, 2)}, {(3, 5), (4, 5)})
+    with pytest.raises(InputError, match="rising order"):
+        sampler.within([0, 1, 0, 1, 1, 1], [1, 1])
