@@ -24,6 +24,7 @@ class Number:
     value: float
     spread: float | None = None
     best: bool = False
+    digits: int = 4
 
 
 Cell = Union[str, int, float, Number, None]
@@ -81,7 +82,7 @@ def _shown(table: Table, escape: Callable[[str], str], bold: str = "{}") -> list
             return escape(printable(cell))
         if not isinstance(cell, Number):
             return format_number(cell)
-        text = format_number(cell.value)
+        text = format_number(cell.value, cell.digits)
         if cell.spread is not None:
             text += escape(" ± ") + format_number(cell.spread, digits=2)
         return bold.format(text) if cell.best else text

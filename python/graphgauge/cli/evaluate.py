@@ -1,0 +1,98 @@
+"""``graphgauge evaluate``."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from graphgauge.cli import options, sets
+from graphgauge.errors import import_extra
+from graphgauge.evaluation.comparison import compare
+from graphgauge.evaluation.evaluator import EXTRAS, Runs, evaluate
+from graphgauge.mmd import Approximate
+from graphgauge.validity import VALIDITY_KINDS
+
+
+@click.command("evaluate")
+@click.argument("reference")
+@click.argument("generated", nargs=-1, required=True)
+@click.option("--train", metavar="SET", help="Add the baseline, ratio, uniqueness and novelty.")
+@sets.protocol_option
+@sets.descriptors_option
+@click.option("--validity", type=click.Choice(VALIDITY_KINDS), help="What a valid graph is.")
+@click.option("--labels", is_flag=True, help="Uniqueness and novelty respect labels.")
+@click.option("--extras", multiple=True, callback=sets.listed, metavar="NAMES", help=f"Any of {', '.join(EXTRAS)}.")
+@click.option("--resamples", type=int, default=0, help="Add p-values and intervals, from 999 say.")
+@click.option("--stability", is_flag=True, help="Map the winner across σ and bins, as --html does.")
+@click.option("--shards", is_flag=True, help="All GENERATED files are parts of one set.")
+@click.option("--approximate", is_flag=True, help="Use a share of the pairs, for very large sets.")
+@click.option("--target-error", type=float, help="Approximate to this standard deviation.")
+@click.option("--pairs", type=float, help="Approximate with this many pairs for each descriptor.")
+@sets.scheduler_option
+@sets.reading_options
+@options.format_option
+@options.html_option
+@options.seed_option
+@options.threads_option
+def command(
+    reference: str, generated: Sequence[str], train: str | None, html: str | None, **given: Any
+) -> None:
+    """Score generated graphs against a reference set.
+
+    A set is a file, a folder, FILE::SPLIT, or a quoted pattern such as 'shards/*.graphs', whose files
+    make one set. Each GENERATED is a model, which NAME=SET names. Give a name several times for the
+    mean and deviation over that model's sets.
+    """
+    reading, format = sets.take_reading(given), given.pop("format")
+    stability = given.pop("stability") or html is not None
+    error, pairs = given.pop("target_error"), given.pop("pairs")
+    if error is not None or pairs is not None:
+        given["approximate"] = Approximate(error, pairs)
+    if html is not None:
+        import_extra("matplotlib", "plot")
+    given["extras"] = [*(given["extras"] or ()), *["kernel_check"] * stability]
+    if given.pop("shards"):
+        models = {"Generated": Runs([sets.shards(generated, reading)])}
+    else:
+        models = _models(generated, reading)
+    reference_set = sets.shards([reference], reading)
+    given["train"] = None if train is None else sets.shards([train], reading)
+    inputs = [reference_set, given["train"], *(s for runs in models.values() for s in runs.sets)]
+    sets.check_outputs([html], [each for each in inputs if each is not None])
+    with sets.cluster(given.pop("scheduler")) as executor:
+        if len(models) > 1:
+            result = compare(reference_set, models, stability=stability, executor=executor, **given)
+            data = result.to_dict()
+        else:
+            result = evaluate(reference_set, models, executor=executor, **given)
+            data = {"reports": result.to_dict()}
+    options.show(format, data, *result.tables(format))
+    if html is not None:
+        result.save_html(html)
+
+
+def _models(words: Sequence[str], reading: dict[str, Any]) -> dict[str, Runs]:
+    """Each model's sets. An unnamed one is called by its file, or by its path if that is needed."""
+    given = [("", word) if sets.exists(word) else word.partition("=")[::2] for word in words]
+    given = [(name, path) if path else ("", name) for name, path in given]
+    short = [name or _short_name(path) for name, path in given]
+    uses = Counter(short)
+    runs: dict[str, list[Any]] = {}
+    for (name, path), brief in zip(given, short):
+        label = name or (brief if uses[brief] == 1 else path)
+        runs.setdefault(label, []).append(sets.shards([path], reading))
+    return {name: Runs(each) for name, each in runs.items()}
+
+
+def _short_name(path: str) -> str:
+    file, mark, split = path.partition("::")
+    name = os.path.basename(os.path.normpath(file))
+    for suffix in (".gz", ".bz2"):
+        name = name.removesuffix(suffix)
+    if not os.path.exists(file):
+        return path
+    return (name if os.path.isdir(file) else os.path.splitext(name)[0]) + mark + split

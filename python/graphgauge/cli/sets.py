@@ -1,0 +1,109 @@
+"""How the commands on generated graphs name their sets, and the options that they share."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Callable, TypeVar
+
+import click
+
+from graphgauge.errors import InputError, import_extra
+from graphgauge.evaluation.sources import Shards
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_READING = ("node_labels", "edge_labels", "threshold", "symmetrize")
+
+protocol_option = click.option(
+    "--protocol",
+    default="default",
+    show_default=True,
+    metavar="NAME|FILE",
+    help="default, gran, spectre, graphrnn, gdss, labelled, nspdk, or a file from select.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."
+)
+
+
+def listed(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> Any:
+    """The callback of an option that may be repeated, or hold several values with commas."""
+    return [word for value in values for word in value.replace(",", " ").split()] or None
+
+
+descriptors_option = click.option(
+    "--descriptors",
+    multiple=True,
+    callback=listed,
+    metavar="NAMES",
+    help="Only these, such as degree,orbit. Also wavelet, orbit5, node_labels, edge_labels, wl, "
+    "nspdk and gin.",
+)
+
+
+def reading_options(command: Command) -> Command:
+    """The options of ``read_graphs``."""
+    options = [
+        click.option("--node-labels", metavar="NAME", help="The attribute with node labels."),
+        click.option("--edge-labels", metavar="NAME", help="The attribute with edge labels."),
+        click.option("--threshold", type=float, help="Matrix entries above this are edges."),
+        click.option("--symmetrize", is_flag=True, help="Accept directed graphs as undirected."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the values of ``reading_options`` from a command's ``options``, and return them."""
+    return {name: options.pop(name) for name in _READING}
+
+
+def exists(word: str) -> bool:
+    """Whether ``word`` names a file or folder, perhaps with a split."""
+    return os.path.exists(word) or os.path.exists(word.rpartition("::")[0])
+
+
+def shards(words: Sequence[str], reading: dict[str, Any]) -> Shards:
+    """One set from paths, and from patterns that the shell has left alone."""
+    paths = []
+    for word in words:
+        pattern, mark, split = word.rpartition("::") if "::" in word else (word, "", "")
+        found = [] if exists(word) else sorted(glob.glob(os.path.expanduser(pattern)))
+        if not found and not exists(word):
+            raise InputError(f"cannot read {word}: no such file or folder")
+        paths += [path + mark + split for path in found] or [word]
+    return Shards(paths, **reading)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Any]:
+    """A client of the Dask scheduler at ``address``, or ``None`` to work in this process."""
+    if address is None:
+        yield None
+        return
+    try:
+        client = import_extra("distributed", "dask").Client(address, set_as_default=False)
+    except InputError:
+        raise
+    except (OSError, ValueError) as cause:
+        raise InputError(f"cannot reach the Dask scheduler at {address}: {cause}") from None
+    try:
+        yield client
+    finally:
+        client.close()
+
+
+def check_outputs(outputs: Sequence[str | None], inputs: Sequence[Shards]) -> None:
+    """Refuse, before the work starts, an output that can't be written or would replace an input."""
+    files = (str(path) for each in inputs for path in each.paths)
+    taken = {os.path.realpath(p if os.path.exists(p) else p.rpartition("::")[0]) for p in files}
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in taken:
+            raise InputError(f"cannot write {output}: this command already uses that file")
+        if not os.path.isdir(os.path.dirname(os.path.abspath(output))):
+            raise InputError(f"cannot write {output}: its folder does not exist")
+        taken.add(os.path.realpath(output))

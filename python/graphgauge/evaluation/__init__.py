@@ -1,0 +1,1 @@
+"""From sets of graphs to a report: describing, scoring, ranking and choosing a protocol."""

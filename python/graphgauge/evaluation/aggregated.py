@@ -1,0 +1,68 @@
+"""One test over several descriptors and bandwidths."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphgauge.evaluation.descriptions import same_labels
+from graphgauge.evaluation.sources import Plan
+from graphgauge.kernels import Gaussian
+from graphgauge.mmd.permutations import joint_pvalue, permuted, pvalues
+from graphgauge.mmd.problem import check_sizes
+from graphgauge.protocols import as_protocol
+from graphgauge.results import Result
+from graphgauge.rows import Rows
+
+#: The widths tried, as multiples of the root mean square distance of both sets together.
+_WIDTHS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)
+
+
+@dataclass(frozen=True)
+class AggregatedTest(Result):
+    """The p-value over all settings, and the setting that gave the strongest evidence."""
+
+    pvalue: float
+    descriptor: str
+    sigma: float
+    #: Each descriptor's p-value at each σ. The smallest of these is not a p-value.
+    pvalues: dict[str, dict[float, float]]
+
+
+def aggregated_test(
+    reference: Any, generated: Any, *, descriptors: Any = None, resamples: int = 999, seed: int = 0
+) -> AggregatedTest:
+    """Test whether two sets of graphs have one distribution, with no bandwidth to choose.
+
+    It tries six Gaussian widths on each descriptor, and keeps its level because the same search is
+    made under every permutation (MMDAgg, Schrab et al., 2023).
+
+    >>> import graphgauge as gg
+    >>> planar = gg.datasets.planar(40)
+    >>> rewired = gg.perturb(gg.datasets.planar(40, seed=1), "rewire_edges", 0.05)
+    >>> gg.aggregated_test(planar, rewired).pvalue
+    0.001
+    """
+    protocol = as_protocol("default", descriptors)
+    sets = {"the reference set": reference, "the generated set": generated}
+    x, y = (Plan(tuple(protocol.descriptors)).describe(each, name) for name, each in sets.items())
+    check_sizes(dict(zip(sets, (len(x), len(y)))), "unbiased")
+    same_labels(x.labelled, y.labelled, "the sets")
+    settings, parts = [], []
+    for name, (descriptor, _) in protocol.measures.items():
+        # Widths from the pooled rows are the same under every permutation, as the level requires.
+        pooled = Gaussian("rms").fitted(Rows.concat([x[descriptor], y[descriptor]]))
+        sigmas = [factor * pooled.spec(0)[1] for factor in _WIDTHS]
+        kernels = [Gaussian(sigma) for sigma in sigmas]
+        parts.append(permuted(x[descriptor], y[descriptor], kernels, "unbiased", resamples, seed))
+        settings += [(name, sigma) for sigma in sigmas]
+    values = np.vstack(parts)
+    single = pvalues(values)[:, 0]
+    by_descriptor: dict[str, dict[float, float]] = {name: {} for name in protocol.measures}
+    for (name, sigma), pvalue in zip(settings, single.tolist()):
+        by_descriptor[name][sigma] = pvalue
+    excess = values[:, 0] / np.maximum(values[:, 1:].std(axis=1), 1e-14)
+    name, sigma = settings[np.lexsort((-excess, single))[0]]
+    return AggregatedTest(joint_pvalue(values), name, sigma, by_descriptor)

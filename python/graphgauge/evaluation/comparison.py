@@ -1,0 +1,193 @@
+"""Ranking several models, and saying how far the ranking can be trusted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphgauge._types import PathLike
+from graphgauge.errors import InputError, positive
+from graphgauge.evaluation import grids, pages, plots
+from graphgauge.evaluation.evaluator import Evaluator
+from graphgauge.evaluation.report import Presented, Report, Reports
+from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
+from graphgauge.evaluation.tables import title_of
+from graphgauge.mmd.estimates import difference
+from graphgauge.output.table import Cell, Table
+from graphgauge.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Difference(Result):
+    """MMD² of one model less that of another, with an error that allows for the shared reference."""
+
+    value: float
+    stderr: float | None
+    #: Two-sided, from the normal approximation; 1 if there is no standard error.
+    pvalue: float
+
+
+@dataclass(frozen=True)
+class Pair(Result):
+    """Two models, of which the ``first`` is ranked higher."""
+
+    first: str
+    second: str
+    differences: dict[str, Difference]
+    #: The descriptors on which each is closer to the reference, at 5% over all descriptors.
+    first_closer: list[str]
+    second_closer: list[str]
+
+    @property
+    def distinguishable(self) -> bool:
+        return bool(self.first_closer or self.second_closer)
+
+    @property
+    def verdict(self) -> str:
+        """The comparison in words."""
+        if not self.distinguishable:
+            return f"{self.first} and {self.second} can't be told apart"
+        sides = ((self.first, self.first_closer), (self.second, self.second_closer))
+        return "; ".join(
+            f"{model} is closer on {', '.join(map(title_of, names))}" for model, names in sides if names
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "distinguishable": self.distinguishable, "verdict": self.verdict}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Presented, Result):
+    """Several models under one protocol, and under the settings around it."""
+
+    reports: Reports
+    #: The models, best first, by their mean rank over the descriptors.
+    ranking: list[str]
+    mean_ranks: dict[str, float]
+    pairs: list[Pair]
+    stability: Stability | None
+
+    @property
+    def runs(self) -> dict[str, list[Report]]:
+        return self.reports.runs
+
+    def tables(self, format: str = "table") -> list[Table]:
+        own = [] if format == "csv" else [self._ranking_table()]
+        if self.stability is not None and own:
+            own.append(self.stability.table())
+        return [*super().tables(format), *own]
+
+    def plot_winners(self) -> Figure:
+        """The map of which model wins, for each descriptor and kernel."""
+        if self.stability is None:
+            raise InputError("there are no winner maps: compare with stability=True")
+        return plots.winners(self.stability, next(iter(self.reports.values())).protocol)
+
+    def save_html(self, path: PathLike) -> None:
+        pages.write_report(self, path, None if self.stability is None else self.plot_winners())
+
+    def _ranking_table(self) -> Table:
+        verdicts = {(pair.first, pair.second): pair.verdict for pair in self.pairs}
+        steps = list(zip(self.ranking, self.ranking[1:]))
+        rows: list[list[Cell]] = [
+            [place, model, self.mean_ranks[model], verdicts.get(step, "")]
+            for place, (model, step) in enumerate(zip(self.ranking, [*steps, ("", "")]), 1)
+        ]
+        notes = ["Models are compared in pairs on their shared reference, at 5% over all descriptors."]
+        notes += [
+            f"{pair.verdict} either."
+            for pair in self.pairs
+            if not pair.distinguishable and (pair.first, pair.second) not in steps
+        ]
+        return Table(["Rank", "Model", "Mean rank", "Against the next"], rows, "Ranking", notes)
+
+    __repr__ = Presented.__str__
+
+
+class _MappingEvaluator(Evaluator):
+    _EXAMPLES = MAP_GRAPHS
+
+
+def compare(
+    reference: Any,
+    models: Mapping[str, Any],
+    train: Any = None,
+    protocol: Any = "default",
+    *,
+    stability: bool = True,
+    bins: Iterable[int] = grids.BINS,
+    sigmas: Iterable[float] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Rank ``models``, a dict from names to sets, and test every pair of them.
+
+    With ``stability``, also map which model wins across ``sigmas`` (by default a wide logarithmic
+    grid around the data's distances) and ``bins``. Other options are those of ``evaluate``.
+
+    >>> import graphgauge as gg
+    >>> models = {"random": gg.datasets.erdos_renyi(40), "planar": gg.datasets.planar(40, seed=1)}
+    >>> comparison = gg.compare(gg.datasets.planar(40), models)
+    >>> comparison.ranking, comparison.pairs[0].distinguishable
+    (['planar', 'random'], True)
+    """
+    if not isinstance(models, Mapping) or len(models) < 2:
+        raise InputError("compare needs a dict of at least two models; for one, use evaluate")
+    grid = None if sigmas is None else sorted({positive("a sigma", sigma) for sigma in sigmas})
+    evaluator = (_MappingEvaluator if stability else Evaluator)(reference, train, protocol, **options)
+    reports: Reports = evaluator(models)
+    ranks = _mean_ranks(reports.runs)
+    ranking = list(ranks)
+    pairs = [_pair(a, b, reports.runs) for a, b in combinations(ranking, 2)]
+    maps = None
+    if stability:
+        sets = {name: [each._described[1] for each in runs] for name, runs in reports.runs.items()}
+        sizes = (each.sizes[key] for each in reports.values() for key in ("reference", "generated"))
+        excerpt, subsampled = evaluator.reference.excerpt(), max(sizes) > MAP_GRAPHS
+        maps = map_winners(evaluator.protocol, excerpt, sets, list(bins), grid, subsampled)
+    return Comparison(reports, ranking, ranks, pairs, maps)
+
+
+def _mean_ranks(runs: Mapping[str, Sequence[Report]]) -> dict[str, float]:
+    """Best first. Equal mean ranks are ordered by MMD², scaled to [0, 1] for each descriptor."""
+    values = np.array(
+        [np.mean([[s.mmd2 for s in r.scores.values()] for r in each], axis=0) for each in runs.values()]
+    )
+    gaps = values[:, None] - values[None]
+    ranks = (0.5 + (gaps > 1e-12).sum(axis=1) + (np.abs(gaps) <= 1e-12).sum(axis=1) / 2).mean(axis=1)
+    scaled = (values - values.min(axis=0)) / np.maximum(np.ptp(values, axis=0), 1e-12)
+    names = list(runs)
+    return {names[i]: float(ranks[i]) for i in np.lexsort((scaled.mean(axis=1), ranks))}
+
+
+def _pair(first: str, second: str, runs: Mapping[str, Sequence[Report]]) -> Pair:
+    names = list(runs[first][0].scores)
+    differences = {name: _difference(runs[first], runs[second], name) for name in names}
+    clear = {n: d.value for n, d in differences.items() if d.pvalue * len(names) < _LEVEL}
+    closer = [[name for name, value in clear.items() if sign * value < 0] for sign in (1, -1)]
+    return Pair(first, second, differences, closer[0], closer[1])
+
+
+def _difference(first: Sequence[Report], second: Sequence[Report], name: str) -> Difference:
+    estimates = [[report.scores[name]._estimate for report in side] for side in (first, second)]
+    estimator = first[0].protocol.estimator
+    crossed = [difference(a, b, estimator) for a in estimates[0] for b in estimates[1] if a and b]
+    value = sum(each for each, _ in crossed) / len(crossed)
+    errors = [error for _, error in crossed if error is not None]
+    if len(errors) < len(crossed):
+        return Difference(value, None, 1.0)
+    # Runs share the reference, so their mean is taken to be as uncertain as one of them. Where they
+    # scatter more than sampling explains, as separate trainings may, that scatter decides.
+    spreads = [np.var([e.mmd2 for e in side if e], ddof=1) / len(side) for side in estimates if side[1:]]
+    stderr = math.sqrt(max(float(np.mean(np.square(errors))), sum(spreads)))
+    pvalue = math.erfc(abs(value) / max(stderr, 1e-12) / math.sqrt(2))
+    return Difference(value, stderr, pvalue)

@@ -1,0 +1,206 @@
+"""All that scoring needs of a set of graphs, so that the graphs themselves can go."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from graphgauge import storage
+from graphgauge._core import __version__
+from graphgauge._types import Floats, PathLike
+from graphgauge.descriptors import Descriptor, catalog
+from graphgauge.errors import InputError
+from graphgauge.graphs import GraphSet
+from graphgauge.protocols import from_settings, is_storable
+from graphgauge.rows import SPARSE_WIDTH, Rows, check_values
+from graphgauge.validity import Certificates
+
+KIND = "descriptor rows"
+VERSION = 1
+
+_PARTS = {"starts": np.int64, "columns": np.int64, "values": np.float64}
+_EXCERPT_ROWS = 1000
+_DROPPED = ("self_loops", "repeated_edges", "empty_graphs")
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A uniform sample of a stream of graphs: those that drew the smallest random keys."""
+
+    graphs: GraphSet
+    keys: Floats
+    most: int
+
+    @classmethod
+    def of(cls, graphs: GraphSet, keys: Floats, most: int) -> Examples:
+        if len(graphs) <= most:
+            return cls(graphs, keys, most)
+        kept = np.sort(np.argpartition(keys, most)[:most])
+        return cls(graphs[kept], keys[kept], most)
+
+    def joined(self, other: Examples) -> Examples:
+        sets = [self.graphs, other.graphs]
+        if len({(each.has_node_labels, each.has_edge_labels) for each in sets if len(each)}) > 1:
+            sets = [each.drop_labels() for each in sets]
+        graphs = GraphSet.concat(sets)
+        return Examples.of(graphs, np.concatenate([self.keys, other.keys]), self.most)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Descriptions:
+    """The descriptor rows of a set, which ``evaluate`` takes in place of its graphs.
+
+    >>> import graphgauge as gg
+    >>> described = gg.describe(gg.datasets.planar(10), descriptors=["degree", "orbit"])
+    >>> described
+    <Descriptions: 10 graphs; degree, orbit>
+    >>> described["orbit"].to_numpy().shape
+    (10, 15)
+    """
+
+    rows: dict[Descriptor, Rows]
+    #: The ``self_loops``, ``repeated_edges`` and ``empty_graphs`` that were left out.
+    dropped: dict[str, int]
+    #: For "node" and "edge", if the set has any, whether they had labels.
+    labelled: dict[str, bool]
+    certificates: list[Certificates] | None = None
+    examples: Examples | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.rows.values())))
+
+    def __getitem__(self, descriptor: Any) -> Rows:
+        """The rows of a descriptor, given as such or by name."""
+        wanted = catalog.as_descriptor(descriptor)
+        if wanted not in self.rows:
+            raise InputError(
+                f"these rows were made by {', '.join(map(repr, self.rows))}, and {wanted!r} is "
+                "needed; describe the graphs again with the protocol that you evaluate with"
+            )
+        return self.rows[wanted]
+
+    def __repr__(self) -> str:
+        return f"<Descriptions: {len(self):,} graphs; {', '.join(map(catalog.name_of, self.rows))}>"
+
+    def excerpt(self) -> Descriptions:
+        """Enough for plots, so that a report does not keep a large set alive."""
+        rows = {each: rows.sample(_EXCERPT_ROWS, 0) for each, rows in self.rows.items()}
+        return replace(self, rows=rows, certificates=None)
+
+    def save(self, path: PathLike) -> None:
+        """Write the rows with the settings that made them, whole or not at all.
+
+        >>> import graphgauge as gg, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     gg.describe(gg.datasets.tree(5), protocol="graphrnn").save(f"{folder}/trees.rows")
+        ...     gg.Descriptions.load(f"{folder}/trees.rows")
+        <Descriptions: 5 graphs; degree, clustering, orbit>
+        """
+        arrays = {}
+        for number, (descriptor, rows) in enumerate(self.rows.items()):
+            if not is_storable(descriptor):
+                raise InputError(
+                    f"{catalog.name_of(descriptor)} is a Python function, so a file could not say "
+                    "what made its rows; save the built-in descriptors alone"
+                )
+            arrays.update({f"{number}.{part}": array for part, array in zip(_PARTS, rows.arrays)})
+        header = {
+            "version": VERSION,
+            "made_by": f"graphgauge {__version__}",
+            "descriptors": [descriptor.to_dict() for descriptor in self.rows],
+            "dropped": self.dropped,
+            "labelled": self.labelled,
+        }
+        storage.write_arrays(path, KIND, header, arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Descriptions:
+        """Map a saved file into memory."""
+        header, arrays = storage.read_arrays(path, KIND)
+        try:
+            if header["version"] != VERSION:
+                raise InputError(
+                    f"it has format version {header['version']}, and this release reads {VERSION}"
+                )
+            rows = {}
+            for number, settings in enumerate(header["descriptors"]):
+                descriptor = from_settings(settings, catalog.KINDS, "a descriptor")
+                parts = [arrays[f"{number}.{part}"] for part in _PARTS]
+                rows[descriptor] = _checked_rows(parts, descriptor.width)
+            if len({len(each) for each in rows.values()}) != 1:
+                raise ValueError
+            dropped = {key: int(header["dropped"][key]) for key in _DROPPED}
+            return cls(rows, dropped, {str(k): bool(v) for k, v in header["labelled"].items()})
+        except InputError as cause:
+            raise InputError(f"cannot read {path}: {cause}") from None
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+            raise InputError(f"cannot read {path}: its rows are damaged") from None
+
+
+def _checked_rows(parts: list[Any], width: int | None) -> Rows:
+    """Rows that keep every promise on which the core relies."""
+    starts, columns, values = parts
+    if any(part.dtype != dtype or part.ndim != 1 for part, dtype in zip(parts, _PARTS.values())):
+        raise ValueError
+    if starts[:1].tolist() != [0] or not starts[-1] == len(columns) == len(values):
+        raise ValueError
+    if (starts[1:] < starts[:-1]).any():
+        raise ValueError
+    rising = np.ones(len(columns) + 1, bool)
+    rising[1:-1] = columns[1:] > columns[:-1]
+    rising[starts] = True
+    inside = columns.min(initial=0) >= 0 and columns.max(initial=0) < (width or SPARSE_WIDTH)
+    if not (inside and rising.all() and values.all()):
+        raise ValueError
+    rows = Rows((starts, columns, values), width)
+    check_values(rows, "a descriptor")
+    return rows
+
+
+class Collector:
+    """Joins the descriptions of batches as they arrive."""
+
+    def __init__(self) -> None:
+        self._rows: dict[Descriptor, list[Rows]] = {}
+        self._dropped = Counter(dict.fromkeys(_DROPPED, 0))
+        self._labelled: dict[str, bool] = {}
+        self._certificates: list[Certificates] | None = []
+        self._examples: Examples | None = None
+        self.batches = 0
+
+    def add(self, part: Descriptions) -> None:
+        self._labelled = same_labels(self._labelled, part.labelled, "the batches of one set")
+        for descriptor, rows in part.rows.items():
+            self._rows.setdefault(descriptor, []).append(rows)
+        self._dropped.update(part.dropped)
+        if self._certificates is None or part.certificates is None:
+            self._certificates = None
+        else:
+            self._certificates += part.certificates
+        if self.batches == 0:
+            self._examples = part.examples
+        elif self._examples is not None:
+            self._examples = part.examples and self._examples.joined(part.examples)
+        self.batches += 1
+
+    def result(self) -> Descriptions:
+        # One descriptor at a time, so that only its rows exist twice.
+        for parts in self._rows.values():
+            parts[:] = [Rows.concat(parts)]
+        rows = {descriptor: parts[0] for descriptor, parts in self._rows.items()}
+        certificates = self._certificates and list(self._certificates)
+        return Descriptions(rows, dict(self._dropped), self._labelled, certificates, self._examples)
+
+
+def same_labels(a: dict[str, bool], b: dict[str, bool], what: str) -> dict[str, bool]:
+    """Both records as one. Rows with labels and rows without would differ for that reason alone."""
+    for part in a.keys() & b.keys():
+        if a[part] != b[part]:
+            raise InputError(
+                f"some of {what} have {part} labels and some have none, and the descriptors see "
+                f"labels; read them all with the same {part}_labels option"
+            )
+    return {**a, **b}

@@ -1,0 +1,48 @@
+"""The bin counts and widths that ``select`` searches and ``compare`` maps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from graphgauge._core import mmd as core
+from graphgauge.descriptors import Clustering, Descriptor, Spectral
+from graphgauge.errors import InputError
+from graphgauge.kernels import Kernel
+from graphgauge.rows import Rows
+
+BINS = (10, 20, 50, 100, 200)
+#: Widths go 1, 2, 5, 10 and on, from this far below the typical distances to this far above.
+_REACH = 30
+
+
+def rebinned(descriptor: Descriptor, bins: Iterable[int]) -> list[Descriptor]:
+    """The descriptor at each bin count, or alone if it has no bins."""
+    if isinstance(descriptor, (Clustering, Spectral)):
+        variants = {each.bins: each for each in (replace(descriptor, bins=n) for n in bins)}
+        if not variants:
+            raise InputError("bins is empty; give at least one bin count")
+        return [variants[count] for count in sorted(variants)]
+    return [descriptor]
+
+
+def bins_of(descriptor: Descriptor) -> int | None:
+    return getattr(descriptor, "bins", None)
+
+
+def widths(kernel: Kernel, sets: Sequence[Rows]) -> list[float]:
+    """Round values of σ that span the distances within each of ``sets``."""
+    scaling = getattr(kernel, "distance_scaling", 1.0)
+    found = [core.typical_distance(rows.merged, kernel.spec(rows.width)) / scaling for rows in sets]
+    typical = [distance for distance in found if distance > 0] or [1.0]
+    low, high = min(typical) / _REACH, max(typical) * _REACH
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    steps = (float(f"{step}e{decade}") for decade in decades for step in (1, 2, 5))
+    return [sigma for sigma in steps if low <= sigma <= high]
+
+
+def at_widths(kernel: Any, sigmas: Iterable[float]) -> list[Kernel]:
+    """The kernel at each width."""
+    return [replace(kernel, sigma=sigma) for sigma in sigmas]

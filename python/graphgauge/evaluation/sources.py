@@ -1,0 +1,204 @@
+"""Describing a set that may come whole, as a stream, or as shard files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from graphgauge import progress, storage
+from graphgauge._types import PathLike
+from graphgauge.descriptors import Degree, Descriptor, catalog
+from graphgauge.errors import InputError
+from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
+from graphgauge.executors import check_executor, run_in_order
+from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.protocols import as_protocol
+from graphgauge.readers import read_graphs
+from graphgauge.validity import Validity, certify
+
+#: Single graphs of a stream that are held until they are converted.
+_GATHERED = 512
+#: Graphs in memory that go to a worker in one task.
+_TASK_GRAPHS = 8192
+
+
+class Shards:
+    """Files that hold one set between them, and are read one at a time.
+
+    ``options`` are those of ``read_graphs``. Without options, a list of paths does the same.
+
+    >>> import graphgauge as gg, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for seed in range(3):
+    ...         gg.datasets.tree(10, seed=seed).save(f"{folder}/{seed}.graphs")
+    ...     len(gg.describe(gg.Shards(f"{folder}/{seed}.graphs" for seed in range(3))))
+    30
+    """
+
+    def __init__(self, paths: PathLike | Iterable[PathLike], **options: Any) -> None:
+        self.paths = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+        self.options = options
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    options: dict[str, Any]
+
+    def read(self) -> GraphSet | Descriptions:
+        if storage.stored_kind(self.path) == KIND:
+            return Descriptions.load(self.path)
+        return read_graphs(self.path, **self.options)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to keep of each batch. It travels to workers with the batch."""
+
+    descriptors: tuple[Descriptor, ...]
+    #: Whether to keep certificates of isomorphism, and verdicts if there is a ``validity``.
+    certified: bool = False
+    validity: Validity | None = None
+    labels: bool = False
+    examples: int = 0
+    seed: int = 0
+
+    def describe(
+        self, source: Any, name: str, executor: Any = None, first_batch: int = 0
+    ) -> Descriptions:
+        """The descriptions of a whole set, which messages call ``name``."""
+        batches = enumerate(_batches(source, split=executor is not None), first_batch)
+        tasks = ((batch, number) for number, batch in batches)
+        collector = Collector()
+        try:
+            with progress.stage(name, len(source.paths) if isinstance(source, Shards) else None):
+                for part in run_in_order(executor, self._of_batch, tasks):
+                    collector.add(part)
+                    progress.advance(1)
+        except InputError as cause:
+            raise InputError(f"{name}: {cause}") from None
+        return collector.result() if collector.batches else self._of_graphs(GraphSet([]), 0)
+
+    def _of_batch(self, batch: GraphSet | Descriptions | _File, number: int) -> Descriptions:
+        with progress.stage("reading"):
+            contents = batch.read() if isinstance(batch, _File) else batch
+        try:
+            if isinstance(contents, Descriptions):
+                return self._of_rows(contents)
+            return self._of_graphs(contents, number)
+        except InputError as cause:
+            place = batch.path if isinstance(batch, _File) else f"batch {number}" * (number > 0)
+            raise InputError(f"{place}: {cause}" if place else str(cause)) from None
+
+    def _of_rows(self, described: Descriptions) -> Descriptions:
+        if self.validity is not None:
+            raise InputError("validity needs the graphs, and these are descriptor rows")
+        rows = {descriptor: described[descriptor] for descriptor in self.descriptors}
+        return replace(described, rows=rows, labelled=described.labelled if self._sees_labels else {})
+
+    def _of_graphs(self, graphs: GraphSet, number: int) -> Descriptions:
+        has_nodes = graphs.num_nodes > 0
+        kept = graphs if has_nodes.all() else graphs[has_nodes]
+        dropped = {**graphs.dropped, "empty_graphs": len(graphs) - len(kept)}
+        labelled = {}
+        if self._sees_labels and len(kept):
+            labelled["node"] = kept.has_node_labels
+            if kept.num_edges.any():
+                labelled["edge"] = kept.has_edge_labels
+        certificates = examples = None
+        if self.certified:
+            certificates = [certify(graphs, self.validity, labels=self.labels, seed=self.seed)]
+        if self.examples:
+            keys = np.random.default_rng([self.seed, number]).random(len(kept))
+            examples = Examples.of(kept, keys, self.examples)
+        rows = catalog.describe_together(kept, self.descriptors)
+        in_order = {descriptor: rows[descriptor] for descriptor in self.descriptors}
+        return Descriptions(in_order, dropped, labelled, certificates, examples)
+
+    @property
+    def _sees_labels(self) -> bool:
+        return any(isinstance(descriptor, catalog.LABELLED) for descriptor in self.descriptors)
+
+
+def describe(
+    graphs: Any, *, protocol: Any = "default", descriptors: Any = None, executor: Any = None
+) -> Descriptions:
+    """The descriptor rows that a protocol needs, to be saved or used in place of the graphs.
+
+    ``graphs`` is anything that ``GraphSet`` takes, a path, ``Shards``, or an iterator of graphs or
+    of batches, which are dropped as soon as they are described.
+
+    >>> import graphgauge as gg
+    >>> gg.describe(gg.datasets.planar(100, seed=seed) for seed in range(3))
+    <Descriptions: 300 graphs; degree, clustering, orbit, spectral>
+    """
+    plan = Plan(tuple(as_protocol(protocol, descriptors).descriptors))
+    return plan.describe(graphs, "the graphs", check_executor(executor))
+
+
+def sample_graphs(source: Any, name: str, most: int, seed: int) -> tuple[GraphSet, int]:
+    """A uniform sample of a set's graphs that have nodes, and how many of those it has."""
+    described = Plan((Degree(),), examples=most, seed=seed).describe(source, name)
+    if described.examples is None:
+        raise InputError(f"{name} must be graphs, not descriptor rows")
+    return described.examples.graphs, len(described)
+
+
+def _batches(source: Any, split: bool) -> Iterator[GraphSet | Descriptions | _File]:
+    if isinstance(source, (str, os.PathLike)):
+        source = Shards(source)
+    if isinstance(source, Shards):
+        # A worker's current folder need not be ours.
+        paths = (os.path.expanduser(path) for path in source.paths)
+        yield from (_File(os.path.abspath(p) if split else p, source.options) for p in paths)
+    elif isinstance(source, Descriptions):
+        yield source
+    elif isinstance(source, Iterator) or (
+        isinstance(source, (list, tuple)) and source and _is_stored(source[0])
+    ):
+        yield from _stream(source, split)
+    else:
+        graphs = as_graphs(source)
+        if not split or len(graphs) <= _TASK_GRAPHS:
+            yield graphs
+        else:
+            yield from (graphs[i : i + _TASK_GRAPHS] for i in range(0, len(graphs), _TASK_GRAPHS))
+
+
+def _stream(items: Iterable[Any], split: bool) -> Iterator[GraphSet | Descriptions | _File]:
+    gathered: list[Any] = []
+    for item in items:
+        if _is_stored(item):
+            yield from _flush(gathered)
+            yield from _batches(item, split)
+            continue
+        # Arrays are converted at once, since a sampler may fill the same buffer again.
+        gathered.append(item if hasattr(item, "is_multigraph") else _converted(item))
+        if len(gathered) >= _GATHERED or (isinstance(gathered[-1], GraphSet) and len(gathered[-1]) > 16):
+            yield from _flush(gathered)
+    yield from _flush(gathered)
+
+
+def _converted(item: Any) -> GraphSet:
+    """One item of a stream: a graph, or a batch in any form."""
+    if isinstance(item, (list, tuple)):
+        # A list is a matrix or an [X, E] pair if it begins with numbers, and else a batch.
+        first = item[0] if item else None
+        if isinstance(first, (list, tuple)) or getattr(first, "ndim", None) == 1:
+            return GraphSet([item])
+    return as_graphs(item)
+
+
+def _flush(gathered: list[Any]) -> Iterator[GraphSet]:
+    if gathered:
+        graphs = as_graphs(gathered[0] if len(gathered) == 1 else gathered)
+        gathered.clear()
+        yield graphs
+
+
+def _is_stored(item: Any) -> bool:
+    return isinstance(item, (str, os.PathLike, Shards, Descriptions))

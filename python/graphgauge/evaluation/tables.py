@@ -1,0 +1,244 @@
+"""The tables of reports: upright for a terminal, in a paper's layout, and long for CSV."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from graphgauge.errors import InputError
+from graphgauge.output.table import Cell, Number, Table, format_number
+
+if TYPE_CHECKING:
+    from graphgauge.evaluation.report import Report
+
+    RunsByModel = Mapping[str, Sequence[Report]]
+
+TRAINING = "Training set"
+
+_TITLES = {
+    "degree": "Degree",
+    "clustering": "Clustering",
+    "orbit": "Orbit",
+    "spectral": "Spectral",
+    "wavelet": "Wavelet",
+    "orbit5": "Orbit (5)",
+    "node_labels": "Node labels",
+    "edge_labels": "Edge labels",
+    "wl": "WL",
+    "nspdk": "NSPDK",
+    "gin": "GIN",
+}
+_SHARES = {"valid": "Valid", "unique": "Unique", "novel": "Novel", "vun": "V.U.N."}
+_NEIGHBORS = ("precision", "recall", "density", "coverage")
+
+
+def title_of(name: str) -> str:
+    """A measure's name as a heading."""
+    return _TITLES.get(name, name)
+
+
+@dataclass(frozen=True)
+class _Figure:
+    """One figure of one report."""
+
+    title: str
+    value: float
+    lower_is_better: bool = True
+    stderr: float | None = None
+    training: Number | None = None
+    kernel: str = ""
+
+
+def _figures(report: Report) -> Iterator[_Figure]:
+    """The figures in the usual order of a paper's columns."""
+    order = {name: place for place, name in enumerate(_TITLES)}
+    scores = dict(sorted(report.scores.items(), key=lambda item: order.get(item[0], len(order))))
+    for name, score in scores.items():
+        training = None if score.baseline is None else Number(score.baseline, score.baseline_stderr)
+        yield _Figure(title_of(name), score.mmd2, True, score.stderr, training, str(score.kernel))
+    if report.ratio is not None:
+        yield _Figure("Ratio", report.ratio, training=Number(1.0))
+    for name, title in _SHARES.items():
+        if getattr(report, name) is not None:
+            own = getattr(report.train_shares, name, None)
+            yield _Figure(title, getattr(report, name), False, None, None if own is None else Number(own))
+    if report.classifier is not None:
+        yield _Figure("Classifier", report.classifier.score)
+    for name, score in scores.items():
+        for part in _NEIGHBORS if score.neighbors else ():
+            yield _Figure(f"{title_of(name)} {part}", getattr(score.neighbors, part), False)
+        if score.frechet is not None:
+            yield _Figure(f"{title_of(name)} Fréchet", score.frechet)
+
+
+def each_run(runs: RunsByModel) -> dict[str, Report]:
+    """Every report under a name of its own."""
+    named = {
+        model if len(reports) == 1 else f"{model} ({number})": report
+        for model, reports in runs.items()
+        for number, report in enumerate(reports, 1)
+    }
+    if len(named) < sum(map(len, runs.values())):
+        raise InputError("a model has the name of another model's numbered run; rename it")
+    return named
+
+
+def for_format(runs: RunsByModel, format: str) -> list[Table]:
+    """The tables that suit a format."""
+    reports = each_run(runs)
+    if format == "csv":
+        return [_long(reports)]
+    main = _paper(runs) if format in ("markdown", "latex") else _upright(runs)
+    return [main, *([_tests(reports)] if next(iter(reports.values())).resamples else [])]
+
+
+def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Number | None]]]:
+    """For each figure, a cell for the training set if there is one, and one for each model."""
+    found: dict[tuple[str, str], dict[str, list[_Figure]]] = {}
+    for model, reports in runs.items():
+        for figure in (figure for report in reports for figure in _figures(report)):
+            found.setdefault((figure.title, figure.kernel), {}).setdefault(model, []).append(figure)
+    has_training = "train" in next(iter(runs.values()))[0].sizes
+    lines = []
+    for by_model in found.values():
+        first = next(iter(by_model.values()))[0]
+        cells = {model: _cell(figures, with_stderr) for model, figures in by_model.items()}
+        best = (min if first.lower_is_better else max)(cell.value for cell in cells.values())
+        marked = {m: replace(c, best=len(runs) > 1 and c.value == best) for m, c in cells.items()}
+        training = first.training and replace(
+            first.training, spread=first.training.spread if with_stderr else None
+        )
+        lines.append((first, [training] * has_training + [marked.get(model) for model in runs]))
+    return lines
+
+
+def _cell(figures: Sequence[_Figure], with_stderr: bool) -> Number:
+    values = [figure.value for figure in figures]
+    if len(values) > 1:
+        return Number(statistics.fmean(values), statistics.stdev(values))
+    return Number(values[0], figures[0].stderr if with_stderr else None)
+
+
+def _headings(runs: RunsByModel) -> list[str]:
+    return [TRAINING] * ("train" in next(iter(runs.values()))[0].sizes) + list(runs)
+
+
+def _upright(runs: RunsByModel) -> Table:
+    rows: list[list[Cell]] = []
+    for figure, cells in _lines(runs, with_stderr=True):
+        digits = 6 if figure.kernel and len(runs) == 1 else 4
+        shown = [cell and replace(cell, digits=digits) for cell in cells]
+        rows.append([figure.title, *shown, figure.kernel])
+    return Table(["", *_headings(runs), "Kernel"], rows, _title(runs), _notes(runs, True))
+
+
+def _paper(runs: RunsByModel) -> Table:
+    lines = _lines(runs, with_stderr=False)
+    rows = list(zip(_headings(runs), *(cells for _, cells in lines)))
+    kernels = "; ".join(f"{figure.title}: {figure.kernel}" for figure, _ in lines if figure.kernel)
+    columns = ["Model", *(figure.title for figure, _ in lines)]
+    return Table(columns, rows, _title(runs), [f"Kernels. {kernels}.", *_notes(runs, False)])
+
+
+def _long(reports: Mapping[str, Report]) -> Table:
+    rows: list[list[Cell]] = []
+    for model, report in reports.items():
+        scores = {title_of(name): score for name, score in report.scores.items()}
+        intervals = {_SHARES[k]: v for k, v in (report.shares.intervals if report.shares else {}).items()}
+        for figure in _figures(report):
+            score = scores[figure.title] if figure.kernel else None
+            low, high = (score.interval if score else intervals.get(figure.title)) or (None, None)
+            rows.append(
+                [
+                    *(model, figure.title, "MMD²" if score else None, figure.value, figure.stderr),
+                    *(low, high, score.pvalue if score else None),
+                    figure.training.value if figure.training else None,
+                    *((score.kernel.name, score.sigma) if score else (None, None)),
+                ]
+            )
+    columns = "model measure statistic value stderr low high pvalue baseline kernel sigma".split()
+    runs = {name: [report] for name, report in reports.items()}
+    return Table(columns, rows, notes=[_title(runs), *_notes(runs, False)])
+
+
+def _tests(reports: Mapping[str, Report]) -> Table:
+    rows: list[list[Cell]] = []
+    for model, report in reports.items():
+        for name, score in report.scores.items():
+            rows.append([model, title_of(name), score.mmd2, *(score.interval or (None, None)), score.pvalue])
+        rows.append([model, "All together", None, None, None, report.pvalue])
+    first = next(iter(reports.values()))
+    title = f"Permutation tests and 95% intervals ({first.resamples:,} resamples, seed {first.seed})"
+    note = "A small p-value says that the model's graphs can be told from the reference."
+    return Table(["Model", "Descriptor", "MMD²", "Low", "High", "p-value"], rows, title, [note])
+
+
+def _title(runs: RunsByModel) -> str:
+    first = next(iter(runs.values()))[0]
+    protocol = first.protocol
+    return (
+        f"MMD² from the reference, lower is better ({protocol.name} protocol, "
+        f"{protocol.estimator} estimator, graphgauge {first.version})"
+    )
+
+
+def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
+    reports = each_run(runs)
+    first = next(iter(reports.values()))
+    sets = [("reference", first, "reference")]
+    sets += [("training", first, "train")] * ("train" in first.sizes)
+    single = list(reports) == ["Generated"]
+    sets += [("generated" if single else name, each, "generated") for name, each in reports.items()]
+    notes = ["Graphs: " + ", ".join(f"{name} {r.sizes[key]:,}" for name, r, key in sets) + "."]
+    for name, report, key in sets:
+        counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
+        if counts:
+            listed = ", ".join(f"{n:,} {what[: -1 if n == 1 else None]}" for what, n in counts.items())
+            notes.append(f"Dropped from {name}: {listed.replace('self loop', 'self-loop')}.")
+    spreads = []
+    if with_stderr and any(score.stderr is not None for score in first.scores.values()):
+        spreads.append("the standard error")
+    if len(reports) > len(runs):
+        spreads.append("for a model with several sample sets, the deviation between them")
+    if spreads:
+        notes.append(f"± is {' or, '.join(spreads)}.".replace("is for", "is, for"))
+    if first.ratio_omits:
+        omitted = ", ".join(map(title_of, first.ratio_omits))
+        notes.append(f"The ratio leaves out {omitted}, whose baseline is 0 to four decimals.")
+    for name, report in reports.items():
+        notes += _notes_on(report, "" if single else f"{name}: ")
+    return notes
+
+
+def _notes_on(report: Report, prefix: str) -> Iterator[str]:
+    if report.shares is not None:
+        intervals = report.shares.intervals.items()
+        listed = ", ".join(f"{_SHARES[key]} {low:.3f} to {high:.3f}" for key, (low, high) in intervals)
+        test = f" (validity: {report.validity})" if report.validity else ""
+        yield f"{prefix}95% intervals of the shares{test}: {listed}."
+    if "train" in report.sizes and report.novel is None:
+        yield f"{prefix}Novelty needs the graphs themselves, not their saved rows."
+    if report.classifier is not None:
+        yield f"{prefix}The classifier did best on {title_of(report.classifier.descriptor)}."
+    errors = [score.approximation_error for score in report.scores.values()]
+    if any(error != 0 for error in errors):
+        largest = format_number(max(error or 0.0 for error in errors), digits=2)
+        yield (
+            f"{prefix}MMD² is approximate (seed {report.seed}); its standard deviation around the "
+            f"exact value is at most {largest}."
+        )
+    checks = {name: score.kernel_check for name, score in report.scores.items() if score.kernel_check}
+    failed = [
+        f"{title_of(name)} (eigenvalue {format_number(check.smallest_eigenvalue, digits=2)})"
+        for name, check in checks.items()
+        if not check.positive_semidefinite
+    ]
+    if failed:
+        yield (
+            f"{prefix}The kernel matrix is not positive semi-definite on these graphs, so MMD is "
+            f"no distance, for {', '.join(failed)}."
+        )
+    elif checks:
+        yield f"{prefix}Every kernel matrix is positive semi-definite on the graphs checked."

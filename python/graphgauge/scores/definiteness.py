@@ -1,0 +1,46 @@
+"""Whether a kernel's matrix is positive semi-definite on given rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphgauge.errors import InputError, check_seed, whole
+from graphgauge.kernels import as_kernel
+from graphgauge.results import Result
+from graphgauge.rows import as_rows
+
+
+@dataclass(frozen=True)
+class KernelCheck(Result):
+    """If the matrix is not positive semi-definite, MMD is no distance on these rows."""
+
+    positive_semidefinite: bool
+    #: Of the centred matrix, which is all that MMD sees.
+    smallest_eigenvalue: float
+    largest_eigenvalue: float
+    #: The rows that were checked. A failure is proof; a pass speaks for these rows alone.
+    rows: int
+
+
+def check_kernel(rows: Any, kernel: Any, *, max_rows: int = 500, seed: int = 0) -> KernelCheck:
+    """Look for negative eigenvalues of the kernel matrix on up to ``max_rows`` of ``rows``.
+
+    >>> import graphgauge as gg
+    >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> gg.check_kernel(square, gg.kernels.GaussianTV(1)).positive_semidefinite
+    False
+    >>> gg.check_kernel(square, gg.kernels.Laplacian(1)).positive_semidefinite
+    True
+    """
+    rows = as_rows(rows)
+    if len(rows) == 0:
+        raise InputError("there are no rows to check the kernel on")
+    kernel = as_kernel(kernel).fitted(rows)
+    matrix = kernel(rows.sample(whole("max_rows", max_rows, 2, 10_000), check_seed(seed)))
+    rounding = 1e-11 * len(matrix) * np.abs(matrix).max()
+    matrix = matrix - matrix.mean(axis=0)
+    values = np.linalg.eigvalsh(matrix - matrix.mean(axis=1, keepdims=True))
+    return KernelCheck(bool(values[0] >= -rounding), float(values[0]), float(values[-1]), len(matrix))
