@@ -38,10 +38,10 @@ def zoo():
 
 
 def shuffled(graph, seed):
-    nodes = list(graph)
+    nodes = list(graph.nodes(data=True))
     copy = nx.Graph()
     copy.add_nodes_from(nodes[i] for i in np.random.default_rng(seed).permutation(len(nodes)))
-    copy.add_edges_from(graph.edges)
+    copy.add_edges_from(graph.edges(data=True))
     return copy
 
 

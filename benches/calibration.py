@@ -1,0 +1,93 @@
+"""Simulations of whether tests keep their level, intervals cover, and selection helps."""
+
+from __future__ import annotations
+
+import numpy as np
+from harness import case, main, row, verdict
+
+import graphgauge as gg
+
+SIZES = (20, 40, 200)
+TRIALS = 1000
+POOL = 40_000
+
+
+def pool(p: float, seed: int) -> gg.Descriptions:
+    return gg.describe(gg.datasets.erdos_renyi(POOL, nodes=20, p=p, seed=seed))
+
+
+def draw(described: gg.Descriptions, indices: np.ndarray) -> gg.Descriptions:
+    rows = {descriptor: each[indices] for descriptor, each in described.rows.items()}
+    return gg.Descriptions(rows, described.dropped, described.labelled)
+
+
+def report(work: str, size: int, rates: np.ndarray, low: float, high: float) -> None:
+    rates = np.atleast_1d(rates)
+    span = " to ".join(dict.fromkeys(f"{rate:.1%}" for rate in (rates.min(), rates.max())))
+    met = low <= rates.min() and rates.max() <= high
+    row(work, str(size), span, f"{low:.0%} to {high:.0%} {verdict(met)}")
+
+
+@case
+def levels() -> None:
+    """Both sets, and both models, are G(20, 0.3). Ranges are over the four descriptors."""
+    graphs, random = pool(0.3, 0), np.random.default_rng(0)
+    for size in SIZES:
+        single, joint, aggregated, paired = [], [], [], []
+        for seed in range(TRIALS):
+            x, a, b = (draw(graphs, i) for i in random.choice(POOL, (3, size), replace=False))
+            result = gg.evaluate(x, a, resamples=199, seed=seed)
+            single.append([score.pvalue <= 0.05 for score in result.scores.values()])
+            joint.append(result.pvalue <= 0.05)
+            aggregated.append(gg.aggregated_test(x, a, resamples=199, seed=seed).pvalue <= 0.05)
+            paired.append(gg.compare(x, {"a": a, "b": b}, stability=False).pairs[0].distinguishable)
+        report("permutation test rejects", size, np.mean(single, axis=0), 0.03, 0.07)
+        report("test over descriptors rejects", size, np.mean(joint), 0.03, 0.07)
+        report("aggregated test rejects", size, np.mean(aggregated), 0.03, 0.07)
+        report("two equal models are told apart", size, np.mean(paired), 0.0, 0.07)
+
+
+@case
+def coverage() -> None:
+    """G(20, 0.3) against G(20, p). The truth is MMD² of the two pools that the sets come from."""
+    reference, random = pool(0.3, 0), np.random.default_rng(1)
+    evaluator = gg.Evaluator(reference)
+    for p in (0.3, 0.32, 0.36):
+        generated = pool(p, 1)
+        truth = evaluator(generated).scores
+        for size in SIZES:
+            covered, within_two = [], []
+            for seed in range(TRIALS):
+                x, y = (draw(each, random.choice(POOL, size, False)) for each in (reference, generated))
+                scores = gg.evaluate(x, y, protocol=evaluator.protocol, resamples=199, seed=seed).scores
+                pairs = [(scores[name], truth[name].mmd2) for name in scores]
+                covered.append([s.interval[0] <= value <= s.interval[1] for s, value in pairs])
+                within_two.append([abs(s.mmd2 - value) <= 1.96 * s.stderr for s, value in pairs])
+            report(f"95% interval covers, p = {p}", size, np.mean(covered, axis=0), 0.9, 0.99)
+            report(f"± 1.96 standard errors cover, p = {p}", size, np.mean(within_two, axis=0), 0.9, 0.99)
+
+
+@case
+def selection() -> None:
+    """The mean correlation of MMD² with the level, on graphs that the selection has not seen."""
+    levels = np.linspace(0, 1, 11)
+    for make in (gg.datasets.planar, gg.datasets.sbm, gg.datasets.community):
+        selected = gg.select(make(128))
+        means = {}
+        for protocol in (selected.protocol, gg.Protocol.named("gran")):
+            correlations = []
+            for seed in range(1, 6):
+                evaluator = gg.Evaluator(make(64, seed=seed), protocol=protocol)
+                fresh = make(64, seed=100 + seed)
+                for kind in selected.settings["perturbations"]:
+                    sets = (gg.perturb(fresh, kind, p, seed=seed) if p else fresh for p in levels)
+                    curves = [[s.mmd2 for s in evaluator(each).scores.values()] for each in sets]
+                    correlations.append(np.corrcoef(levels, np.transpose(curves))[0, 1:])
+            means[protocol.name] = dict(zip(protocol.measures, np.mean(correlations, axis=0)))
+        for name, ours in means["selected"].items():
+            theirs = means["gran"][name]
+            row(make.__name__, name, f"{ours:.3f}", f"{theirs:.3f}", verdict(ours >= theirs))
+
+
+if __name__ == "__main__":
+    main()

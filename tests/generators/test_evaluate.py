@@ -1,0 +1,195 @@
+import json
+import pickle
+
+import networkx as nx
+import numpy as np
+import oracles
+import pytest
+from numpy.testing import assert_allclose
+
+import graphgauge as gg
+
+K3, P3 = nx.complete_graph(3), nx.path_graph(3)
+K3_AND_NODE = nx.disjoint_union(K3, nx.empty_graph(1))
+
+
+def figures(report):
+    return {name: score.mmd2 for name, score in report.scores.items()}
+
+
+@pytest.fixture(scope="module")
+def sets():
+    return [gg.datasets.planar(30, nodes=(15, 25), seed=seed) for seed in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("reference", "generated", "descriptor", "value"),
+    [
+        ([P3], [K3], "degree", 0.3985252),
+        ([K3], [K3, P3], "spectral", 0.0996313),
+        ([K3], [K3_AND_NODE], "degree", 0.0615335),
+        (
+            [nx.Graph({0: [1], 2: []}), nx.diamond_graph()],
+            [K3_AND_NODE, nx.star_graph(3)],
+            "degree",
+            -0.0625371,
+        ),
+    ],
+)
+def test_small_cases(reference, generated, descriptor, value):
+    report = gg.evaluate(reference, generated, protocol="gran")
+    assert report.scores[descriptor].mmd2 == pytest.approx(value, abs=1e-7)
+
+
+def test_published_tables(data, expected):
+    def read(entry):
+        graphs = gg.read_graphs(data / "graph-sets" / entry["file"], entry.get("split"))
+        return graphs[slice(*entry.get("slice", [None]))]
+
+    for row in expected["tables"]:
+        sets = read(row["reference"]), read(row["generated"])
+        found = figures(gg.evaluate(*sets, protocol=row["protocol"], descriptors=list(row["mmd2"])))
+        assert found == pytest.approx(row["mmd2"], abs=expected["tolerance"]), row
+        if row["protocol"] == "gdss":
+            older = figures(gg.evaluate(*sets, protocol="graphrnn"))
+            assert older == {name: found[name] for name in ("degree", "clustering", "orbit")}
+
+
+def test_the_default_protocol_follows_its_definition(sets):
+    report = gg.evaluate(sets[0], sets[1], sets[2])
+    for name, oracle in {"clustering": oracles.clustering, "spectral": oracles.spectral}.items():
+        x, y, train = (np.array([oracle(g) for g in each.to_networkx()]) for each in sets)
+        kernel = gg.kernels.Gaussian(np.sqrt(2 * x.var(axis=0, ddof=1).sum()))
+        score = report.scores[name]
+        assert score.sigma == pytest.approx(kernel.sigma)
+        assert score.mmd2 == pytest.approx(oracles.mmd2(x, y, kernel), abs=1e-13)
+        assert score.baseline == pytest.approx(oracles.mmd2(x, train, kernel), abs=1e-13)
+    assert report.ratio is None
+
+
+def test_relabelled_trees_are_at_distance_zero():
+    trees = gg.datasets.tree(30, nodes=(5, 60)).to_networkx()
+    copies = [oracles.shuffled(tree, seed) for seed, tree in enumerate(trees)]
+    assert_allclose(list(figures(gg.evaluate(trees, copies, protocol="spectre")).values()), 0, atol=1e-14)
+
+
+def test_the_ratio_leaves_out_and_names_baselines_of_zero():
+    reference, train = gg.datasets.tree(20, nodes=12), gg.datasets.tree(20, nodes=12, seed=1)
+    report = gg.evaluate(reference, gg.datasets.lobster(20, nodes=12), train, protocol="spectre")
+    kept = [s for s in report.scores.values() if round(s.baseline, 4)]
+    assert "clustering" in report.ratio_omits
+    assert len(kept) + len(report.ratio_omits) == 5
+    assert report.ratio == pytest.approx(np.mean([s.mmd2 / s.baseline for s in kept]))
+    assert "The ratio leaves out Clustering" in str(report)
+
+
+def test_valid_unique_novel():
+    report = gg.evaluate([K3], [P3, P3, K3, nx.complete_graph(5)], [K3], "gran", validity="planar")
+    assert (report.valid, report.unique, report.novel, report.vun) == (0.75, 0.75, 0.75, 0.25)
+
+
+def test_what_is_dropped_is_counted_and_shown():
+    looped = nx.Graph([(0, 1), (1, 2), (2, 2)])
+    report = gg.evaluate([K3], [K3, looped, nx.Graph()], protocol="gran", validity="connected")
+    assert figures(report) == figures(gg.evaluate([K3], [K3, P3], protocol="gran"))
+    assert report.dropped["generated"] == {"self_loops": 1, "repeated_edges": 0, "empty_graphs": 1}
+    assert report.sizes == {"reference": 1, "generated": 2}
+    assert report.valid == pytest.approx(2 / 3)
+    assert "Dropped from generated: 1 self-loop, 1 empty graph." in str(report)
+
+
+def test_a_report_records_how_it_was_made(sets):
+    report = gg.evaluate(*sets, resamples=19, extras=gg.EXTRAS, validity="planar")
+    data = json.loads(json.dumps(report.to_dict(), allow_nan=False))
+    assert data["version"] == gg.__version__
+    assert data["protocol"]["measures"]["orbit"]["kernel"]["sigma"] == report.scores["orbit"].sigma
+    assert data["sizes"] == {"reference": 30, "generated": 30, "train": 30}
+    assert data["scores"]["degree"]["neighbors"]["k"] == 5
+    for words in ("MMD²", "default protocol", "unbiased", "σ = ", "p-value", "Degree Fréchet"):
+        assert words in str(report)
+    assert figures(gg.evaluate(*sets[:2], protocol=report.protocol)) == figures(report)
+
+
+def test_extras_equal_their_functions(sets):
+    report = gg.evaluate(*sets[:2], descriptors="spectral", extras=gg.EXTRAS, resamples=99, k=3, seed=4)
+    x, y = (gg.descriptors.Spectral()(each) for each in sets[:2])
+    score = report.scores["spectral"]
+    interval = gg.mmd_interval(x, y, score.kernel, resamples=99, seed=4)
+    assert score.neighbors == gg.neighbor_scores(x, y, k=3)
+    assert score.frechet == gg.frechet_distance(x, y)
+    assert score.pvalue == report.pvalue == gg.mmd_test(x, y, score.kernel, 99, 4).pvalue
+    assert score.interval == (interval.low, interval.high)
+    assert report.classifier == gg.classifier_score({"spectral": x}, {"spectral": y}, seed=4)
+
+
+def test_custom_descriptors_and_kernels(sets):
+    def edges(graphs):
+        return graphs.num_edges
+
+    protocol = gg.Protocol(
+        {"size": (edges, lambda x, y: x @ y.T), "diameter": gg.descriptors.PerGraph(nx.diameter)},
+        estimator="biased",
+    )
+    report = gg.evaluate(sets[0], sets[1], protocol=protocol)
+    gap = sets[0].num_edges.mean() - sets[1].num_edges.mean()
+    assert report.scores["size"].mmd2 == pytest.approx(gap**2)
+    assert list(gg.evaluate(sets[0], sets[1], descriptors=["wl", edges]).scores) == ["wl", "edges"]
+
+
+def test_an_evaluator_describes_the_reference_once(sets):
+    seen = []
+
+    def size(graphs):
+        seen.append(len(graphs))
+        return graphs.num_edges
+
+    evaluator = gg.Evaluator(sets[0], descriptors=[size])
+    reports = evaluator({"a": sets[1][:10], "b": sets[2][:20]})
+    assert seen == [30, 10, 20]
+    assert reports["b"] == gg.evaluate(sets[0], sets[2][:20], descriptors=[size])
+
+
+def test_public_objects_can_be_pickled(sets):
+    evaluator = gg.Evaluator(sets[0], sets[2], "spectre", validity="planar")
+    report = evaluator(sets[1])
+    assert pickle.loads(pickle.dumps(evaluator))(sets[1]) == report
+    comparison = gg.compare(sets[0], {"a": sets[1], "b": sets[2]}, descriptors="degree")
+    selection = gg.select(sets[0], descriptors="degree", repeats=1)
+    for each in (report, comparison, comparison.reports, selection, report.protocol):
+        assert pickle.loads(pickle.dumps(each)).to_dict() == each.to_dict()
+
+
+def test_labelled_and_unlabelled_sets_are_not_compared(sets):
+    labelled = gg.GraphSet([([0, 1], [[0, 1], [1, 0]])] * 2)
+    with pytest.raises(gg.InputError, match="labels and some have none"):
+        gg.evaluate(labelled, sets[0], descriptors="wl")
+    assert gg.evaluate(labelled, sets[0]).sizes["reference"] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"generated": []}, "the generated set is empty"),
+        ({"generated": iter([])}, "the generated set is empty"),
+        ({"generated": [nx.Graph()]}, "the generated set is empty"),
+        ({"reference": []}, "the reference set is empty"),
+        ({"train": []}, "the training set is empty"),
+        ({"generated": {"m": []}}, "the generated set m is empty"),
+        ({"generated": {}}, "no models"),
+        ({"generated": [K3]}, "needs at least two .* the generated set has one"),
+        ({"generated": [np.zeros((2, 3))]}, "the generated set: .*square"),
+        ({"generated": [np.full((2, 2), np.nan)]}, "NaN|nan"),
+        ({"protocol": "grann"}, "protocol must be one of default, gran"),
+        ({"descriptors": ["degre"]}, "must be one of degree"),
+        ({"descriptors": []}, "descriptors is empty"),
+        ({"protocol": "graphrnn", "descriptors": ["spectral"]}, "of the graphrnn protocol"),
+        ({"validity": "round"}, "planar"),
+        ({"resamples": -1}, "resamples"),
+        ({"seed": -1}, "seed"),
+        ({"executor": "localhost"}, "executor"),
+        ({"extras": ["fid"]}, "an extra must be one of"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises(gg.InputError, match=message):
+        gg.evaluate(**{"reference": [K3, P3], "generated": [K3, P3], **arguments})
