@@ -1,0 +1,165 @@
+"""Choosing a protocol by perturbation, and comparing models under it."""
+
+import json
+
+import numpy as np
+import oracles
+import pytest
+from scipy.stats import pearsonr, spearmanr
+
+import graphgauge as gg
+
+
+def random_graphs(p, seed, count=100):
+    return gg.datasets.erdos_renyi(count, nodes=20, p=p, seed=seed)
+
+
+@pytest.fixture(scope="module")
+def selection():
+    return gg.select(gg.datasets.planar(64, nodes=30))
+
+
+@pytest.fixture(scope="module")
+def comparison(selection):
+    fresh = gg.datasets.planar(3 * 200, nodes=30, seed=1)
+    levels = {"far": 0.3, "near": 0.0, "middle": 0.1}
+    models = {
+        name: gg.perturb(fresh[i::3], "rewire_edges", level)
+        for i, (name, level) in enumerate(levels.items())
+    }
+    return gg.compare(gg.datasets.planar(200, nodes=30, seed=2), models, protocol=selection.protocol)
+
+
+def test_every_descriptor_gets_a_valid_informative_setting(selection):
+    assert list(selection.protocol.measures) == ["degree", "clustering", "orbit", "spectral"]
+    assert all(candidate.kernel.valid for candidate in selection.table)
+    for name, chosen in selection.chosen.items():
+        rivals = [c for c in selection.table if c.name == name and c.correlation is not None]
+        tied = [c for c in rivals if c.correlation >= rivals[0].correlation - 0.005]
+        assert chosen in tied
+        assert chosen.sensitivity == pytest.approx(max(c.sensitivity for c in tied))
+        assert chosen.correlations["rewire_edges"] > 0.7
+        assert 0 <= chosen.stability <= 1
+    json.dumps(selection.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize(("method", "oracle"), [("pearson", pearsonr), ("spearman", spearmanr)])
+def test_correlations_equal_scipy(method, oracle):
+    options = {"descriptors": "clustering", "perturbations": "remove_edges", "correlation": method}
+    found = gg.select(gg.datasets.planar(30, nodes=20), repeats=1, **options)
+    informative = [each for each in found.table if each.correlation is not None]
+    assert len(informative) > 20
+    for each in informative:
+        (curve,) = each.to_dict()["curves"]
+        assert each.correlation == pytest.approx(oracle(found.settings["levels"], curve)[0])
+
+
+def test_level_zero_is_a_true_null():
+    options = {"descriptors": "degree", "kernels": ["energy"], "perturbations": "add_nodes"}
+    starts = [
+        gg.select(random_graphs(0.3, seed, 20), levels=[0.5, 1], repeats=1, **options)
+        .table[0]
+        .to_dict()["curves"][0][0]
+        for seed in range(100)
+    ]
+    assert np.std(starts) > 0
+    assert abs(np.mean(starts)) < 3 * np.std(starts) / 10
+
+
+def test_flat_curves_are_no_informative_setting():
+    flat = gg.select(gg.datasets.tree(40), descriptors="clustering", perturbations="remove_edges")
+    assert flat.protocol is None
+    assert "no informative setting" in str(flat)
+    assert all(getattr(each.kernel, "sigma", 1) > 0 for each in flat.table)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_alone_is_no_informative_setting(seed):
+    # Replacing a uniformly random graph with another changes nothing.
+    assert gg.select(random_graphs(0.3, seed), perturbations="mix", seed=seed).protocol is None
+
+
+def test_a_large_reference_is_subsampled_by_seed(at_each_thread_count):
+    def choose(seed):
+        return gg.select(random_graphs(0.3, 0), descriptors="degree", max_graphs=30, seed=seed)
+
+    first, *others = at_each_thread_count(lambda: choose(1).to_dict())
+    assert others == [first, first]
+    assert choose(2).to_dict()["table"] != first["table"]
+    assert "a subsample of 30 of the 100" in str(choose(1))
+    assert choose(1).protocol.notes["subsampled"]
+
+
+def test_labelled_descriptors_are_tried_on_changed_labels():
+    plain = gg.datasets.tree(40, nodes=10).to_networkx()
+    for graph in plain:
+        for node in graph:
+            graph.nodes[node]["label"] = int(graph.degree[node] > 2)
+    found = gg.select(gg.GraphSet(plain, node_labels=True), descriptors=["node_labels", "wl"])
+    assert found.chosen["node_labels"].correlations["relabel_nodes"] > 0.9
+    assert found.chosen["node_labels"].correlations["rewire_edges"] is None
+
+
+def test_the_selected_protocol_ranks_generators_of_known_closeness(comparison):
+    assert comparison.ranking == ["near", "middle", "far"]
+    assert all(pair.first_closer and not pair.second_closer for pair in comparison.pairs)
+    assert max(comparison.stability.shares, key=comparison.stability.shares.get) == "near"
+
+
+def test_the_map_shows_that_settings_can_flip_the_winner():
+    reference = random_graphs(0.3, 0)
+    models = {
+        "collapsed": gg.perturb(random_graphs(0.3, 1), "collapse", 1.0, prototypes=12),
+        "denser": random_graphs(0.34, 2),
+        "far": random_graphs(0.5, 3),
+    }
+    stability = gg.compare(reference, models, descriptors=["degree", "clustering"]).stability
+    for each in stability.maps:
+        kernel = getattr(gg.kernels, each.kernel)(each.sigmas[3])
+        describe = gg.descriptors.Clustering(each.bins[1]) if each.bins[0] else None
+        if describe:
+            direct = [oracles.mmd2(describe(reference), describe(m), kernel) for m in models.values()]
+            assert each.mmd2[1, 3] == pytest.approx(direct, abs=1e-13)
+    winners = {frozenset((f.winner_before, f.winner_after)) for m in stability.maps for f in m.flips}
+    assert {"collapsed", "denser"} in winners
+    assert min(stability.shares["collapsed"], stability.shares["denser"]) > 0.1
+
+
+def test_equal_models_cannot_be_told_apart_and_the_paired_error_is_right():
+    pairs = [
+        gg.compare(
+            random_graphs(0.3, 3 * seed, 40),
+            {name: random_graphs(0.35, 3 * seed + i, 40) for i, name in enumerate("ab", 1)},
+            stability=False,
+        ).pairs[0]
+        for seed in range(300)
+    ]
+    assert np.mean([pair.distinguishable for pair in pairs]) <= 0.07
+    assert "can't be told apart" in next(p for p in pairs if not p.distinguishable).verdict
+    for name in ("degree", "orbit"):
+        values, errors = np.transpose([(p.differences[name].value, p.differences[name].stderr) for p in pairs])
+        assert np.sqrt(np.mean(errors**2)) == pytest.approx(np.sqrt(np.mean(values**2)), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"reference": random_graphs(0.3, 0, 7)}, "at least 8"),
+        ({"reference": gg.datasets.tree(8, nodes=4000)}, "up to about 3,535 nodes"),
+        ({"kernels": ["gaussian_tv"]}, "a kernel must be one of"),
+        ({"levels": [0, 1]}, "two levels above 0"),
+        ({"levels": [0.5, 2]}, "a level must be"),
+        ({"perturbations": ["shake"]}, "a perturbation must be one of"),
+        ({"correlation": "kendall"}, "correlation must be"),
+        ({"bins": []}, "bins is empty"),
+        ({"sigmas": [0]}, "a sigma must be"),
+    ],
+)
+def test_bad_selections(options, message):
+    with pytest.raises(gg.InputError, match=message):
+        gg.select(**{"reference": random_graphs(0.3, 0, 20), **options})
+
+
+def test_one_model_is_no_comparison():
+    with pytest.raises(gg.InputError, match="at least two models"):
+        gg.compare(random_graphs(0.3, 0), {"only": random_graphs(0.3, 1)})
