@@ -1,0 +1,129 @@
+"""Very large sets, each at one size and at ten times that size."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from generators import polygraph_table, two_sets
+from harness import case, duration, extra_memory, main, row, timed, verdict
+
+import graphgauge as gg
+
+SHARD = 10_000
+
+
+def graphs(count: int, seed: int) -> gg.GraphSet:
+    return gg.datasets.erdos_renyi(count, nodes=(20, 40), p=0.2, seed=seed)
+
+
+def shards(folder: str, count: int, side: int) -> list[Path]:
+    paths = [Path(folder, f"{side}-{number}.graphs") for number in range(count // SHARD)]
+    for number, path in enumerate(paths):
+        graphs(SHARD, 2 * number + side).save(path)
+    return paths
+
+
+def once(call) -> tuple[float, float]:
+    """The seconds and the extra gigabytes of one call."""
+    start = time.perf_counter()
+    memory, _ = extra_memory(call)
+    return time.perf_counter() - start, memory / 1e9
+
+
+@case
+def exact() -> None:
+    speeds = {}
+    for count in (4096, 10_000, 100_000):
+        x, y = graphs(count, 0), graphs(count, 1)
+        seconds, memory = once(lambda x=x, y=y: gg.evaluate(x, y))
+        if count < 100_000:
+            seconds, _ = timed(lambda x=x, y=y: gg.evaluate(x, y))
+        speeds[count] = 2 * count**2 / seconds
+        goal = f"1.5 GB and the first row's rate {verdict(memory < 1.5 and speeds[count] >= speeds[4096])}"
+        figures = duration(seconds), f"{memory:.2f} GB", f"{speeds[count] / 1e6:,.0f} M pairs/s"
+        row(f"exact `default` table, {count:,} a side", *figures, goal * (count == 100_000))
+
+
+@case
+def approximate() -> None:
+    times = {}
+    for count in (100_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            x, y = shards(folder, count, 0), shards(folder, count, 1)
+            times[count], memory = once(lambda x=x, y=y: gg.evaluate(x, y, approximate=True))
+        figures = duration(times[count]), f"{memory:.2f} GB", f"8 GB {verdict(memory < 8)}"
+        row(f"approximate table from shards, {count:,} a side", *figures)
+    planar = two_sets(gg.datasets.planar, 4096)
+    polygraph_table(planar[0][:2], planar[1][:2])
+    peer, _ = timed(lambda: polygraph_table(*planar), budget=0, least=1)
+    row("PolyGraph, 4,096 planar graphs a side", duration(peer), verdict(times[1_000_000] < peer))
+
+
+@case
+def approximate_error() -> None:
+    reference = gg.describe(graphs(50_000, 0))
+    for level in (0.0, 0.05):
+        generated = gg.describe(gg.perturb(graphs(50_000, 1), "remove_edges", level))
+        truth = gg.evaluate(reference, generated).scores
+        trials = [gg.evaluate(reference, generated, approximate=True, seed=s).scores for s in range(50)]
+        for error in ("stderr", "approximation_error"):
+            near = [
+                abs(score.mmd2 - truth[name].mmd2) <= 2 * getattr(score, error)
+                for scores in trials
+                for name, score in scores.items()
+                if score.approximation_error
+            ]
+            work = f"50,000 a side, {level:.0%} of edges removed: within 2 × `{error}` of exact"
+            row(work, f"{np.mean(near):.1%}", f"90% {verdict(np.mean(near) >= 0.9)}")
+
+
+@case
+def describing() -> None:
+    for count in (100_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = shards(folder, count, 0)
+            reading, _ = timed(lambda paths=paths: [len(gg.read_graphs(path)) for path in paths])
+            both, _ = timed(lambda paths=paths: gg.describe(paths))
+        each = f"{duration(reading / count)} to read", f"{duration(both / count)} to read and describe"
+        row(f"for each of {count:,} graphs in shards", *each)
+
+
+@case
+def threads() -> None:
+    for count in (4096, 40_960):
+        x, y, seconds = graphs(count, 0), graphs(count, 1), {}
+        for threads in (1, 2):
+            gg.set_num_threads(threads)
+            seconds[threads], _ = timed(lambda x=x, y=y: gg.evaluate(x, y))
+        gain = seconds[1] / seconds[2]
+        figures = duration(seconds[2]), f"{gain:.2f}×", f"1.8× {verdict(gain >= 1.8)}"
+        row(f"two threads against one, {count:,} a side", *figures)
+
+
+@case
+def dask() -> None:
+    from distributed import Client, LocalCluster
+
+    for count in (10_000, 100_000):
+        seconds, reports = {}, {}
+        with tempfile.TemporaryDirectory() as folder:
+            x, y = shards(folder, count, 0), shards(folder, count, 1)
+            for workers in (1, 2):
+                settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+                with LocalCluster(n_workers=workers, **settings) as cluster, Client(cluster) as client:
+                    client.run(gg.set_num_threads, 1)
+                    seconds[workers], reports[workers] = timed(
+                        lambda x=x, y=y, client=client: gg.evaluate(x, y, executor=client),
+                        least=1 if count > 10_000 else 3,
+                    )
+        assert reports[1] == reports[2]
+        gain = seconds[1] / seconds[2]
+        figures = duration(seconds[2]), f"{gain:.2f}×", f"1.6× {verdict(gain >= 1.6)}"
+        row(f"two single-thread Dask workers against one, {count:,} a side", *figures)
+
+
+if __name__ == "__main__":
+    main()
