@@ -70,7 +70,7 @@ def test_resampling_over_many_blocks_equals_a_custom_kernel(estimator, at_each_t
 def test_seeded_permutations_do_not_change():
     rows = [[1.0], [2.0], [4.0], [8.0], [16.0]]
     null = gg.mmd_test(rows[:2], rows[2:], Energy(), 4, seed=7, estimator="biased").null_distribution
-    assert null.round(3).tolist() == GOLDEN
+    assert null.round(3).tolist() == [2.611, 2.333, 6.222, 2.333]
 
 
 def test_equal_rows_give_a_pvalue_of_one():
