@@ -23,29 +23,29 @@ pub fn arch() -> Arch {
 #[macro_export]
 macro_rules! with_simd {
     ($simd:ident => $body:expr) => {{
-        use $crate::simd::{Arch, Simd, pulp};
+        use $crate::simd::{Arch, compiled_for, pulp};
         match $crate::simd::arch() {
             #[cfg(target_arch = "x86_64")]
-            Arch::V4($simd) => Simd::vectorize(
+            Arch::V4($simd) => compiled_for(
                 $simd,
                 #[inline(always)]
                 || $body,
             ),
             #[cfg(target_arch = "x86_64")]
-            Arch::V3($simd) => Simd::vectorize(
+            Arch::V3($simd) => compiled_for(
                 $simd,
                 #[inline(always)]
                 || $body,
             ),
             #[cfg(target_arch = "aarch64")]
-            Arch::Neon($simd) => Simd::vectorize(
+            Arch::Neon($simd) => compiled_for(
                 $simd,
                 #[inline(always)]
                 || $body,
             ),
             _ => {
                 let $simd = pulp::Scalar::new();
-                Simd::vectorize(
+                compiled_for(
                     $simd,
                     #[inline(always)]
                     || $body,
@@ -53,6 +53,15 @@ macro_rules! with_simd {
             }
         }
     }};
+}
+
+/// Runs `body` with the instructions of `simd` enabled.
+///
+/// The `FnOnce` bound matters: any other closure is called through a shim that may not be inlined,
+/// and then every vector instruction becomes a function call.
+#[inline(always)]
+pub fn compiled_for<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    simd.vectorize(body)
 }
 
 /// The most lanes that any instruction set has.
