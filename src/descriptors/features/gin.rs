@@ -16,6 +16,7 @@ use crate::graph::{Graph, GraphSet};
 use crate::random::{Generator, mix, stream};
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
+use crate::with_simd;
 
 /// States are padded with zeros to a multiple of this many numbers.
 const LANES: usize = 8;
@@ -83,12 +84,8 @@ impl RandomGin {
     }
 
     pub fn describe(&self, graphs: GraphSet, job: &Job) -> Result<RowBuffer> {
-        let arch = pulp::Arch::new();
         RowBuffer::of_graphs(graphs, job, |graph, scratch: &mut Scratch, rows| {
-            arch.dispatch(
-                #[inline(always)]
-                || self.embed(graph, scratch, job),
-            )?;
+            with_simd!(_simd => self.embed(graph, scratch, job))?;
             rows.push_dense(scratch.row.iter().copied());
             Ok(())
         })

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::graph::GraphSet;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
+use crate::with_simd;
 use graphlets::GRAPHLETS;
 use ranked::Ranked;
 
@@ -28,13 +29,9 @@ struct Scratch {
 }
 
 pub fn describe(graphs: GraphSet, job: &Job) -> Result<RowBuffer> {
-    let arch = pulp::Arch::new();
     RowBuffer::of_graphs(graphs, job, |graph, scratch: &mut Scratch, rows| {
         scratch.graph.load(graph, job)?;
-        let copies = arch.dispatch(
-            #[inline(always)]
-            || count_copies(scratch, job),
-        )?;
+        let copies = with_simd!(_simd => count_copies(scratch, job))?;
         let nodes = graph.num_nodes().max(1) as f64;
         rows.push_dense(graphlets::orbit_totals(copies).map(|total| total as f64 / nodes));
         Ok(())
