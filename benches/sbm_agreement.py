@@ -105,6 +105,7 @@ def agreement():
         chosen = np.array([family in (own, "all") for own in families])
         columns = (majority, fits.valid, fits.valid == majority, repeatable)
         row(family, str(chosen.sum()), *(percent(column[chosen]) for column in columns))
+    row("second half, not used in tuning", percent((fits.valid == majority)[GRAPHS // 2 :]))
     row("agreement of 95%", verdict(np.mean(fits.valid == majority) >= 0.95))
     row("shorter description than graph-tool's best", percent(excess < -1e-3))
     row("longer description", percent(excess > 1e-3))
