@@ -38,8 +38,18 @@ impl Cursor<'_> {
     pub fn read_line(&mut self, values: &mut Vec<i64>) -> Result<usize> {
         let before = values.len();
         loop {
-            match self.text[self.position..] {
-                // Most of an adjacency matrix.
+            // Most of an adjacency matrix is single digits, each with a space: four at a time.
+            let mut rest = &self.text[self.position..];
+            while let Some((word, after)) = rest.split_first_chunk() {
+                let digits = u64::from_le_bytes(*word) ^ u64::from_le_bytes(*b"0 0 0 0 ");
+                if digits & !0x0007_0007_0007_0007 != 0 {
+                    break;
+                }
+                values.extend([0, 16, 32, 48].map(|shift| (digits >> shift) as i64 & 7));
+                rest = after;
+            }
+            self.position = self.text.len() - rest.len();
+            match *rest {
                 [digit @ b'0'..=b'9', b' ', ..] => {
                     values.push((digit - b'0').into());
                     self.position += 2;

@@ -64,13 +64,17 @@ impl GraphBuffer {
         node_labels: Option<&[i64]>,
         edge_labels: Option<&[i64]>,
     ) -> Dropped {
-        let by_bits = match num_nodes {
-            _ if edge_labels.is_some() => None,
-            0..=64 => self.push_bit_rows::<64, 1>(num_nodes, edges),
-            65..=128 => self.push_bit_rows::<128, 2>(num_nodes, edges),
-            129..=256 => self.push_bit_rows::<256, 4>(num_nodes, edges),
-            _ => None,
-        };
+        // The dispatch brings the instructions that count and find bits.
+        let by_bits = pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || match num_nodes {
+                _ if edge_labels.is_some() => None,
+                0..=64 => self.push_bit_rows::<64, 1>(num_nodes, edges),
+                65..=128 => self.push_bit_rows::<128, 2>(num_nodes, edges),
+                129..=256 => self.push_bit_rows::<256, 4>(num_nodes, edges),
+                _ => None,
+            },
+        );
         let dropped =
             by_bits.unwrap_or_else(|| self.push_sorted_rows(num_nodes, edges, edge_labels));
         self.node_starts.push(self.arc_starts.len() as i64 - 1);
@@ -81,6 +85,7 @@ impl GraphBuffer {
     }
 
     /// Sorts through an adjacency matrix of bits. It can't count repeats, so it declines them.
+    #[inline(always)]
     fn push_bit_rows<const NODES: usize, const WORDS: usize>(
         &mut self,
         num_nodes: usize,
@@ -93,28 +98,37 @@ impl GraphBuffer {
             forward[a][b / 64] |= 1 << (b % 64);
             backward[b][a / 64] |= 1 << (a % 64);
         }
-        let listed = forward[..num_nodes].as_flattened().iter();
-        if listed.map(|word| word.count_ones() as usize).sum::<usize>() != edges.len() {
+        let mut distinct = 0;
+        for word in forward[..num_nodes].as_flattened() {
+            distinct += word.count_ones() as usize;
+        }
+        if distinct != edges.len() {
             return None;
         }
         let mut dropped = Dropped::default();
         let mut end = self.neighbors.len();
-        self.neighbors.resize(end + 2 * edges.len(), 0);
-        let neighbors = &mut self.neighbors[..];
-        self.arc_starts.extend((0..num_nodes).map(|node| {
-            let mut row: [u64; WORDS] =
-                std::array::from_fn(|word| forward[node][word] | backward[node][word]);
-            dropped.self_loops += (row[node / 64] >> (node % 64)) & 1;
-            row[node / 64] &= !(1 << (node % 64));
-            for (word, mut bits) in row.into_iter().enumerate() {
-                while bits != 0 {
-                    neighbors[end] = 64 * word as u32 + bits.trailing_zeros();
-                    end += 1;
-                    bits &= bits - 1;
+        // Bits are written out in groups, past the end if need be, so that few branches are taken.
+        const GROUP: usize = 8;
+        self.neighbors.resize(end + 2 * edges.len() + GROUP, 0);
+        for node in 0..num_nodes {
+            let own = 1 << (node % 64);
+            dropped.self_loops += u64::from(forward[node][node / 64] & own != 0);
+            forward[node][node / 64] &= !own;
+            backward[node][node / 64] &= !own;
+            for word in 0..WORDS {
+                let mut bits = forward[node][word] | backward[node][word];
+                let mut next = end;
+                end += bits.count_ones() as usize;
+                while next < end {
+                    for neighbor in &mut self.neighbors[next..next + GROUP] {
+                        *neighbor = 64 * word as u32 + bits.trailing_zeros();
+                        bits &= bits.wrapping_sub(1);
+                    }
+                    next += GROUP;
                 }
             }
-            end as i64
-        }));
+            self.arc_starts.push(end as i64);
+        }
         self.neighbors.truncate(end);
         Some(dropped)
     }

@@ -46,6 +46,12 @@ impl Entries<'_> {
 trait Entry: Copy + Default + PartialOrd + std::fmt::Display {
     fn value(self) -> f64;
 
+    /// Whether a non-negative entry is a whole number.
+    #[inline(always)]
+    fn is_whole(self) -> bool {
+        self.value().fract() == 0.0
+    }
+
     /// Compares as NumPy does, so that a float32 0.3 is not above the threshold 0.3.
     fn exceeds(self, threshold: f64) -> bool {
         self.value() > threshold
@@ -87,11 +93,11 @@ impl Rule {
         with_entries!(entries, entries => self.is_edge(entries[position], place))
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_edge<T: Entry>(self, entry: T, place: [usize; 3]) -> Result<bool> {
         let value = entry.value();
         match self.threshold {
-            None if value >= 0.0 && value == value as i64 as f64 => Ok(value > 0.0),
+            None if value >= 0.0 && entry.is_whole() => Ok(value > 0.0),
             Some(threshold) if value >= 0.0 || (self.masked && value < 0.0) => {
                 Ok(entry.exceeds(threshold))
             }
@@ -152,9 +158,13 @@ impl Matrix<'_> {
             .mask
             .filter(|mask| mask[..draft.num_nodes].contains(&false));
         let rows: Option<Vec<usize>> = gaps.map(|_| (0..self.size).filter(is_node).collect());
-        with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, draft))
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, draft)),
+        )
     }
 
+    #[inline(always)]
     fn read_edges<T: Entry>(
         self,
         entries: &[T],
@@ -200,7 +210,7 @@ impl Matrix<'_> {
 }
 
 /// One bit for each of up to 64 entries that pass `test`, found without branches.
-#[inline]
+#[inline(always)]
 fn positions<T: Copy>(chunk: &[T], test: impl Fn(T) -> bool) -> u64 {
     let mut flags = [0u8; 64];
     for (flag, &entry) in flags.iter_mut().zip(chunk) {

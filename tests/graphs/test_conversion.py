@@ -1,4 +1,5 @@
 import pickle
+import signal
 from collections import OrderedDict
 
 import graphgauge as gg
@@ -43,6 +44,9 @@ FORMS = {
     "ordered dicts": ordered,
     "view": lambda g: nx.subgraph_view(
         nx.disjoint_union(g, nx.path_graph(3)), filter_node=g.has_node
+    ),
+    "view of edges": lambda g: nx.subgraph_view(
+        nx.compose(g, nx.path_graph(len(g))), filter_edge=g.has_edge
     ),
     "symmetric digraph": nx.DiGraph,
     "multigraph": nx.MultiGraph,
@@ -251,3 +255,23 @@ def test_cleaning(graphs):
     assert structure(converted.largest_component()) == structure_of_networkx(map(largest, graphs))
     joined = [induced(graph, (node for node in graph if graph[node])) for graph in graphs]
     assert structure(converted.drop_isolated_nodes()) == structure_of_networkx(joined)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
+@pytest.mark.parametrize("form", ["networkx", "string ids", "bool"])
+def test_a_signal_stops_a_long_conversion(form):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    # A conversion that ran to its end would refuse the last graph instead.
+    last = -TRIANGLE if form == "bool" else nx.Graph()
+    if form != "bool":
+        last._adj[0] = {"no node": {}}
+    graphs = [FORMS[form](nx.complete_graph(250))] * 4000 + [last]
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            gg.GraphSet(graphs)
+    finally:
+        signal.signal(signal.SIGALRM, previous)

@@ -166,6 +166,27 @@ def test_a_folder_of_edge_lists(tmp_path):
         gg.read_graphs(tmp_path)
 
 
+def test_graphml_as_other_tools_write_it(read):
+    contents = b"""<graphml xmlns:y="y">
+      <key id="k" for="node" attr.name="kind" attr.type="int"><default> 7 </default></key>
+      <key id="s" for="node" yfiles.type="nodegraphics"/>
+      <key id="b" for="all" attr.name="bond" attr.type="boolean"/>
+      <graph edgedefault="directed">
+        <edge source="b" target="a" directed="false"><data key="b">True</data></edge>
+        <node id="a"><data key="s"><y:node id="c"/></data></node>
+        <node id="b"><data key="k">3</data></node><node id="alone"/>
+      </graph></graphml>"""
+    (graph,) = read("a.xml", contents, node_labels="kind", edge_labels="bond").to_networkx()
+    assert list(graph.nodes("label")) == [(0, 7), (1, 3), (2, 7)]
+    assert list(graph.edges(data="label")) == [(0, 1, 1)]
+    with pytest.raises(gg.InputError, match=r"no attribute 'atom'.*kind"):
+        read("a.xml", contents, node_labels="atom")
+    directed = contents.replace(b'directed="false"', b"")
+    with pytest.raises(gg.InputError, match="symmetrize"):
+        read("a.xml", directed)
+    assert structure(read("a.xml", directed, symmetrize=True)) == [(3, [(0, 1)])]
+
+
 def test_one_sparse_matrix(read):
     for form in (sp.csr_matrix, sp.coo_matrix):
         contents = written(sp.save_npz, form(MATRICES[0] * 0.7))
@@ -247,6 +268,10 @@ BAD_FILES = {
     "short.g6": (b"Bw\nD?\n", "line 2: a graph of 5 nodes needs 2"),
     "digraph.d6": (b"&B?o\n", "digraph6"),
     "wide.g6": ("Bw\n".encode("utf-16"), "UTF-16"),
+    "entity.graphml": (b'<!DOCTYPE a [<!ENTITY b "c">]><graphml/>', "entities"),
+    "nested.graphml": (b"<graphml><graph><node id='a'><graph/></node></graph></graphml>", "nested"),
+    "stray.graphml": (b"<graphml><graph><edge source='a' target='b'/></graph></graphml>", "'a'"),
+    "other.xml": (b"<?xml version='1.0'?><gexf><graph/></gexf>", "no GraphML"),
     "other.zip": (samples.archive({"a.csv": "1,2"}), "unpack it"),
     "S_A.txt": (b"1, 2\n", "pass the folder"),
     "zero.zip": (

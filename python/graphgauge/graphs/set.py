@@ -14,6 +14,7 @@ from graphgauge._types import GraphArrays, Ints, PathLike
 from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import LabelChoice, Options, as_array, from_batch, from_padded
 from graphgauge.graphs.convert import convert
+from graphgauge.graphs.export import to_networkx
 from graphgauge.graphs.parts import NO_LOSSES, Part
 
 
@@ -182,31 +183,7 @@ class GraphSet:
         >>> list(graph.edges(data=True))
         [(0, 1, {'bond': 2})]
         """
-        import networkx as nx
-
-        def attributes(labels: Ints | None, key: str, count: int) -> list[dict[str, Any]]:
-            if labels is None:
-                return [{} for _ in range(count)]
-            return [{key: self._part.names.get(code, code)} for code in labels.tolist()]
-
-        graphs = []
-        for index in range(len(self)):
-            _, starts, far, of_nodes, of_arcs = self._part.cut(index, index + 1).arrays
-            size = len(starts) - 1
-            near = np.repeat(np.arange(size), starts[1:] - starts[:-1])
-            upward = near < far
-            of_edges = attributes(
-                None if of_arcs is None else of_arcs[upward], edge_labels, len(far) // 2
-            )
-            # Filling the dicts directly is several times faster than add_edges_from.
-            rows: list[dict[int, Any]] = [{} for _ in range(size)]
-            for a, b, shared in zip(near[upward].tolist(), far[upward].tolist(), of_edges):
-                rows[a][b] = rows[b][a] = shared
-            graph = nx.Graph()
-            graph._node.update(enumerate(attributes(of_nodes, node_labels, size)))
-            graph._adj.update(enumerate(rows))
-            graphs.append(graph)
-        return graphs
+        return to_networkx(self._part, node_labels, edge_labels)
 
     def save(self, path: PathLike) -> None:
         """Write graphgauge's own format, whole or not at all. Its usual suffix is ``.graphs``.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import gc
 import importlib
 import io
 import re
@@ -17,8 +16,9 @@ from graphgauge.errors import InputError
 from graphgauge.graphs import stored
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.convert import chosen_labels
+from graphgauge.graphs.export import collector_paused
 from graphgauge.graphs.parts import Part, join
-from graphgauge.readers import numpy_files, pickles, text, torch_files
+from graphgauge.readers import graphml, numpy_files, pickles, text, torch_files
 from graphgauge.readers.objects import graphs_in, no_splits, unknown_split
 from graphgauge.storage import Contents
 
@@ -37,23 +37,11 @@ _NOT_GRAPHS = re.compile(r"\.|~\$|__MACOSX$|(readme|licen[cs]e)\b|thumbs\.db$|de
 
 
 def read_path(path: Path, split: str | None, options: Options) -> Part:
-    with _collector_paused():
+    with collector_paused():
         with _blaming(path):
             if not path.is_dir():
                 return _read_file(path, split, options)
         return _read_folder(path, split, options)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The cycle collector would walk a growing pile of dicts again and again, to find nothing."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 @contextmanager
@@ -145,7 +133,7 @@ def _read_file(path: Path, split: str | None, options: Options, may_be_empty: bo
     elif suffix in _GRAPH6_SUFFIXES or start.startswith((b">>graph6<<", b">>sparse6<<")):
         part = text.read_graph6(contents)
     elif suffix == ".graphml" or start.startswith((b"<?xml", b"<graphml")):
-        part = text.read_graphml(contents, options)
+        part = graphml.read(contents, options)
     elif path.name.endswith("_A.txt"):
         raise InputError("it is one file of a TU data set; pass the folder that holds them all")
     else:

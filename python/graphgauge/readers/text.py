@@ -1,4 +1,4 @@
-"""The text formats: DiGress's dumps, graph6, TU data sets, GraphML and edge lists."""
+"""The text formats: DiGress's dumps, graph6, TU data sets and edge lists."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from graphgauge._core import graphs as core
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import Options, from_batch
-from graphgauge.graphs.convert import chosen_labels, convert
+from graphgauge.graphs.convert import chosen_labels
 from graphgauge.graphs.parts import Part, part_of
 from graphgauge.storage import Contents
 
@@ -39,43 +39,31 @@ def read_graph6(contents: Contents) -> Part:
     return part_of(core.read_graph6(_characters(contents)))
 
 
-def read_graphml(contents: Contents, options: Options) -> Part:
-    from networkx.readwrite.graphml import GraphMLReader
-
-    # Files without the namespace are common, and networkx's reader would find nothing in them.
-    namespace = b'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-    graphs = list(GraphMLReader()(string=contents[:].replace(b"<graphml>", namespace, 1)))
-    if not graphs:
-        raise InputError("it holds no GraphML graph")
-    for graph in graphs:
-        for kind, items in (("node", graph.nodes), ("edge", graph.edges)):
-            for name, default in graph.graph[f"{kind}_default"].items():
-                for attributes in items.values():
-                    attributes.setdefault(name, default)
-    return convert(graphs, options)
-
-
 def read_edge_list(path: Path, contents: Contents) -> Part:
     """One graph, of the nodes that its edges name. An empty file is a graph without nodes."""
     from graphgauge.links.files.edge_lists import read_rows
+    from graphgauge.links.files.sheet import open_sheet
 
-    data = contents[:]
-    if not data.strip():
+    data = contents[:].removeprefix(codecs.BOM_UTF8).rstrip()
+    if not data:
         return from_batch((), (), 1, None, None)
-    if path.suffix.lower() in (".bz2", ".xz") or data.rstrip().endswith(b"}"):
-        # The reader of tables takes a path, and knows neither these compressions nor these dicts.
+    sizes: tuple[int, ...]
+    if data.endswith(b"}"):
+        sheet = open_sheet(_NETWORKX_ATTRIBUTES.sub(b"", data), (), header=False)
+        if sheet.width != 2:
+            raise InputError(f"each line needs two nodes before its attributes, not {sheet.width}")
+        ((pairs, ids),), _ = sheet.read([[0, 1]])
+        sizes = (len(ids),)
+    elif path.suffix.lower() in (".bz2", ".xz"):
+        # The reader of tables takes a path, and expands only gzip.
         with tempfile.TemporaryDirectory() as folder:
-            plain = Path(folder, path.name)
-            plain.write_bytes(_NETWORKX_ATTRIBUTES.sub(b"", data))
-            try:
-                listed = read_rows(plain).listed
-            except InputError as cause:
-                raise InputError(str(cause).replace(str(plain), str(path))) from None
+            Path(folder, path.stem).write_bytes(contents)
+            pairs, sizes, *_ = read_rows(Path(folder, path.stem)).listed
     else:
-        listed = read_rows(path).listed
-    nodes = whole("the number of nodes", sum(listed.sizes), 0, core.MAX_NODES)
+        pairs, sizes, *_ = read_rows(path).listed
+    nodes = whole("the number of nodes", sum(sizes), 0, core.MAX_NODES)
     # The second side of a bipartite network follows the first.
-    edges = listed.pairs + np.array([0, sum(listed.sizes[:-1])])
+    edges = pairs + np.array([0, sum(sizes[:-1])])
     return from_batch(edges.T, np.zeros(nodes, np.int64), 1, None, None)
 
 

@@ -1,5 +1,6 @@
 //! Graphs from networkx: views, multigraphs, labels and ids of any type.
 
+use pyo3::exceptions::PyException;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyString, PyType};
@@ -165,15 +166,34 @@ fn for_each_item<'py>(
 }
 
 impl<'py> Source<'py> {
+    /// The adjacency behind a view that hides only nodes. Its rows are read much faster than the
+    /// view's, which are made and filtered by Python code.
+    fn whole_of_subgraph(&self) -> PyResult<Option<Object<'py>>> {
+        let view = &self.adjacency;
+        if view.is_instance_of::<PyDict>() || view.get_type().name()? != "FilterAdjacency" {
+            return Ok(None);
+        }
+        let no_filter = view
+            .py()
+            .import("networkx.classes.filters")?
+            .getattr("no_filter")?;
+        view.getattr("EDGE_OK")?
+            .is(no_filter)
+            .then(|| view.getattr("_atlas"))
+            .transpose()
+    }
+
     fn read(&self, number: usize, options: &Options<'py>, draft: &mut Draft) -> PyResult<()> {
         let py = self.graph.py();
         draft.clear();
         let (numbers, mut nodes) = (PyDict::new(py), Vec::new());
-        for_each_item(&self.adjacency, |id, row| {
+        let whole = self.whole_of_subgraph()?;
+        for id in self.adjacency.try_iter()? {
+            let id = id?;
             numbers.set_item(&id, nodes.len())?;
+            let row = whole.as_ref().unwrap_or(&self.adjacency).get_item(&id)?;
             nodes.push((id, row));
-            Ok(())
-        })?;
+        }
         draft.num_nodes = nodes.len();
         if let Some(key) = &options.node_key {
             let attributes = field(&self.graph, intern!(py, "_node"), intern!(py, "node"))?;
@@ -191,6 +211,9 @@ impl<'py> Source<'py> {
             }
             let mut add_arc = |other: Object<'py>, attributes: Option<Object<'py>>| {
                 let Some(far) = numbers.get_item(&other)? else {
+                    if whole.is_some() {
+                        return Ok(());
+                    }
                     refuse!("graph {number} has an edge to {other:?}, which is none of its nodes");
                 };
                 let far: u32 = far.extract()?;
@@ -262,6 +285,8 @@ impl<'py> Options<'py> {
         }
         match self.codes.get_item(&value) {
             Ok(label) => label.extract(),
+            Err(error) if !error.is_instance_of::<PyException>(key.py()) => Err(error),
+            // The label is unhashable, like a list, or it is refused and its owner must be named.
             Err(_) => self
                 .codes
                 .call_method1("encode", (value, owner()))?

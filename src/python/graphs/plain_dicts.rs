@@ -196,7 +196,9 @@ unsafe fn for_each_item(
             return None;
         }
         let (mut position, mut key, mut value) = (0, null_mut(), null_mut());
-        while ffi::PyDict_Next(dict, &mut position, &mut key, &mut value) != 0 {
+        // With the length known early, the processor recovers sooner from misjudging the end.
+        for _ in 0..ffi::PyDict_Size(dict) {
+            ffi::PyDict_Next(dict, &mut position, &mut key, &mut value);
             visit(key, value);
         }
     }

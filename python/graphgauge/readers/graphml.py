@@ -1,0 +1,135 @@
+"""GraphML, read as a stream of tags, with only the attributes that are wanted as labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Callable, NoReturn
+from xml.parsers import expat
+
+import numpy as np
+
+from graphgauge._core import graphs as core
+from graphgauge._types import Ints
+from graphgauge.errors import InputError
+from graphgauge.graphs.arrays import Options
+from graphgauge.graphs.parts import Part, part_of, starts_of
+from graphgauge.storage import Contents
+
+#: The attributes of a tag. The texts of its data are added, each under ("data", its key).
+Tag = dict[Any, str]
+
+_TYPES: dict[str, Callable[[str], Any]] = {
+    "int": int,
+    "integer": int,
+    "long": int,
+    "float": float,
+    "double": float,
+    "boolean": lambda text: text.strip().lower() in ("true", "1"),
+}
+
+
+@dataclass
+class _Graph:
+    directed: bool
+    nodes: list[Tag] = field(default_factory=list)
+    edges: list[Tag] = field(default_factory=list)
+
+
+class _Document:
+    _graph: _Graph
+
+    def __init__(self, contents: Contents, with_data: bool) -> None:
+        self.keys: list[Tag] = []
+        self.graphs: list[_Graph] = []
+        self._open: list[tuple[str, Tag]] = [("", {})]
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = lambda name: self._open.pop()
+        parser.EntityDeclHandler = lambda *entity: _unsupported("XML entities")
+        if with_data:
+            parser.CharacterDataHandler = self._text
+        parser.Parse(contents, True)
+
+    def _start(self, name: str, tag: Tag) -> None:
+        parent = self._open[-1][0]
+        self._open.append((name, tag))
+        if name == "edge" and parent == "graph":
+            self._graph.edges.append(tag)
+        elif name == "node" and parent == "graph":
+            self._graph.nodes.append(tag)
+        elif name == "graph" and parent == "graphml":
+            self._graph = _Graph(tag.get("edgedefault") == "directed")
+            self.graphs.append(self._graph)
+        elif name == "key":
+            self.keys.append(tag)
+        elif name == "hyperedge" or (name == "graph" and parent in ("node", "edge")):
+            _unsupported("hyperedges or nested graphs")
+        elif parent == "" and name != "graphml":
+            raise InputError(f"it is XML, but no GraphML: it starts with <{name}>")
+
+    def _text(self, text: str) -> None:
+        (_, owner), (name, tag) = self._open[-2:]
+        if name in ("data", "default"):
+            slot = name, tag.get("key")
+            owner[slot] = owner.get(slot, "") + text
+
+    def labels(self, kind: str, name: str | None, options: Options) -> Ints | None:
+        """The values of the attribute ``name`` for every node or for every edge."""
+        if name is None:
+            return None
+        of_kind = [key for key in self.keys if key.get("for", "all") in (kind, "all")]
+        # networkx declares one key for each type that an attribute's values have.
+        keys = [key for key in of_kind if key.get("attr.name") == name]
+
+        def label(tag: Tag, number: int) -> int:
+            texts = [(key, tag.get(("data", key["id"]))) for key in keys]
+            for key, text in texts + [(key, key.get(("default", None))) for key in keys]:
+                if text is not None:
+                    return options.codes[_TYPES.get(key.get("attr.type", ""), str)(text)]
+            known = [key["attr.name"] for key in of_kind if "attr.name" in key]
+            raise InputError(
+                f"some {kind} of graph {number} has no attribute {name!r}; the file has {known}"
+            )
+
+        groups = (getattr(graph, f"{kind}s") for graph in self.graphs)
+        return np.array([label(tag, n) for n, tags in enumerate(groups) for tag in tags], np.int64)
+
+
+def _unsupported(what: str) -> NoReturn:
+    raise InputError(f"it has {what}, which are not read")
+
+
+def _ends(graph: _Graph, number: int, options: Options) -> tuple[list[int], list[int]]:
+    numbers = {node["id"]: index for index, node in enumerate(graph.nodes)}
+    if len(numbers) < len(graph.nodes):
+        raise InputError(f"graph {number} has two nodes with one id")
+    try:
+        sources = [numbers[edge["source"]] for edge in graph.edges]
+        targets = [numbers[edge["target"]] for edge in graph.edges]
+    except KeyError as missing:
+        raise InputError(f"an edge of graph {number} lacks an end, or its node {missing}") from None
+    default = "true" if graph.directed else "false"
+    arcs = {(e["source"], e["target"]) for e in graph.edges if e.get("directed", default) == "true"}
+    one_way = [] if options.symmetrize else [arc for arc in arcs if arc[::-1] not in arcs]
+    if one_way:
+        raise InputError(
+            f"graph {number} is directed, and has the arc {min(one_way)} without its reverse; "
+            "pass symmetrize=True to ignore directions"
+        )
+    return sources, targets
+
+
+def read(contents: Contents, options: Options) -> Part:
+    node_key, edge_key = options.attributes("label", "label")
+    document = _Document(contents, with_data=bool(node_key or edge_key))
+    if not document.graphs:
+        raise InputError("it holds no graph")
+    ends = [_ends(graph, number, options) for number, graph in enumerate(document.graphs)]
+    sources, targets = (
+        np.array([end for ids in side for end in ids], np.int64) for side in zip(*ends)
+    )
+    labels = document.labels("node", node_key, options), document.labels("edge", edge_key, options)
+    node_starts = starts_of([len(graph.nodes) for graph in document.graphs])
+    edge_starts = starts_of([len(graph.edges) for graph in document.graphs])
+    built = core.from_lists((sources, targets, *labels), node_starts, edge_starts, None, None, 0)
+    return part_of(built, options.codes.names)
