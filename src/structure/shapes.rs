@@ -62,7 +62,8 @@ fn is_lobster(graph: Graph) -> bool {
 fn is_grid(graph: Graph) -> bool {
     // An i × j grid has ij nodes and 2ij - i - j edges.
     let nodes = graph.num_nodes();
-    let fits = |&i: &usize| nodes.is_multiple_of(i) && graph.num_edges() + i + nodes / i == 2 * nodes;
+    let fits =
+        |&i: &usize| nodes.is_multiple_of(i) && graph.num_edges() + i + nodes / i == 2 * nodes;
     let Some(width) = (2..=nodes.isqrt()).find(fits) else {
         return false;
     };
