@@ -17,6 +17,15 @@ pub fn term(x: Sample, y: Option<Sample>, job: &Job) -> Result<Term> {
     if x.rows.len() * other.rows.len() <= RESIDUAL_ROWS * RESIDUAL_ROWS {
         return Term::of(x, y, Kernel::CentredLinear, job);
     }
+    // Looking up a hashed column misses the cache, so it is done once, not in each pass.
+    let columns = Columns::of(&[x.rows, other.rows]);
+    let x_numbers = columns.numbers_of(x.rows);
+    let y_numbers = y.map(|y| columns.numbers_of(y.rows));
+    let x = with_columns(x, &x_numbers);
+    let y = y
+        .zip(y_numbers.as_deref())
+        .map(|(y, numbers)| with_columns(y, numbers));
+    let other = y.unwrap_or(x);
     let columns = Columns::of(&[x.rows, other.rows]);
     let (m, n) = (x.size(), other.size());
     let mut row_means = mean_values(x, other, &columns);
@@ -49,6 +58,11 @@ pub fn term(x: Sample, y: Option<Sample>, job: &Job) -> Result<Term> {
         },
         ..few
     })
+}
+
+fn with_columns<'a>(mut sample: Sample<'a>, columns: &'a [i64]) -> Sample<'a> {
+    sample.rows.columns = columns;
+    sample
 }
 
 /// The root mean square distance between different members.

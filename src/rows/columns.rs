@@ -43,6 +43,18 @@ impl Columns {
         Self { used, numbers }
     }
 
+    /// What replaces `rows.columns` to give the same rows over the numbered columns.
+    pub fn numbers_of(&self, rows: Rows) -> Vec<i64> {
+        let mut numbers = vec![0; rows.starts[0] as usize];
+        numbers.extend(
+            rows.entries()
+                .0
+                .iter()
+                .map(|&column| self.number(column) as i64),
+        );
+        numbers
+    }
+
     /// The number of a column that is in use.
     #[inline]
     pub fn number(&self, column: i64) -> usize {
