@@ -22,8 +22,10 @@ def planar(count: int) -> tuple[list[Any], list[Any]]:
 
 
 def overhead(work: str, adapter: Callable[[], Any], native: Callable[[], Any]) -> None:
-    (ours, found), (theirs, expected) = (timed(call, budget=0.3) for call in (adapter, native))
-    np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-6, err_msg=work)
+    # The two times are close, so the calls take turns and share any drift of the machine.
+    turns = [[timed(call, budget=0.02, least=1)[0] for call in (adapter, native)] for _ in range(7)]
+    ours, theirs = np.median(turns, axis=0)
+    np.testing.assert_allclose(adapter(), native(), rtol=1e-6, atol=1e-6, err_msg=work)
     goal = f"within {MOST_OVERHEAD}× {verdict(ours <= MOST_OVERHEAD * theirs)}"
     row(
         work, duration(ours), "native API", duration(theirs), f"{ours / theirs:.2f}× the time", goal
@@ -117,6 +119,7 @@ def beside_polygraph() -> None:
     from polygraph import metrics
 
     def compute(kind: Any, arguments: tuple[Any, ...], generated: list[Any]) -> Any:
+        polygraph._draw.cache_clear()  # time a first call, which must draw its subsamples
         return kind(*arguments).compute(generated)
 
     def numbers(result: dict[str, Any]) -> list[Any]:
