@@ -1,4 +1,4 @@
-//! Lines of whole numbers, between which stand spaces, tabs, commas or semicolons.
+//! Lines of whole numbers, between which stand spaces, tabs, commas, semicolons or quotes.
 
 use rayon::prelude::*;
 
@@ -9,7 +9,7 @@ use crate::runtime::Job;
 const CHUNK_BYTES: usize = 1 << 18;
 
 fn is_separator(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b',' | b';')
+    matches!(byte, b' ' | b'\t' | b',' | b';' | b'"')
 }
 
 /// A place in a text. To bound the reading, cut the text's end; its start gives the line numbers.
@@ -79,7 +79,7 @@ impl Cursor<'_> {
                 .position(|&byte| ends(byte))
                 .unwrap_or(rest.len());
             let word = String::from_utf8_lossy(&rest[..length.min(40)]);
-            value = match word.trim_matches('"').parse::<f64>() {
+            value = match word.parse::<f64>() {
                 Ok(real) if length <= 40 && real.fract() == 0.0 && real.abs() < 9e15 => real as i64,
                 _ => return Err(self.error(format!("expected a whole number, but found {word:?}"))),
             };

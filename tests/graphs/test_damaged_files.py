@@ -94,7 +94,7 @@ CLAIMS = {
     "bytes.pkl": b"\x80\x04\x8e" + HUGE.to_bytes(8, "little") + b".",
     "memo.pkl": b"\x80\x04]r\xff\xff\xff\x7f.",
     "zeros.pkl": b"cbuiltins\nbytes\n(I%d\ntR." % HUGE,
-    "tu.zip": samples.archive({"S_A.txt": "", "S_graph_indicator.txt": str(HUGE)}),
+    "tu.zip": samples.archive({"S_A.txt": "1, 1", "S_graph_indicator.txt": str(HUGE)}),
 }
 
 

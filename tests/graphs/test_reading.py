@@ -187,6 +187,18 @@ def test_graphml_as_other_tools_write_it(read):
     assert structure(read("a.xml", directed, symmetrize=True)) == [(3, [(0, 1)])]
 
 
+def test_an_empty_shard_is_not_passed_over(tmp_path):
+    (tmp_path / "1.g6").write_text("Bw")
+    (tmp_path / "2.g6").write_text("")
+    with pytest.raises(gg.InputError, match=r"2\.g6: it is empty"):
+        gg.read_graphs(tmp_path)
+
+
+def test_tu_files_from_a_spreadsheet(read):
+    members = {"S_A.txt": '\ufeff"1";" 2"\r\n;\r\n', "S_graph_indicator.txt": "1.0\n1e0\n2"}
+    assert structure(read("a.zip", samples.archive(members))) == [(2, [(0, 1)]), (1, [])]
+
+
 def test_one_sparse_matrix(read):
     for form in (sp.csr_matrix, sp.coo_matrix):
         contents = written(sp.save_npz, form(MATRICES[0] * 0.7))
@@ -278,6 +290,7 @@ BAD_FILES = {
         samples.archive({"S_A.txt": "0, 1", "S_graph_indicator.txt": "1\n1"}),
         "numbered from 1",
     ),
+    "no_edges.zip": (samples.archive({"S_A.txt": "", "S_graph_indicator.txt": "1"}), "is empty"),
     "missing.zip": (samples.archive({"S_graph_indicator.txt": "1"}), r"\*_A.txt"),
 }
 

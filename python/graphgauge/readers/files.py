@@ -33,6 +33,7 @@ _COMPRESSIONS = {
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".gpickle", ".p", ".pt", ".pth"}
 _GRAPH6_SUFFIXES = {".g6", ".s6", ".d6", ".graph6", ".sparse6"}
 _BINARY_SUFFIXES = {".graphs", ".npy", ".npz", ".zip"}
+_SUFFIXES = _PICKLE_SUFFIXES | _GRAPH6_SUFFIXES | _BINARY_SUFFIXES | {".graphml", ".mtx"}
 _NOT_GRAPHS = re.compile(r"\.|~\$|__MACOSX$|(readme|licen[cs]e)\b|thumbs\.db$|desktop\.ini$", re.I)
 
 
@@ -80,7 +81,7 @@ def _read_folder(folder: Path, split: str | None, options: Options) -> Part:
     parts = []
     for file in files.values():
         with _blaming(file):
-            parts.append(_read_file(file, None, options, may_be_empty=True))
+            parts.append(_read_file(file, None, options, in_folder=True))
     with _blaming(folder):
         return join(parts)
 
@@ -108,7 +109,7 @@ def _check_expansion(size: int) -> None:
         raise InputError("it expands past the limit of 4 GiB; store it uncompressed or in shards")
 
 
-def _read_file(path: Path, split: str | None, options: Options, may_be_empty: bool = False) -> Part:
+def _read_file(path: Path, split: str | None, options: Options, in_folder: bool = False) -> Part:
     contents = _contents(path)
     head = contents[:256]
     suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
@@ -126,8 +127,10 @@ def _read_file(path: Path, split: str | None, options: Options, may_be_empty: bo
         part = stored.load(contents)
     elif start.startswith(b"version https://git-lfs"):
         raise InputError("it is a Git LFS pointer; fetch the real file with git lfs pull")
+    elif not start and len(contents) == len(head) and (suffix in _SUFFIXES or not in_folder):
+        raise InputError("it is empty")
     elif suffix in _BINARY_SUFFIXES | _PICKLE_SUFFIXES:
-        raise InputError(f"it does not start as a {suffix} file does" if head else "it is empty")
+        raise InputError(f"it does not start as a {suffix} file does")
     elif start.startswith(b"N="):
         part = text.read_digress(contents, options)
     elif suffix in _GRAPH6_SUFFIXES or start.startswith((b">>graph6<<", b">>sparse6<<")):
@@ -137,9 +140,12 @@ def _read_file(path: Path, split: str | None, options: Options, may_be_empty: bo
     elif path.name.endswith("_A.txt"):
         raise InputError("it is one file of a TU data set; pass the folder that holds them all")
     else:
-        part = text.read_edge_list(path, contents)
-    if not (start or len(contents) > len(head) or may_be_empty):
-        raise InputError("it is empty")
+        try:
+            part = text.read_edge_list(path, contents)
+        except InputError as cause:
+            # The reader of tables may suggest one of its own options.
+            where = "; links.read_network has the options" * ("=" in str(cause))
+            raise InputError(f"{cause} (read as an edge list{where})") from None
     no_splits(split)
     return chosen_labels(part, options)
 

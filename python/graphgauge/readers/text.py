@@ -88,9 +88,11 @@ def read_tu(names: Collection[str], read: Callable[[str], Contents], options: Op
             values, width = core.read_integers(_characters(read(found[0])))
         except InputError as cause:
             raise InputError(f"{found[0]}: {cause}") from None
-        if width and columns not in (None, width):
+        if not width:
+            raise InputError(f"{found[0]} is empty")
+        if columns not in (None, width):
             raise InputError(f"{found[0]} must have {columns} numbers on each line, not {width}")
-        return found[0], values.reshape(-1, width or columns or 1)
+        return found[0], values.reshape(-1, width)
 
     def labels(role: str, count: int) -> Ints | None:
         if getattr(options, role) is False or not _tu_files(names, role):
@@ -99,8 +101,6 @@ def read_tu(names: Collection[str], read: Callable[[str], Contents], options: Op
         return options.codes.column(values, count, name)
 
     graph_of, edges = table("graph_indicator", 1)[1].ravel(), table("A", 2)[1]
-    if not len(graph_of):
-        raise InputError("its graph indicator file is empty")
     sources, targets = np.ascontiguousarray(edges.T)
     columns = (
         sources,
