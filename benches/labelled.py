@@ -79,7 +79,7 @@ def weisfeiler_lehman() -> None:
         graphs = grakel.graph_from_networkx(x + y, node_labels_tag="label")
         return from_gram(grakel.WeisfeilerLehman(n_iter=3).fit_transform(graphs))
 
-    # GraKeL holds several full kernel matrices, which at 10,000 a side need tens of gigabytes.
+    # GraKeL holds a full kernel matrix for each iteration, of 3.2 GB at 10,000 a side.
     runs = [(100, "PolyGraph"), (100, "GraKeL"), (1000, "PolyGraph"), (1000, "GraKeL")]
     for count, name in [*runs, (10_000, "PolyGraph")]:
         sides = [molecules(count, seed) for seed in range(2)]

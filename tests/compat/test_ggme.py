@@ -19,7 +19,9 @@ def coefficients(graph, n_bins=200, density=False, **_):
 
 
 def spectrum(graph, n_bins=200, bin_range=(0, 2), density=False, **_):
-    return np.histogram(plain.eigenvalues(graph, bin_range[1]), n_bins, bin_range, density)[0]
+    return np.histogram(plain.eigenvalues(graph, bin_range[1]), n_bins, bin_range, density=density)[
+        0
+    ]
 
 
 def gaussian(x, y, sigma=1.0, **_):
@@ -58,7 +60,9 @@ OPTIONS = [
 def test_descriptors_and_mmd(own, foreign, options):
     x, y = ([foreign(graph, **options) for graph in side] for side in (REF, PRED))
     for graph, row in zip(REF, x):
-        np.testing.assert_allclose(own(graph, **options), row, strict=True)
+        found = own(graph, **options)
+        assert (found.dtype, found.shape) == (row.dtype, row.shape)
+        np.testing.assert_allclose(found, row)
     for own_kernel, kernel in KERNELS:
         assert own_kernel(x[0], y[0], **options) == pytest.approx(kernel(x[0], y[0], **options))
         expected = pytest.approx(plain.mmd(x, y, kernel, unbiased=True, **options))

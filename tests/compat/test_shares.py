@@ -51,6 +51,8 @@ def test_fractions():
             found = spectre.eval_fraction_unique_non_isomorphic_valid(given, [TRIANGLE], test)
             assert found == (0.8, 0.6, 0.2)
     assert spectre.eval_fraction_unique_non_isomorphic_valid([PATH], []) == (1, 1, 1)
+    copied = [PATH], [PATH], spectre.is_planar_graph
+    assert spectre.eval_fraction_unique_non_isomorphic_valid(*copied) == (1, 0, 0)
 
 
 def test_uniqueness_is_always_exact():

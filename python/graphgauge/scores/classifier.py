@@ -23,6 +23,8 @@ from graphgauge.scores.ridge import CalibratedRidge
 MIN_GRAPHS = 8
 #: The classifier sees this many columns at most: those that most training graphs have.
 MAX_COLUMNS = 1024
+#: The most training graphs from each set, whose rows are held densely. The others are held out.
+MAX_TRAINING = 20_000
 _FOLDS = 4
 #: The least probability counted, so that one confident mistake has a finite cost.
 _FLOOR = 1e-10
@@ -50,8 +52,8 @@ def classifier_score(
 ) -> ClassifierScore:
     """One score in [0, 1] from the descriptor rows of two sets, each given by descriptor name.
 
-    A classifier learns from equally many graphs of each set, half of the smaller one, and is scored
-    on all the others. The descriptor is chosen by cross-validation within the training graphs.
+    A classifier learns from equally many graphs of each set, half of the smaller one up to 20,000,
+    and is scored on all the others. Cross-validation on the training graphs picks the descriptor.
     ``classifier`` is any scikit-learn classifier, and is copied, not changed. The default is a
     calibrated kernel ridge model. Each set needs 8 graphs, and the bound tightens with more.
 
@@ -65,7 +67,7 @@ def classifier_score(
     random = np.random.default_rng(check_seed(seed))
     sides = _paired_rows(reference, generated)
     sizes = [len(rows) for rows in next(iter(sides.values()))]
-    half = min(sizes) // 2
+    half = min(min(sizes) // 2, MAX_TRAINING)
     orders = [random.permutation(size) for size in sizes]
     model = None if classifier is None else _prepare(classifier, int(random.integers(2**31)))
     validated, held_out = {}, {}
