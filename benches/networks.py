@@ -13,7 +13,7 @@ def power_law(nodes: int, edges: int, seed: int = 0) -> np.ndarray:
     """
     random = np.random.default_rng(seed)
     names = random.permutation(nodes).astype(np.int32)
-    rows = np.empty((int(1.05 * edges) + 1000, 2), np.int64)
+    rows = np.empty((int(1.15 * edges) + 1000, 2), np.int64)
     for block in np.array_split(rows, 1 + len(rows) // 2**20):
         block[:] = names[(nodes * random.random(block.shape) ** 3).astype(np.int32)]
     shuffled = links.split(links.Network(rows, nodes), 0, 0, negatives=None, seed=seed).train

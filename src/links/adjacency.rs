@@ -45,6 +45,10 @@ impl Adjacency {
         self.starts.len() - 1
     }
 
+    pub fn arcs(&self) -> usize {
+        self.neighbors.len()
+    }
+
     #[inline(always)]
     pub fn of(&self, node: u32) -> &[u32] {
         &self.neighbors[self.starts[node as usize]..self.starts[node as usize + 1]]

@@ -184,28 +184,34 @@ impl Sampler<'_> {
     fn rank(&self, scorer: &Scorer, hops: &mut TwoHops, anchor: u32, claims: usize) -> Vec<u32> {
         let first = self.partners(anchor).0.start;
         let salt = mix(self.request.seed, u64::from(anchor));
-        let mut ranked = Vec::new();
-        hops.visit(
-            scorer,
-            anchor % self.space.sources as u32,
-            0,
-            |node, score| {
-                ranked.push((
-                    Reverse(score.to_bits()),
-                    mix(salt, node.into()) as u32,
-                    first + node,
-                ));
-            },
-        );
         let needed = match self.taken.get(anchor as usize) {
             Some(taken) => claims * self.request.each + taken.len() + BLOCK,
             None => 2 * self.request.each,
         };
         let enough = needed + self.barred.degree(anchor) + 1;
-        if ranked.len() > enough {
-            ranked.select_nth_unstable(enough);
-            ranked.truncate(enough);
-        }
+        let (mut ranked, mut bar) = (Vec::new(), (Reverse(0), 0, 0));
+        hops.visit(
+            scorer,
+            anchor % self.space.sources as u32,
+            0,
+            |node, score| {
+                if Reverse(score.to_bits()) > bar.0 {
+                    return;
+                }
+                let entry = (
+                    Reverse(score.to_bits()),
+                    mix(salt, node.into()) as u32,
+                    first + node,
+                );
+                if entry < bar {
+                    ranked.push(entry);
+                    if ranked.len() > 2 * enough {
+                        bar = *ranked.select_nth_unstable(enough).1;
+                        ranked.truncate(enough);
+                    }
+                }
+            },
+        );
         ranked.sort_unstable();
         ranked.into_iter().map(|(.., vertex)| vertex).collect()
     }
@@ -362,6 +368,14 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
         let before = |key| space.ends(key).0 < source as u64;
         starts[source] = work::gallop(barred.keys, starts[source - 1], before);
     }
+    // While it fits the cache, a filter of the keys' hashes clears nearly every first draw.
+    const FILTER_BITS: u32 = 19;
+    let hash = |key: u64| work::hash(key, FILTER_BITS) as u32;
+    let filter = (barred.keys.len() <= work::CHUNK).then(|| {
+        let mut filter = Marks::new(1 << FILTER_BITS);
+        barred.keys.iter().for_each(|&key| filter.add(&[hash(key)]));
+        filter
+    });
     let mut out = work::zeroed(pairs.count())?;
     work::map(
         job,
@@ -370,13 +384,22 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
             let mut generator = stream(seed, chunk as u64);
             for (index, slot) in (chunk * work::CHUNK..).zip(out) {
                 let source = pairs.get(index).0;
-                let row = &barred.keys[starts[source as usize]..starts[source as usize + 1]];
-                let open = space.targets - row.len() as u64;
+                let row = || &barred.keys[starts[source as usize]..starts[source as usize + 1]];
+                if let Some(filter) = &filter {
+                    let target = below(&mut generator, space.targets);
+                    let key = space.key(source, target);
+                    let is_edge = filter.has(hash(key)) && row().binary_search(&key).is_ok();
+                    if !is_edge && !space.is_loop(source, target) {
+                        *slot = target as i64;
+                        continue;
+                    }
+                }
+                let open = space.targets - row().len() as u64;
                 if open == u64::from(space.kind == Kind::Directed) {
                     refuse!("node {source} is linked to every other node, so it has no negative");
                 }
                 *slot = loop {
-                    let target = nth_absent(space, row, below(&mut generator, open));
+                    let target = nth_absent(space, row(), below(&mut generator, open));
                     if !space.is_loop(source, target) {
                         break target as i64;
                     }

@@ -83,6 +83,9 @@ impl Buckets {
             work::cut(&mut out, sizes.iter().copied()).into_iter(),
             <(Vec<u64>, S)>::default,
             |(keys, scratch), bucket, out| {
+                if keys.capacity() < out.len() {
+                    *keys = work::zeroed(out.len() + out.len() / 4)?;
+                }
                 keys.clear();
                 for piece in self.pieces(bucket) {
                     keys.extend_from_slice(piece);

@@ -33,8 +33,7 @@ impl<'a> Tally<'a> {
 
     #[inline]
     fn add(&mut self, score: f64, count: i64) {
-        let hash = score.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::RECENT_BITS);
-        let recent = &mut self.recent[hash as usize];
+        let recent = &mut self.recent[work::hash(score.to_bits(), Self::RECENT_BITS)];
         if recent.0 != score {
             let below = self.cuts.partition_point(|&cut| cut < score);
             let bin = 2 * below + usize::from(self.cuts.get(below) == Some(&score));

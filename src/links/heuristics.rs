@@ -29,6 +29,10 @@ pub struct Scorer<'a> {
 }
 
 impl Heuristic {
+    fn only_counts(self) -> bool {
+        matches!(self, Self::CommonNeighbors | Self::Jaccard)
+    }
+
     /// What a common neighbour of this degree adds to the sum.
     fn weight(self, degree: usize) -> u128 {
         match self {
@@ -82,6 +86,22 @@ impl<'a> Scorer<'a> {
         };
         if self.heuristic == Heuristic::PreferentialAttachment {
             return work::tabulate(job, pairs.count(), |i| self.finish(0, ends(i).0, ends(i).1));
+        }
+        if let Some(matrix) = BitMatrix::worth_building(job, self, pairs.count())? {
+            let mut scores = work::zeroed(pairs.count())?;
+            work::map(job, scores.chunks_mut(1024), |chunk, scores: &mut [f64]| {
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for (index, score) in (chunk * 1024..).zip(scores.iter_mut()) {
+                            let (a, b) = ends(index);
+                            *score = self.finish(matrix.sum(a, b), a, b);
+                        }
+                    },
+                );
+                job.advance(scores.len())
+            })?;
+            return Ok(scores);
         }
         const BLOCK: usize = 1 << 24;
         let mut scores = work::zeroed(pairs.count())?;
@@ -150,10 +170,7 @@ impl<'a> Scorer<'a> {
 
     #[inline(always)]
     fn sum(&self, nodes: &[u32], is_common: impl Fn(u32) -> bool) -> u128 {
-        if matches!(
-            self.heuristic,
-            Heuristic::CommonNeighbors | Heuristic::Jaccard
-        ) {
+        if self.heuristic.only_counts() {
             return nodes.iter().filter(|&&node| is_common(node)).count() as u128;
         }
         let mut sum = 0;
@@ -167,6 +184,74 @@ impl<'a> Scorer<'a> {
             }
         }
         sum
+    }
+}
+
+/// A dense network as one row of bits for each node.
+struct BitMatrix {
+    bits: Vec<u64>,
+    words: usize,
+    /// Each node's weight and the sum of its neighbours' weights; empty if all weights are 1.
+    weights: Vec<u128>,
+    totals: Vec<u128>,
+}
+
+impl BitMatrix {
+    /// The matrix, if it is about as small as the lists and there are enough pairs to repay it.
+    fn worth_building(job: &Job, scorer: &Scorer, pairs: usize) -> Result<Option<Self>> {
+        let (graph, nodes) = (scorer.graph, scorer.graph.nodes());
+        let words = nodes.div_ceil(64);
+        if pairs <= nodes || graph.arcs() < nodes * words {
+            return Ok(None);
+        }
+        let weighted = if scorer.heuristic.only_counts() {
+            0
+        } else {
+            nodes as u32
+        };
+        let weights: Vec<_> = (0..weighted).map(|node| scorer.weight(node)).collect();
+        let mut bits = work::zeroed(nodes * words)?;
+        let totals = work::map(job, bits.chunks_mut(words), |node, row: &mut [u64]| {
+            let others = graph.of(node as u32).iter().map(|&other| other as usize);
+            others
+                .clone()
+                .for_each(|other| row[other / 64] |= 1 << (other % 64));
+            Ok(others.filter_map(|other| weights.get(other)).sum())
+        })?;
+        Ok(Some(Self {
+            bits,
+            words,
+            weights,
+            totals,
+        }))
+    }
+
+    #[inline(always)]
+    fn sum(&self, a: u32, b: u32) -> u128 {
+        let row = |node: u32| &self.bits[node as usize * self.words..][..self.words];
+        let (mut common, mut own) = (0, 0);
+        for (a, b) in row(a).iter().zip(row(b)) {
+            common += (a & b).count_ones();
+            own += (a & !b).count_ones();
+        }
+        if self.weights.is_empty() {
+            return common.into();
+        }
+        // Where most neighbours are common, subtracting the others is less work.
+        let flip = if own < common { u64::MAX } else { 0 };
+        let mut sum = 0;
+        for ((a, b), weights) in row(a).iter().zip(row(b)).zip(self.weights.chunks(64)) {
+            let mut bits = a & (b ^ flip);
+            while bits != 0 {
+                sum += weights[bits.trailing_zeros() as usize];
+                bits &= bits - 1;
+            }
+        }
+        if own < common {
+            self.totals[a as usize] - sum
+        } else {
+            sum
+        }
     }
 }
 
@@ -210,9 +295,14 @@ impl TwoHops {
                 *sum += weight;
             }
         }
+        // Nodes reached through the same one neighbour come in runs with the same sum.
+        let mut last = (0, 0.0);
         for &other in &self.reached[..count] {
             let sum = std::mem::take(&mut self.sums[other as usize]);
-            visit(other, scorer.finish(sum, node, other));
+            if sum != last.0 || scorer.heuristic == Heuristic::Jaccard {
+                last = (sum, scorer.finish(sum, node, other));
+            }
+            visit(other, last.1);
         }
     }
 }

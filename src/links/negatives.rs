@@ -86,7 +86,7 @@ fn reject_one_by_one(
     let mut slots = vec![0_u32; 1 << bits];
     let mut keys = Vec::with_capacity(barred.keys.len() + count);
     let mut insert = |keys: &mut Vec<u64>, key: u64| {
-        let mut slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize;
+        let mut slot = work::hash(key, bits);
         while slots[slot] != 0 {
             if keys[slots[slot] as usize - 1] == key {
                 return;
@@ -184,19 +184,6 @@ pub fn by_degree(
     seed: u64,
 ) -> Result<Vec<Pair>> {
     let space = network.space;
-    let degrees = EndDegrees::new(job, network)?;
-    let size = degrees.pairs();
-    let free = size
-        - barred
-            .iter()
-            .filter(|&&key| degrees.weight(key) > 0.0)
-            .count() as u64;
-    if count as u64 > free {
-        refuse!(
-            "{count} negatives are needed, but only {free} exist between nodes that have edges; \
-             ask for fewer, or for uniform ones"
-        );
-    }
     let end = |generator: &mut Generator, side: u64| {
         let random = below(generator, 2 * network.keys.len() as u64);
         let side = if space.kind == Kind::Undirected {
@@ -206,18 +193,48 @@ pub fn by_degree(
         };
         space.pair(network.keys[random as usize / 2])[side as usize] as u64
     };
-    let mut keys = reject_in_rounds(job, barred, count, size / 4, seed, |generator| {
+    let draw = |generator: &mut Generator| {
         let (source, target) = (end(generator, 0), end(generator, 1));
         (!space.is_loop(source, target)).then(|| space.key(source, target))
-    })?;
-    if keys.len() < count {
+    };
+    let with_barred = |keys: &[u64]| {
         let both = |index| {
             *keys
                 .get(index)
                 .unwrap_or_else(|| &barred[index - keys.len()])
         };
-        let known = sort::distinct(job, keys.len() + barred.len(), sort::each(both))?;
-        keys.extend(degrees.race(job, &known, count - keys.len(), mix(seed, u64::MAX - 1))?);
+        sort::distinct(job, keys.len() + barred.len(), sort::each(both))
+    };
+    // A first try usually succeeds, and then a small sample has no need to count all degrees.
+    let first = count.min(network.keys.len());
+    let mut keys = reject_in_rounds(job, barred, first, 4 * first as u64 + 64, seed, draw)?;
+    if keys.len() < count {
+        let degrees = EndDegrees::new(job, network)?;
+        let size = degrees.pairs();
+        let free = size
+            - barred
+                .iter()
+                .filter(|&&key| degrees.weight(key) > 0.0)
+                .count() as u64;
+        if count as u64 > free {
+            refuse!(
+                "{count} negatives are needed, but only {free} exist between nodes that have \
+                 edges; ask for fewer, or for uniform ones"
+            );
+        }
+        let (known, missing) = (with_barred(&keys)?, count - keys.len());
+        keys.extend(reject_in_rounds(
+            job,
+            &known,
+            missing,
+            size / 4,
+            !seed,
+            draw,
+        )?);
+        if keys.len() < count {
+            let (known, missing) = (with_barred(&keys)?, count - keys.len());
+            keys.extend(degrees.race(job, &known, missing, mix(seed, u64::MAX - 1))?);
+        }
     }
     shuffled(job, keys, mix(seed, u64::MAX), |key| space.pair(key))
 }

@@ -159,13 +159,15 @@ impl Ranking<'_> {
         let (mut steps, mut last) = (0, f64::NAN);
         while p + n > 0 {
             job.check()?;
-            let positive = n == 0 || (p > 0 && self.positives[p - 1] > self.negatives[n - 1]);
-            (p, n) = (p - usize::from(positive), n - usize::from(!positive));
-            let score = if positive {
-                self.positives[p]
-            } else {
-                self.negatives[n]
+            let top = |scores: &[f64], len: usize| {
+                *scores
+                    .get(len.wrapping_sub(1))
+                    .unwrap_or(&f64::NEG_INFINITY)
             };
+            let tops = (top(self.positives, p), top(self.negatives, n));
+            let positive = (n == 0) | (tops.0 > tops.1);
+            (p, n) = (p - usize::from(positive), n - usize::from(!positive));
+            let score = tops.0.max(tops.1);
             steps += usize::from(score != last);
             last = score;
             scores[steps - 1] = score;

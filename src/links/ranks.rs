@@ -101,40 +101,45 @@ pub fn hits<T: Score>(
 /// Some scores that include the `k` highest, or nothing if one is NaN.
 #[inline(always)]
 fn highest<T: Score>(scores: &[T], k: usize) -> Option<Vec<T>> {
-    const BLOCK: usize = 64;
-    let (first, rest) = scores.split_at(scores.len().min(4 * k));
-    if first.iter().any(|&score| score.into().is_nan()) {
+    const BLOCK: usize = 32;
+    let is_nan = |&score: &T| score.into().is_nan();
+    let lanes = (3 * k).next_multiple_of(BLOCK);
+    let mut leaders = scores[..scores.len().min(lanes)].to_vec();
+    if leaders.iter().any(is_nan) {
         return None;
     }
-    let mut leaders = first.to_vec();
-    if rest.is_empty() {
+    if scores.len() <= lanes {
         return Some(leaders);
     }
+    // The highest score in each lane of a sample gives a bar that k scores are known to reach.
+    for row in scores[..scores.len() / 2].chunks_exact(lanes) {
+        for (leader, &score) in leaders.iter_mut().zip(row) {
+            *leader = if score > *leader { score } else { *leader };
+        }
+    }
     let mut bar = keep_highest(&mut leaders, k);
-    for block in rest.chunks(BLOCK) {
-        let out_of_the_race = |(place, &score): (usize, &T)| u64::from(score <= bar) << place;
-        let losers = match block.first_chunk::<BLOCK>() {
-            Some(full) if full.iter().fold(true, |all, &score| all & (score <= bar)) => continue,
-            _ => block
-                .iter()
-                .enumerate()
-                .map(out_of_the_race)
-                .fold(0, |all, bit| all | bit),
-        };
-        let mut others = !losers & (u64::MAX >> (BLOCK - block.len()));
+    leaders.fill(bar);
+    let (blocks, rest) = scores.as_chunks::<BLOCK>();
+    for block in blocks {
+        let mut losers = 0;
+        for (place, &score) in block.iter().enumerate() {
+            losers += u32::from(score <= bar) << place;
+        }
+        let mut others = !losers;
         while others != 0 {
             let score = block[others.trailing_zeros() as usize];
-            if score.into().is_nan() {
+            if is_nan(&score) {
                 return None;
             }
             leaders.push(score);
             others &= others - 1;
         }
-        if leaders.len() >= 2 * k {
+        if leaders.len() >= 8 * k {
             bar = keep_highest(&mut leaders, k);
         }
     }
-    Some(leaders)
+    leaders.extend(rest);
+    (!rest.iter().any(is_nan)).then_some(leaders)
 }
 
 /// Keeps the `k` highest scores, and returns the lowest of those.

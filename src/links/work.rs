@@ -120,6 +120,12 @@ fn try_zeroed<T: Zeroable>(len: usize) -> Option<Vec<T>> {
     }
 }
 
+/// A slot for `key` in a table of `2^bits`, by Fibonacci hashing.
+#[inline(always)]
+pub fn hash(key: u64, bits: u32) -> usize {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize
+}
+
 /// The first index from `from` on at which `before` fails, in time logarithmic in the distance.
 #[inline(always)]
 pub fn gallop<T: Copy>(sorted: &[T], from: usize, before: impl Fn(T) -> bool) -> usize {

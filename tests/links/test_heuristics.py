@@ -41,6 +41,16 @@ def test_scores_on_a_network_with_hubs(at_each_thread_count):
         np.testing.assert_array_equal(scores[::150], links.score(network, pairs[::150]))
 
 
+@pytest.mark.parametrize("density", [0.1, 0.9])
+def test_many_pairs_of_a_dense_network_score_as_few_do(density):
+    network = random_network("undirected", 150, density)
+    pairs = links.sample_negatives(network, 400)
+    assert_matches_networkx(network, listed(pairs))
+    for heuristic in links.HEURISTICS:
+        few = links.score(network, pairs[:20], heuristic)
+        np.testing.assert_array_equal(links.score(network, pairs, heuristic)[:20], few)
+
+
 def test_scores_do_not_depend_on_node_order():
     network = random_network("undirected", 60, 0.4)
     pairs, renamed = links.sample_negatives(network, 300), np.random.default_rng(0).permutation(60)

@@ -19,6 +19,7 @@ __all__ = [
     "locate",
     "new_targets",
     "number_integers",
+    "number_names",
     "pack",
     "permutation",
     "read_columns",
@@ -97,4 +98,5 @@ def read_columns(
     text: bool,
 ) -> tuple[list[tuple[Ints, Ints | list[str]]], list[Floats]]: ...
 def number_integers(ids: Ints) -> tuple[Ints, Ints]: ...
+def number_names(names: bytes) -> tuple[Ints, list[str]]: ...
 def format_pairs(pairs: Ints, sources: _Spelling, targets: _Spelling) -> list[bytes]: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
@@ -36,6 +37,10 @@ def number_ids(ids: NDArray[Any]) -> tuple[Ints, Labels]:
         codes, labels = core.number_integers(np.require(ids.ravel(), np.int64, ["C", "A"]))
         return codes.reshape(ids.shape), labels
     flat = ids.ravel().tolist()
+    with suppress(TypeError, UnicodeError):
+        codes, texts = core.number_names(("\0".join(flat) + "\0").encode())
+        if len(codes) == len(flat):
+            return codes.reshape(ids.shape), as_labels(texts)
     first_seen: dict[Any, int] = {}
     try:
         places = np.fromiter(
@@ -63,4 +68,4 @@ def find_ids(labels: Labels, ids: NDArray[Any]) -> Ints:
         positions[codes[: len(labels)]] = np.arange(len(labels))
         return positions[codes[len(labels) :]]
     position = dict(zip(labels.tolist(), range(len(labels))))
-    return np.array([position.get(name, -1) for name in ids.tolist()], np.int64)
+    return np.fromiter(map(position.get, ids.tolist(), repeat(-1)), np.int64, len(ids))

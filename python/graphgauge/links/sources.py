@@ -12,7 +12,7 @@ from graphgauge._types import Ints
 from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import as_pairs, check_pair_shape
-from graphgauge.links.labels import Labels, as_labels, number_ids
+from graphgauge.links.labels import Labels, as_labels, find_ids, number_ids
 
 
 class Listed(NamedTuple):
@@ -88,17 +88,14 @@ def _from_sparse(matrix: Any, bipartite: bool) -> Listed:
 
 
 def _from_networkx(graph: Any, bipartite: bool) -> Listed:
-    nodes, neighbors = zip(*graph.adjacency()) if len(graph) else ((), ())
-    labels = as_labels(nodes)
+    neighbors = dict(graph.adjacency())
+    labels = as_labels(neighbors)
     # Whole numbers are sorted, so that the nodes 0 to n - 1 keep their numbers.
     order = np.argsort(labels) if labels.dtype != object else np.arange(len(labels))
-    numbers = np.argsort(order)
-    degrees = np.fromiter(map(len, neighbors), np.int64, len(nodes))
-    ends = chain.from_iterable(neighbors)
-    if labels.dtype == object or not np.array_equal(labels, numbers):
-        ends = map(dict(zip(nodes, numbers.tolist())).__getitem__, ends)  # type: ignore[assignment]
-    targets = np.fromiter(ends, np.int64, int(degrees.sum()))
-    pairs, labels = np.stack([np.repeat(numbers, degrees), targets]).T, labels[order]
+    labels = labels[order]
+    degrees = np.fromiter(map(len, neighbors.values()), np.int64, len(labels))
+    ends = np.fromiter(chain.from_iterable(neighbors.values()), labels.dtype, int(degrees.sum()))
+    pairs = np.stack([np.repeat(np.argsort(order), degrees), find_ids(labels, ends)]).T
     if not bipartite:
         directed = bool(graph.is_directed())
         return Listed(pairs, (len(labels),), (labels,), directed, mirrored=not directed)

@@ -119,6 +119,20 @@ pub fn number(
     number_text(job, &text.collect::<Vec<_>>(), shard_count)
 }
 
+/// Numbers names that each end with a zero byte.
+pub fn number_names(job: &Job, names: &[u8]) -> Result<Numbered> {
+    let shard_count = shards_for(names.len());
+    let ranges = super::pieces(names, 0, |byte| byte == 0);
+    let pieces = work::map(job, ranges.into_iter(), |_, range| {
+        let mut ids = Ids::default();
+        for name in names[range.start..range.end - 1].split(|&byte| byte == 0) {
+            ids.push_text(name, shard_count);
+        }
+        Ok(ids)
+    })?;
+    number(job, pieces, shard_count, true)
+}
+
 fn number_text(job: &Job, pieces: &[(&[u8], &[Shard])], shard_count: usize) -> Result<Numbered> {
     // For each shard: its distinct names, and for each piece the places of its names among those.
     let found = work::map(job, 0..shard_count, |_, shard| {

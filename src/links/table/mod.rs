@@ -45,16 +45,21 @@ struct Piece {
     unclosed: Option<usize>,
 }
 
-pub fn read(job: &Job, data: &[u8], layout: &Layout) -> Result<Columns> {
+/// `data` from `start` on, cut just after bytes at which `is_end` holds.
+fn pieces(data: &[u8], mut start: usize, is_end: fn(u8) -> bool) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
-    let mut start = layout.start;
     while start < data.len() {
         let from = data.len().min(start + PIECE);
-        let line = data[from..].iter().position(|&byte| is_line_end(byte));
-        let end = line.map_or(data.len(), |length| from + length + 1);
+        let rest = data[from..].iter().position(|&byte| is_end(byte));
+        let end = rest.map_or(data.len(), |length| from + length + 1);
         ranges.push(start..end);
         start = end;
     }
+    ranges
+}
+
+pub fn read(job: &Job, data: &[u8], layout: &Layout) -> Result<Columns> {
+    let ranges = pieces(data, layout.start, is_line_end);
     let shards = ids::shards_for(data.len());
     // A cut inside a quoted field leaves its piece unclosed, and makes nonsense of the next one.
     let parsed = work::map(job, ranges.into_iter(), |_, range| {

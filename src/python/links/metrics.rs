@@ -122,7 +122,7 @@ fn row_ranks<'py>(
 ) -> PyResult<Option<(Vector<'py, f64>, u32)>> {
     let py = positives.py();
     let ranks = with_slices!(positives, negatives, {
-        run(py, negatives.len() / 16, |job| {
+        run(py, negatives.len() / 8, |job| {
             ranks::in_rows(job, positives, negatives, tie_share)
         })
     })?;

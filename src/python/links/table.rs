@@ -123,6 +123,14 @@ fn number_integers<'py>(py: Python<'py>, ids: PyReadonlyArray1<i64>) -> PyResult
     )
 }
 
+#[pyfunction]
+fn number_names<'py>(py: Python<'py>, names: &[u8]) -> PyResult<Coded<'py>> {
+    coded(
+        py,
+        run(py, names.len() / 4, |job| ids::number_names(job, names))?,
+    )
+}
+
 /// The Python `Spelling` tuple: text and its starts, or integer labels alone, or neither.
 #[derive(FromPyObject)]
 struct Spelling<'py>(
@@ -158,5 +166,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(format_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(line_number, module)?)?;
     module.add_function(wrap_pyfunction!(number_integers, module)?)?;
+    module.add_function(wrap_pyfunction!(number_names, module)?)?;
     module.add_function(wrap_pyfunction!(read_columns, module)?)
 }

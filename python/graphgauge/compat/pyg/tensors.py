@@ -25,7 +25,7 @@ def tensor_beside(other: Tensor, array: NDArray[Any]) -> Tensor:
     import torch
 
     tensor = torch.from_numpy(array)
-    return tensor if other.is_cpu else tensor.to(other.device)
+    return tensor if other.device.type == "cpu" else tensor.to(other.device)
 
 
 def torch_seed() -> int:
