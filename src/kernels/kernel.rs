@@ -20,6 +20,14 @@ pub enum Metric {
 }
 
 impl Metric {
+    /// Σ|x| for the Manhattan metric, and else Σx².
+    pub fn norm(self, values: &[f64]) -> f64 {
+        match self {
+            Self::Manhattan => values.iter().map(|value| value.abs()).sum(),
+            _ => values.iter().map(|value| value * value).sum(),
+        }
+    }
+
     /// The measure of one pair, by direct differences.
     pub fn between(self, a: Row, b: Row) -> f64 {
         let (mut i, mut j, mut total, mut surplus) = (0, 0, 0.0, 0.0);

@@ -3,12 +3,13 @@
 //! [`Pairs`] cuts all pairs of two sets of rows into blocks for the threads, and each block into
 //! cache-sized tiles. Matrices, sums, resampling and nearest neighbours are consumers of those tiles.
 
+mod dense;
 mod kernel;
 mod layout;
 pub mod matrix;
 pub mod neighbors;
 mod pairs;
-mod panel;
+mod sparse;
 pub mod sums;
 
 pub use kernel::{Kernel, Metric};
@@ -20,7 +21,7 @@ pub const TILE_WIDTH: usize = 32;
 /// One row of a tile.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub struct Line(pub [f64; TILE_WIDTH]);
+pub struct Line<T = f64>(pub [T; TILE_WIDTH]);
 
 impl Line {
     /// Up to [`TILE_WIDTH`] values, padded with zeros.

@@ -5,8 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::layout::Layout;
-use super::panel::Panel;
+use super::layout::{Layout, Panel};
 use super::{Kernel, Line, Metric, TILE_WIDTH};
 use crate::error::Result;
 use crate::rows::Rows;
@@ -18,12 +17,7 @@ const WAVE: usize = 512;
 
 /// Where the measures of pairs come from.
 enum Source<'a> {
-    Rows {
-        /// One set for its own pairs, or two.
-        sides: Vec<Rows<'a>>,
-        metric: Metric,
-        layout: Layout,
-    },
+    Rows(Layout<'a>),
     /// A row-major matrix of this width, from a caller's own kernel.
     Matrix(&'a [f64], usize),
 }
@@ -87,16 +81,7 @@ impl<'a> Pairs<'a> {
             (sides[0].len(), sides[sides.len() - 1].len()),
             sides.len() == 1,
         );
-        let layout = Layout::new(&sides, metric);
-        Self::new(
-            Source::Rows {
-                sides,
-                metric,
-                layout,
-            },
-            shape,
-            triangle,
-        )
+        Self::new(Source::Rows(Layout::new(sides, metric)), shape, triangle)
     }
 
     fn new(source: Source<'a>, (rows, columns): (usize, usize), triangle: bool) -> Self {
@@ -167,7 +152,9 @@ impl<'a> Pairs<'a> {
         let mut pairs = 0;
         for columns in spans(block.columns.clone(), TILE_WIDTH) {
             job.check()?;
-            self.load(&mut panel, columns.clone());
+            if let Source::Rows(layout) = &self.source {
+                layout.load(&mut panel, columns.clone());
+            }
             let end = if self.triangle {
                 block.rows.end.min(columns.end)
             } else {
@@ -190,43 +177,9 @@ impl<'a> Pairs<'a> {
         job.advance(pairs)
     }
 
-    fn load(&self, panel: &mut Panel, columns: Range<usize>) {
-        let side = usize::from(!self.triangle);
-        match &self.source {
-            Source::Rows {
-                layout: Layout::Dense(sides),
-                ..
-            } => panel.load_dense(&sides[side], columns),
-            Source::Rows {
-                layout: Layout::Sparse { sides, features },
-                ..
-            } => {
-                panel.load_sparse(&sides[side], *features, columns);
-            }
-            Source::Matrix(..) => {}
-        }
-    }
-
     fn measure(&self, panel: &mut Panel, first: usize, columns: &Range<usize>, tile: &mut [Line]) {
         match &self.source {
-            Source::Rows {
-                layout: Layout::Dense(sides),
-                metric,
-                ..
-            } => {
-                panel.measure_dense(*metric, &sides[0], first, tile);
-            }
-            Source::Rows {
-                layout: Layout::Sparse { sides, .. },
-                metric,
-                sides: rows,
-            } => {
-                let directly = |row: usize, lane: usize| {
-                    let other = rows[rows.len() - 1].row(columns.start + lane);
-                    metric.between(rows[0].row(row), other)
-                };
-                panel.measure_sparse(*metric, &sides[0], first, tile, &directly);
-            }
+            Source::Rows(layout) => layout.measure(panel, first, columns.start, tile),
             Source::Matrix(values, width) => {
                 for (row, line) in (first..).zip(tile) {
                     *line = Line::of(&values[row * width..][columns.clone()]);

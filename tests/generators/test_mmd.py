@@ -64,6 +64,32 @@ def test_many_blocks_and_threads(kernel, at_each_thread_count):
     assert others == [first, first]
 
 
+@each_kernel
+@pytest.mark.parametrize(
+    ("width", "totals", "divided"),
+    [
+        (40, [64], True),
+        (40, [255], True),
+        (40, [256], True),
+        (40, range(1, 10), True),
+        (40, [65_534], True),
+        (40, [65_536], True),
+        (40, [255], False),
+        (40, [257], False),
+        (3000, [30], False),
+    ],
+)
+def test_histograms_that_are_summed_as_counts(kernel, width, totals, divided):
+    random = np.random.default_rng(0)
+    sizes = random.choice(totals, 300)
+    rows = np.array([random.multinomial(size, random.dirichlet([0.1] * width)) for size in sizes])
+    # Two rows with everything in one bin have the largest overlap that there can be.
+    rows[[0, -1]], sizes[[0, -1]] = np.eye(width)[0] * max(totals), max(totals)
+    rows = rows / sizes[:, None] if divided else rows.astype(float)
+    x, y = rows[:140], rows[140:]
+    assert_allclose(kernel(x, y), oracles.kernel_matrix(kernel, x, y), rtol=1e-10, atol=1e-13)
+
+
 @pytest.mark.parametrize("estimator", ["unbiased", "biased"])
 def test_a_sweep_equals_its_single_values(estimator):
     x, y = (oracles.random_rows(seed, 150, 50, 0.2, copies=True) for seed in (1, 2))
