@@ -1,19 +1,44 @@
 //! Graph sets and rows cross the boundary as NumPy arrays, without copies.
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{Element, IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::graph::{GraphBuffer, GraphSet};
 use crate::rows::{RowBuffer, Rows};
 
+/// A borrowed array that is always a valid slice.
+///
+/// Arrays that were unpickled from a network buffer, as by Dask, can be misaligned, and are copied.
+pub struct Array<'py, T: Element>(PyReadonlyArray1<'py, T>);
+
+impl<'py, T: Element + 'py> FromPyObject<'_, 'py> for Array<'py, T> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArray1<T> = object.extract()?;
+        Ok(Self(match array.as_slice() {
+            Ok(_) => array,
+            Err(_) => object.call_method0("copy")?.extract()?,
+        }))
+    }
+}
+
+impl<'py, T: Element> std::ops::Deref for Array<'py, T> {
+    type Target = PyReadonlyArray1<'py, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
 /// The Python `GraphArrays` tuple.
 #[derive(FromPyObject)]
 pub struct GraphArrays<'py>(
-    PyReadonlyArray1<'py, i64>,
-    PyReadonlyArray1<'py, i64>,
-    PyReadonlyArray1<'py, u32>,
-    Option<PyReadonlyArray1<'py, i64>>,
-    Option<PyReadonlyArray1<'py, i64>>,
+    Array<'py, i64>,
+    Array<'py, i64>,
+    Array<'py, u32>,
+    Option<Array<'py, i64>>,
+    Option<Array<'py, i64>>,
 );
 
 impl GraphArrays<'_> {
@@ -39,9 +64,9 @@ impl GraphArrays<'_> {
 /// The Python `RowArrays` tuple.
 #[derive(FromPyObject)]
 pub struct RowArrays<'py>(
-    PyReadonlyArray1<'py, i64>,
-    PyReadonlyArray1<'py, i64>,
-    PyReadonlyArray1<'py, f64>,
+    Array<'py, i64>,
+    Array<'py, i64>,
+    Array<'py, f64>,
 );
 
 impl RowArrays<'_> {

@@ -1,9 +1,9 @@
 //! Bindings for validity tests and isomorphism certificates.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::arrays::GraphArrays;
+use super::arrays::{Array, GraphArrays};
 use super::gateway;
 use crate::refuse;
 use crate::structure::{certificates, map_graphs, sbm, shapes};
@@ -34,7 +34,7 @@ fn certify<'py>(
 #[pyfunction]
 fn first_equal<'py>(
     py: Python<'py>,
-    batches: Vec<(PyReadonlyArray1<u8>, PyReadonlyArray1<i64>)>,
+    batches: Vec<(Array<u8>, Array<i64>)>,
 ) -> PyResult<Array<'py, i64>> {
     let batches = batches
         .iter()

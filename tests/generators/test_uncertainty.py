@@ -98,7 +98,9 @@ def test_a_true_null(null_reports):
     assert 0.03 <= np.mean(pvalues <= 0.05) <= 0.07
     assert 0.025 <= np.mean([report.pvalue <= 0.05 for report in null_reports]) <= 0.075
     assert 0.9 <= np.mean((intervals[..., 0] <= 0) & (intervals[..., 1] >= 0)) <= 0.99
-    assert_allclose(np.sqrt(np.mean(errors**2, axis=0)), values.std(axis=0), rtol=0.35)
+    assert_allclose(np.median(errors, axis=0), values.std(axis=0), rtol=0.2)
+    # Keeping the first-order part from going negative can add up to 40% under a true null.
+    assert (np.sqrt(np.mean(errors**2, axis=0)) < 1.45 * values.std(axis=0)).all()
 
 
 def test_the_aggregated_test_keeps_its_level_and_has_power():

@@ -32,7 +32,7 @@ def command(format: str, html: str | None, seed: int) -> None:
     }
     comparison = compare(reference, models, train, validity="planar", seed=seed, stability=html is not None)
     links = demo_tables(seed)
-    data = {"generators": comparison, "links": [dict(zip(t.columns, row)) for t in links for row in t.rows]}
+    data = {"generators": comparison, "links": links}
     if format == "table":
         click.echo("Four generators, against a reference of planar graphs with 64 nodes.\n")
     options.show(format, data, *comparison.tables(format), *links)

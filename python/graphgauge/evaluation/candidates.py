@@ -55,7 +55,9 @@ def judge(
     noise = np.maximum(np.sqrt(np.mean(null**2, axis=1)), rounding)[:, None]
     mean = curves.mean(axis=2)
     rise = mean[..., 1:] - mean[..., :1]
-    flat = rise.max(axis=2) <= _RISE * noise
+    # Narrow kernels have rare large values by chance, so nearly every repeat must show the rise.
+    usual = np.quantile(curves[..., 1:], 0.25, axis=2, method="lower")
+    flat = np.minimum(usual, rise).max(axis=2) <= _RISE * noise
     x, y = np.asarray(levels, float), curves
     if method == "spearman":
         x, y = _ranks(x), _ranks(y)
@@ -81,7 +83,11 @@ def summary(correlation: Floats, stability: Floats, sensitivity: Floats) -> list
         return [None, None, None]
     # A geometric mean, so that the perturbation that is easiest to see does not decide alone.
     typical = np.expm1(np.log1p(np.nan_to_num(sensitivity)).mean())
-    return [float(np.nan_to_num(correlation).mean()), float(stability[rising].mean()), float(typical)]
+    return [
+        float(np.nan_to_num(correlation).mean()),
+        float(stability[rising].mean()),
+        float(typical),
+    ]
 
 
 def best(candidates: Sequence[Candidate]) -> Candidate | None:

@@ -59,11 +59,17 @@ class Pair(Result):
             return f"{self.first} and {self.second} can't be told apart"
         sides = ((self.first, self.first_closer), (self.second, self.second_closer))
         return "; ".join(
-            f"{model} is closer on {', '.join(map(title_of, names))}" for model, names in sides if names
+            f"{model} is closer on {', '.join(map(title_of, names))}"
+            for model, names in sides
+            if names
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "distinguishable": self.distinguishable, "verdict": self.verdict}
+        return {
+            **super().to_dict(),
+            "distinguishable": self.distinguishable,
+            "verdict": self.verdict,
+        }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +109,9 @@ class Comparison(Presented, Result):
             [place, model, self.mean_ranks[model], verdicts.get(step, "")]
             for place, (model, step) in enumerate(zip(self.ranking, [*steps, ("", "")]), 1)
         ]
-        notes = ["Models are compared in pairs on their shared reference, at 5% over all descriptors."]
+        notes = [
+            "Models are compared in pairs on their shared reference, at 5% over all descriptors."
+        ]
         notes += [
             f"{pair.verdict} either."
             for pair in self.pairs
@@ -143,7 +151,9 @@ def compare(
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError("compare needs a dict of at least two models; for one, use evaluate")
     grid = None if sigmas is None else sorted({positive("a sigma", sigma) for sigma in sigmas})
-    evaluator = (_MappingEvaluator if stability else Evaluator)(reference, train, protocol, **options)
+    evaluator = (_MappingEvaluator if stability else Evaluator)(
+        reference, train, protocol, **options
+    )
     reports: Reports = evaluator(models)
     ranks = _mean_ranks(reports.runs)
     ranking = list(ranks)
@@ -160,10 +170,15 @@ def compare(
 def _mean_ranks(runs: Mapping[str, Sequence[Report]]) -> dict[str, float]:
     """Best first. Equal mean ranks are ordered by MMD², scaled to [0, 1] for each descriptor."""
     values = np.array(
-        [np.mean([[s.mmd2 for s in r.scores.values()] for r in each], axis=0) for each in runs.values()]
+        [
+            np.mean([[s.mmd2 for s in r.scores.values()] for r in each], axis=0)
+            for each in runs.values()
+        ]
     )
     gaps = values[:, None] - values[None]
-    ranks = (0.5 + (gaps > 1e-12).sum(axis=1) + (np.abs(gaps) <= 1e-12).sum(axis=1) / 2).mean(axis=1)
+    ranks = (0.5 + (gaps > 1e-12).sum(axis=1) + (np.abs(gaps) <= 1e-12).sum(axis=1) / 2).mean(
+        axis=1
+    )
     scaled = (values - values.min(axis=0)) / np.maximum(np.ptp(values, axis=0), 1e-12)
     names = list(runs)
     return {names[i]: float(ranks[i]) for i in np.lexsort((scaled.mean(axis=1), ranks))}
@@ -187,7 +202,9 @@ def _difference(first: Sequence[Report], second: Sequence[Report], name: str) ->
         return Difference(value, None, 1.0)
     # Runs share the reference, so their mean is taken to be as uncertain as one of them. Where they
     # scatter more than sampling explains, as separate trainings may, that scatter decides.
-    spreads = [np.var([e.mmd2 for e in side if e], ddof=1) / len(side) for side in estimates if side[1:]]
+    spreads = [
+        np.var([e.mmd2 for e in side if e], ddof=1) / len(side) for side in estimates if side[1:]
+    ]
     stderr = math.sqrt(max(float(np.mean(np.square(errors))), sum(spreads)))
     pvalue = math.erfc(abs(value) / max(stderr, 1e-12) / math.sqrt(2))
     return Difference(value, stderr, pvalue)

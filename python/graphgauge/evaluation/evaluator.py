@@ -160,7 +160,9 @@ class Evaluator:
         pvalue = None
         if self._resamples:
             drawing = self.protocol.estimator, self._resamples, self._plan.seed
-            values = np.vstack([permuted(p.x, p.y, [p.kernel], *drawing) for p in problems.values()])
+            values = np.vstack(
+                [permuted(p.x, p.y, [p.kernel], *drawing) for p in problems.values()]
+            )
             for key, own in zip(problems, pvalues(values)[:, 0]):
                 scores[key] = replace(scores[key], pvalue=float(own))
             pvalue = joint_pvalue(values)
@@ -222,14 +224,18 @@ class Evaluator:
             if "unique" in self._extras:
                 raise InputError("uniqueness needs the graphs, and these are descriptor rows")
             return None
-        return tally(generated.certificates, None if self._train is None else self._train.certificates)
+        return tally(
+            generated.certificates, None if self._train is None else self._train.certificates
+        )
 
     def _classify(self, problems: dict[str, Problem]) -> ClassifierScore | None:
         if "classifier" not in self._extras and self._classifier is None:
             return None
         reference = {key: problem.x for key, problem in problems.items()}
         generated = {key: problem.y for key, problem in problems.items()}
-        return classifier_score(reference, generated, classifier=self._classifier, seed=self._plan.seed)
+        return classifier_score(
+            reference, generated, classifier=self._classifier, seed=self._plan.seed
+        )
 
 
 def _validity_name(validity: Validity | None) -> str | None:

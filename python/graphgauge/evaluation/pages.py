@@ -32,7 +32,11 @@ def write_report(result: Presented, path: PathLike, winners: Figure | None = Non
         result.plot_descriptors(),
     ]
     if plots.drawable(result.runs):
-        blocks += [Heading("Sample graphs"), "Chosen at random, not for their looks.", result.plot_graphs()]
+        blocks += [
+            Heading("Sample graphs"),
+            "Chosen at random, not for their looks.",
+            result.plot_graphs(),
+        ]
     write_page(path, "Generated graphs against the reference", blocks)
 
 
@@ -49,6 +53,7 @@ def _curves(protocol: Protocol) -> list[Block]:
     return [
         Heading("How the protocol was chosen"),
         "MMD² between one half of the reference and the other half, perturbed by growing amounts. "
-        "These settings followed the level best, and no model had a part in choosing them.",
+        "These settings followed the level best, and no model had a part in choosing them. Flat "
+        "curves are left out.",
         figure,
     ]

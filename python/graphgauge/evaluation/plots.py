@@ -34,7 +34,9 @@ _DRAWN_NODES = 500
 def _sets(runs: Mapping[str, Sequence[Report]]) -> list[tuple[str, str, Descriptions]]:
     """The name, colour and excerpt of the reference, and of each model's first set."""
     reference = next(iter(runs.values()))[0]._described[0]
-    models = [(name, color(i), each[0]._described[1]) for i, (name, each) in enumerate(runs.items())]
+    models = [
+        (name, color(i), each[0]._described[1]) for i, (name, each) in enumerate(runs.items())
+    ]
     return [("Reference", _REFERENCE, reference), *models]
 
 
@@ -49,7 +51,11 @@ def _wrapped(count: int, label: str, size: tuple[float, float]) -> tuple[Figure,
 
 def _legend(figure: Figure, handles: list[Any]) -> None:
     figure.legend(
-        handles=handles, loc="outside lower center", ncols=min(len(handles), 6), frameon=False, fontsize=9
+        handles=handles,
+        loc="outside lower center",
+        ncols=min(len(handles), 6),
+        frameon=False,
+        fontsize=9,
     )
 
 
@@ -83,7 +89,9 @@ def _profile(descriptor: Descriptor, sets: list[Rows]) -> tuple[Floats, str, lis
     pooled = Rows.concat(sets)
     if pooled.width > 2000:
         columns, inverse = np.unique(pooled.arrays[1], return_inverse=True)
-        order = np.argsort(-np.bincount(inverse, np.abs(pooled.arrays[2])), kind="stable")[:_COMMONEST]
+        order = np.argsort(-np.bincount(inverse, np.abs(pooled.arrays[2])), kind="stable")[
+            :_COMMONEST
+        ]
         kept = np.sort(order)
         by_size = np.searchsorted(kept, order)
         matrices = [select_columns(rows, columns[kept]).toarray()[:, by_size] for rows in sets]
@@ -92,7 +100,10 @@ def _profile(descriptor: Descriptor, sets: list[Rows]) -> tuple[Floats, str, lis
     if isinstance(descriptor, Clustering):
         positions, label = (positions + 0.5) / descriptor.bins, "clustering coefficient"
     elif isinstance(descriptor, Spectral):
-        positions, label = 2 * (positions + 0.5) / descriptor.bins, "eigenvalue"
+        # A graph has fewer eigenvalues than there are bins, so fine bins show only noise.
+        firsts = np.arange(0, descriptor.bins, -(-descriptor.bins // 50))
+        middles = (firsts + np.append(firsts[1:], descriptor.bins)) / descriptor.bins
+        return middles, "eigenvalue", [np.add.reduceat(r.to_numpy(), firsts, axis=1) for r in sets]
     elif isinstance(descriptor, (Degree, Orbit)):
         label = descriptor.name
     return positions, label, [rows.to_numpy(pooled.width) for rows in sets]
@@ -127,14 +138,21 @@ def graphs(runs: Mapping[str, Sequence[Report]], count: int) -> Figure:
             path = np.full((graph.number_of_edges(), 3, 2), np.nan)
             path[:, :2] = points[np.array(graph.edges, int).reshape(-1, 2)]
             axes.plot(*path.reshape(-1, 2).T, color="#999999", linewidth=0.4)
-            axes.scatter(*points.T, s=min(18, 300 / len(graph) + 1), color=tint, zorder=3, linewidths=0)
+            axes.scatter(
+                *points.T, s=min(18, 300 / len(graph) + 1), color=tint, zorder=3, linewidths=0
+            )
     return figure
 
 
 def winners(stability: Stability, protocol: Protocol) -> Figure:
     rows = len(protocol.measures)
-    columns = max(sum(each.descriptor == name for each in stability.maps) for name in protocol.measures)
-    heights = [max(1.6, *(len(m.bins) for m in stability.maps if m.descriptor == n)) for n in protocol.measures]
+    columns = max(
+        sum(each.descriptor == name for each in stability.maps) for name in protocol.measures
+    )
+    heights = [
+        max(1.6, *(len(m.bins) for m in stability.maps if m.descriptor == n))
+        for n in protocol.measures
+    ]
     size = (9.6 / max(columns, 2), 0.85 + 0.2 * sum(heights) / rows + 0.4 / rows)
     figure, grid = panels(rows, columns, size=size)
     figure.set_label("Which model wins at each setting")
@@ -145,13 +163,16 @@ def winners(stability: Stability, protocol: Protocol) -> Figure:
             unused.set_visible(False)
         for axes, each in zip(row, maps):
             _draw_map(axes, each)
-            if each.kernel == type(kernel).__name__:
-                at = np.interp(np.log(kernel.spec(0)[1] / getattr(kernel, "distance_scaling", 1)), np.log(each.sigmas), range(len(each.sigmas)))
+            sigma = getattr(kernel, "sigma", 0)
+            if each.kernel == type(kernel).__name__ and each.sigmas[0] <= sigma <= each.sigmas[-1]:
+                at = np.interp(np.log(sigma), np.log(each.sigmas), range(len(each.sigmas)))
                 axes.plot(at, each.bins.index(bins_of(descriptor)), **_STAR)
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    handles: list[Any] = [Patch(color=color(i), label=literal(m)) for i, m in enumerate(stability.shares)]
+    handles: list[Any] = [
+        Patch(color=color(i), label=literal(m)) for i, m in enumerate(stability.shares)
+    ]
     if any((each.winners < 0).any() for each in stability.maps):
         handles.append(Patch(color=_TIE, label="tie"))
     _legend(figure, [*handles, Line2D([], [], label="the protocol", **_STAR)])
@@ -199,15 +220,16 @@ def curves(protocol: Protocol) -> Figure | None:
     except (KeyError, TypeError, ValueError, AttributeError):
         return None
     figure, grid = _wrapped(len(by_measure), "MMD² against the level of perturbation", (4.6, 2.7))
+    kinds, lines = list(dict.fromkeys(k for each in by_measure.values() for k in each)), {}
     for axes, (name, by_kind) in zip(grid, by_measure.items()):
-        lines = [
-            axes.plot(levels, values, "o-", color=color(i), label=literal(kind), markersize=2.5)[0]
-            for i, (kind, values) in enumerate(by_kind.items())
-        ]
+        for kind, values in by_kind.items():
+            # Correlation ignores scale, and the curves of one panel differ by powers of ten.
+            scaled, tint = values / (np.abs(values).max() or 1), color(kinds.index(kind))
+            (lines[kind],) = axes.plot(levels, scaled, ".-", color=tint, label=literal(kind))
         descriptor, kernel = protocol.measures[name]
         bins = f", {bins_of(descriptor)} bins" if bins_of(descriptor) else ""
         axes.set_title(literal(f"{title_of(name)}{bins}: {kernel}"), fontsize=10)
         axes.set_xlabel("level", fontsize=9)
-        axes.set_ylabel("MMD²", fontsize=9)
-    _legend(figure, lines)
+        axes.set_ylabel("MMD² / its largest value", fontsize=9)
+    _legend(figure, list(lines.values()))
     return figure

@@ -66,9 +66,15 @@ class Selection(Result):
                 rows.append([title_of(name), None, NO_SETTING, None, None, None, None])
             else:
                 figures = each.correlation, each.stability, each.sensitivity, each.cost
-                rows.append([title_of(name), grids.bins_of(each.descriptor), str(each.kernel), *figures])
+                rows.append(
+                    [title_of(name), grids.bins_of(each.descriptor), str(each.kernel), *figures]
+                )
         used, of = self.settings["graphs"], self.settings["reference_graphs"]
-        sample = f"{used:,} reference graphs" if used == of else f"a subsample of {used:,} of the {of:,} reference graphs"
+        sample = (
+            f"{used:,} reference graphs"
+            if used == of
+            else f"a subsample of {used:,} of the {of:,} reference graphs"
+        )
         notes = [
             f"Correlation: {self.settings['correlation'].title()}'s, of MMD² with the level of "
             f"{', '.join(self.settings['perturbations'])}; a flat curve counts as 0.",
@@ -78,7 +84,15 @@ class Selection(Result):
             f"The most sensitive candidate within {candidates.NEAR_TIE} of the best correlation wins.",
             f"From {sample}, with {self.settings['repeats']} repeats and seed {self.settings['seed']}.",
         ]
-        columns = ["Descriptor", "Bins", "Kernel", "Correlation", "Stability", "Sensitivity", "Cost"]
+        columns = [
+            "Descriptor",
+            "Bins",
+            "Kernel",
+            "Correlation",
+            "Stability",
+            "Sensitivity",
+            "Cost",
+        ]
         return Table(columns, rows, "Candidates" if all_candidates else "Selected settings", notes)
 
     def plot_curves(self) -> Figure:
@@ -227,11 +241,23 @@ class _Trial:
         null = np.vstack([against(fixed, [rows[moved]]) for fixed, moved in self.halves]).T
         cost = len(rows.arrays[1]) / len(rows)
         found = []
-        for kernel, own, *figures in zip(kernels, curves, *candidates.judge(curves, null, self.levels, method)):
+        for kernel, own, *figures in zip(
+            kernels, curves, *candidates.judge(curves, null, self.levels, method)
+        ):
             correlation, stability, sensitivity = candidates.summary(*figures)
             by_kind = dict(zip(self.kinds, plain(figures[0])))
             found.append(
-                Candidate(name, descriptor, kernel, correlation, by_kind, stability, sensitivity, cost, own)
+                Candidate(
+                    name,
+                    descriptor,
+                    kernel,
+                    correlation,
+                    by_kind,
+                    stability,
+                    sensitivity,
+                    cost,
+                    own,
+                )
             )
         return found
 
@@ -245,7 +271,9 @@ def _names(given: str | Iterable[str], what: str) -> list[str]:
 
 def _perturbations(given: str | Iterable[str] | None, graphs: GraphSet) -> list[str]:
     if given is not None:
-        return [choice("a perturbation", kind, PERTURBATIONS) for kind in _names(given, "perturbations")]
+        return [
+            choice("a perturbation", kind, PERTURBATIONS) for kind in _names(given, "perturbations")
+        ]
     labels = {"relabel_nodes": graphs.arrays[3], "relabel_edges": graphs.arrays[4]}
     # Changing a label takes another label to change it to.
     return [
@@ -269,7 +297,9 @@ def _usable(reference: Any, most: int, seed: int) -> tuple[GraphSet, int]:
             f"select takes graphs of up to about {math.isqrt(2 * _MOST_PAIRS // _LEAST_GRAPHS):,} "
             f"nodes, since adding edges makes them complete, and these have about {(2 * pairs) ** 0.5:,.0f}"
         )
-    return (graphs if fitting >= len(graphs) else sample_graphs(graphs, "", fitting, seed)[0]), total
+    return (
+        graphs if fitting >= len(graphs) else sample_graphs(graphs, "", fitting, seed)[0]
+    ), total
 
 
 def _protocol(chosen: dict[str, Candidate | None], settings: dict[str, Any]) -> Protocol | None:
@@ -280,6 +310,7 @@ def _protocol(chosen: dict[str, Candidate | None], settings: dict[str, Any]) -> 
         name: {
             kind: [float(f"{value:.4g}") for value in curve]
             for kind, curve in zip(settings["perturbations"], each._curves.mean(axis=1))
+            if each.correlations[kind] is not None
         }
         for name, each in found.items()
     }

@@ -98,7 +98,9 @@ class Plan:
         if self.validity is not None:
             raise InputError("validity needs the graphs, and these are descriptor rows")
         rows = {descriptor: described[descriptor] for descriptor in self.descriptors}
-        return replace(described, rows=rows, labelled=described.labelled if self._sees_labels else {})
+        return replace(
+            described, rows=rows, labelled=described.labelled if self._sees_labels else {}
+        )
 
     def _of_graphs(self, graphs: GraphSet, number: int) -> Descriptions:
         has_nodes = graphs.num_nodes > 0
@@ -178,7 +180,9 @@ def _stream(items: Iterable[Any], split: bool) -> Iterator[GraphSet | Descriptio
             continue
         # Arrays are converted at once, since a sampler may fill the same buffer again.
         gathered.append(item if hasattr(item, "is_multigraph") else _converted(item))
-        if len(gathered) >= _GATHERED or (isinstance(gathered[-1], GraphSet) and len(gathered[-1]) > 16):
+        if len(gathered) >= _GATHERED or (
+            isinstance(gathered[-1], GraphSet) and len(gathered[-1]) > 16
+        ):
             yield from _flush(gathered)
     yield from _flush(gathered)
 

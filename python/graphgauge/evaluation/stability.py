@@ -67,14 +67,18 @@ class WinnerMap(Result):
         """Every step in σ, then every step in bins, that changes the winner."""
         winners = self.winners
         rows, columns = range(len(self.bins)), range(len(self.sigmas))
-        lines = [[(r, c) for c in columns] for r in rows] + [[(r, c) for r in rows] for c in columns]
+        lines = [[(r, c) for c in columns] for r in rows] + [
+            [(r, c) for r in rows] for c in columns
+        ]
         flips = []
         for line in lines:
             decided = [cell for cell in line if winners[cell] >= 0]
             for a, b in zip(decided, decided[1:]):
                 if winners[a] != winners[b]:
                     before, after = ((self.bins[r], self.sigmas[c]) for r, c in (a, b))
-                    flips.append(Flip(before, after, self.models[winners[a]], self.models[winners[b]]))
+                    flips.append(
+                        Flip(before, after, self.models[winners[a]], self.models[winners[b]])
+                    )
         return flips
 
     def to_dict(self) -> dict[str, Any]:
@@ -103,7 +107,9 @@ class Stability(Result):
         if self.subsampled:
             notes.append(f"Sets were subsampled to {MAP_GRAPHS:,} graphs for this table.")
         columns = ["Descriptor", "Kernel", *self.shares, "The winner flips"]
-        return Table(columns, rows, "Percentage of the settings of σ and bins that each model wins", notes)
+        return Table(
+            columns, rows, "Percentage of the settings of σ and bins that each model wins", notes
+        )
 
     def __str__(self) -> str:
         return str(self.table())
@@ -155,17 +161,24 @@ def map_winners(
                 grid = list(sigmas or grids.widths(kernel, pooled))
                 kernels = grids.at_widths(kernel, grid)
                 values = np.array(
-                    [sweep(rows[0][d], [r[d] for r in rows[1:]], kernels, estimator) for d in descriptors]
+                    [
+                        sweep(rows[0][d], [r[d] for r in rows[1:]], kernels, estimator)
+                        for d in descriptors
+                    ]
                 )
                 means = [part.mean(axis=1) for part in np.split(values, ends[:-1], axis=1)]
                 counts = [grids.bins_of(each) for each in descriptors]
                 kind = type(kernel).__name__
-                maps.append(WinnerMap(name, kind, list(models), counts, grid, np.stack(means, axis=2)))
+                maps.append(
+                    WinnerMap(name, kind, list(models), counts, grid, np.stack(means, axis=2))
+                )
     shares = {model: float(np.mean([each.shares[model] for each in maps])) for model in models}
     return Stability(maps, shares, subsampled)
 
 
-def _rows(described: Descriptions, wanted: list[Descriptor], has_graphs: bool) -> dict[Descriptor, Rows]:
+def _rows(
+    described: Descriptions, wanted: list[Descriptor], has_graphs: bool
+) -> dict[Descriptor, Rows]:
     if has_graphs and described.examples is not None:
         return catalog.describe_together(described.examples.graphs, wanted)
     return described.rows

@@ -63,7 +63,9 @@ def _figures(report: Report) -> Iterator[_Figure]:
     for name, title in _SHARES.items():
         if getattr(report, name) is not None:
             own = getattr(report.train_shares, name, None)
-            yield _Figure(title, getattr(report, name), False, None, None if own is None else Number(own))
+            yield _Figure(
+                title, getattr(report, name), False, None, None if own is None else Number(own)
+            )
     if report.classifier is not None:
         yield _Figure("Classifier", report.classifier.score)
     for name, score in scores.items():
@@ -91,7 +93,9 @@ def for_format(runs: RunsByModel, format: str) -> list[Table]:
     if format == "csv":
         return [_long(reports)]
     main = _paper(runs) if format in ("markdown", "latex") else _upright(runs)
-    return [main, *([_tests(reports)] if next(iter(reports.values())).resamples else [])]
+    tests = [_tests(reports)] if next(iter(reports.values())).resamples else []
+    has_shares = format != "latex" and any(each.shares for each in reports.values())
+    return [main, *([_share_intervals(reports)] if has_shares else []), *tests]
 
 
 def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Number | None]]]:
@@ -146,7 +150,9 @@ def _long(reports: Mapping[str, Report]) -> Table:
     rows: list[list[Cell]] = []
     for model, report in reports.items():
         scores = {title_of(name): score for name, score in report.scores.items()}
-        intervals = {_SHARES[k]: v for k, v in (report.shares.intervals if report.shares else {}).items()}
+        intervals = {
+            _SHARES[k]: v for k, v in (report.shares.intervals if report.shares else {}).items()
+        }
         for figure in _figures(report):
             score = scores[figure.title] if figure.kernel else None
             low, high = (score.interval if score else intervals.get(figure.title)) or (None, None)
@@ -163,14 +169,28 @@ def _long(reports: Mapping[str, Report]) -> Table:
     return Table(columns, rows, notes=[_title(runs), *_notes(runs, False)])
 
 
+def _share_intervals(reports: Mapping[str, Report]) -> Table:
+    found = {name: each.shares.intervals for name, each in reports.items() if each.shares}
+    keys = [key for key in _SHARES if any(key in each for each in found.values())]
+    rows = [
+        [name, *("{:.3f} to {:.3f}".format(*each[key]) if key in each else "" for key in keys)]
+        for name, each in found.items()
+    ]
+    return Table(["Model", *(_SHARES[key] for key in keys)], rows, "95% intervals of the shares")
+
+
 def _tests(reports: Mapping[str, Report]) -> Table:
     rows: list[list[Cell]] = []
     for model, report in reports.items():
         for name, score in report.scores.items():
-            rows.append([model, title_of(name), score.mmd2, *(score.interval or (None, None)), score.pvalue])
+            rows.append(
+                [model, title_of(name), score.mmd2, *(score.interval or (None, None)), score.pvalue]
+            )
         rows.append([model, "All together", None, None, None, report.pvalue])
     first = next(iter(reports.values()))
-    title = f"Permutation tests and 95% intervals ({first.resamples:,} resamples, seed {first.seed})"
+    title = (
+        f"Permutation tests and 95% intervals ({first.resamples:,} resamples, seed {first.seed})"
+    )
     note = "A small p-value says that the model's graphs can be told from the reference."
     return Table(["Model", "Descriptor", "MMD²", "Low", "High", "p-value"], rows, title, [note])
 
@@ -195,7 +215,9 @@ def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     for name, report, key in sets:
         counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
         if counts:
-            listed = ", ".join(f"{n:,} {what[: -1 if n == 1 else None]}" for what, n in counts.items())
+            listed = ", ".join(
+                f"{n:,} {what[: -1 if n == 1 else None]}" for what, n in counts.items()
+            )
             notes.append(f"Dropped from {name}: {listed.replace('self loop', 'self-loop')}.")
     spreads = []
     if with_stderr and any(score.stderr is not None for score in first.scores.values()):
@@ -207,29 +229,30 @@ def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     if first.ratio_omits:
         omitted = ", ".join(map(title_of, first.ratio_omits))
         notes.append(f"The ratio leaves out {omitted}, whose baseline is 0 to four decimals.")
-    for name, report in reports.items():
-        notes += _notes_on(report, "" if single else f"{name}: ")
-    return notes
+    if first.validity:
+        notes.append(f"The validity test is {first.validity}.")
+    # A note that holds for every model stands once, without their names.
+    own = {name: list(_notes_on(report)) for name, report in reports.items()}
+    common = [note for note in own[next(iter(own))] if all(note in each for each in own.values())]
+    named = [f"{name}: {note}" for name, each in own.items() for note in each if note not in common]
+    return notes + common + named
 
 
-def _notes_on(report: Report, prefix: str) -> Iterator[str]:
-    if report.shares is not None:
-        intervals = report.shares.intervals.items()
-        listed = ", ".join(f"{_SHARES[key]} {low:.3f} to {high:.3f}" for key, (low, high) in intervals)
-        test = f" (validity: {report.validity})" if report.validity else ""
-        yield f"{prefix}95% intervals of the shares{test}: {listed}."
+def _notes_on(report: Report) -> Iterator[str]:
     if "train" in report.sizes and report.novel is None:
-        yield f"{prefix}Novelty needs the graphs themselves, not their saved rows."
+        yield f"Novelty needs the graphs themselves, not their saved rows."
     if report.classifier is not None:
-        yield f"{prefix}The classifier did best on {title_of(report.classifier.descriptor)}."
+        yield f"The classifier did best on {title_of(report.classifier.descriptor)}."
     errors = [score.approximation_error for score in report.scores.values()]
     if any(error != 0 for error in errors):
         largest = format_number(max(error or 0.0 for error in errors), digits=2)
         yield (
-            f"{prefix}MMD² is approximate (seed {report.seed}); its standard deviation around the "
+            f"MMD² is approximate (seed {report.seed}); its standard deviation around the "
             f"exact value is at most {largest}."
         )
-    checks = {name: score.kernel_check for name, score in report.scores.items() if score.kernel_check}
+    checks = {
+        name: score.kernel_check for name, score in report.scores.items() if score.kernel_check
+    }
     failed = [
         f"{title_of(name)} (eigenvalue {format_number(check.smallest_eigenvalue, digits=2)})"
         for name, check in checks.items()
@@ -237,8 +260,8 @@ def _notes_on(report: Report, prefix: str) -> Iterator[str]:
     ]
     if failed:
         yield (
-            f"{prefix}The kernel matrix is not positive semi-definite on these graphs, so MMD is "
+            f"The kernel matrix is not positive semi-definite on these graphs, so MMD is "
             f"no distance, for {', '.join(failed)}."
         )
     elif checks:
-        yield f"{prefix}Every kernel matrix is positive semi-definite on the graphs checked."
+        yield f"Every kernel matrix is positive semi-definite on the graphs checked."

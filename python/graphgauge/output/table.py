@@ -49,6 +49,11 @@ class Table:
         """The table as ``table`` (aligned text), ``csv``, ``markdown``, ``latex`` or ``html``."""
         return _RENDERERS[choice("format", format, _RENDERERS)](self)
 
+    def to_dict(self) -> dict[str, object]:
+        """The title, and each row by column name."""
+        values = ([getattr(cell, "value", cell) for cell in row] for row in self.rows)
+        return {"title": self.title, "rows": [dict(zip(self.columns, row)) for row in values]}
+
     def __str__(self) -> str:
         return self.render()
 

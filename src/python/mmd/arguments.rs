@@ -1,6 +1,6 @@
 //! The Python forms of kernels, estimators, samples, pairs and terms.
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -9,11 +9,11 @@ use crate::kernels::{Kernel, Metric, Pairs};
 use crate::mmd::estimate::Estimator;
 use crate::mmd::resampling::Square;
 use crate::mmd::{Sample, Term};
-use crate::python::arrays::RowArrays;
+use crate::python::arrays::{Array, RowArrays};
 use crate::refuse;
 use crate::rows::Rows;
 
-pub type Floats<'py> = PyReadonlyArray1<'py, f64>;
+pub type Floats<'py> = Array<'py, f64>;
 
 impl FromPyObject<'_, '_> for Kernel {
     type Error = PyErr;
