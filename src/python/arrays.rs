@@ -9,9 +9,9 @@ use crate::rows::{RowBuffer, Rows};
 /// A borrowed array that is always a valid slice.
 ///
 /// Arrays that were unpickled from a network buffer, as by Dask, can be misaligned, and are copied.
-pub struct Array<'py, T: Element>(PyReadonlyArray1<'py, T>);
+pub struct Readable<'py, T: Element>(PyReadonlyArray1<'py, T>);
 
-impl<'py, T: Element + 'py> FromPyObject<'_, 'py> for Array<'py, T> {
+impl<'py, T: Element + 'py> FromPyObject<'_, 'py> for Readable<'py, T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
@@ -23,7 +23,7 @@ impl<'py, T: Element + 'py> FromPyObject<'_, 'py> for Array<'py, T> {
     }
 }
 
-impl<'py, T: Element> std::ops::Deref for Array<'py, T> {
+impl<'py, T: Element> std::ops::Deref for Readable<'py, T> {
     type Target = PyReadonlyArray1<'py, T>;
 
     fn deref(&self) -> &Self::Target {
@@ -34,11 +34,11 @@ impl<'py, T: Element> std::ops::Deref for Array<'py, T> {
 /// The Python `GraphArrays` tuple.
 #[derive(FromPyObject)]
 pub struct GraphArrays<'py>(
-    Array<'py, i64>,
-    Array<'py, i64>,
-    Array<'py, u32>,
-    Option<Array<'py, i64>>,
-    Option<Array<'py, i64>>,
+    Readable<'py, i64>,
+    Readable<'py, i64>,
+    Readable<'py, u32>,
+    Option<Readable<'py, i64>>,
+    Option<Readable<'py, i64>>,
 );
 
 impl GraphArrays<'_> {
@@ -63,11 +63,7 @@ impl GraphArrays<'_> {
 
 /// The Python `RowArrays` tuple.
 #[derive(FromPyObject)]
-pub struct RowArrays<'py>(
-    Array<'py, i64>,
-    Array<'py, i64>,
-    Array<'py, f64>,
-);
+pub struct RowArrays<'py>(Readable<'py, i64>, Readable<'py, i64>, Readable<'py, f64>);
 
 impl RowArrays<'_> {
     pub fn view(&self) -> PyResult<Rows<'_>> {

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, GraphArrays};
+use super::arrays::{GraphArrays, Readable};
 use super::gateway;
 use crate::refuse;
 use crate::structure::{certificates, map_graphs, sbm, shapes};
@@ -34,7 +34,7 @@ fn certify<'py>(
 #[pyfunction]
 fn first_equal<'py>(
     py: Python<'py>,
-    batches: Vec<(Array<u8>, Array<i64>)>,
+    batches: Vec<(Readable<u8>, Readable<i64>)>,
 ) -> PyResult<Array<'py, i64>> {
     let batches = batches
         .iter()

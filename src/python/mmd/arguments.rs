@@ -9,11 +9,11 @@ use crate::kernels::{Kernel, Metric, Pairs};
 use crate::mmd::estimate::Estimator;
 use crate::mmd::resampling::Square;
 use crate::mmd::{Sample, Term};
-use crate::python::arrays::{Array, RowArrays};
+use crate::python::arrays::{Readable, RowArrays};
 use crate::refuse;
 use crate::rows::Rows;
 
-pub type Floats<'py> = Array<'py, f64>;
+pub type Floats<'py> = Readable<'py, f64>;
 
 impl FromPyObject<'_, '_> for Kernel {
     type Error = PyErr;
