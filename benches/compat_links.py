@@ -19,7 +19,9 @@ SIZES = {"Cora-sized": (2708, 5278), "2 M edges": (200_000, 2_000_000)}
 
 
 def beside_native(work, adapter, native):
-    ours, plain = timed(adapter, budget=1.0)[0], timed(native, budget=1.0)[0]
+    # The two times are close, so the calls take turns and share any drift of the machine.
+    turns = [[timed(call, budget=0.05, least=1)[0] for call in (adapter, native)] for _ in range(7)]
+    ours, plain = np.median(turns, axis=0)
     cost = f"{ours / plain:.2f}× its time"
     row(
         work, duration(ours), "native", duration(plain), cost, f"1.5× {verdict(ours < 1.5 * plain)}"

@@ -363,11 +363,6 @@ impl Supply<'_> {
 /// not be undirected. This is the common case of [`sample`], without its bookkeeping.
 pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<Vec<i64>> {
     let space = barred.space;
-    let mut starts: Vec<usize> = work::zeroed(space.sources as usize + 1)?;
-    for source in 1..starts.len() {
-        let before = |key| space.ends(key).0 < source as u64;
-        starts[source] = work::gallop(barred.keys, starts[source - 1], before);
-    }
     // While it fits the cache, a filter of the keys' hashes clears nearly every first draw.
     const FILTER_BITS: u32 = 19;
     let hash = |key: u64| work::hash(key, FILTER_BITS) as u32;
@@ -376,6 +371,21 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
         barred.keys.iter().for_each(|&key| filter.add(&[hash(key)]));
         filter
     });
+    // Without it every draw needs its row, and a table of the rows' starts repays its cost.
+    let listed = if filter.is_none() {
+        space.sources as usize + 1
+    } else {
+        0
+    };
+    let mut starts: Vec<usize> = work::zeroed(listed)?;
+    let before = |source: u64| move |key: u64| space.ends(key).0 < source;
+    for source in 1..listed {
+        starts[source] = work::gallop(barred.keys, starts[source - 1], before(source as u64));
+    }
+    let start = |source: u64| match starts.get(source as usize) {
+        Some(&start) => start,
+        None => barred.keys.partition_point(|&key| before(source)(key)),
+    };
     let mut out = work::zeroed(pairs.count())?;
     work::map(
         job,
@@ -384,22 +394,23 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
             let mut generator = stream(seed, chunk as u64);
             for (index, slot) in (chunk * work::CHUNK..).zip(out) {
                 let source = pairs.get(index).0;
-                let row = || &barred.keys[starts[source as usize]..starts[source as usize + 1]];
+
                 if let Some(filter) = &filter {
                     let target = below(&mut generator, space.targets);
                     let key = space.key(source, target);
-                    let is_edge = filter.has(hash(key)) && row().binary_search(&key).is_ok();
+                    let is_edge = filter.has(hash(key)) && barred.keys.binary_search(&key).is_ok();
                     if !is_edge && !space.is_loop(source, target) {
                         *slot = target as i64;
                         continue;
                     }
                 }
-                let open = space.targets - row().len() as u64;
+                let row = &barred.keys[start(source)..start(source + 1)];
+                let open = space.targets - row.len() as u64;
                 if open == u64::from(space.kind == Kind::Directed) {
                     refuse!("node {source} is linked to every other node, so it has no negative");
                 }
                 *slot = loop {
-                    let target = nth_absent(space, row(), below(&mut generator, open));
+                    let target = nth_absent(space, row, below(&mut generator, open));
                     if !space.is_loop(source, target) {
                         break target as i64;
                     }

@@ -143,7 +143,8 @@ impl Ranking<'_> {
             sums.precision += run * hits / (hits + weight * misses);
             sums.reciprocal_rank += run / (1.0 + (n - not_above) as f64 + tie_share * tied);
             let f1 = 2.0 * hits / (hits + weight * misses + p);
-            if f1 >= sums.best_f1.0 {
+            // No threshold lies strictly below -inf.
+            if f1 >= sums.best_f1.0 && score > f64::NEG_INFINITY {
                 sums.best_f1 = (f1, score);
             }
             (start, passed) = (next, upper);

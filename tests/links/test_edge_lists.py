@@ -86,6 +86,7 @@ def test_ids_stay_as_they_are_written(read):
         ("person,friend\nAnn,Bob\nBob,Cy\n", "line 1.*header=True", {"header": True}, 2),
         ("Dee,Eve\nAnn,Bob\nBob,Cy\n", "header=False", {"header": False}, 3),
         ("x,y,z\n1,2,3\n", "'x', 'y', 'z'.*source=", {"source": "z", "target": "X"}, 1),
+        ("6 9\n" + "0 1\n1 2\n4 5\n" * 3, "numbers of nodes.*header=True", {"header": True}, 3),
         ("a pp b\nb pp c\n", "third column.*source=", {"source": 0, "target": 2}, 2),
         ("0.5,1,2\n0.25,2,3\n", "fractions", {"source": 1, "target": 2}, 2),
         ("Lee, A;Roe, B\nRoe, B;Poe, C\n", "delimiter=", {"delimiter": ";"}, 2),

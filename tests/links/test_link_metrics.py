@@ -6,7 +6,7 @@ from graphgauge import InputError, links
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.stats import norm, rankdata
+from scipy.stats import norm
 from sklearn import metrics as sk
 
 SCORE = st.sampled_from([-np.inf, -1.0, -0.0, 0.0, 0.5, 2.0, np.inf]) | st.floats(allow_nan=False)
@@ -16,7 +16,7 @@ SCORES = st.lists(SCORE, min_size=1, max_size=30).map(np.array)
 def labelled(positives, negatives):
     """Labels, and ranks in place of the scores, since scikit-learn refuses infinities."""
     labels = np.repeat([1, 0], [len(positives), len(negatives)])
-    return labels, rankdata(np.concatenate([positives, negatives]))
+    return labels, np.unique(np.concatenate([positives, negatives]), return_inverse=True)[1]
 
 
 @given(SCORES, SCORES)
@@ -93,6 +93,7 @@ def test_known_answers():
     assert (at.tp, at.fp, at.fn, at.tn, at.precision, at.recall) == (3, 1, 1, 2, 0.75, 0.75)
     assert links.evaluate([1], [[1, 1, 1, 1]]).mrr == 1 / 3
     assert links.evaluate(np.float32([0.1]), np.float32([0])).at_threshold(0.1).tp == 0
+    assert links.evaluate([-np.inf, 0], [-1]).best_f1().f1 == 2 / 3
     assert links.evaluate([[1], [3]], [[2], [0]]).roc_auc == 0.75
 
 

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from itertools import combinations, permutations
 
@@ -124,7 +125,7 @@ def test_negatives_for_each_positive(network, strategy, replace, repeats, count)
     try:
         drawn = links.sample_negatives(network, count, strategy, **options)
     except InputError as error:
-        assert "ask for fewer" in str(error)
+        assert re.search("ask for fewer|has no negative", str(error))
         assert fewest < count * (1 if repeats else len(positives))
         return
     assert drawn.shape == (len(positives), count, 2)
@@ -141,6 +142,15 @@ def test_replacements_are_uniform(directed, repeats):
     sampler = links.NegativeSampler(network, "corrupt", replace="target", repeats=repeats)
     counts = Counter(sampler(1, positives=[(4, 1)])[0, 0, 1] for _ in range(1000))
     assert_fits(counts, dict.fromkeys(set(range(12)) - {1, 4, 5, 9}, 1))
+
+
+def test_one_new_target_for_each_edge_of_a_large_network():
+    network = large_network(600, 150_000, directed=True)
+    drawn = links.sample_negatives(network, 1, "corrupt", replace="target", repeats=True)[:, 0]
+    assert (drawn[:, 0] == network.edges[:, 0]).all() and not network.has_edges(drawn).any()
+    degrees = np.bincount(network.edges[:, 0])
+    weights = {(a, b): degrees[a] / (599 - degrees[a]) for a, b in non_edges(network) if a < 4}
+    assert_fits(Counter(listed(drawn[drawn[:, 0] < 4])), weights)
 
 
 @pytest.mark.parametrize("directed", [False, True])

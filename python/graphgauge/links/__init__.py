@@ -10,7 +10,7 @@ True
 """
 
 from graphgauge.links.arrays import to_edge_index
-from graphgauge.links.audits import Audit, audit
+from graphgauge.links.audits import Audit, Finding, audit
 from graphgauge.links.files.edge_lists import read_network
 from graphgauge.links.files.scores import read_scores
 from graphgauge.links.files.splits import load_split
@@ -26,6 +26,7 @@ __all__ = [
     "Audit",
     "Comparison",
     "Confusion",
+    "Finding",
     "Metrics",
     "NegativeSampler",
     "Network",

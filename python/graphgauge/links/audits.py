@@ -25,7 +25,11 @@ from graphgauge.results import Result
 
 @dataclass(frozen=True)
 class Finding(Result):
-    """How often one thing occurs, with a case in the nodes' own ids."""
+    """How often one thing occurs, with a case in the nodes' own ids.
+
+    >>> audit(train=[("a", "b")], val=[("b", "a")]).findings[0]
+    Finding(check='Edges in both train and val', count=1, is_leak=True, example='a, b')
+    """
 
     check: str
     count: int
@@ -35,7 +39,11 @@ class Finding(Result):
 
 @dataclass(frozen=True, repr=False)
 class Audit(Result):
-    """What `audit` found. Pairs are counted once, however often they are listed."""
+    """What `audit` found. Pairs are counted once, however often they are listed.
+
+    >>> audit(train=[(0, 1), (1, 0)], test=[(1, 2)]).to_dict()["repeated_pairs"]
+    1
+    """
 
     #: Whether nothing leaks: the next three counts are 0.
     ok: bool

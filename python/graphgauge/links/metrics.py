@@ -42,6 +42,9 @@ class Confusion(Result):
     """The outcome of predicting an edge wherever the score is strictly above ``threshold``.
 
     Precision is 0 if nothing is predicted. At the true prevalence ``fp`` and ``tn`` are estimates.
+
+    >>> evaluate([0.9, 0.4], [0.5]).at_threshold(0.45)
+    Confusion(threshold=0.45, tp=1, fp=1, fn=1, tn=0, precision=0.5, recall=0.5, f1=0.5)
     """
 
     threshold: float

@@ -131,6 +131,8 @@ def read_rows(
         pairs = np.concatenate(columns, axis=1) if bipartite else columns[0]
         listed = Listed(pairs, tuple(map(len, labels)), labels)
         _refuse_total(listed)
+        if layout.get("header") is None and not sheet.header:
+            _refuse_counts(listed)
         return EdgeRows(listed, times, sheet.notes)
 
 
@@ -246,3 +248,15 @@ def _refuse_total(listed: Listed) -> None:
         is_sum = simplified(labels[node]) in ("total", "totals", "grandtotal", "sum", "count")
         if is_sum and not (listed.pairs[:-1] == node).any():
             raise InputError(f"its last row begins with {labels[node]!r}; remove that summary row")
+
+
+def _refuse_counts(listed: Listed) -> None:
+    """Some files begin with the numbers of nodes and edges, which look like an edge."""
+    sources, targets = listed.labels[0], listed.labels[-1]
+    if len(listed.pairs) > 8 and object not in (sources.dtype, targets.dtype):
+        nodes, edges = sources[listed.pairs[0, 0]], targets[listed.pairs[0, 1]]
+        if edges == len(listed.pairs) - 1 and nodes >= sources[listed.pairs[1:, 0]].max():
+            raise InputError(
+                f"its first row, {nodes} {edges}, could be an edge or the numbers of nodes and "
+                "edges; pass header=True (--header) to skip it, or header=False (--no-header)"
+            )
