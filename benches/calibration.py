@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import graphgauge as gg
 import numpy as np
 from harness import case, main, row, verdict
-
-import graphgauge as gg
 
 SIZES = (20, 40, 200)
 TRIALS = 1000
@@ -58,13 +57,23 @@ def coverage() -> None:
         for size in SIZES:
             covered, within_two = [], []
             for seed in range(TRIALS):
-                x, y = (draw(each, random.choice(POOL, size, False)) for each in (reference, generated))
-                scores = gg.evaluate(x, y, protocol=evaluator.protocol, resamples=199, seed=seed).scores
+                x, y = (
+                    draw(each, random.choice(POOL, size, False)) for each in (reference, generated)
+                )
+                scores = gg.evaluate(
+                    x, y, protocol=evaluator.protocol, resamples=199, seed=seed
+                ).scores
                 pairs = [(scores[name], truth[name].mmd2) for name in scores]
                 covered.append([s.interval[0] <= value <= s.interval[1] for s, value in pairs])
                 within_two.append([abs(s.mmd2 - value) <= 1.96 * s.stderr for s, value in pairs])
             report(f"95% interval covers, p = {p}", size, np.mean(covered, axis=0), 0.9, 0.99)
-            report(f"± 1.96 standard errors cover, p = {p}", size, np.mean(within_two, axis=0), 0.9, 0.99)
+            report(
+                f"± 1.96 standard errors cover, p = {p}",
+                size,
+                np.mean(within_two, axis=0),
+                0.9,
+                0.99,
+            )
 
 
 @case

@@ -5,11 +5,10 @@ from __future__ import annotations
 import subprocess
 import sys
 
+import graphgauge as gg
 import networkx as nx
 import numpy as np
 from harness import case, duration, extra_memory, main, race, row, timed, verdict
-
-import graphgauge as gg
 
 
 def as_users_build(graphs: gg.GraphSet) -> list[nx.Graph]:
@@ -40,7 +39,7 @@ def race_table(make, count: int, target: float) -> None:
     memory, _ = extra_memory(ours)
     polygraph_table(reference[:2], generated[:2])  # its imports are not part of the race
     race(
-        f"`gran` table, {count:,} {make.__name__} graphs a side, networkx in ({memory / 1e6:.0f} MB)",
+        f"`gran` table, {count:,} {make.__name__} graphs a side ({memory / 1e6:.0f} MB)",
         ours,
         "PolyGraph",
         lambda: polygraph_table(reference, generated),
@@ -97,10 +96,17 @@ def large_spectral() -> None:
 
     for nodes, target in ((500, None), (5000, 5)):
         cloud = kneighbors_graph(np.random.default_rng(0).random((nodes, 3)), 8)
-        race_spectral(f"spectral, planar, {nodes:,} nodes", gg.datasets.planar(1, nodes=nodes), target)
-        race_spectral(f"spectral, 8 nearest in 3-D, {nodes:,} nodes", gg.GraphSet(cloud + cloud.T), target)
+        race_spectral(
+            f"spectral, planar, {nodes:,} nodes", gg.datasets.planar(1, nodes=nodes), target
+        )
+        race_spectral(
+            f"spectral, 8 nearest in 3-D, {nodes:,} nodes", gg.GraphSet(cloud + cloud.T), target
+        )
     huge = gg.datasets.planar(1, nodes=50_000)
-    row("spectral, planar, 50,000 nodes", duration(timed(lambda: gg.descriptors.Spectral()(huge))[0]))
+    row(
+        "spectral, planar, 50,000 nodes",
+        duration(timed(lambda: gg.descriptors.Spectral()(huge))[0]),
+    )
 
 
 @case
@@ -213,7 +219,9 @@ def permutations() -> None:
         "1,000 permutations, 1,024 + 1,024 graphs, networkx in",
         lambda: gg.mmd_test(describe(reference), describe(generated), kernel, 1000),
         "PolyGraph",
-        lambda: BootStrapMMDTest(reference, GaussianTV(EigenvalueHistogram(), 1.0)).compute(generated, 1000),
+        lambda: BootStrapMMDTest(reference, GaussianTV(EigenvalueHistogram(), 1.0)).compute(
+            generated, 1000
+        ),
         target=50,
         agree=lambda a, b: abs(a.pvalue - b) < 0.08,
     )
@@ -242,7 +250,9 @@ def subsamples() -> None:
         "PolyGraph",
         lambda: GaussianTVMMD2BenchmarkInterval(reference, 512, 500).compute(generated),
         target=30,
-        agree=lambda a, b: all(abs(a[name].mean() - b[name].mean) < 0.3 * b[name].std for name in b),
+        agree=lambda a, b: all(
+            abs(a[name].mean() - b[name].mean) < 0.3 * b[name].std for name in b
+        ),
     )
 
 
@@ -284,7 +294,9 @@ def neighbors() -> None:
 @case
 def importing() -> None:
     def start(module: str) -> float:
-        return timed(lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True))[0]
+        return timed(
+            lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+        )[0]
 
     ours, numpy = start("graphgauge"), start("numpy")
     times = duration(ours), "`import numpy`", duration(numpy), f"{ours / numpy:.2f}× its time"

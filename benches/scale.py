@@ -6,11 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import graphgauge as gg
 import numpy as np
 from generators import polygraph_table, two_sets
 from harness import case, duration, extra_memory, main, row, timed, verdict
-
-import graphgauge as gg
 
 SHARD = 10_000
 
@@ -42,7 +41,8 @@ def exact() -> None:
         if count < 100_000:
             seconds, _ = timed(lambda x=x, y=y: gg.evaluate(x, y))
         speeds[count] = 2 * count**2 / seconds
-        goal = f"1.5 GB and the first row's rate {verdict(memory < 1.5 and speeds[count] >= speeds[4096])}"
+        met = memory < 1.5 and speeds[count] >= speeds[4096]
+        goal = f"1.5 GB and the first row's rate {verdict(met)}"
         figures = duration(seconds), f"{memory:.2f} GB", f"{speeds[count] / 1e6:,.0f} M pairs/s"
         row(f"exact `default` table, {count:,} a side", *figures, goal * (count == 100_000))
 
@@ -68,7 +68,9 @@ def approximate_error() -> None:
     for level in (0.0, 0.05):
         generated = gg.describe(gg.perturb(graphs(50_000, 1), "remove_edges", level))
         truth = gg.evaluate(reference, generated).scores
-        trials = [gg.evaluate(reference, generated, approximate=True, seed=s).scores for s in range(50)]
+        trials = [
+            gg.evaluate(reference, generated, approximate=True, seed=s).scores for s in range(50)
+        ]
         for error in ("stderr", "approximation_error"):
             near = [
                 abs(score.mmd2 - truth[name].mmd2) <= 2 * getattr(score, error)
@@ -87,7 +89,10 @@ def describing() -> None:
             paths = shards(folder, count, 0)
             reading, _ = timed(lambda paths=paths: [len(gg.read_graphs(path)) for path in paths])
             both, _ = timed(lambda paths=paths: gg.describe(paths))
-        each = f"{duration(reading / count)} to read", f"{duration(both / count)} to read and describe"
+        each = (
+            f"{duration(reading / count)} to read",
+            f"{duration(both / count)} to read and describe",
+        )
         row(f"for each of {count:,} graphs in shards", *each)
 
 
@@ -113,7 +118,10 @@ def dask() -> None:
             x, y = shards(folder, count, 0), shards(folder, count, 1)
             for workers in (1, 2):
                 settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-                with LocalCluster(n_workers=workers, **settings) as cluster, Client(cluster) as client:
+                with (
+                    LocalCluster(n_workers=workers, **settings) as cluster,
+                    Client(cluster) as client,
+                ):
                     client.run(gg.set_num_threads, 1)
                     seconds[workers], reports[workers] = timed(
                         lambda x=x, y=y, client=client: gg.evaluate(x, y, executor=client),

@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import graphgauge as gg
+import pytest
 from graphgauge import links
 
 ROOT = Path(__file__).parent.parent
@@ -27,8 +26,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
             continue
         commands = re.findall(r"^\$ ((?:.*\\\n)*.*)", code, re.M)
-        script = "\n".join([f'graphgauge() {{ "{sys.executable}" -m graphgauge "$@"; }}', *commands])
-        result = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, env=os.environ)
+        script = "\n".join(
+            [f'graphgauge() {{ "{sys.executable}" -m graphgauge "$@"; }}', *commands]
+        )
+        result = subprocess.run(
+            ["sh", "-ec", script], capture_output=True, text=True, env=os.environ
+        )
         assert result.returncode == 0, result.stderr
 
 
@@ -40,7 +43,9 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w\- ]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in [
+                re.sub(r"[^\w\- ]", "", h.lower()).replace(" ", "-") for h in headings
+            ]
 
 
 def test_the_reference_names_everything_public():

@@ -10,10 +10,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import graphgauge as gg
 import numpy as np
 import pytest
-
-import graphgauge as gg
 
 
 def table(seed=0):
@@ -85,9 +84,9 @@ def python(code, **environment):
 
 
 def test_the_usual_table_imports_nothing_heavy():
-    code = "import sys, graphgauge as gg; str(gg.evaluate(*[gg.datasets.tree(9)] * 2)); print(*sys.modules)"
+    code = "import sys, graphgauge as gg; t = gg.datasets.tree(9); str(gg.evaluate(t, t))"
     heavy = {"scipy", "networkx", "click", "rich", "matplotlib", "sklearn", "torch", "distributed"}
-    assert not heavy & set(python(code))
+    assert not heavy & set(python(code + "; print(*sys.modules)"))
 
 
 def test_the_thread_count_can_come_from_the_environment():

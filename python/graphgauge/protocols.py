@@ -148,7 +148,7 @@ PROTOCOLS = {
 
 
 def as_protocol(protocol: Any, descriptors: Any = None) -> Protocol:
-    """The protocol that a name, a path or a ``Protocol`` stands for, cut down to ``descriptors``."""
+    """The protocol that a name, a path or a ``Protocol`` stands for, with ``descriptors``."""
     if isinstance(protocol, str) and protocol in PROTOCOLS:
         protocol = Protocol.named(protocol)
     elif isinstance(protocol, (str, os.PathLike)) and os.path.exists(protocol):
@@ -165,7 +165,9 @@ def as_protocol(protocol: Any, descriptors: Any = None) -> Protocol:
     measures = {}
     for name, value in by_name(descriptors).items():
         if isinstance(value, str) and not is_rule:
-            listed = choice(f"a descriptor of the {protocol.name} protocol", value, protocol.measures)
+            listed = choice(
+                f"a descriptor of the {protocol.name} protocol", value, protocol.measures
+            )
             value = protocol.measures[listed]
         measures[name] = value
     chosen = Protocol(measures, protocol.estimator, protocol.name, protocol.notes)
@@ -181,7 +183,9 @@ def by_name(descriptors: Any) -> dict[str, Any]:
         single = isinstance(descriptors, str) or not isinstance(descriptors, Iterable)
         named = {}
         for value in [descriptors] if single else descriptors:
-            name = value if isinstance(value, str) else catalog.name_of(catalog.as_descriptor(value))
+            name = (
+                value if isinstance(value, str) else catalog.name_of(catalog.as_descriptor(value))
+            )
             if named.setdefault(name, value) != value:
                 raise InputError(f"two descriptors are called {name}; name them in a dict")
     if not named:
@@ -220,7 +224,9 @@ def _from_dict(data: Any, default_name: str) -> Protocol:
             from_settings(entry.get("descriptor"), catalog.KINDS, f"the descriptor of {name}"),
             from_settings(entry.get("kernel"), kernels.KINDS, f"the kernel of {name}"),
         )
-    return Protocol(measures, data.get("estimator", ""), data.get("name", default_name), data.get("notes"))
+    return Protocol(
+        measures, data.get("estimator", ""), data.get("name", default_name), data.get("notes")
+    )
 
 
 def _check_keys(entry: Any, known: Iterable[str], what: str) -> None:

@@ -8,10 +8,9 @@ import pty
 import subprocess
 import sys
 
+import graphgauge as gg
 import numpy as np
 import pytest
-
-import graphgauge as gg
 
 COMMAND = [sys.executable, "-m", "graphgauge"]
 
@@ -31,13 +30,24 @@ def test_the_published_figures_are_printed(cli, data):
     printed = cli(*words, "gran").stdout
     for figure in ("MMD²", "0.000622458", "0.0563303", "0.00980205", "0.0062118"):
         assert figure in printed
-    paper = cli(*words, "spectre", "--train", f"{sets}/planar.pkl::train", "--validity", "planar", "--format", "markdown")
+    paper = cli(
+        *words,
+        "spectre",
+        "--train",
+        f"{sets}/planar.pkl::train",
+        "--validity",
+        "planar",
+        "--format",
+        "markdown",
+    )
     assert "| 0.8500 | 1.000 | 1.000 | 0.8500 |" in paper.stdout
 
 
 def test_every_format_holds_the_figures_of_the_api(cli, files):
     report = gg.evaluate("test.graphs", "good.graphs", "train.graphs", "spectre", validity="planar")
-    words = "evaluate test.graphs good.graphs --train train.graphs --protocol spectre --validity planar"
+    words = (
+        "evaluate test.graphs good.graphs --train train.graphs --protocol spectre --validity planar"
+    )
     as_json = cli(*words.split(), "--format", "json", "--threads", 1)
     assert json.loads(as_json.stdout) == {"reports": {"good": report.to_dict()}}
     assert as_json.stderr == ""
@@ -47,16 +57,29 @@ def test_every_format_holds_the_figures_of_the_api(cli, files):
 
 
 def test_a_papers_table(cli, files):
-    words = "evaluate test.graphs ours=good.graphs ours=again.graphs bad.graphs --train train.graphs"
+    words = (
+        "evaluate test.graphs ours=good.graphs ours=again.graphs bad.graphs --train train.graphs"
+    )
     words = [*words.split(), "--protocol", "spectre", "--validity", "planar", "--format"]
     lines = [line for line in cli(*words, "markdown").stdout.splitlines() if line.startswith("| ")]
-    header, training, ours, bad = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines[:4])
-    assert " ".join(header) == "Model Degree Clustering Orbit Spectral Wavelet Ratio Valid Unique Novel V.U.N."
+    header, training, ours, bad = (
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in lines[:4]
+    )
+    assert (
+        " ".join(header)
+        == "Model Degree Clustering Orbit Spectral Wavelet Ratio Valid Unique Novel V.U.N."
+    )
     assert (training[0], training[6], ours[0], bad[0]) == ("Training set", "1.000", "ours", "bad")
-    runs = [gg.evaluate("test.graphs", f"{n}.graphs", protocol="gran").scores["orbit"].mmd2 for n in ("good", "again")]
+    runs = [
+        gg.evaluate("test.graphs", f"{n}.graphs", protocol="gran").scores["orbit"].mmd2
+        for n in ("good", "again")
+    ]
     assert ours[3].startswith("**")
     mean, deviation = map(float, ours[3].strip("*").split("±"))
-    assert (mean, deviation) == (pytest.approx(np.mean(runs), rel=1e-3), pytest.approx(np.std(runs, ddof=1), rel=0.06))
+    assert (mean, deviation) == (
+        pytest.approx(np.mean(runs), rel=1e-3),
+        pytest.approx(np.std(runs, ddof=1), rel=0.06),
+    )
     assert "*" not in bad[3]
     latex = cli(*words, "latex").stdout
     assert r"\textbf{" in latex
@@ -80,11 +103,15 @@ def test_names_stay_text(cli, files):
 
 
 def test_select_then_evaluate(cli, files):
-    chosen = cli("select", "train.graphs", "-o", "protocol.json", "--html", "select.html", "--repeats", 1)
+    chosen = cli(
+        "select", "train.graphs", "-o", "protocol.json", "--html", "select.html", "--repeats", 1
+    )
     assert "Correlation" in chosen.stdout
     assert "<img" in (files / "select.html").read_text(encoding="utf-8")
     assert gg.Protocol.load("protocol.json") == gg.select("train.graphs", repeats=1).protocol
-    words = "evaluate test.graphs good.graphs bad.graphs --protocol protocol.json --html report.html"
+    words = (
+        "evaluate test.graphs good.graphs bad.graphs --protocol protocol.json --html report.html"
+    )
     assert "good is closer" in cli(*words.split()).stdout
     assert (files / "report.html").read_text(encoding="utf-8").count("<img") == 4
 
@@ -130,13 +157,17 @@ def test_the_demo_shows_both_halves(cli):
     printed = cli("demo").stdout
     assert "MMD²" in printed
     assert "AUC" in printed
-    assert json.loads(cli("demo", "--format", "json").stdout)["generators"]["ranking"][0] == "planar"
+    assert (
+        json.loads(cli("demo", "--format", "json").stdout)["generators"]["ranking"][0] == "planar"
+    )
 
 
 def test_progress_goes_to_a_terminal_alone(files):
     ours, theirs = pty.openpty()
     words, environment = ["evaluate", "test.graphs", "good.graphs"], {**os.environ, "TERM": "xterm"}
-    with subprocess.Popen([*COMMAND, *words], stdout=subprocess.PIPE, stderr=theirs, env=environment) as process:
+    with subprocess.Popen(
+        [*COMMAND, *words], stdout=subprocess.PIPE, stderr=theirs, env=environment
+    ) as process:
         os.close(theirs)
         shown = b""
         with contextlib.suppress(OSError):

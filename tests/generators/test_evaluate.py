@@ -1,13 +1,12 @@
 import json
 import pickle
 
+import graphgauge as gg
 import networkx as nx
 import numpy as np
 import oracles
 import pytest
 from numpy.testing import assert_allclose
-
-import graphgauge as gg
 
 K3, P3 = nx.complete_graph(3), nx.path_graph(3)
 K3_AND_NODE = nx.disjoint_union(K3, nx.empty_graph(1))
@@ -70,7 +69,9 @@ def test_the_default_protocol_follows_its_definition(sets):
 def test_relabelled_trees_are_at_distance_zero():
     trees = gg.datasets.tree(30, nodes=(5, 60)).to_networkx()
     copies = [oracles.shuffled(tree, seed) for seed, tree in enumerate(trees)]
-    assert_allclose(list(figures(gg.evaluate(trees, copies, protocol="spectre")).values()), 0, atol=1e-14)
+    assert_allclose(
+        list(figures(gg.evaluate(trees, copies, protocol="spectre")).values()), 0, atol=1e-14
+    )
 
 
 def test_the_ratio_leaves_out_and_names_baselines_of_zero():
@@ -111,7 +112,9 @@ def test_a_report_records_how_it_was_made(sets):
 
 
 def test_extras_equal_their_functions(sets):
-    report = gg.evaluate(*sets[:2], descriptors="spectral", extras=gg.EXTRAS, resamples=99, k=3, seed=4)
+    report = gg.evaluate(
+        *sets[:2], descriptors="spectral", extras=gg.EXTRAS, resamples=99, k=3, seed=4
+    )
     x, y = (gg.descriptors.Spectral()(each) for each in sets[:2])
     score = report.scores["spectral"]
     interval = gg.mmd_interval(x, y, score.kernel, resamples=99, seed=4)

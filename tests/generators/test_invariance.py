@@ -5,12 +5,11 @@ import subprocess
 import sys
 from itertools import product
 
+import graphgauge as gg
 import networkx as nx
 import numpy as np
 import oracles
 import pytest
-
-import graphgauge as gg
 from graphgauge.descriptors.catalog import NAMED
 
 ESTIMATORS = ["unbiased", "biased", "paired", "linear"]
@@ -47,7 +46,9 @@ each_descriptor = pytest.mark.parametrize("descriptor", NAMED.values(), ids=NAME
 @each_descriptor
 def test_node_order(descriptor):
     moved = [[oracles.shuffled(graph, i) for i, graph in enumerate(side)] for side in SIDES]
-    assert table(descriptor, *moved) == pytest.approx(table(descriptor, *SIDES), rel=1e-11, abs=1e-13)
+    assert table(descriptor, *moved) == pytest.approx(
+        table(descriptor, *SIDES), rel=1e-11, abs=1e-13
+    )
 
 
 @each_descriptor
@@ -58,7 +59,9 @@ def test_graph_order(descriptor):
     # The other two match graphs by position, so only an order that keeps the matches is free.
     even = [side[: len(side) // 2 * 2] for side in SIDES]
     backwards = table(descriptor, *(side[::-1] for side in even), ESTIMATORS[2:])
-    assert backwards == pytest.approx(table(descriptor, *even, ESTIMATORS[2:]), rel=1e-11, abs=1e-13)
+    assert backwards == pytest.approx(
+        table(descriptor, *even, ESTIMATORS[2:]), rel=1e-11, abs=1e-13
+    )
 
 
 @each_descriptor

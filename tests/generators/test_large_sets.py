@@ -7,11 +7,10 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-
-import graphgauge as gg
 from graphgauge import storage
 from graphgauge.mmd import exact
 
@@ -116,7 +115,9 @@ def test_version_1_of_saved_rows_opens():
     for descriptor, rows in stored.rows.items():
         # Rows that a later release computes must line up with these.
         for kept, fresh in zip(rows.arrays, descriptor.rows(graphs).arrays):
-            assert kept.tolist() == (pytest.approx(fresh) if kept.dtype == float else fresh.tolist())
+            assert kept.tolist() == (
+                pytest.approx(fresh) if kept.dtype == float else fresh.tolist()
+            )
 
 
 def test_damaged_rows_are_refused_or_harmless(tmp_path):
@@ -176,8 +177,15 @@ def test_dask(shards, monkeypatch, tmp_path, cli):
             os.kill(os.getpid(), signal.SIGKILL)
         return x @ y.T
 
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster) as client,
+    ):
         with get_task_stream(client) as tasks:
             spread = gg.evaluate(REFERENCE, shards, executor=client, **OPTIONS)
         assert spread.to_dict() == gg.evaluate(REFERENCE, GENERATED, **OPTIONS).to_dict()

@@ -1,3 +1,4 @@
+import graphgauge as gg
 import networkx as nx
 import numpy as np
 import oracles
@@ -5,8 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-
-import graphgauge as gg
 
 
 def brute_force(x, y, k):

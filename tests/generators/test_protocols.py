@@ -1,10 +1,9 @@
 import json
 from pathlib import Path
 
+import graphgauge as gg
 import numpy as np
 import pytest
-
-import graphgauge as gg
 from graphgauge.descriptors import Clustering, Degree, Orbit, Spectral
 from graphgauge.kernels import Energy, Gaussian, GaussianEMD, Laplacian
 from graphgauge.protocols import PROTOCOLS

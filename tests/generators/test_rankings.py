@@ -2,12 +2,11 @@
 
 import json
 
+import graphgauge as gg
 import numpy as np
 import oracles
 import pytest
 from scipy.stats import pearsonr, spearmanr
-
-import graphgauge as gg
 
 
 def random_graphs(p, seed, count=100):
@@ -27,7 +26,9 @@ def comparison(selection):
         name: gg.perturb(fresh[i::3], "rewire_edges", level)
         for i, (name, level) in enumerate(levels.items())
     }
-    return gg.compare(gg.datasets.planar(200, nodes=30, seed=2), models, protocol=selection.protocol)
+    return gg.compare(
+        gg.datasets.planar(200, nodes=30, seed=2), models, protocol=selection.protocol
+    )
 
 
 def test_every_descriptor_gets_a_valid_informative_setting(selection):
@@ -118,9 +119,13 @@ def test_the_map_shows_that_settings_can_flip_the_winner():
         kernel = getattr(gg.kernels, each.kernel)(each.sigmas[3])
         describe = gg.descriptors.Clustering(each.bins[1]) if each.bins[0] else None
         if describe:
-            direct = [oracles.mmd2(describe(reference), describe(m), kernel) for m in models.values()]
+            direct = [
+                oracles.mmd2(describe(reference), describe(m), kernel) for m in models.values()
+            ]
             assert each.mmd2[1, 3] == pytest.approx(direct, abs=1e-13)
-    winners = {frozenset((f.winner_before, f.winner_after)) for m in stability.maps for f in m.flips}
+    winners = {
+        frozenset((f.winner_before, f.winner_after)) for m in stability.maps for f in m.flips
+    }
     assert {"collapsed", "denser"} in winners
     assert min(stability.shares["collapsed"], stability.shares["denser"]) > 0.1
 
@@ -137,7 +142,9 @@ def test_equal_models_cannot_be_told_apart_and_the_paired_error_is_right():
     assert np.mean([pair.distinguishable for pair in pairs]) <= 0.07
     assert "can't be told apart" in next(p for p in pairs if not p.distinguishable).verdict
     for name in ("degree", "orbit"):
-        values, errors = np.transpose([(p.differences[name].value, p.differences[name].stderr) for p in pairs])
+        values, errors = np.transpose(
+            [(p.differences[name].value, p.differences[name].stderr) for p in pairs]
+        )
         assert np.sqrt(np.mean(errors**2)) == pytest.approx(np.sqrt(np.mean(values**2)), rel=0.15)
 
 

@@ -2,13 +2,12 @@
 
 from itertools import combinations
 
+import graphgauge as gg
 import numpy as np
 import oracles
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-
-import graphgauge as gg
 from graphgauge.kernels import Energy, Gaussian, Linear
+from numpy.testing import assert_allclose, assert_array_equal
 
 each_kernel = pytest.mark.parametrize("kernel", oracles.KERNELS, ids=lambda kernel: kernel.name)
 each_estimator = pytest.mark.parametrize("estimator", ["unbiased", "biased"])
@@ -69,7 +68,9 @@ def test_resampling_over_many_blocks_equals_a_custom_kernel(estimator, at_each_t
 
 def test_seeded_permutations_do_not_change():
     rows = [[1.0], [2.0], [4.0], [8.0], [16.0]]
-    null = gg.mmd_test(rows[:2], rows[2:], Energy(), 4, seed=7, estimator="biased").null_distribution
+    null = gg.mmd_test(
+        rows[:2], rows[2:], Energy(), 4, seed=7, estimator="biased"
+    ).null_distribution
     assert null.round(3).tolist() == [2.611, 2.333, 6.222, 2.333]
 
 
@@ -157,7 +158,9 @@ class TestApproximate:
 
         first = estimate(self.x)
         assert first.approximation_error > 0
-        assert at_each_thread_count(lambda: estimate(self.x[np.argsort(self.x[:, 0])])) == [first] * 3
+        assert (
+            at_each_thread_count(lambda: estimate(self.x[np.argsort(self.x[:, 0])])) == [first] * 3
+        )
 
     @pytest.mark.parametrize("error", [1e-2, 2e-4, 1e-9])
     def test_a_target_error_is_met(self, error):

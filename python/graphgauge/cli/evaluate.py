@@ -25,7 +25,13 @@ from graphgauge.validity import VALIDITY_KINDS
 @sets.descriptors_option
 @click.option("--validity", type=click.Choice(VALIDITY_KINDS), help="What a valid graph is.")
 @click.option("--labels", is_flag=True, help="Uniqueness and novelty respect labels.")
-@click.option("--extras", multiple=True, callback=sets.listed, metavar="NAMES", help=f"Any of {', '.join(EXTRAS)}.")
+@click.option(
+    "--extras",
+    multiple=True,
+    callback=sets.listed,
+    metavar="NAMES",
+    help=f"Any of {', '.join(EXTRAS)}.",
+)
 @click.option("--resamples", type=int, default=0, help="Add p-values and intervals, from 999 say.")
 @click.option("--stability", is_flag=True, help="Map the winner across σ and bins, as --html does.")
 @click.option("--shards", is_flag=True, help="All GENERATED files are parts of one set.")
@@ -43,9 +49,9 @@ def command(
 ) -> None:
     """Score generated graphs against a reference set.
 
-    A set is a file, a folder, FILE::SPLIT, or a quoted pattern such as 'shards/*.graphs', whose files
-    make one set. Each GENERATED is a model, which NAME=SET names. Give a name several times for the
-    mean and deviation over that model's sets.
+    A set is a file, a folder, FILE::SPLIT, or a quoted pattern such as 'shards/*.graphs', whose
+    files make one set. Each GENERATED is a model, which NAME=SET names. Give a name several times
+    for the mean and deviation over that model's sets.
     """
     reading, format = sets.take_reading(given), given.pop("format")
     stability = given.pop("stability") or html is not None

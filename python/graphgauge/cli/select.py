@@ -16,8 +16,20 @@ from graphgauge.perturbations import PERTURBATIONS
 @click.argument("reference")
 @click.option("-o", "--output", metavar="FILE", help="Save the protocol, for evaluate --protocol.")
 @sets.descriptors_option
-@click.option("--perturbations", multiple=True, callback=sets.listed, metavar="NAMES", help=f"Any of {', '.join(PERTURBATIONS)}.  [default: all that apply]")
-@click.option("--correlation", type=click.Choice(["pearson", "spearman"]), default="pearson", show_default=True, help="How a curve is scored.")
+@click.option(
+    "--perturbations",
+    multiple=True,
+    callback=sets.listed,
+    metavar="NAMES",
+    help=f"Any of {', '.join(PERTURBATIONS)}.  [default: all that apply]",
+)
+@click.option(
+    "--correlation",
+    type=click.Choice(["pearson", "spearman"]),
+    default="pearson",
+    show_default=True,
+    help="How a curve is scored.",
+)
 @click.option("--repeats", default=3, show_default=True, help="Random halvings of the reference.")
 @click.option("--max-graphs", default=400, show_default=True, help="Subsample a larger reference.")
 @click.option("--all", "all_candidates", is_flag=True, help="Print every candidate.")

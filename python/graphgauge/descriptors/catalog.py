@@ -52,7 +52,7 @@ def name_of(descriptor: Descriptor) -> str:
 def describe_together(
     graphs: GraphSet, descriptors: Iterable[Descriptor]
 ) -> dict[Descriptor, Rows]:
-    """The rows of each descriptor. Triangles and spectra are computed once for all that use them."""
+    """The rows of each descriptor. Triangles and spectra are computed once for all their users."""
     families: dict[str, list[Descriptor]] = {}
     rows = {}
     for descriptor in dict.fromkeys(descriptors):

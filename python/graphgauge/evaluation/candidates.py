@@ -27,7 +27,7 @@ class Candidate(Result):
     name: str
     descriptor: Descriptor
     kernel: Kernel
-    #: Expressivity: the mean correlation of MMD² with the level, or ``None`` if every curve is flat.
+    #: Expressivity: the mean correlation of MMD² with the level; ``None`` if all curves are flat.
     correlation: float | None
     #: The same for each perturbation. A flat curve is ``None``, and counts as 0 in the mean.
     correlations: dict[str, float | None]

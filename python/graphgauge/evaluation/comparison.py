@@ -29,7 +29,7 @@ _LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Difference(Result):
-    """MMD² of one model less that of another, with an error that allows for the shared reference."""
+    """MMD² of one model less that of another, with an error that knows the shared reference."""
 
     value: float
     stderr: float | None

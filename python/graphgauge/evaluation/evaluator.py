@@ -267,8 +267,8 @@ def evaluate(
     iterator of batches. A dict of several models as ``generated`` gives ``Reports``.
 
     - ``train`` adds the baseline, the ratio, uniqueness and novelty.
-    - ``protocol`` is a name, a ``Protocol`` or a saved one. ``descriptors`` keeps some of its names,
-      or adds descriptors and functions; under ``"default"`` it may name any built-in descriptor.
+    - ``protocol`` is a name, a ``Protocol`` or a saved one. ``descriptors`` keeps some of its
+      names, or adds descriptors and functions; under ``"default"`` it may name any built-in one.
     - ``validity`` is as in ``is_valid``. With ``labels``, uniqueness and novelty respect labels.
     - ``resamples`` adds permutation p-values and subsampling intervals.
     - ``approximate`` uses a share of the pairs. ``executor`` is a Dask client.

@@ -121,22 +121,22 @@ class Report(Presented, Result):
     @property
     def valid(self) -> float | None:
         """The share of generated graphs that pass ``validity``."""
-        return self.shares and self.shares.valid
+        return None if self.shares is None else self.shares.valid
 
     @property
     def unique(self) -> float | None:
         """The share that are the first of their isomorphism class."""
-        return self.shares and self.shares.unique
+        return None if self.shares is None else self.shares.unique
 
     @property
     def novel(self) -> float | None:
         """The share that are isomorphic to no training graph."""
-        return self.shares and self.shares.novel
+        return None if self.shares is None else self.shares.novel
 
     @property
     def vun(self) -> float | None:
         """The share that are valid, unique and novel at once."""
-        return self.shares and self.shares.vun
+        return None if self.shares is None else self.shares.vun
 
     @property
     def runs(self) -> dict[str, list[Report]]:

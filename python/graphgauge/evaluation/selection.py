@@ -81,8 +81,8 @@ class Selection(Result):
             "Stability: 1 less the share of its rise that MMD² makes at the smallest level. "
             "Sensitivity: that first rise in standard deviations of the null. Cost: non-zero "
             "features for each graph.",
-            f"The most sensitive candidate within {candidates.NEAR_TIE} of the best correlation wins.",
-            f"From {sample}, with {self.settings['repeats']} repeats and seed {self.settings['seed']}.",
+            f"Within {candidates.NEAR_TIE} of the best correlation, the most sensitive one wins.",
+            f"From {sample}; {self.settings['repeats']} repeats, seed {self.settings['seed']}.",
         ]
         columns = [
             "Descriptor",
@@ -134,7 +134,8 @@ def select(
 
     >>> import graphgauge as gg
     >>> trees = gg.datasets.tree(40, nodes=20)
-    >>> selection = gg.select(trees, descriptors=["degree", "clustering"], perturbations="remove_edges")
+    >>> wanted = ["degree", "clustering"]
+    >>> selection = gg.select(trees, descriptors=wanted, perturbations="remove_edges")
     >>> selection.chosen["degree"].correlation > 0.98, selection.chosen["clustering"]
     (True, None)
     """
@@ -295,7 +296,7 @@ def _usable(reference: Any, most: int, seed: int) -> tuple[GraphSet, int]:
     if fitting < _LEAST_GRAPHS:
         raise InputError(
             f"select takes graphs of up to about {math.isqrt(2 * _MOST_PAIRS // _LEAST_GRAPHS):,} "
-            f"nodes, since adding edges makes them complete, and these have about {(2 * pairs) ** 0.5:,.0f}"
+            f"nodes, which add_edges makes complete, and these have about {(2 * pairs) ** 0.5:,.0f}"
         )
     return (
         graphs if fitting >= len(graphs) else sample_graphs(graphs, "", fitting, seed)[0]

@@ -164,7 +164,19 @@ def _long(reports: Mapping[str, Report]) -> Table:
                     *((score.kernel.name, score.sigma) if score else (None, None)),
                 ]
             )
-    columns = "model measure statistic value stderr low high pvalue baseline kernel sigma".split()
+    columns = [
+        "model",
+        "measure",
+        "statistic",
+        "value",
+        "stderr",
+        "low",
+        "high",
+        "pvalue",
+        "baseline",
+        "kernel",
+        "sigma",
+    ]
     runs = {name: [report] for name, report in reports.items()}
     return Table(columns, rows, notes=[_title(runs), *_notes(runs, False)])
 
@@ -240,7 +252,7 @@ def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
 
 def _notes_on(report: Report) -> Iterator[str]:
     if "train" in report.sizes and report.novel is None:
-        yield f"Novelty needs the graphs themselves, not their saved rows."
+        yield "Novelty needs the graphs themselves, not their saved rows."
     if report.classifier is not None:
         yield f"The classifier did best on {title_of(report.classifier.descriptor)}."
     errors = [score.approximation_error for score in report.scores.values()]
@@ -264,4 +276,4 @@ def _notes_on(report: Report) -> Iterator[str]:
             f"no distance, for {', '.join(failed)}."
         )
     elif checks:
-        yield f"Every kernel matrix is positive semi-definite on the graphs checked."
+        yield "Every kernel matrix is positive semi-definite on the graphs checked."

@@ -114,9 +114,9 @@ def mmd2(
 ) -> float:
     """The squared maximum mean discrepancy between two sets of rows. It may be negative.
 
-    ``estimator`` is ``"unbiased"``, ``"biased"`` (as in published tables), or for sets of equal size
-    ``"paired"`` or ``"linear"``. The kernel matrix is never held. ``approximate`` uses a seeded
-    share of the pairs, and ``executor`` spreads exact sums over a Dask cluster.
+    ``estimator`` is ``"unbiased"``, ``"biased"`` (as in published tables), or for sets of equal
+    size ``"paired"`` or ``"linear"``. The kernel matrix is never held. ``approximate`` uses a
+    seeded share of the pairs, and ``executor`` spreads exact sums over a Dask cluster.
 
     >>> import graphgauge as gg, networkx as nx
     >>> degree = gg.descriptors.Degree()

@@ -42,7 +42,7 @@ def mmd_interval(
 ) -> Interval:
     """A confidence interval for MMD², from subsamples of ``size`` rows (default: half of each set).
 
-    The subsamples give its shape, which is skewed for similar sets, and the standard error its scale.
+    The subsamples give its shape, which is often skewed, and the standard error its scale.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 100, 3))

@@ -38,7 +38,7 @@ def mmd_test(
 ) -> PermutationTest:
     """Test whether the rows of ``x`` and ``y`` come from the same distribution.
 
-    All permutations are summed in one pass over the kernel's tiles, so memory is linear in the rows.
+    All permutations are summed in one pass over the kernel's tiles, so memory stays linear.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 50, 3))
@@ -93,7 +93,7 @@ def joint_pvalue(values: Floats) -> float:
     observed division is, so the level holds however many rows there are.
     """
     least = pvalues(values).min(axis=0)
-    # With many kernels, many permutations share the smallest p-value; the size of the excess decides.
+    # With many kernels, many permutations share the least p-value; the larger excess decides.
     spread = values.std(axis=1, keepdims=True)
     excess = (values - values.mean(axis=1, keepdims=True)) / np.where(
         spread > 1e-14, spread, np.inf

@@ -43,4 +43,6 @@ def check_kernel(rows: Any, kernel: Any, *, max_rows: int = 500, seed: int = 0) 
     rounding = 1e-11 * len(matrix) * np.abs(matrix).max()
     matrix = matrix - matrix.mean(axis=0)
     values = np.linalg.eigvalsh(matrix - matrix.mean(axis=1, keepdims=True))
-    return KernelCheck(bool(values[0] >= -rounding), float(values[0]), float(values[-1]), len(matrix))
+    return KernelCheck(
+        bool(values[0] >= -rounding), float(values[0]), float(values[-1]), len(matrix)
+    )

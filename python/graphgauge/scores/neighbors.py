@@ -38,7 +38,10 @@ def neighbor_scores(reference: Any, generated: Any, *, k: int = 5) -> NeighborSc
     >>> gg.neighbor_scores([0, 1, 2, 10, 11, 12], [0, 1, 2], k=1)
     NeighborScores(precision=1.0, recall=0.5, density=2.333..., coverage=0.5, k=1)
     """
-    sides = {"reference": as_rows(reference, "reference"), "generated": as_rows(generated, "generated")}
+    sides = {
+        "reference": as_rows(reference, "reference"),
+        "generated": as_rows(generated, "generated"),
+    }
     k = whole("k", k, 1)
     for name, rows in sides.items():
         if len(rows) <= k:
