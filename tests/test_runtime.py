@@ -98,3 +98,8 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     with pytest.raises(gg.InputError, match=r"pip install '\.\[plot\]'"):
         gg.evaluate(*[gg.datasets.tree(9)] * 2).plot_descriptors()
+
+
+def test_every_public_name_loads():
+    assert all(getattr(gg, name) is not None for name in gg.__all__)
+    assert not hasattr(gg, "missing")

@@ -1,26 +1,11 @@
 """Fast, exact evaluation of graph generators and link predictors."""
 
-from graphgauge import datasets, descriptors, kernels, validity
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from graphgauge._core import __version__
 from graphgauge.errors import InputError
-from graphgauge.evaluation.aggregated import aggregated_test
-from graphgauge.evaluation.comparison import Comparison, compare
-from graphgauge.evaluation.descriptions import Descriptions
-from graphgauge.evaluation.evaluator import EXTRAS, Evaluator, Runs, evaluate
-from graphgauge.evaluation.report import Report, Reports, Score
-from graphgauge.evaluation.selection import Selection, select
-from graphgauge.evaluation.sources import Shards, describe
-from graphgauge.graphs import GraphSet
-from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test
-from graphgauge.perturbations import PERTURBATIONS, perturb
-from graphgauge.protocols import Protocol
-from graphgauge.readers import read_graphs
-from graphgauge.scores.classifier import classifier_score
-from graphgauge.scores.definiteness import check_kernel
-from graphgauge.scores.frechet import frechet_distance
-from graphgauge.scores.neighbors import neighbor_scores
 from graphgauge.threads import get_num_threads, set_num_threads
-from graphgauge.validity import is_valid, isomorphism_classes, vun
 
 __all__ = [
     "EXTRAS",
@@ -52,6 +37,7 @@ __all__ = [
     "is_valid",
     "isomorphism_classes",
     "kernels",
+    "links",
     "mmd2",
     "mmd2_sweep",
     "mmd_estimate",
@@ -65,3 +51,55 @@ __all__ = [
     "validity",
     "vun",
 ]
+
+# Each module is loaded when one of its names is first used, which keeps the import quick.
+_NAMES = {
+    "evaluation.aggregated": ["aggregated_test"],
+    "evaluation.comparison": ["Comparison", "compare"],
+    "evaluation.descriptions": ["Descriptions"],
+    "evaluation.evaluator": ["EXTRAS", "Evaluator", "Runs", "evaluate"],
+    "evaluation.report": ["Report", "Reports", "Score"],
+    "evaluation.selection": ["Selection", "select"],
+    "evaluation.sources": ["Shards", "describe"],
+    "graphs": ["GraphSet"],
+    "mmd": ["Approximate", "mmd2", "mmd2_sweep", "mmd_estimate", "mmd_interval", "mmd_test"],
+    "perturbations": ["PERTURBATIONS", "perturb"],
+    "protocols": ["Protocol"],
+    "readers": ["read_graphs"],
+    "scores.classifier": ["classifier_score"],
+    "scores.definiteness": ["check_kernel"],
+    "scores.frechet": ["frechet_distance"],
+    "scores.neighbors": ["neighbor_scores"],
+    "validity": ["is_valid", "isomorphism_classes", "vun"],
+}
+
+if TYPE_CHECKING:
+    from graphgauge import datasets, descriptors, kernels, links, validity
+    from graphgauge.evaluation.aggregated import aggregated_test
+    from graphgauge.evaluation.comparison import Comparison, compare
+    from graphgauge.evaluation.descriptions import Descriptions
+    from graphgauge.evaluation.evaluator import EXTRAS, Evaluator, Runs, evaluate
+    from graphgauge.evaluation.report import Report, Reports, Score
+    from graphgauge.evaluation.selection import Selection, select
+    from graphgauge.evaluation.sources import Shards, describe
+    from graphgauge.graphs import GraphSet
+    from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test
+    from graphgauge.perturbations import PERTURBATIONS, perturb
+    from graphgauge.protocols import Protocol
+    from graphgauge.readers import read_graphs
+    from graphgauge.scores.classifier import classifier_score
+    from graphgauge.scores.definiteness import check_kernel
+    from graphgauge.scores.frechet import frechet_distance
+    from graphgauge.scores.neighbors import neighbor_scores
+    from graphgauge.validity import is_valid, isomorphism_classes, vun
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'graphgauge' has no attribute {name!r}")
+        home = next((module for module, names in _NAMES.items() if name in names), None)
+        module = import_module(f"graphgauge.{home or name}")
+        return globals().setdefault(name, getattr(module, name) if home else module)
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -47,6 +47,13 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     if isinstance(value, str) and value in options:
         return value
     raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}")
+
+
+def several(value: Any) -> list[Any]:
+    """An argument that takes one value or any iterable of them, as a list."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
 
 def check_seed(seed: object) -> int:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from graphgauge import kernels
 from graphgauge._types import PathLike
 from graphgauge.descriptors import Custom, Descriptor, catalog
-from graphgauge.errors import InputError, choice
+from graphgauge.errors import InputError, choice, several
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV, Kernel, Linear, as_kernel
 from graphgauge.mmd.problem import ESTIMATORS
 from graphgauge.output.atomic import write_text
@@ -165,14 +165,17 @@ def as_protocol(protocol: Any, descriptors: Any = None) -> Protocol:
     measures = {}
     for name, value in by_name(descriptors).items():
         if isinstance(value, str) and not is_rule:
-            listed = choice(
-                f"a descriptor of the {protocol.name} protocol", value, protocol.measures
-            )
-            value = protocol.measures[listed]
+            what = f"a descriptor of the {protocol.name} protocol"
+            value = protocol.measures[choice(what, value, protocol.measures)]
+        elif isinstance(value, Descriptor) and name in protocol.measures:
+            value = (value, protocol.measures[name].kernel)
         measures[name] = value
     chosen = Protocol(measures, protocol.estimator, protocol.name, protocol.notes)
-    kept = all(measure in protocol.measures.values() for measure in chosen.measures.values())
-    return chosen if kept or is_rule else replace(chosen, name=f"{protocol.name}, modified")
+    kept = all(
+        measure.kernel == _DEFAULT_KERNEL if is_rule else measure in protocol.measures.values()
+        for measure in chosen.measures.values()
+    )
+    return chosen if kept else replace(chosen, name=f"{protocol.name}, modified")
 
 
 def by_name(descriptors: Any) -> dict[str, Any]:
@@ -180,9 +183,8 @@ def by_name(descriptors: Any) -> dict[str, Any]:
     if isinstance(descriptors, Mapping):
         named = {str(name): value for name, value in descriptors.items()}
     else:
-        single = isinstance(descriptors, str) or not isinstance(descriptors, Iterable)
         named = {}
-        for value in [descriptors] if single else descriptors:
+        for value in several(descriptors):
             name = (
                 value if isinstance(value, str) else catalog.name_of(catalog.as_descriptor(value))
             )

@@ -128,6 +128,20 @@ def test_shards_patterns_and_saved_rows(cli, files):
     assert scores("both.rows") == together
 
 
+def test_equals_signs_in_paths_and_names(cli, files):
+    os.rename("good.graphs", "lr=0.1.graphs")
+    result = cli("evaluate", "test.graphs", "lr=*.graphs", "lr=9=bad.graphs", "--format", "json")
+    sizes = {
+        name: r["sizes"]["generated"] for name, r in json.loads(result.stdout)["reports"].items()
+    }
+    assert sizes == {"lr=*.graphs": 24, "lr=9": 24}
+
+
+def test_redirected_output_is_utf_8_under_any_code_page(files):
+    words, environment = ["evaluate", "test.graphs", "good.graphs"], {"PYTHONIOENCODING": "cp1252"}
+    assert "σ" in subprocess.check_output([*COMMAND, *words], env=os.environ | environment).decode()
+
+
 def test_files_of_one_name_stay_apart(cli, files):
     for folder, name in (("a", "good"), ("b", "bad")):
         os.renames(f"{name}.graphs", f"{folder}/out.graphs")
@@ -143,6 +157,8 @@ def test_files_of_one_name_stay_apart(cli, files):
         ("evaluate test.graphs good.graphs --threads 0", "threads must be"),
         ("evaluate test.graphs good.graphs --html good.graphs", "already uses that file"),
         ("describe test.graphs -o test.graphs", "already uses that file"),
+        ("describe test.graphs --protocol bad.graphs -o bad.graphs", "already uses that file"),
+        ("evaluate test.graphs good.graphs --stability", "at least two models"),
         ("select test.graphs -o nowhere/p.json", "folder does not exist"),
     ],
 )

@@ -77,11 +77,41 @@ def test_relabelled_trees_are_at_distance_zero():
 def test_the_ratio_leaves_out_and_names_baselines_of_zero():
     reference, train = gg.datasets.tree(20, nodes=12), gg.datasets.tree(20, nodes=12, seed=1)
     report = gg.evaluate(reference, gg.datasets.lobster(20, nodes=12), train, protocol="spectre")
-    kept = [s for s in report.scores.values() if round(s.baseline, 4)]
+    kept = [s for s in report.scores.values() if round(s.baseline, 4) > 0]
     assert "clustering" in report.ratio_omits
     assert len(kept) + len(report.ratio_omits) == 5
     assert report.ratio == pytest.approx(np.mean([s.mmd2 / s.baseline for s in kept]))
     assert "The ratio leaves out Clustering" in str(report)
+
+
+def test_a_negative_baseline_cannot_reverse_the_ratio():
+    reference, train = (gg.datasets.planar(40, nodes=16, seed=seed) for seed in (32, 33))
+    report = gg.evaluate(reference, gg.perturb(train, "rewire_edges", 0.2), train, "gran")
+    assert report.scores["orbit"].baseline < -5e-5
+    assert "orbit" in report.ratio_omits
+    assert report.ratio > 1
+
+
+def test_a_descriptor_object_keeps_the_kernel_of_its_name(sets):
+    def protocol(name, descriptors):
+        return gg.evaluate(*sets[:2], protocol=name, descriptors=descriptors).protocol
+
+    assert protocol("gran", [gg.descriptors.Degree()]) == protocol("gran", ["degree"])
+    coarse = protocol("gran", [gg.descriptors.Clustering(10)])
+    assert (coarse.name, coarse.measures["clustering"].kernel.sigma) == ("gran, modified", 0.1)
+    assert protocol("default", {"degree": gg.kernels.Energy()}).name == "default, modified"
+
+
+def test_runs_are_sets_not_graphs(sets):
+    assert len(gg.evaluate(sets[0], gg.Runs(each.to_networkx() for each in sets[1:]))) == 2
+    for one_set in (sets[0], sets[0].to_networkx(), np.zeros((3, 2, 2)), "a.graphs", []):
+        with pytest.raises(gg.InputError, match="a list of sets"):
+            gg.Runs(one_set)
+
+
+def test_measures_with_one_title_stay_apart(sets):
+    report = gg.evaluate(*sets[:2], descriptors={"degree": "degree", "Degree": "orbit"})
+    assert [row[1].value for row in report.tables()[0].rows] == list(figures(report).values())
 
 
 def test_valid_unique_novel():
@@ -179,6 +209,8 @@ def test_labelled_and_unlabelled_sets_are_not_compared(sets):
         ({"train": []}, "the training set is empty"),
         ({"generated": {"m": []}}, "the generated set m is empty"),
         ({"generated": {}}, "no models"),
+        ({"generated": {1: [K3, P3], "1": [K3, P3]}}, "the same name"),
+        ({"descriptors": nx.density}, "PerGraph"),
         ({"generated": [K3]}, "needs at least two .* the generated set has one"),
         ({"generated": [np.zeros((2, 3))]}, "the generated set: .*square"),
         ({"generated": [np.full((2, 2), np.nan)]}, "NaN|nan"),

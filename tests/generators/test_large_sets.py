@@ -59,6 +59,19 @@ def test_streams(stream, whole):
     assert gg.evaluate(REFERENCE, stream(), **OPTIONS).to_dict() == whole
 
 
+def test_a_sampler_that_changes_one_graph_in_place():
+    def chain():
+        graph = nx.path_graph(12)
+        for node in range(2, 11):
+            graph.add_edge(0, node)
+            yield graph
+
+    copies = [graph.copy() for graph in chain()]
+    assert gg.GraphSet(chain()) == gg.GraphSet(copies)
+    assert gg.evaluate(REFERENCE, chain()) == gg.evaluate(REFERENCE, copies)
+    assert gg.GraphSet(iter(GENERATED.to_networkx())) == GENERATED
+
+
 def test_updates(whole):
     evaluator = gg.Evaluator(REFERENCE, **OPTIONS)
     evaluator.update(REFERENCE)

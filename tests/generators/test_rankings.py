@@ -167,6 +167,20 @@ def test_bad_selections(options, message):
         gg.select(**{"reference": random_graphs(0.3, 0, 20), **options})
 
 
+def test_a_biased_protocol_does_not_tell_set_sizes_apart():
+    def compared(seed):
+        models = {count: random_graphs(0.3, 3 * seed + count, count) for count in (20, 400)}
+        return gg.compare(random_graphs(0.3, 3 * seed), models, protocol="gran", stability=False)
+
+    assert sum(compared(seed).pairs[0].distinguishable for seed in range(30)) <= 3
+    assert "The sets differ in size" in str(compared(0))
+
+
+def test_one_value_stands_for_a_list_of_one():
+    found = gg.select(random_graphs(0.3, 0, 20), descriptors="spectral", bins=10, sigmas=0.5)
+    assert len(found.table) == 4
+
+
 def test_one_model_is_no_comparison():
     with pytest.raises(gg.InputError, match="at least two models"):
         gg.compare(random_graphs(0.3, 0), {"only": random_graphs(0.3, 1)})

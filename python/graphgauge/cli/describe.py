@@ -22,7 +22,7 @@ from graphgauge.evaluation.sources import describe
 def command(graphs: Sequence[str], output: str, scheduler: str | None, **given: Any) -> None:
     """Save the descriptor rows of a set, which evaluate takes in place of its graphs."""
     source = sets.shards(graphs, sets.take_reading(given))
-    sets.check_outputs([output], [source])
+    sets.check_outputs([output], [source], given["protocol"])
     with sets.cluster(scheduler) as executor:
         described = describe(source, executor=executor, **given)
     described.save(output)

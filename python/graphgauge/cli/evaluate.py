@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from graphgauge.cli import options, sets
-from graphgauge.errors import import_extra
+from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.comparison import compare
 from graphgauge.evaluation.evaluator import EXTRAS, Runs, evaluate
 from graphgauge.mmd import Approximate
@@ -54,7 +54,8 @@ def command(
     for the mean and deviation over that model's sets.
     """
     reading, format = sets.take_reading(given), given.pop("format")
-    stability = given.pop("stability") or html is not None
+    asked = given.pop("stability")
+    stability = asked or html is not None
     error, pairs = given.pop("target_error"), given.pop("pairs")
     if error is not None or pairs is not None:
         given["approximate"] = Approximate(error, pairs)
@@ -65,10 +66,12 @@ def command(
         models = {"Generated": Runs([sets.shards(generated, reading)])}
     else:
         models = _models(generated, reading)
+    if asked and (len(models) < 2 or format == "csv"):
+        raise InputError("--stability needs at least two models, and a format other than csv")
     reference_set = sets.shards([reference], reading)
     given["train"] = None if train is None else sets.shards([train], reading)
     inputs = [reference_set, given["train"], *(s for runs in models.values() for s in runs.sets)]
-    sets.check_outputs([html], [each for each in inputs if each is not None])
+    sets.check_outputs([html], [each for each in inputs if each is not None], given["protocol"])
     with sets.cluster(given.pop("scheduler")) as executor:
         if len(models) > 1:
             result = compare(reference_set, models, stability=stability, executor=executor, **given)
@@ -83,8 +86,7 @@ def command(
 
 def _models(words: Sequence[str], reading: dict[str, Any]) -> dict[str, Runs]:
     """Each model's sets. An unnamed one is called by its file, or by its path if that is needed."""
-    given = [("", word) if sets.exists(word) else word.partition("=")[::2] for word in words]
-    given = [(name, path) if path else ("", name) for name, path in given]
+    given = [_name_and_path(word) for word in words]
     short = [name or _short_name(path) for name, path in given]
     uses = Counter(short)
     runs: dict[str, list[Any]] = {}
@@ -92,6 +94,13 @@ def _models(words: Sequence[str], reading: dict[str, Any]) -> dict[str, Runs]:
         label = name or (brief if uses[brief] == 1 else path)
         runs.setdefault(label, []).append(sets.shards([path], reading))
     return {name: Runs(each) for name, each in runs.items()}
+
+
+def _name_and_path(word: str) -> tuple[str, str]:
+    """Paths such as ``lr=0.1/*.npz`` hold ``=`` too, so the set is the longest ending found."""
+    cuts = [-1, *(index for index, character in enumerate(word) if character == "=")]
+    cut = next((cut for cut in cuts if sets.matches(word[cut + 1 :])), -1)
+    return word[: max(cut, 0)], word[cut + 1 :]
 
 
 def _short_name(path: str) -> str:

@@ -46,13 +46,13 @@ def command(reference: str, output: str | None, html: str | None, **given: Any) 
     if html is not None:
         import_extra("matplotlib", "plot")
     selection = select(source, **given)
-    options.show(format, selection, selection.summary(all_candidates))
+    if output is not None and selection.protocol is not None:
+        selection.protocol.save(output)
     if html is not None:
         selection.save_html(html)
-    if output is not None:
-        if selection.protocol is None:
-            raise InputError(
-                f"every descriptor has {NO_SETTING}, so there is no protocol to save; try other "
-                "descriptors or perturbations"
-            )
-        selection.protocol.save(output)
+    options.show(format, selection, selection.summary(all_candidates))
+    if output is not None and selection.protocol is None:
+        raise InputError(
+            f"every descriptor has {NO_SETTING}, so there is no protocol to save; try other "
+            "descriptors or perturbations"
+        )

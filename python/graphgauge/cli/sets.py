@@ -62,20 +62,22 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.pop(name) for name in _READING}
 
 
-def exists(word: str) -> bool:
-    """Whether ``word`` names a file or folder, perhaps with a split."""
-    return os.path.exists(word) or os.path.exists(word.rpartition("::")[0])
+def matches(word: str) -> list[str]:
+    """The paths, each with its split, that a word names or matches as a pattern."""
+    pattern, mark, split = word.rpartition("::") if "::" in word else (word, "", "")
+    if os.path.exists(word) or os.path.exists(pattern):
+        return [word]
+    return [path + mark + split for path in sorted(glob.glob(os.path.expanduser(pattern)))]
 
 
 def shards(words: Sequence[str], reading: dict[str, Any]) -> Shards:
     """One set from paths, and from patterns that the shell has left alone."""
     paths = []
     for word in words:
-        pattern, mark, split = word.rpartition("::") if "::" in word else (word, "", "")
-        found = [] if exists(word) else sorted(glob.glob(os.path.expanduser(pattern)))
-        if not found and not exists(word):
+        found = matches(word)
+        if not found:
             raise InputError(f"cannot read {word}: no such file or folder")
-        paths += [path + mark + split for path in found] or [word]
+        paths += found
     return Shards(paths, **reading)
 
 
@@ -97,9 +99,11 @@ def cluster(address: str | None) -> Iterator[Any]:
         client.close()
 
 
-def check_outputs(outputs: Sequence[str | None], inputs: Sequence[Shards]) -> None:
+def check_outputs(
+    outputs: Sequence[str | None], inputs: Sequence[Shards], protocol: str = ""
+) -> None:
     """Refuse, before the work starts, an output that can't be written or would replace an input."""
-    files = (str(path) for each in inputs for path in each.paths)
+    files = [protocol, *(str(path) for each in inputs for path in each.paths)]
     taken = {os.path.realpath(p if os.path.exists(p) else p.rpartition("::")[0]) for p in files}
     for output in filter(None, outputs):
         if os.path.realpath(output) in taken:

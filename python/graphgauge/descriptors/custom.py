@@ -11,6 +11,8 @@ from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.rows import Rows, as_rows
 
+_HINT = "if it describes one networkx graph at a time, wrap it in descriptors.PerGraph"
+
 
 def function_name(function: object) -> str:
     """What a report calls a user's function."""
@@ -43,17 +45,19 @@ class Custom(Descriptor):
         graphs, label = as_graphs(graphs), f"the result of {function_name(self.function)}"
         rows = as_rows(self._apply(graphs), label)
         if len(rows) != len(graphs):
-            raise InputError(
-                f"{label} has {len(rows):,} rows for {len(graphs):,} graphs; if it describes one "
-                "networkx graph at a time, wrap it in descriptors.PerGraph"
-            )
+            raise InputError(f"{label} has {len(rows):,} rows for {len(graphs):,} graphs; {_HINT}")
         return rows
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "function": function_name(self.function)}
 
     def _apply(self, graphs: GraphSet) -> Any:
-        return self.function(graphs)
+        try:
+            return self.function(graphs)
+        except (AttributeError, TypeError) as cause:
+            if "'GraphSet' object" not in str(cause):
+                raise
+            raise InputError(f"{function_name(self.function)} gets a GraphSet; {_HINT}") from cause
 
 
 class PerGraph(Custom):

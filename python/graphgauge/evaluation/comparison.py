@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphgauge._types import PathLike
-from graphgauge.errors import InputError, positive
+from graphgauge.errors import InputError, several, whole
 from graphgauge.evaluation import grids, pages, plots
 from graphgauge.evaluation.evaluator import Evaluator
 from graphgauge.evaluation.report import Presented, Report, Reports
@@ -29,7 +29,7 @@ _LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Difference(Result):
-    """MMD² of one model less that of another, with an error that knows the shared reference."""
+    """Unbiased MMD² of one model less that of another, with the error of a shared reference."""
 
     value: float
     stderr: float | None
@@ -117,6 +117,15 @@ class Comparison(Presented, Result):
             for pair in self.pairs
             if not pair.distinguishable and (pair.first, pair.second) not in steps
         ]
+        reports = self.reports.values()
+        biased = {
+            each.sizes["generated"] for each in reports if each.protocol.estimator == "biased"
+        }
+        if len(biased) > 1:
+            notes.append(
+                "The sets differ in size, and a biased MMD² is larger for smaller sets. That "
+                "sways the ranks, but not the comparisons in pairs."
+            )
         return Table(["Rank", "Model", "Mean rank", "Against the next"], rows, "Ranking", notes)
 
     __repr__ = Presented.__str__
@@ -150,7 +159,7 @@ def compare(
     """
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError("compare needs a dict of at least two models; for one, use evaluate")
-    grid = None if sigmas is None else sorted({positive("a sigma", sigma) for sigma in sigmas})
+    grid, counts = grids.given_widths(sigmas), [whole("bins", n, 1) for n in several(bins)]
     evaluator = (_MappingEvaluator if stability else Evaluator)(
         reference, train, protocol, **options
     )
@@ -163,7 +172,7 @@ def compare(
         sets = {name: [each._described[1] for each in runs] for name, runs in reports.runs.items()}
         sizes = (each.sizes[key] for each in reports.values() for key in ("reference", "generated"))
         excerpt, subsampled = evaluator.reference.excerpt(), max(sizes) > MAP_GRAPHS
-        maps = map_winners(evaluator.protocol, excerpt, sets, list(bins), grid, subsampled)
+        maps = map_winners(evaluator.protocol, excerpt, sets, counts, grid, subsampled)
     return Comparison(reports, ranking, ranks, pairs, maps)
 
 
@@ -194,8 +203,7 @@ def _pair(first: str, second: str, runs: Mapping[str, Sequence[Report]]) -> Pair
 
 def _difference(first: Sequence[Report], second: Sequence[Report], name: str) -> Difference:
     estimates = [[report.scores[name]._estimate for report in side] for side in (first, second)]
-    estimator = first[0].protocol.estimator
-    crossed = [difference(a, b, estimator) for a in estimates[0] for b in estimates[1] if a and b]
+    crossed = [difference(a, b) for a in estimates[0] for b in estimates[1] if a and b]
     value = sum(each for each, _ in crossed) / len(crossed)
     errors = [error for _, error in crossed if error is not None]
     if len(errors) < len(crossed):

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from graphgauge.descriptors.custom import function_name
-from graphgauge.errors import InputError, check_seed, choice
+from graphgauge.errors import InputError, check_seed, choice, several
 from graphgauge.evaluation.descriptions import Collector, Descriptions, same_labels
 from graphgauge.evaluation.report import Report, Reports, Score
-from graphgauge.evaluation.sources import Plan
+from graphgauge.evaluation.sources import Plan, is_one_graph
+from graphgauge.graphs import GraphSet
 from graphgauge.mmd import Approximate, Estimate
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import interval_ends, subsampled
@@ -39,9 +40,9 @@ class Runs:
     """
 
     def __init__(self, sets: Iterable[Any]) -> None:
-        self.sets = list(sets)
-        if not self.sets:
-            raise InputError("Runs needs at least one set of graphs")
+        self.sets = [] if isinstance(sets, (str, GraphSet)) else several(sets)
+        if not self.sets or any(is_one_graph(each) for each in self.sets):
+            raise InputError("Runs takes a list of sets, one for each run; a single set needs none")
 
 
 class Evaluator:
@@ -83,8 +84,7 @@ class Evaluator:
         self._resamples = check_resamples(resamples, 0, least=0)
         if self._resamples:
             choice("with resamples, the estimator", chosen.estimator, UNORDERED)
-        wanted = [extras] if isinstance(extras, str) else extras
-        self._extras = {choice("an extra", extra, EXTRAS) for extra in wanted}
+        self._extras = {choice("an extra", extra, EXTRAS) for extra in several(extras)}
         self._classifier, self._k = classifier, k
         if validity is not None:
             check_validity(validity)
@@ -114,10 +114,14 @@ class Evaluator:
 
     def __call__(self, generated: Any) -> Any:
         """The ``Report`` on one set, or ``Reports`` on a dict from model names to sets."""
+        if isinstance(generated, Runs):
+            generated = {"Generated": generated}
         if not isinstance(generated, Mapping):
             return self._evaluate(generated, "the generated set")
         if not generated:
             raise InputError("there are no models to evaluate")
+        if len(set(map(str, generated))) < len(generated):
+            raise InputError(f"two of the models {list(generated)} have the same name")
         runs = {}
         for name, sets in generated.items():
             each = sets.sets if isinstance(sets, Runs) else [sets]
@@ -212,10 +216,11 @@ class Evaluator:
         )
 
     def _ratio(self, scores: dict[str, Score]) -> tuple[float | None, tuple[str, ...]]:
-        # An unbiased baseline scatters around 0, so dividing by it means nothing.
+        # An unbiased baseline scatters around 0, so dividing by it means nothing. A kernel that
+        # is not positive definite can make a biased one negative, which would reverse the ranking.
         if self.protocol.estimator != "biased" or not self._baselines:
             return None, ()
-        omitted = tuple(key for key, each in self._baselines.items() if round(each.mmd2, 4) == 0)
+        omitted = tuple(key for key, each in self._baselines.items() if round(each.mmd2, 4) <= 0)
         ratios = [scores[k].mmd2 / b.mmd2 for k, b in self._baselines.items() if k not in omitted]
         return (sum(ratios) / len(ratios) if ratios else None), omitted
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphgauge._core import mmd as core
 from graphgauge.descriptors import Clustering, Descriptor, Spectral
-from graphgauge.errors import InputError
+from graphgauge.errors import InputError, positive, several
 from graphgauge.kernels import Kernel
 from graphgauge.rows import Rows
 
@@ -41,6 +41,11 @@ def widths(kernel: Kernel, sets: Sequence[Rows]) -> list[float]:
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     steps = (float(f"{step}e{decade}") for decade in decades for step in (1, 2, 5))
     return [sigma for sigma in steps if low <= sigma <= high]
+
+
+def given_widths(sigmas: Any) -> list[float]:
+    """The user's own grid, which is empty if the data is to decide."""
+    return sorted({positive("a sigma", sigma) for sigma in several(sigmas)})
 
 
 def at_widths(kernel: Any, sigmas: Iterable[float]) -> list[Kernel]:

@@ -102,7 +102,7 @@ class Report(Presented, Result):
     dropped: dict[str, dict[str, int]]
     #: The mean of MMD² / baseline. It needs a training set and a biased protocol.
     ratio: float | None
-    #: The descriptors that the ratio leaves out, since their baseline is 0 to four decimals.
+    #: The descriptors that the ratio leaves out, whose baseline is not above 0.0000.
     ratio_omits: tuple[str, ...]
     #: The permutation test over all descriptors together.
     pvalue: float | None

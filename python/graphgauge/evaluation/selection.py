@@ -16,7 +16,7 @@ from graphgauge import progress
 from graphgauge._core import __version__
 from graphgauge._types import Floats, PathLike
 from graphgauge.descriptors import Descriptor, catalog
-from graphgauge.errors import InputError, check_seed, choice, positive, share, whole
+from graphgauge.errors import InputError, check_seed, choice, several, share, whole
 from graphgauge.evaluation import candidates, grids, pages, plots
 from graphgauge.evaluation.candidates import Candidate
 from graphgauge.evaluation.sources import sample_graphs
@@ -140,11 +140,11 @@ def select(
     (True, None)
     """
     measures = as_protocol("default", descriptors).measures
-    counts = list(bins)
+    counts = several(bins)
     variants = {name: grids.rebinned(each.descriptor, counts) for name, each in measures.items()}
     families = [_KERNELS[choice("a kernel", name, _KERNELS)] for name in _names(kernels, "kernels")]
-    grid = None if sigmas is None else sorted({positive("a sigma", sigma) for sigma in sigmas})
-    steps = sorted({0.0, *(share("a level", level) for level in levels)})
+    grid = grids.given_widths(sigmas)
+    steps = sorted({0.0, *(share("a level", level) for level in several(levels))})
     if len(steps) < 3:
         raise InputError("a correlation needs at least two levels above 0")
     choice("correlation", correlation, ("pearson", "spearman"))
@@ -264,7 +264,7 @@ class _Trial:
 
 
 def _names(given: str | Iterable[str], what: str) -> list[str]:
-    names = list(dict.fromkeys([given] if isinstance(given, str) else given))
+    names = list(dict.fromkeys(several(given)))
     if not names:
         raise InputError(f"{what} is empty; name at least one")
     return names

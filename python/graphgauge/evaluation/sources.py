@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ from graphgauge.protocols import as_protocol
 from graphgauge.readers import read_graphs
 from graphgauge.validity import Validity, certify
 
-#: Single graphs of a stream that are held until they are converted.
-_GATHERED = 512
+#: Up to this many items of a stream are described together, if each has only a few graphs.
+_GATHERED, _FEW = 512, 16
 #: Graphs in memory that go to a worker in one task.
 _TASK_GRAPHS = 8192
 
@@ -172,32 +173,30 @@ def _batches(source: Any, split: bool) -> Iterator[GraphSet | Descriptions | _Fi
 
 
 def _stream(items: Iterable[Any], split: bool) -> Iterator[GraphSet | Descriptions | _File]:
-    gathered: list[Any] = []
+    gathered: list[GraphSet] = []
     for item in items:
         if _is_stored(item):
             yield from _flush(gathered)
             yield from _batches(item, split)
             continue
-        # Arrays are converted at once, since a sampler may fill the same buffer again.
-        gathered.append(item if hasattr(item, "is_multigraph") else _converted(item))
-        if len(gathered) >= _GATHERED or (
-            isinstance(gathered[-1], GraphSet) and len(gathered[-1]) > 16
-        ):
+        # Converted at once, since a sampler may go on to change the same graph or buffer.
+        gathered.append(as_graphs([item] if is_one_graph(item) else item))
+        if len(gathered) >= _GATHERED or len(gathered[-1]) > _FEW:
             yield from _flush(gathered)
     yield from _flush(gathered)
 
 
-def _converted(item: Any) -> GraphSet:
-    """One item of a stream: a graph, or a batch in any form."""
-    if isinstance(item, (list, tuple)):
-        # A list is a matrix or an [X, E] pair if it begins with numbers, and else a batch.
-        first = item[0] if item else None
-        if isinstance(first, (list, tuple)) or getattr(first, "ndim", None) == 1:
-            return GraphSet([item])
-    return as_graphs(item)
+def is_one_graph(item: Any) -> bool:
+    """Whether ``item`` is a networkx graph, a matrix or an [X, E] pair, rather than a batch."""
+    if isinstance(item, (list, tuple)) and item:
+        first = item[0]
+        if isinstance(first, (list, tuple)):
+            return not first or isinstance(first[0], Number)
+        return getattr(first, "ndim", None) == 1
+    return hasattr(item, "is_multigraph") or getattr(item, "ndim", None) == 2
 
 
-def _flush(gathered: list[Any]) -> Iterator[GraphSet]:
+def _flush(gathered: list[GraphSet]) -> Iterator[GraphSet]:
     if gathered:
         graphs = as_graphs(gathered[0] if len(gathered) == 1 else gathered)
         gathered.clear()

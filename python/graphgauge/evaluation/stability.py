@@ -95,6 +95,8 @@ class Stability(Result):
     shares: dict[str, float]
     #: Whether some set was cut down to a seeded sample of 1,000 graphs.
     subsampled: bool
+    #: Whether bin counts were varied, which saved rows do not allow.
+    rebinned: bool
 
     def table(self) -> Table:
         """Each map's shares of wins, and where its winner flips."""
@@ -106,6 +108,8 @@ class Stability(Result):
         notes = ["A winner that changes with σ or the bins is an accident of the settings."]
         if self.subsampled:
             notes.append(f"Sets were subsampled to {MAP_GRAPHS:,} graphs for this table.")
+        if not self.rebinned:
+            notes.append("Only σ was varied, since saved rows cannot be binned again.")
         columns = ["Descriptor", "Kernel", *self.shares, "The winner flips"]
         return Table(
             columns, rows, "Percentage of the settings of σ and bins that each model wins", notes
@@ -173,7 +177,7 @@ def map_winners(
                     WinnerMap(name, kind, list(models), counts, grid, np.stack(means, axis=2))
                 )
     shares = {model: float(np.mean([each.shares[model] for each in maps])) for model in models}
-    return Stability(maps, shares, subsampled)
+    return Stability(maps, shares, subsampled, has_graphs)
 
 
 def _rows(

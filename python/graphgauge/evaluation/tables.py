@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from graphgauge.errors import InputError
 from graphgauge.output.table import Cell, Number, Table, format_number
 
 if TYPE_CHECKING:
-    from graphgauge.evaluation.report import Report
+    from graphgauge.evaluation.report import Report, Score
 
     RunsByModel = Mapping[str, Sequence[Report]]
 
@@ -48,7 +49,12 @@ class _Figure:
     lower_is_better: bool = True
     stderr: float | None = None
     training: Number | None = None
-    kernel: str = ""
+    #: For an MMD², its score.
+    score: Score | None = None
+
+    @property
+    def kernel(self) -> str:
+        return "" if self.score is None else str(self.score.kernel)
 
 
 def _figures(report: Report) -> Iterator[_Figure]:
@@ -57,7 +63,7 @@ def _figures(report: Report) -> Iterator[_Figure]:
     scores = dict(sorted(report.scores.items(), key=lambda item: order.get(item[0], len(order))))
     for name, score in scores.items():
         training = None if score.baseline is None else Number(score.baseline, score.baseline_stderr)
-        yield _Figure(title_of(name), score.mmd2, True, score.stderr, training, str(score.kernel))
+        yield _Figure(title_of(name), score.mmd2, True, score.stderr, training, score)
     if report.ratio is not None:
         yield _Figure("Ratio", report.ratio, training=Number(1.0))
     for name, title in _SHARES.items():
@@ -100,10 +106,15 @@ def for_format(runs: RunsByModel, format: str) -> list[Table]:
 
 def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Number | None]]]:
     """For each figure, a cell for the training set if there is one, and one for each model."""
-    found: dict[tuple[str, str], dict[str, list[_Figure]]] = {}
+    found: dict[tuple[str, int], dict[str, list[_Figure]]] = {}
     for model, reports in runs.items():
-        for figure in (figure for report in reports for figure in _figures(report)):
-            found.setdefault((figure.title, figure.kernel), {}).setdefault(model, []).append(figure)
+        for report in reports:
+            # A user's measure may have the title of another figure.
+            seen: Counter[str] = Counter()
+            for figure in _figures(report):
+                seen[figure.title] += 1
+                line = found.setdefault((figure.title, seen[figure.title]), {})
+                line.setdefault(model, []).append(figure)
     has_training = "train" in next(iter(runs.values()))[0].sizes
     lines = []
     for by_model in found.values():
@@ -149,12 +160,11 @@ def _paper(runs: RunsByModel) -> Table:
 def _long(reports: Mapping[str, Report]) -> Table:
     rows: list[list[Cell]] = []
     for model, report in reports.items():
-        scores = {title_of(name): score for name, score in report.scores.items()}
         intervals = {
             _SHARES[k]: v for k, v in (report.shares.intervals if report.shares else {}).items()
         }
         for figure in _figures(report):
-            score = scores[figure.title] if figure.kernel else None
+            score = figure.score
             low, high = (score.interval if score else intervals.get(figure.title)) or (None, None)
             rows.append(
                 [
@@ -240,7 +250,7 @@ def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
         notes.append(f"± is {' or, '.join(spreads)}.".replace("is for", "is, for"))
     if first.ratio_omits:
         omitted = ", ".join(map(title_of, first.ratio_omits))
-        notes.append(f"The ratio leaves out {omitted}, whose baseline is 0 to four decimals.")
+        notes.append(f"The ratio leaves out {omitted}, whose baseline is not above 0.0000.")
     if first.validity:
         notes.append(f"The validity test is {first.validity}.")
     # A note that holds for every model stands once, without their names.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import groupby, islice
 from typing import Any, Callable
 
@@ -18,7 +18,7 @@ from graphgauge.graphs.parts import Part, join, part_of
 #: Reads items of one form, which messages count from the given number.
 Reader = Callable[[Sequence[Any], Options, int], Part]
 
-# A generator's graphs are dropped as soon as this many are converted.
+# A data set's graphs are dropped as soon as this many are converted.
 _HELD_AT_ONCE = 512
 # The readers of arrays copy their items once more, so they take long lists in pieces.
 _PIECE = 8192
@@ -39,11 +39,14 @@ def convert(items: Any, options: Options) -> Part:
         at_once = geometric.from_dataset(items, options)
         if at_once is not None:
             return at_once
+    joined: list[Part] = []
     parts, first = [], 0
     for reader, run in _runs(items):
         parts.append(chosen_labels(reader(run, options, first), options, first))
         first += parts[-1].size
-    return join(parts)
+        if len(parts) == _HELD_AT_ONCE:
+            joined, parts = [*joined, join(parts)], []
+    return join(joined + parts)
 
 
 def chosen_labels(part: Part, options: Options, first: int = 0) -> Part:
@@ -57,7 +60,9 @@ def chosen_labels(part: Part, options: Options, first: int = 0) -> Part:
 
 def _runs(items: Any) -> Iterator[tuple[Reader, Sequence[Any]]]:
     remaining = iter(items)
-    chunks = iter(lambda: list(islice(remaining, _HELD_AT_ONCE)), [])
+    # A generator may go on to change the graph or buffer that it has just given.
+    held = _HELD_AT_ONCE if isinstance(items, Sized) else 1
+    chunks = iter(lambda: list(islice(remaining, held)), [])
     for chunk in [items] if isinstance(items, (list, tuple)) else chunks:
         for kind, same_type in groupby(chunk, type):
             of_type = _reader_of_type(kind)

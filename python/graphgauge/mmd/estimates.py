@@ -87,19 +87,26 @@ class Estimating:
         return Estimate(value, _defined(stderr), error, terms)
 
 
-def difference(a: Estimate, b: Estimate, estimator: str) -> tuple[float, float | None]:
-    """``a - b`` and its standard error, for two estimates that share their first set and kernel."""
-    value = a.mmd2 - b.mmd2
+def difference(a: Estimate, b: Estimate) -> tuple[float, float | None]:
+    """``a - b`` and its standard error, for two estimates that share their first set and kernel.
+
+    The difference is unbiased whatever the estimator, since a bias depends on the size of the set.
+    """
+    value = unbiased(a) - unbiased(b)
     if a.stderr is None or b.stderr is None:
         return value, None
-    if (
-        a._terms is None
-        or b._terms is None
-        or bool(a.approximation_error) != bool(b.approximation_error)
-    ):
+    alike = bool(a.approximation_error) == bool(b.approximation_error)
+    if a._terms is None or b._terms is None or not alike:
         # Their rows cannot be matched up, and ignoring what they share only widens the error.
         return value, math.hypot(a.stderr, b.stderr)
-    return value, core.difference(a._terms[0], a._terms[1:], b._terms[1:], estimator)[1]
+    return core.difference(a._terms[0], a._terms[1:], b._terms[1:], "unbiased")
+
+
+def unbiased(estimate: Estimate) -> float:
+    """The estimate without the pairs of a row with itself, if there are enough others."""
+    if estimate._terms is None or estimate.stderr is None:
+        return estimate.mmd2
+    return core.mmd2(*estimate._terms, "unbiased")[0]
 
 
 def mmd2(

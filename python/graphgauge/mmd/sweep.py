@@ -9,7 +9,7 @@ import numpy as np
 
 from graphgauge._core import mmd as core
 from graphgauge._types import Floats
-from graphgauge.errors import choice
+from graphgauge.errors import choice, several
 from graphgauge.kernels import Custom, Kernel, as_kernel
 from graphgauge.mmd.estimates import mmd2
 from graphgauge.mmd.problem import UNORDERED, check_sizes
@@ -35,7 +35,7 @@ def mmd2_sweep(x: Any, y: Any, kernels: Iterable[Any], estimator: str = "unbiase
     """
     x, y = as_rows(x, "x"), as_rows(y, "y")
     check_sizes({"x": len(x), "y": len(y)}, choice("estimator", estimator, UNORDERED))
-    values: Floats = sweep(x, [y], [as_kernel(k).fitted(x) for k in kernels], estimator)[0]
+    values: Floats = sweep(x, [y], [as_kernel(k).fitted(x) for k in several(kernels)], estimator)[0]
     return values
 
 
