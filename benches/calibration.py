@@ -29,21 +29,24 @@ def report(work: str, size: int, rates: np.ndarray, low: float, high: float) -> 
 
 @case
 def levels() -> None:
-    """Both sets, and both models, are G(20, 0.3). Ranges are over the four descriptors."""
-    graphs, random = pool(0.3, 0), np.random.default_rng(0)
+    """Sets are G(20, 0.3), and wrong models G(20, 0.36). Ranges are over the descriptors."""
+    graphs, denser, random = pool(0.3, 0), pool(0.36, 1), np.random.default_rng(0)
     for size in SIZES:
-        single, joint, aggregated, paired = [], [], [], []
+        single, joint, aggregated, close, far = [], [], [], [], []
         for seed in range(TRIALS):
             x, a, b = (draw(graphs, i) for i in random.choice(POOL, (3, size), replace=False))
             result = gg.evaluate(x, a, resamples=199, seed=seed)
             single.append([score.pvalue <= 0.05 for score in result.scores.values()])
             joint.append(result.pvalue <= 0.05)
             aggregated.append(gg.aggregated_test(x, a, resamples=199, seed=seed).pvalue <= 0.05)
-            paired.append(gg.compare(x, {"a": a, "b": b}, stability=False).pairs[0].distinguishable)
+            c, d = (draw(denser, i) for i in random.choice(POOL, (2, size), replace=False))
+            for verdicts, models in ((close, {"a": a, "b": b}), (far, {"c": c, "d": d})):
+                verdicts.append(gg.compare(x, models, stability=False).pairs[0].distinguishable)
         report("permutation test rejects", size, np.mean(single, axis=0), 0.03, 0.07)
         report("test over descriptors rejects", size, np.mean(joint), 0.03, 0.07)
         report("aggregated test rejects", size, np.mean(aggregated), 0.03, 0.07)
-        report("two equal models are told apart", size, np.mean(paired), 0.0, 0.07)
+        report("two equal, wrong models are told apart", size, np.mean(far), 0.03, 0.07)
+        report("two perfect models are told apart", size, np.mean(close), 0.03, 0.07)
 
 
 @case
@@ -51,11 +54,11 @@ def coverage() -> None:
     """G(20, 0.3) against G(20, p). The truth is MMD² of the two pools that the sets come from."""
     reference, random = pool(0.3, 0), np.random.default_rng(1)
     evaluator = gg.Evaluator(reference)
-    for p in (0.3, 0.32, 0.36):
+    for p in (0.3, 0.31, 0.325, 0.36):
         generated = pool(p, 1)
         truth = evaluator(generated).scores
         for size in SIZES:
-            covered, within_two = [], []
+            covered = []
             for seed in range(TRIALS):
                 x, y = (
                     draw(each, random.choice(POOL, size, False)) for each in (reference, generated)
@@ -65,15 +68,7 @@ def coverage() -> None:
                 ).scores
                 pairs = [(scores[name], truth[name].mmd2) for name in scores]
                 covered.append([s.interval[0] <= value <= s.interval[1] for s, value in pairs])
-                within_two.append([abs(s.mmd2 - value) <= 1.96 * s.stderr for s, value in pairs])
             report(f"95% interval covers, p = {p}", size, np.mean(covered, axis=0), 0.9, 0.99)
-            report(
-                f"± 1.96 standard errors cover, p = {p}",
-                size,
-                np.mean(within_two, axis=0),
-                0.9,
-                0.99,
-            )
 
 
 @case

@@ -123,10 +123,12 @@ def test_the_standard_error_is_the_spread_over_samples(estimator, kernel):
     assert typical == pytest.approx(np.std([each.mmd2 for each in estimates]), rel=0.1)
 
 
-def test_intervals_cover_a_known_distance():
-    samples = np.random.default_rng(1).normal(size=(400, 2, 40, 2))
-    intervals = [gg.mmd_interval(x, y + 0.5, Linear(), resamples=199) for x, y in samples]
-    assert 0.9 <= np.mean([each.low <= 0.5 <= each.high for each in intervals]) <= 0.99
+@pytest.mark.parametrize("shift", [0, 0.1, 0.3, 0.5, 2])
+@pytest.mark.parametrize("width", [1, 2, 10])
+def test_intervals_cover_a_known_distance(shift, width):
+    samples, truth = np.random.default_rng(1).normal(size=(400, 2, 40, width)), width * shift**2
+    intervals = [gg.mmd_interval(x, y + shift, Linear(), resamples=199) for x, y in samples]
+    assert 0.9 <= np.mean([each.low <= truth <= each.high for each in intervals]) <= 0.99
 
 
 def test_too_few_rows_have_no_standard_error():

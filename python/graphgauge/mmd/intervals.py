@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from graphgauge import progress
 from graphgauge._core import mmd as core
 from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError, check_seed, choice, share, whole
-from graphgauge.mmd.estimates import Estimate, Estimating
+from graphgauge.mmd.estimates import Estimate, Estimating, unbiased
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import UNORDERED, Problem, pair_arrays
 from graphgauge.results import Result
@@ -42,7 +43,7 @@ def mmd_interval(
 ) -> Interval:
     """A confidence interval for MMD², from subsamples of ``size`` rows (default: half of each set).
 
-    The subsamples give its shape, which is often skewed, and the standard error its scale.
+    The standard error gives its width, and the subsamples how far it leans toward larger values.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 100, 3))
@@ -85,16 +86,30 @@ def subsampled(
 
 
 def interval_ends(estimate: Estimate, values: Floats, confidence: float) -> tuple[float, float]:
-    """The estimate plus the subsamples' quantiles, rescaled to the standard error."""
-    assert estimate.stderr is not None
-    tail, spread = (1 - confidence) / 2, values.std()
-    if spread > 1e-14:
-        low, high = np.quantile((values - values.mean()) / spread, [tail, 1 - tail])
-    else:
-        from statistics import NormalDist
+    """Every true value θ that would put the estimate within z of its standard deviations.
 
-        high = -NormalDist().inv_cdf(max(tail, 1e-16))
-        low = -high
-    return float(estimate.mmd2 + low * estimate.stderr), float(
-        estimate.mmd2 + high * estimate.stderr
-    )
+    That variance is ``second + slope * θ``. The estimate ± z standard errors would cover too
+    rarely for similar sets, because an estimate that is low by chance has a low error too.
+    """
+    from statistics import NormalDist
+
+    assert estimate.stderr is not None and estimate._terms is not None
+    (xx, _), (yy, _), xy = estimate._terms
+    second = sum(weight * term[3] / term[4] for weight, term in ((1, xx), (1, yy), (4, xy)))
+    first, centre = max(estimate.stderr**2 - second, 0), unbiased(estimate)
+    # Near 0 the estimate says little about the slope, but the skewness does: there the slope is
+    # the null distribution's skewness times √second. Subsamples show about 1 / 1.4 of it.
+    deviations = (values - values.mean()) / max(values.std(), 1e-14)
+    skewness = float(np.clip(1.4 * np.mean(deviations**3), 0, 8**0.5))
+    slope = (first + skewness * second) / (max(centre, 0) + second**0.5 or math.inf)
+    z = -NormalDist().inv_cdf(max((1 - confidence) / 2, 1e-16))
+
+    def end(side: int) -> float:
+        flat = centre + side * z * math.sqrt(second)
+        if flat <= 0:
+            return flat
+        lean = z * slope / 2
+        return centre + z * (lean + side * math.sqrt(max(second + slope * centre + lean**2, 0)))
+
+    bias = estimate.mmd2 - centre
+    return end(-1) + bias, end(1) + bias
