@@ -61,3 +61,63 @@ def test_negatives_among_the_edges_are_not_taken_for_edges(tmp_path):
         (tmp_path / name).write_text("source,target,label\n1,2,1\n1,3,0\n")
     with pytest.raises(InputError, match="mixes labels"):
         links.audit(tmp_path)
+
+
+def folder_of(path, files):
+    for name, text in {"train.txt": "1 2\n2 3\n3 4\n", "val.txt": "4 5\n", **files}.items():
+        (path / name).write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test_set.txt": "1 2\n"},
+        {"TestEdges.txt": "1 2\n", "train.py": ""},
+        {"test_non_edges.txt": "1 2\n"},
+        {"test.csv": "1.0,2.0\n"},
+        {"test.csv": "1.0,2.0\n5,6\n7,8\n"},
+    ],
+)
+def test_a_leak_is_found_however_it_is_saved(tmp_path, files):
+    assert not links.audit(folder_of(tmp_path, files)).ok
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"test_v2.txt": "1 2\n"}, "test_v2.txt is; name it"),
+        ({"test_neg.npy": ""}, "test_neg.npy is; name it"),
+        ({"test_neg.txt": "1 5 2 5 1 2\n"}, "more than one pair"),
+        ({"test_neg.txt": "1 5 2\n"}, "more than one pair"),
+        ({"test.txt": "1.0 2.0\n1.0 x\n"}, "different nodes"),
+        ({"test.txt": "01 02\n"}, "different nodes"),
+    ],
+)
+def test_a_folder_that_cannot_be_checked_is_refused(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        links.audit(folder_of(tmp_path, files))
+
+
+def test_absent_parts_are_not_called_sound(tmp_path):
+    report = links.audit(folder_of(tmp_path, {"val.txt": "left right\n4 5\n"}))
+    assert report.absent == ("test", "train_neg", "val_neg", "test_neg")
+    assert [finding.check for finding in report.findings if finding.is_leak] == [
+        "Edges in both train and val"
+    ]
+    assert report.notes == ("val.txt: Took 'left, right' for the header.",)
+    assert report.table().title == "No leak found in train, val"
+
+
+def test_a_saved_split_that_was_cut_short_is_refused(tmp_path):
+    links.split(random_network("undirected", 40, 0.1)).save(tmp_path)
+    lines = (tmp_path / "test.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "test.csv").write_text("".join(lines[:-1]))
+    with pytest.raises(InputError, match="cut short"):
+        links.audit(tmp_path)
+
+
+def test_degree_auc_is_that_of_preferential_attachment_when_directed():
+    split = links.split(random_network("directed", 40, 0.3))
+    expected = links.baselines(split).metrics["preferential_attachment"].roc_auc
+    assert links.audit(split).degree_auc == expected

@@ -64,6 +64,8 @@ def test_numbers_as_people_save_them(read, text, line_end):
     "text",
     [
         "Ann Lee,Bob\nBob,Cy\nAnn Lee,Cy\n",
+        "0,1\nAnn Lee,Bob\nBob,Cy\nAnn Lee,Cy\n",
+        "Source,Target,Label\nAnn Lee,Bob,friend\nBob,Cy,\nAnn Lee,Cy,foe\n",
         "Ann Lee\tBob\nBob\tCy\nAnn Lee\tCy\n",
         '"Ann Lee" Bob\nBob Cy\n"Ann Lee" Cy\n',
         "Friends\n\nSource;Target\nAnn Lee;Bob\nBob;Cy\nAnn Lee;Cy\n",
@@ -85,6 +87,8 @@ def test_ids_stay_as_they_are_written(read):
     [
         ("person,friend\nAnn,Bob\nBob,Cy\n", "line 1.*header=True", {"header": True}, 2),
         ("Dee,Eve\nAnn,Bob\nBob,Cy\n", "header=False", {"header": False}, 3),
+        ("SRC,EGFR\nBRCA1,BARD1\nKRAS,GRB2\n", "header=False", {"header": False}, 3),
+        ("1 2 1\n2 3 0\n", "0 and 1.*source=", {"source": 0, "target": 1}, 2),
         ("x,y,z\n1,2,3\n", "'x', 'y', 'z'.*source=", {"source": "z", "target": "X"}, 1),
         ("6 9\n" + "0 1\n1 2\n4 5\n" * 3, "numbers of nodes.*header=True", {"header": True}, 3),
         ("a pp b\nb pp c\n", "third column.*source=", {"source": 0, "target": 2}, 2),
@@ -120,6 +124,8 @@ MATRIX = "%%MatrixMarket matrix coordinate pattern general\n"
         ('1,2\n"2,3\n3",4\n', "line 2.*stray quote"),
         ("0,1,1\n1,0,0\n1,0,0\n", "like a matrix"),
         ("0 1 2 3 4 5 6\n1 2 3 4 5 6 7\n", "edge index"),
+        ("source,target,label\n1,2,1\n2,3,0\n", "mixes labels"),
+        ("source,target,label\n1,2,0\n2,3,0\n", "not edges"),
         ("1,2.0\n2,3.0\n", "different nodes"),
         ("source,target\n#DIV/0!,2\n2,3\n", "line 2: this could be a comment"),
         ("#N/A,2\n2,3\n", "line 1: this could be a comment"),
@@ -195,6 +201,8 @@ def test_sides_and_times(read):
         == (2, 1)
         == read("user_id,item_id\n1,1\n2,1\n").num_nodes
     )
+    turned = read("user_id,item_id\n1,1\n2,1\n", source="item_id", target="user_id")
+    assert turned.num_nodes == (1, 2)
     assert read("1 2 1 50\n2 3 1 40\n", time=3).times.tolist() == [50, 40]
     dated = read("from,to,date\n1,2,2024-01-31 12:00+02:00\n2,3,2024-01-31T11:00Z\n", time=True)
     assert dated.times[1] - dated.times[0] == np.timedelta64(1, "h")

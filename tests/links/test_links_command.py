@@ -93,6 +93,7 @@ def test_a_scores_file_gives_the_table_and_the_plots(cli, folder):
         ("baselines .", "not a saved split"),
         ("evaluate scores.csv -k 9", "needs at least 9"),
         ("evaluate edges.csv", "--label"),
+        ("evaluate scores.csv --html scores.csv", "already uses"),
         ("audit .", "--train"),
     ],
 )
@@ -100,6 +101,45 @@ def test_bad_input_exits_with_2(cli, folder, words, message):
     result = cli("links", *words.split())
     assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
     assert not (folder / "out").exists()
+
+
+def test_folds_replace_the_whole_of_an_earlier_split(cli, folder):
+    def split(*words):
+        return cli("links", "split", "edges.csv", "-o", "out", *words).exit_code
+
+    assert (split(), split("--folds", "2")) == (0, 2)
+    assert split("--folds", "5", "--overwrite") == split("--folds", "3", "--overwrite") == 0
+    assert sorted(path.name for path in (folder / "out").iterdir()) == [
+        "fold-1",
+        "fold-2",
+        "fold-3",
+    ]
+    (folder / "out/fold-3/model.pt").touch()
+    assert split("--folds", "2", "--overwrite") == 2 and (folder / "out/fold-3/model.pt").exists()
+
+
+def test_overwrite_spares_a_folder_with_another_manifest(cli, folder):
+    (folder / "mine").mkdir()
+    files = {"train.csv": "1,2\n", "test.csv": "2,3\n", "manifest.json": '{"my":"dataset"}'}
+    for name, text in files.items():
+        (folder / "mine" / name).write_text(text)
+    assert cli("links", "split", "edges.csv", "-o", "mine", "--overwrite").exit_code == 2
+    assert {path.name: path.read_text() for path in (folder / "mine").iterdir()} == files
+
+
+@pytest.mark.parametrize(
+    ("negatives", "words", "message"),
+    [
+        ("uniform", "evaluate scores.csv --split out", "4 edges, but out has 20 test"),
+        ("uniform", "baselines out --html out/test.csv", "already uses"),
+        ("uniform", "split out/train.csv -o out --overwrite", "which this command reads"),
+        ("none", "baselines out --no-exact", "no test negatives"),
+    ],
+)
+def test_a_request_that_does_not_fit_the_split(cli, negatives, words, message):
+    cli("links", "split", "edges.csv", "-o", "out", "--negatives", negatives)
+    result = cli("links", *words.split())
+    assert result.exit_code == 2 and message in result.stderr
 
 
 def test_demo_tables_follow_the_seed():

@@ -131,7 +131,10 @@ def test_negatives_for_each_positive(network, strategy, replace, repeats, count)
     assert drawn.shape == (len(positives), count, 2)
     for positive, row in zip(positives, drawn):
         assert len(set(listed(row, network.kind)) & options_of(positive)) == count
-        assert all(any(pair[end] == positive[end] for end in kept) for pair in row)
+        if network.kind == "undirected":
+            assert (row[:, 0] < row[:, 1]).all()
+        else:
+            assert all(any(pair[end] == positive[end] for end in kept) for pair in row)
     assert repeats or len(set(listed(drawn, network.kind))) == drawn.size // 2
 
 
@@ -140,7 +143,7 @@ def test_negatives_for_each_positive(network, strategy, replace, repeats, count)
 def test_replacements_are_uniform(directed, repeats):
     network = links.Network([(4, 1), (4, 5), (4, 9)], 12, directed)
     sampler = links.NegativeSampler(network, "corrupt", replace="target", repeats=repeats)
-    counts = Counter(sampler(1, positives=[(4, 1)])[0, 0, 1] for _ in range(1000))
+    counts = Counter(sampler(1, positives=[(4, 1)]).sum() - 4 for _ in range(1000))
     assert_fits(counts, dict.fromkeys(set(range(12)) - {1, 4, 5, 9}, 1))
 
 
@@ -172,6 +175,17 @@ def test_hard_negatives_are_the_best_ranked(repeats):
             [s for *_, s in nx.resource_allocation_index(graph, p)] for p in (listed(drawn), rivals)
         ]
         np.testing.assert_allclose(sorted(ranked[0]), sorted(ranked[1])[-5:])
+
+
+@pytest.mark.parametrize("strategy", ["corrupt", "hard"])
+def test_the_order_of_the_ends_does_not_tell_a_negative(strategy):
+    network = random_network("undirected", 90, 0.06)
+    split = links.split(network, negatives=strategy, ratio=3)
+    for pairs in (split.test, split.test_neg, split.val_neg, split.train_neg):
+        assert (pairs[..., 0] < pairs[..., 1]).all()
+    positives = np.concatenate([split.test, split.val[:, ::-1]])
+    drawn = links.sample_negatives(network, 3, strategy, positives=positives)
+    assert ((positives[:, 0] < positives[:, 1]) == (drawn[..., 0] < drawn[..., 1]).T).all()
 
 
 def test_within_the_graphs_of_a_batch():

@@ -143,13 +143,23 @@ def test_blind_training_negatives_ignore_held_out_edges():
     assert not network.has_edges(split.test_neg).any() and links.audit(split).ok
 
 
+@pytest.mark.parametrize("strategy", ["uniform", "corrupt"])
+def test_blind_training_negatives_meet_both_held_out_classes_alike(strategy):
+    network = random_network("undirected", 120, 0.3)
+    split = links.split(network, 0.3, 0.1, negatives=strategy, blind_train=True)
+    drawn = network.with_edges(split.train_neg)
+    edges, negatives = (drawn.has_edges(pairs).mean() for pairs in (split.test, split.test_neg))
+    assert edges > 0.1 and negatives == pytest.approx(edges, abs=0.07)
+    assert links.audit(split).ok
+
+
 @pytest.mark.parametrize(
     ("options", "golden"),
     [
         ({}, "9bfdede4431f"),
         ({"keep_connected": True, "negatives": "degree"}, "626ec3fb4915"),
-        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "616464686207"),
-        ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "d24bcb0b67c4"),
+        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "c490ea3aca75"),
+        ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "2e84bf409384"),
     ],
 )
 def test_a_seed_gives_the_same_bytes_at_any_thread_count(at_each_thread_count, options, golden):

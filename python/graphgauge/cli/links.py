@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
+from pathlib import Path
 from typing import Any, Callable
 
 import click
 import numpy as np
 
 from graphgauge import links
-from graphgauge.cli.options import format_option, html_option, seed_option, show, threads_option
+from graphgauge.cli.options import (
+    check_outputs,
+    format_option,
+    html_option,
+    seed_option,
+    show,
+    threads_option,
+)
 from graphgauge.errors import InputError
-from graphgauge.links.files.splits import check_destination
+from graphgauge.links.files.splits import check_destination, save_folds, saved_files
 from graphgauge.links.metrics import TIES
 from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.splits import ARRAYS
@@ -134,18 +142,18 @@ def split(
         raise InputError(
             "--folds tests every edge once; drop --test, --keep-connected and --by-time"
         )
-    folders = (
-        [output] if folds is None else [f"{output}/fold-{i + 1}" for i in range(min(folds, 1000))]
-    )
-    for folder in folders:
-        check_destination(folder, overwrite)
+    check_destination(output, overwrite)
+    if Path(output).resolve() in Path(edges).resolve().parents:
+        raise InputError(f"cannot replace {output}: it holds {edges}, which this command reads")
     network = links.read_network(edges, bool(options.pop("directed")), **options)
     if folds is None:
         splits = [links.split(network, keep_connected=keep_connected, by_time=by_time, **sampling)]
+        splits[0].save(output, overwrite=overwrite)
+        folders = [output]
     else:
         splits = links.folds(network, folds, **sampling)
-    for made, folder in zip(splits, folders):
-        made.save(folder, overwrite=overwrite)
+        save_folds(splits, output, overwrite)
+        folders = [f"{output}/fold-{i + 1}" for i in range(folds)]
     summary = {
         "folders": folders,
         "kind": network.kind,
@@ -196,6 +204,7 @@ def baselines(
     html: str | None,
 ) -> None:
     """Score the split in FOLDER with neighbourhood heuristics."""
+    check_outputs([html], saved_files(folder))
     result = links.baselines(links.load_split(folder), heuristic or None, part=part, exact=exact)
     _report(dataclasses.replace(result, k=k or None), format, html)
 
@@ -220,6 +229,11 @@ def baselines(
 @_column_option("--label", help="The name, or position from 1, of the true labels.")
 @_column_option("--score", "scores", multiple=True, help="A method's scores; may be repeated.")
 @_column_option("--group", help="What ties a positive to its own negatives.")
+@click.option(
+    "--decimal",
+    type=click.Choice([".", ","]),
+    help="The decimal mark; the other separates thousands.",
+)
 @_stack(_layout_options, _k_option, _output_options)
 def evaluate(
     files: tuple[str, ...],
@@ -233,6 +247,7 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Judge SCORES: tables with a label column, 1 or 0, and a score column for each method."""
+    check_outputs([html], [*files, *([] if folder is None else saved_files(folder))])
     if folder is not None:
         scored = links.load_split(folder)
         if scored.settings.get("negatives") != "uniform":
@@ -245,6 +260,13 @@ def evaluate(
         for path in files
         for name, sides in links.read_scores(path, **options).items()
     }
+    for name, found in metrics.items() if folder is not None else ():
+        if found.num_positives not in (len(scored.test), len(scored.val)):
+            raise InputError(
+                f"{name} scores {found.num_positives:,} edges, but {folder} has "
+                f"{len(scored.test):,} test and {len(scored.val):,} validation edges; score all "
+                "of one part, or pass the split that was scored"
+            )
     _report(links.Comparison(metrics, threshold, non_edges, k or None), format, html)
 
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
+from collections.abc import Iterable
 
 import click
 
+from graphgauge.errors import InputError
 from graphgauge.output.table import Table
 from graphgauge.results import plain
 from graphgauge.threads import set_num_threads
@@ -33,6 +36,17 @@ threads_option = click.option(
     callback=lambda _context, _option, threads: set_num_threads(threads),
     help="Number of threads; it never changes a result.  [default: every core]",
 )
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:
+    """Refuse, before the work starts, an output that can't be written or would replace an input."""
+    taken = set(map(os.path.realpath, inputs))
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in taken:
+            raise InputError(f"cannot write {output}: this command already uses that file")
+        if not os.path.isdir(os.path.dirname(os.path.abspath(output))):
+            raise InputError(f"cannot write {output}: its folder does not exist")
+        taken.add(os.path.realpath(output))
 
 
 def show(format: str, data: object, *tables: Table) -> None:

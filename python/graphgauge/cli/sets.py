@@ -10,6 +10,7 @@ from typing import Any, Callable, TypeVar
 
 import click
 
+from graphgauge.cli import options
 from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.sources import Shards
 
@@ -102,12 +103,8 @@ def cluster(address: str | None) -> Iterator[Any]:
 def check_outputs(
     outputs: Sequence[str | None], inputs: Sequence[Shards], protocol: str = ""
 ) -> None:
-    """Refuse, before the work starts, an output that can't be written or would replace an input."""
+    """`options.check_outputs` for the files of these sets and of the protocol."""
     files = [protocol, *(str(path) for each in inputs for path in each.paths)]
-    taken = {os.path.realpath(p if os.path.exists(p) else p.rpartition("::")[0]) for p in files}
-    for output in filter(None, outputs):
-        if os.path.realpath(output) in taken:
-            raise InputError(f"cannot write {output}: this command already uses that file")
-        if not os.path.isdir(os.path.dirname(os.path.abspath(output))):
-            raise InputError(f"cannot write {output}: its folder does not exist")
-        taken.add(os.path.realpath(output))
+    options.check_outputs(
+        outputs, [p if os.path.exists(p) else p.rpartition("::")[0] for p in files]
+    )

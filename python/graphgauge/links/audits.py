@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -59,7 +59,12 @@ class Audit(Result):
     unseen_test_nodes: int
     #: The test AUC of the product of the training degrees, if there are test negatives.
     degree_auc: float | None
+    #: The checks that the parts allow. One that needs an absent or empty part is left out.
     findings: tuple[Finding, ...]
+    #: The parts that are absent or empty.
+    absent: tuple[str, ...] = ()
+    #: What was passed over or assumed in reading the files.
+    notes: tuple[str, ...] = ()
 
     def table(self) -> Table:
         """One row for each check."""
@@ -67,10 +72,14 @@ class Audit(Result):
             [f.check, f.count, ("LEAK" if f.is_leak else "note") if f.count else "ok", f.example]
             for f in self.findings
         ]
-        notes = []
+        notes = list(self.notes)
+        if self.absent:
+            notes.append(f"Absent or empty, and so not checked: {', '.join(self.absent)}.")
         if self.degree_auc is not None:
             notes.append(f"Degree alone reaches a test AUC of {self.degree_auc:.4f}.")
-        title = "No leak found" if self.ok else "This split leaks"
+        present = ", ".join(name for name in ARRAYS if name not in self.absent)
+        scope = f" in {present}" if self.absent and present else ""
+        title = f"No leak found{scope}" if self.ok else "This split leaks"
         return Table(["Check", "Count", "Verdict", "Example"], rows, title, notes)
 
     def __repr__(self) -> str:
@@ -131,12 +140,17 @@ def _id_rows(part: Any) -> Any:
 
 class _Auditor:
     def __init__(
-        self, network: Network, pairs: Mapping[str, Ints], settings: Mapping[str, Any]
+        self,
+        network: Network,
+        pairs: Mapping[str, Ints],
+        settings: Mapping[str, Any],
+        notes: Sequence[str] = (),
     ) -> None:
         """``network`` gives the nodes, and any edges that are known besides those in ``pairs``."""
-        self.network, self.settings = network, settings
+        self.network, self.settings, self.notes = network, settings, tuple(notes)
         self.pairs = {name: pairs.get(name, np.empty((0, 2), np.int64)) for name in ARRAYS}
         self.sets = {name: network.with_edges(rows) for name, rows in self.pairs.items()}
+        self.absent = tuple(name for name, rows in self.pairs.items() if not len(rows))
         self.findings: list[Finding] = []
 
     def run(self) -> Audit:
@@ -144,13 +158,24 @@ class _Auditor:
         false = self.false_negatives()
         shared = self.overlaps("Negatives in both {} and {}", "_neg")
         repeated = self.repeats()
-        if self.network.directed:
+        if self.network.directed and "test" not in self.absent:
             reverse = self.sets["test"].edges[:, ::-1]
             mirrored = reverse[self.sets["train"].has_edges(reverse)]
             self.add("Test edges whose reverse is in train", mirrored[:, ::-1], is_leak=False)
         unseen, degree_auc = self.by_degree()
         ok = not (leaked or false or shared)
-        return Audit(ok, leaked, false, shared, repeated, unseen, degree_auc, tuple(self.findings))
+        return Audit(
+            ok,
+            leaked,
+            false,
+            shared,
+            repeated,
+            unseen,
+            degree_auc,
+            tuple(self.findings),
+            self.absent,
+            self.notes,
+        )
 
     def add(self, check: str, cases: Ints, *, is_leak: bool = True) -> Ints:
         example = self.network.ids_of(cases[:1]).ravel().tolist()
@@ -164,25 +189,32 @@ class _Auditor:
         return small.edges[large.has_edges(small.edges)]
 
     def overlaps(self, check: str, suffix: str) -> int:
-        found = [
-            self.add(check.format(a, b), self.common(self.sets[a + suffix], self.sets[b + suffix]))
-            for a, b in combinations(PARTS, 2)
-        ]
+        found = [np.empty((0, 2), np.int64)]
+        for a, b in combinations([part for part in PARTS if part + suffix not in self.absent], 2):
+            cases = self.common(self.sets[a + suffix], self.sets[b + suffix])
+            if a + suffix == "train_neg" and self.settings.get("blind_train"):
+                self.add(f"Blind train negatives that are {b} negatives", cases, is_leak=False)
+            else:
+                found.append(self.add(check.format(a, b), cases))
         return self.network.with_edges(np.concatenate(found)).num_edges
 
     def false_negatives(self) -> int:
         listed = [self.network.edges, *(self.pairs[part] for part in PARTS)]
         edges = self.network.with_edges(np.concatenate(listed))
-        found = []
+        found = [np.empty((0, 2), np.int64)]
         for part in PARTS:
+            if f"{part}_neg" in self.absent:
+                continue
             cases = self.common(self.sets[f"{part}_neg"], edges)
             if part == "train" and self.settings.get("blind_train"):
                 known = self.sets["train"].has_edges(cases)
-                self.add("Blind train negatives that are held out", cases[~known], is_leak=False)
+                self.add(
+                    "Blind train negatives that are held-out edges", cases[~known], is_leak=False
+                )
                 cases = cases[known]
             found.append(self.add(f"Negatives of {part} that are edges", cases))
         count = self.network.with_edges(np.concatenate(found)).num_edges
-        if self.network.bipartite:
+        if self.network.bipartite or len(found) == 1:
             return count
         looped = [self.pairs[name] for name in ARRAYS[3:] if self.sets[name].dropped_loops]
         nodes = np.unique([node for rows in looped for node in rows[rows[:, 0] == rows[:, 1], 0]])
@@ -200,6 +232,11 @@ class _Auditor:
     def by_degree(self) -> tuple[int, float | None]:
         """The number of test nodes with no training edge, and the AUC of degree alone."""
         train, test, network = self.sets["train"], self.sets["test"], self.network
+        if "test" in self.absent:
+            return 0, None
+        if network.directed:
+            # As in preferential attachment, a neighbour in both directions counts once.
+            train = Network(train.edges, network.num_nodes)
         trained, tested, labels = (
             value if network.bipartite else (value,)
             for value in (train.degrees, test.degrees, network.labels)

@@ -102,6 +102,11 @@ def baselines(
     if heuristics is None:
         heuristics = HEURISTICS[-1:] if pruned.bipartite else HEURISTICS
     names = [heuristics] if isinstance(heuristics, str) else list(heuristics)
+    if exact is not None and not exact and not negatives.size:
+        raise InputError(
+            f"the split has no {part} negatives, so its edges can be ranked only against all "
+            "non-edges; drop exact=False (--no-exact), or make a split with negatives"
+        )
     notes = []
     if exact is None:
         paths = 0 if pruned.bipartite else np.square(pruned.degrees, dtype=float).sum() / 2

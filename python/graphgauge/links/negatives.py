@@ -31,6 +31,9 @@ class NegativeSampler:
     ``network``, and random ones when those run out. With ``repeats``, different positives may
     share a negative. The pairs in ``exclude``, an array or a network, are never drawn either.
 
+    In an undirected network, a negative has its lower node first, unless its positive is given the
+    other way round, so that the order of the ends never tells the two apart.
+
     >>> sampler = NegativeSampler(Network([(i, i + 1) for i in range(9)]), seed=0)
     >>> sampler(5).shape
     (5, 2)
@@ -130,7 +133,13 @@ class NegativeSampler:
         drawn = self._barred._partners.corrupt(
             pairs, count, self._kept, self._repeats, ranking, seed
         )
-        return drawn.reshape(len(pairs), count, 2)
+        drawn = drawn.reshape(len(pairs), count, 2)
+        if self.network.kind == "undirected":
+            first, second = drawn[..., 0], drawn[..., 1]
+            drawn[..., 0], drawn[..., 1] = np.minimum(first, second), np.maximum(first, second)
+            falling = pairs[:, 0] > pairs[:, 1]
+            drawn[falling] = drawn[falling, :, ::-1]
+        return drawn
 
 
 def _spans(graphs: Any, nodes: int, count: int) -> tuple[Ints, Ints]:

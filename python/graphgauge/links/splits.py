@@ -93,8 +93,9 @@ def split(
     forest. Each edge gets ``ratio`` negatives by a strategy of `NegativeSampler`, or none if
     ``negatives`` is ``None``. Training edges get ``train_ratio``, by default the same; under
     ``corrupt`` and ``hard`` theirs are uniform, and by default one each. No negative is an edge of
-    ``network``, except that ``blind_train`` draws the training negatives with no knowledge of the
-    held-out edges. None appears twice, except within a part if ``repeats`` allows it.
+    ``network``, and none appears twice, except within a part if ``repeats`` allows it. With
+    ``blind_train``, though, the training negatives avoid only the training edges, so a few may be
+    held-out edges or held-out negatives.
 
     >>> ring = Network([(i, (i + 1) % 30) for i in range(30)])
     >>> parts = split(ring, test=4, val=0.1, negatives="corrupt", ratio=5)
@@ -243,9 +244,12 @@ class _Negatives:
             test_neg, val_neg = drawn[:tests], drawn[tests : tests + vals]
             if not self.blind_train:
                 return drawn[tests + vals :], val_neg, test_neg
-        known = network.with_edges(train) if self.blind_train else network
-        used = np.concatenate([val_neg.reshape(-1, 2), test_neg.reshape(-1, 2)])
-        sampler = NegativeSampler(known, strategy, seed, exclude=used)
+        if self.blind_train:
+            # Avoiding only the held-out negatives would mark any held-out pair drawn as an edge.
+            sampler = NegativeSampler(network.with_edges(train), strategy, seed)
+        else:
+            used = np.concatenate([val_neg.reshape(-1, 2), test_neg.reshape(-1, 2)])
+            sampler = NegativeSampler(network, strategy, seed, exclude=used)
         return sampler(trains, epoch=2), val_neg, test_neg
 
     def _for_each(

@@ -56,4 +56,10 @@ OTHER_NAMES = (
     | SCORE_NAMES
     | {"value", "count", "relation", "interaction"}
 )
+#: Scores that are whole numbers, as ids are.
+COUNT_NAMES = frozenset(
+    ["cn", "pa", "degree", "commonneighbors", "commonneighbours", "preferentialattachment"]
+)
+#: Ends that are known only when they stand side by side and hold whole numbers.
+PAIR_NAMES = _pairs("left/right i/j row/col row/column first/second start/end n1/n2 v1/v2")
 KNOWN_NAMES = OTHER_NAMES.union(*END_NAMES)

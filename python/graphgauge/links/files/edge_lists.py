@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from contextlib import suppress
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError
+from graphgauge.links.files.cells import as_float, distinct, refuse_thousands, truth
 from graphgauge.links.files.columns import (
     END_NAMES,
     KNOWN_NAMES,
+    LABEL_NAMES,
     OTHER_NAMES,
     SIDE_NAMES,
     TIME_NAMES,
@@ -95,9 +98,10 @@ def read_rows(
     target: Column | None = None,
     time: Column | bool | None = None,
     encoding: str | None = None,
+    part: str | None = None,
     **layout: Any,
 ) -> EdgeRows:
-    """The rows behind `read_network`, which describes the options."""
+    """The rows behind `read_network`, which describes the options, or of a split's ``part``."""
     with naming(path):
         data = load(path, encoding)
         timed = time is not None and time is not False
@@ -110,10 +114,14 @@ def read_rows(
         sheet = open_sheet(data, KNOWN_NAMES.union(chosen) if chosen else KNOWN_NAMES, **layout)
         konect = re.match(rb"% *(bip|sym|asym)\b", data)
         ends = _end_columns(sheet, source, target)
+        _refuse_labels(sheet, ends, part, guessed=source is None and not konect)
+        if part is not None and source is None and not konect:
+            _refuse_more_pairs(sheet, ends, part)
         if bipartite is None:
             names = tuple(simplified(sheet.header[end]) for end in ends if sheet.header)
-            bipartite = names in SIDE_NAMES or bool(konect and konect[1] == b"bip")
-            if names in SIDE_NAMES:
+            sided = names in SIDE_NAMES or names[::-1] in SIDE_NAMES
+            bipartite = sided or bool(konect and konect[1] == b"bip")
+            if sided:
                 sheet.notes.append(
                     f"Took {' and '.join(names)} for the sides of a bipartite network."
                 )
@@ -124,6 +132,8 @@ def read_rows(
             groups + [clock] * dated, [] if dated else clock, ragged=bool(konect)
         )
         times = numbers[0] if numbers else None
+        if numbers:
+            refuse_thousands(sheet, clock[0], numbers[0], "write the times as whole numbers")
         if dated:
             codes, dates = coded.pop()
             times = _parse_dates(dates)[codes[:, 0]]
@@ -137,11 +147,11 @@ def read_rows(
 
 
 def _tidy_ids(codes: Ints, ids: Labels, notes: list[str]) -> tuple[Ints, Labels]:
-    """Read ids that are all written like 7.0 as whole numbers, and point out stray text."""
+    """Read ids that are all written like 7 or 7.0 as whole numbers, and point out stray text."""
     if ids.dtype != object or not len(ids):
         return codes, ids
     names = ids.tolist()
-    if all(map(re.compile(r"-?(0|[1-9][0-9]*)(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)").fullmatch, names)):
+    if all(map(re.compile(r"-?(0|[1-9][0-9]*)(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)?").fullmatch, names)):
         values = np.array(list(map(float, names)))
         if (abs(values) < 2**53).all() and (values == np.floor(values)).all():
             numbers, whole_ids = number_ids(values.astype(np.int64))
@@ -177,11 +187,15 @@ def _ask_for_columns(cause: str) -> InputError:
 
 
 def _named_ends(sheet: Sheet) -> tuple[int, int]:
-    names = list(map(simplified, sheet.header))
+    names = sheet.names()
     for source, target in END_NAMES:
         if names.count(source) == names.count(target) == 1:
             return names.index(source), names.index(target)
-    named = [column for column, name in enumerate(sheet.header) if name]
+    named = [
+        column
+        for column, name in enumerate(sheet.header)
+        if names[column] or (name and not simplified(name))
+    ]
     if len(named) > 2:
         named = [column for column in named if names[column] not in OTHER_NAMES]
     if len(named) != 2:
@@ -214,7 +228,7 @@ def _unnamed_ends(sheet: Sheet) -> tuple[int, int]:
 def _is_fraction(text: str) -> bool:
     if text.isdigit() or not is_number(text):
         return False
-    return not float(text.replace(",", ".").replace("−", "-")).is_integer()
+    return not as_float(text).is_integer()
 
 
 def _time_column(sheet: Sheet, time: Column | bool) -> int:
@@ -238,6 +252,59 @@ def _parse_dates(dates: NDArray[Any]) -> NDArray[Any]:
             return np.array(texts, "datetime64[us]")
         except ValueError as cause:
             raise InputError(f"a time is not a date such as 2024-01-31 12:00: {cause}") from None
+
+
+def _refuse_labels(sheet: Sheet, ends: tuple[int, int], part: str | None, guessed: bool) -> None:
+    """Negatives that sit in the same file as the edges would be taken for edges, or the reverse."""
+    are_edges = not (part or "").endswith("_neg")
+    for column, name in enumerate(sheet.names()):
+        sample = list(filter(None, sheet.values(column)))
+        if name not in LABEL_NAMES or column in ends or not sample:
+            continue
+        if part is None and None in map(truth, sample):
+            continue
+        labels = distinct(sheet, column)
+        truths = set(map(truth, labels))
+        if len(labels) > 1 and (len(truths) > 1 or None in truths) and (part or None not in truths):
+            cause = "mixes labels; put the edges and the negatives in separate files"
+        elif truths == {not are_edges}:
+            cause = f"says that the rows are not {'edges' if are_edges else 'negatives'}"
+        else:
+            continue
+        raise InputError(
+            f"its column {sheet.header[column]!r} {cause}. If it means something else, rename it"
+        )
+    flags = {"0", "1", "0.0", "1.0"}
+    if guessed and not sheet.header and sheet.width == 3 and set(sheet.values(2)) <= flags:
+        labels = []
+        with suppress(InputError):  # a column with gaps holds no labels
+            labels = distinct(sheet, 2)
+        if set(labels) <= flags and len(set(map(truth, labels))) > 1:
+            raise _ask_for_columns(
+                "its third column, of 0 and 1, could tell negatives from edges. If so, put them in "
+                "separate files. If not, say that every row counts"
+            )
+
+
+def _refuse_more_pairs(sheet: Sheet, ends: tuple[int, int], part: str) -> None:
+    """Some tools list all the negatives of a positive in one row."""
+    names = dict(enumerate(sheet.names()))
+    others = [c for c in range(sheet.width) if c not in ends and names.get(c) not in OTHER_NAMES]
+    columns = [sheet.values(c) for c in others if names.get(c) != ""]
+    numbered = all(is_number(value) for value in sheet.values(ends[1]))
+    like_ids = [
+        values
+        for values in columns
+        if all(
+            value and is_number(value) == numbered and not _is_fraction(value) for value in values
+        )
+        and not set(values) <= {"0", "1", "0.0", "1.0"}
+    ]
+    if len(like_ids) >= (1 if part.endswith("_neg") else 2):
+        raise _ask_for_columns(
+            f"its {sheet.width} columns could hold more than one pair. If so, put each pair in a "
+            "row of its own. If not, say that the other columns hold no nodes"
+        )
 
 
 def _refuse_total(listed: Listed) -> None:

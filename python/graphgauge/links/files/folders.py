@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,10 @@ import numpy as np
 
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError
-from graphgauge.links.files.columns import KNOWN_NAMES, LABEL_NAMES
 from graphgauge.links.files.edge_lists import read_rows
-from graphgauge.links.files.sheet import load, naming, open_sheet, simplified
-from graphgauge.links.files.splits import FORMAT, MANIFEST, read_saved
-from graphgauge.links.labels import number_ids
+from graphgauge.links.files.sheet import naming
+from graphgauge.links.files.splits import has_own_manifest, read_saved
+from graphgauge.links.labels import Labels, number_ids
 from graphgauge.links.network import Network
 from graphgauge.links.sources import Listed
 
@@ -26,9 +24,14 @@ _PART_WORDS = {
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-_NEGATIVE_WORDS = {"neg", "negs", "negative", "negatives", "false"}
-_FILLER_WORDS = {"pos", "positive", "positives", "edge", "edges", "links", "pairs"}
-_EXTENSIONS = {"csv", "tsv", "txt", "edgelist", "gz"}
+_NEGATIVE_WORDS = {"neg", "negs", "negative", "negatives", "false", "non"}
+_FILLER_WORDS = {
+    *("pos", "positive", "positives", "true", "edge", "edges", "link", "links", "pairs"),
+    *("set", "split", "data", "list", "graph", "csv", "tsv", "txt", "edgelist", "gz"),
+}
+_WORD = "|".join(sorted({*_PART_WORDS, *_NEGATIVE_WORDS, *_FILLER_WORDS}, key=len, reverse=True))
+_LIKE_A_PART = r"(?<![a-z])(train|test|valid|neg|non.?edge|h[eo]ld.?out|(e?val|dev|false)(?![a-z]))"
+_NOT_DATA = r"\.(py|ipynb|sh|r|log|md|html|pdf|png|svg|ya?ml|toml)$"
 
 
 def read_parts(
@@ -37,23 +40,26 @@ def read_parts(
     directed: bool | None,
     bipartite: bool | None,
     options: Mapping[str, Any],
-) -> tuple[Network, dict[str, Ints], dict[str, Any]]:
-    """A network of the nodes alone, the rows of each part, and the split's settings, if any."""
-    if folder is not None and _is_saved_split(folder):
+) -> tuple[Network, dict[str, Ints], dict[str, Any], list[str]]:
+    """A network of the nodes alone, each part's rows, any settings, and the readers' notes."""
+    # A damaged manifest counts as ours, so that the damage is reported.
+    if folder is not None and has_own_manifest(folder) is not False:
         if files or options or directed is not None or bipartite is not None:
             raise InputError(f"the manifest in {folder} describes its split; pass the folder alone")
-        manifest, nodes, arrays = read_saved(folder)
-        return nodes, arrays, manifest["settings"]
-    paths = {**({} if folder is None else _find_parts(folder)), **files}
+        manifest, nodes, arrays = read_saved(folder, may_grow=True)
+        return nodes, arrays, manifest["settings"], []
+    paths = {**({} if folder is None else _find_parts(folder, files.values())), **files}
     if "train" not in paths:
         where = "" if folder is None else f" in {folder}"
         raise InputError(
             f"there is no file of training edges{where}; name it with train= (--train)"
         )
     parts: dict[str, Listed] = {}
+    notes = []
     for name in sorted(paths, key="train".__ne__):
-        _refuse_labels(paths[name], options)
-        parts[name] = read_rows(paths[name], bool(directed), bipartite=bipartite, **options).listed
+        rows = read_rows(paths[name], bool(directed), bipartite=bipartite, part=name, **options)
+        parts[name] = rows.listed
+        notes += [f"{Path(paths[name]).name}: {note}" for note in rows.notes]
         bipartite = len(parts[name].sizes) == 2
     pairs = {name: np.empty_like(part.pairs) for name, part in parts.items()}
     sides = []
@@ -64,51 +70,58 @@ def read_parts(
                 array if array.dtype == object else array.astype(str).astype(object)
                 for array in ids
             ]
+            _refuse_respelled(ids, [paths[name] for name in parts])
         codes, labels = number_ids(np.concatenate(ids))
         sides.append(labels)
         for name, numbers in zip(parts, np.split(codes, np.cumsum(list(map(len, ids))))):
             pairs[name][:, columns] = numbers[parts[name].pairs[:, columns]]
     listed = Listed(np.empty((0, 2), np.int64), tuple(map(len, sides)), tuple(sides))
-    return Network(listed, directed=directed), pairs, {}
+    return Network(listed, directed=directed), pairs, {}, notes
 
 
-def _is_saved_split(folder: PathLike) -> bool:
-    """Whether the manifest is ours. One that cannot be parsed counts, so that this is reported."""
-    try:
-        return bool(json.loads(Path(folder, MANIFEST).read_bytes()).get("format") == FORMAT)
-    except (OSError, AttributeError):
-        return False
-    except (ValueError, RecursionError):
-        return True
+def _refuse_respelled(ids: Sequence[Labels], paths: Sequence[PathLike]) -> None:
+    """A leak would go unseen if a node were 7 in one place and 7.0 or 007 in another."""
+    number = re.compile(r"0*([0-9]+)(\.0+)?").fullmatch
+    files = [set(names.tolist()) for names in ids]
+    first_seen: dict[str, tuple[str, PathLike]] = {}
+    for names, path in zip(ids, paths):
+        for match in filter(None, map(number, names.tolist())):
+            name = match[0]
+            other, place = first_seen.setdefault(match[1], (name, path))
+            if other != name and (
+                "." in other + name or not any({name, other} <= f for f in files)
+            ):
+                raise InputError(
+                    f"{place} has the id {other!r} and {path} has {name!r}, which would be "
+                    "different nodes; write each id in one way"
+                )
 
 
-def _find_parts(folder: PathLike) -> dict[str, Path]:
+def _find_parts(folder: PathLike, named: Collection[PathLike]) -> dict[str, Path]:
     """Files with names such as train.csv, valid_neg.txt and test_edges_false.tsv.gz."""
     found: dict[str, Path] = {}
+    taken = set(map(os.path.realpath, named))
     with naming(folder):
         for name in sorted(os.listdir(folder)):
-            words = set(re.findall(r"[a-z0-9]+", name.lower())) - _FILLER_WORDS - _EXTENSIONS
+            path, lower = Path(folder, name), name.lower()
+            if name.startswith(".") or os.path.realpath(path) in taken:
+                continue
+            words = set(re.findall(f"{_WORD}|[^\\W_]", lower)) - _FILLER_WORDS
             rest = words - _NEGATIVE_WORDS
-            if len(rest) == 1 and rest <= set(_PART_WORDS) and not name.startswith("."):
+            if len(rest) == 1 and rest <= set(_PART_WORDS):
                 part = _PART_WORDS[min(rest)] + "_neg" * (rest != words)
                 if part in found:
                     raise InputError(f"both {found[part].name} and {name} could be the part {part}")
-                found[part] = Path(folder, name)
-        if len(found) == 1:
+                found[part] = path
+            elif re.search(_LIKE_A_PART, lower) and not re.search(_NOT_DATA, lower):
+                raise InputError(
+                    f"it is not clear which part of the split {name} is; name it with test=, "
+                    "test_neg= and so on (--test, --test-neg), or, if it is none, name the parts "
+                    "instead of the folder"
+                )
+        if len(found) == 1 and not named:
             raise InputError(
                 f"only {min(found.values()).name} is named like a part of a split; name the files "
                 "with train=, test= and so on (--train, --test)"
             )
     return found
-
-
-def _refuse_labels(path: PathLike, options: Mapping[str, Any]) -> None:
-    """Negatives that sit in the same file as the edges would be taken for edges."""
-    layout = {name: options.get(name) for name in ("delimiter", "header", "comments")}
-    with naming(path):
-        sheet = open_sheet(load(path, options.get("encoding")), KNOWN_NAMES, **layout)
-        for column, name in enumerate(sheet.header):
-            if simplified(name) in LABEL_NAMES and len(sheet.read([[column]])[0][0][1]) > 1:
-                raise InputError(
-                    f"its column {name!r} mixes labels; put the negatives in a file of their own"
-                )

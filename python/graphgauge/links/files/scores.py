@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from graphgauge._types import Bools, Floats, Ints, PathLike
-from graphgauge.errors import InputError
+from graphgauge.errors import InputError, choice
+from graphgauge.links.files.cells import read_numbers, refuse_thousands, truth
 from graphgauge.links.files.columns import (
+    COUNT_NAMES,
     END_NAMES,
     EXTRA_NAMES,
     KNOWN_NAMES,
     LABEL_NAMES,
+    PAIR_NAMES,
     SCORE_NAMES,
 )
 from graphgauge.links.files.sheet import (
@@ -25,10 +29,13 @@ from graphgauge.links.files.sheet import (
     simplified,
 )
 
-_TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "pos", "positive", "edge"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "neg", "negative", "nonedge"], False),
-}
+#: A score that went missing or was saved in a wrapping: nan, #N/A, tensor(0.9), [0.9] or 90%.
+_SPOILED = re.compile(
+    r"(?i)[-+]?nan|<?n/?a>?|none|null|#[a-z].*[!?a]|[\w.]*[(\[]+ *[-+]?(\.?\d|nan|inf).*"
+    r"|[-+−<>]? ?[\d.,]+ ?%|[-+−]?\d{1,3}([., \xa0\u202f']\d{3})+([.,]\d+)?"
+)
+_REMARKS = {"note", "notes", "comment", "comments"}
+_CHOOSE = "choose the columns of scores with scores= (--score)"
 
 
 def read_scores(
@@ -37,6 +44,7 @@ def read_scores(
     label: Column | None = None,
     scores: Column | Sequence[Column] | None = None,
     group: Column | None = None,
+    decimal: str | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
     comments: str | None = None,
@@ -46,7 +54,8 @@ def read_scores(
 
     Each row is a pair, and its ``label`` is 1 for an edge and 0 for a negative. Rows that share a
     value in the ``group`` column are one positive and its own negatives. Columns are names, or
-    positions from 0. The other options are those of `read_network`.
+    positions from 0. ``decimal``, a point or a comma, names the decimal mark, and lets the other
+    one separate thousands. The other options are those of `read_network`.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -57,6 +66,8 @@ def read_scores(
     """
     wanted = [scores] if isinstance(scores, (str, int)) else list(scores or ())
     chosen = [simplified(name) for name in (label, group, *wanted) if isinstance(name, str)]
+    if decimal is not None:
+        choice("decimal", decimal, [".", ","])
     with naming(path):
         data, known = load(path, encoding), KNOWN_NAMES.union(chosen)
         sheet = open_sheet(data, known, delimiter=delimiter, header=header, comments=comments)
@@ -64,12 +75,18 @@ def read_scores(
             raise InputError("it has a header but no rows of data")
         columns = [sheet.column(column, "scores") for column in wanted]
         grouping = [] if group is None else [sheet.column(group, "group")]
-        truth = _label_column(sheet, columns) if label is None else sheet.column(label, "label")
-        columns = columns or _score_columns(sheet, [truth, *grouping])
+        labels = _label_column(sheet, columns) if label is None else sheet.column(label, "label")
+        columns = columns or _score_columns(sheet, [labels, *grouping])
         names = [sheet.header[c] if sheet.header else f"column {c + 1}" for c in columns]
         if len(set(names)) < len(names):
             raise InputError(f"two score columns have the same name: {sheet.listing()}")
-        coded, values = sheet.read([[column] for column in (truth, *grouping)], columns)
+        groups = [[column] for column in (labels, *grouping)]
+        coded, values = sheet.read(groups, [] if decimal else columns)
+        for column, numbers in zip(columns, values):
+            remedy = "name the decimal mark with decimal='.' or decimal=',' (--decimal)"
+            refuse_thousands(sheet, column, numbers, remedy)
+        if decimal:
+            values = [read_numbers(sheet, column, decimal) for column in columns]
         is_edge = _truths(coded[0][1].tolist())[coded[0][0][:, 0]]
         if is_edge.all() or not is_edge.any():
             raise InputError("it needs at least one row with the label 1, and one with 0")
@@ -79,22 +96,13 @@ def read_scores(
         return {name: (side[positives], side[negatives]) for name, side in zip(names, values)}
 
 
-def _truth(label: object) -> bool | None:
-    text = str(label)
-    if is_number(text):
-        return {1.0: True, 0.0: False, -1.0: False}.get(
-            float(text.replace(",", ".").replace("−", "-"))
-        )
-    return _TRUTHS.get(simplified(text))
-
-
 def _truths(labels: list[object]) -> Bools:
     for label in labels:
-        if _truth(label) is None:
+        if truth(label) is None:
             raise InputError(f"the label {label!r} must be 1 or 0, or true or false")
     if {"-1", "0"} <= {str(label).removesuffix(".0") for label in labels}:
         raise InputError("the labels include both 0 and -1; use one of them for every negative")
-    return np.array(list(map(_truth, labels)), bool)
+    return np.array(list(map(truth, labels)), bool)
 
 
 def _label_column(sheet: Sheet, scores: list[int]) -> int:
@@ -102,10 +110,9 @@ def _label_column(sheet: Sheet, scores: list[int]) -> int:
     if not found:
         ends = _end_columns(sheet)
         free = [c for c in sheet.filled_columns() if c not in scores and c not in ends]
-        found = [c for c in free if all(_truth(value) is not None for value in sheet.values(c))]
-        found = [
-            c for c in found if not sheet.header or simplified(sheet.header[c]) not in SCORE_NAMES
-        ]
+        found = [c for c in free if all(truth(value) is not None for value in sheet.values(c))]
+        names = sheet.names()
+        found = [c for c in found if not names or (names[c] and names[c] not in SCORE_NAMES)]
     if len(found) != 1:
         raise InputError(
             f"{'several columns' if found else 'no column'} could hold the true labels, 1 or 0; "
@@ -120,20 +127,32 @@ def _end_columns(sheet: Sheet) -> list[int]:
 
 
 def _score_columns(sheet: Sheet, taken: list[int]) -> list[int]:
-    free = [c for c in sheet.filled_columns() if c not in taken and c not in _end_columns(sheet)]
-    names = dict(enumerate(map(simplified, sheet.header)))
-    free = [c for c in free if not sheet.header or (names[c] and names[c] not in EXTRA_NAMES)]
+    """Every column that is meant to hold a method's scores."""
+    names, ends = dict(enumerate(sheet.names())), _end_columns(sheet)
+    free = [c for c in names if names[c] and names[c] not in EXTRA_NAMES | _REMARKS]
+    free = [c for c in (free if names else sheet.filled_columns()) if c not in taken + ends]
     named = [c for c in free if any(word in names.get(c, "") for word in SCORE_NAMES)]
     numeric = [c for c in free if c in named or any(map(is_number, sheet.values(c)))]
+    for column in sorted(set(free) - set(numeric)):
+        values = list(filter(None, sheet.values(column)))
+        if all(map(_SPOILED.fullmatch, values)):
+            content = (
+                f"holds {values[0][:40]!r}, which is not a number" if values else "begins empty"
+            )
+            name = sheet.header[column] if names else column + 1
+            raise InputError(f"column {name!r} {content}; correct it, or {_CHOOSE}")
     whole = [c for c in numeric if c not in named and all(map(str.isdigit, sheet.values(c)))]
-    if len(whole) == 2 < len(numeric) and whole[1] == whole[0] + 1 and not _end_columns(sheet):
-        # Two neighbouring columns of whole numbers are the pair itself.
-        return [c for c in numeric if c not in whole]
+    whole = [c for c in whole if names.get(c) not in COUNT_NAMES]
+    if len(whole) > 1 and not ends:
+        pair = whole[:2]
+        is_pair = tuple(names[c] for c in pair) in PAIR_NAMES if names else whole == [0, 1]
+        if not is_pair:
+            listing = " and ".join(repr(sheet.header[c] if names else c + 1) for c in pair)
+            raise InputError(f"the columns {listing} could hold node ids or scores; {_CHOOSE}")
+        numeric, whole = [c for c in numeric if c not in pair], whole[2:]
     if len(numeric) == 1 or (numeric and (sheet.header or not whole)):
         return numeric
-    raise InputError(
-        "it is not clear which columns hold scores; choose them with scores= (--score)"
-    )
+    raise InputError(f"it is not clear which columns hold scores; {_CHOOSE}")
 
 
 def _grouped(groups: Ints, positives: Ints, negatives: Ints) -> tuple[Ints, Ints]:

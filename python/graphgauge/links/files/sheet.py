@@ -110,6 +110,10 @@ class Sheet:
         have = f"the columns are {self.listing()}" if self.header else "the file has no header"
         raise InputError(f"{option}={column!r} does not name exactly one column; {have}")
 
+    def names(self) -> list[str]:
+        """The simplified header, in which the index that pandas wrote has no name."""
+        return [re.sub(r"^(unnamed|level)\d+$", "", simplified(name)) for name in self.header]
+
     def listing(self) -> str:
         return ", ".join(map(repr, self.header[:20])) + ", ..." * (self.width > 20)
 
@@ -171,7 +175,7 @@ def open_sheet(
     names = []
     if header is None and _is_header(data, sample[titles:], known):
         names = first
-        if not _known_names(first, known):
+        if _known_names(first, known) < 2:
             notes.append(f"Took {', '.join(first)[:60]!r} for the header.")
     elif header is not False:
         commented = _commented_header(data[start : sample[0][0]], delimiter, marks)
@@ -277,6 +281,12 @@ def _is_header(data: bytes, sample: list[tuple[int, Row]], known: Collection[str
     if body and not first[0] and all(row[0].isdigit() for row in body):
         return True  # pandas leaves its index column unnamed
     names = [name for name in first if name]
+    if body and len(first) > 1 and first == list(map(str, range(len(first)))):
+        # This is also how pandas names columns that have no names.
+        unlike = [not any(name.lstrip("-").isdigit() for name in column) for column in zip(*body)]
+        if any(unlike) and not all(unlike):
+            raise _ask_for_header(data, start, first)
+        return any(unlike)
     if any(map(is_number, names)):
         return False
     columns = [[row[i] for row in body if i < len(row)] for i, name in enumerate(first) if name]
@@ -285,15 +295,20 @@ def _is_header(data: bytes, sample: list[tuple[int, Row]], known: Collection[str
         return True
     if not body or any(_recurs(data, name, sample[1][0]) for name in names):
         return False
-    if _known_names(names, known) or any(
+    if _known_names(names, known) >= 2 or any(
         values and all(map(is_number, values)) for values in columns
     ):
         return True
     shapes = [_shape(name) for name in names]
     patterned = any("0" in shape or len(name) == 1 for shape, name in zip(shapes, names))
-    if patterned and all(s in map(_shape, values) for s, values in zip(shapes, columns)):
+    alike = all(s in map(_shape, values) for s, values in zip(shapes, columns))
+    if patterned and alike and not _known_names(long_names, known):
         return False
-    raise InputError(
+    raise _ask_for_header(data, start, first)
+
+
+def _ask_for_header(data: bytes, start: int, first: Row) -> InputError:
+    return InputError(
         f"line {core.line_number(data, start)}: {', '.join(first)[:60]!r} could be a header or "
         "data; say which with header=True or header=False (--header, --no-header)"
     )

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,13 @@ def save_split(split: Split, folder: PathLike, overwrite: bool) -> None:
         write_text(draft / MANIFEST, json.dumps(manifest, indent=2) + "\n")
 
 
+def save_folds(folds: Sequence[Split], folder: PathLike, overwrite: bool) -> None:
+    """Write fold-1, fold-2 and so on, all or none, in place of whatever split was there."""
+    with _whole_folder(folder, overwrite) as draft:
+        for number, fold in enumerate(folds, 1):
+            save_split(fold, draft / f"fold-{number}", False)
+
+
 def _spelling(labels: Labels) -> tuple[bytes | None, Ints | None]:
     """Integer ids as they are, or others as CSV fields and the offsets of those."""
     if labels.dtype != object:
@@ -103,16 +110,40 @@ def check_destination(folder: PathLike, overwrite: bool) -> None:
     with naming(folder):
         if not os.path.isdir(folder):
             raise InputError("it exists and is not a folder; choose another name")
-        present = set(os.listdir(folder))
-        if present and (MANIFEST not in present or present - _OWN_FILES):
-            raise InputError(
-                f"it holds {min(present - _OWN_FILES or present)!r}, which is no part of a saved "
-                "split; choose a new or empty folder"
-            )
+        present = sorted(Path(folder).iterdir())
+        are_folds = all(re.fullmatch(r"fold-\d+", path.name) and path.is_dir() for path in present)
+        for saved in present if are_folds else [Path(folder)]:
+            if (foreign := _foreign_file(saved)) is not None:
+                raise InputError(
+                    f"it holds {str(foreign.relative_to(folder))!r}, which is no part of a saved "
+                    "split; choose a new or empty folder"
+                )
         if present and not overwrite:
             raise InputError(
                 "it already holds a split; pass overwrite=True (--overwrite) to replace it"
             )
+
+
+def saved_files(folder: PathLike) -> list[str]:
+    """The paths that belong to a split saved in ``folder``."""
+    return [os.path.join(folder, name) for name in sorted(_OWN_FILES)]
+
+
+def _foreign_file(folder: Path) -> Path | None:
+    """Something in ``folder`` that saving a split did not put there."""
+    present = sorted(folder.iterdir())
+    foreign = [path for path in present if path.name not in _OWN_FILES or not path.is_file()]
+    return next(iter(foreign or ([] if has_own_manifest(folder) else present)), None)
+
+
+def has_own_manifest(folder: PathLike) -> bool | None:
+    """Whether ``folder`` has the manifest of a saved split; None if it has one that is damaged."""
+    try:
+        return bool(json.loads(Path(folder, MANIFEST).read_bytes()).get("format") == FORMAT)
+    except (OSError, AttributeError):
+        return False
+    except (ValueError, RecursionError):
+        return None
 
 
 @contextmanager
@@ -129,7 +160,8 @@ def _whole_folder(folder: PathLike, overwrite: bool) -> Iterator[Path]:
         if target == Path.cwd():
             # A shell would be left in a deleted folder. The manifest goes first and comes last.
             for name in sorted(os.listdir(target), key=MANIFEST.__ne__):
-                os.unlink(target / name)
+                path = target / name
+                (shutil.rmtree if path.is_dir() and not path.is_symlink() else os.unlink)(path)
             for name in sorted(os.listdir(draft), key=MANIFEST.__eq__):
                 os.rename(draft / name, target / name)
             return
@@ -164,19 +196,15 @@ def load_split(folder: PathLike) -> Split:
     """
     manifest, nodes, arrays = read_saved(folder)
     for name, pairs in arrays.items():
-        shape = manifest["shapes"][name]
-        if len(pairs) != np.prod(shape, dtype=object):
-            raise InputError(
-                f"{Path(folder, name + '.csv')} has {len(pairs):,} rows, but the manifest says "
-                f"{' × '.join(map(str, shape))}; it was cut short or edited"
-            )
-        arrays[name] = pairs.reshape(*shape, 2)
+        arrays[name] = pairs.reshape(*manifest["shapes"][name], 2)
     network = nodes.with_edges(np.concatenate([arrays[part] for part in PARTS]))
     return Split(**arrays, seed=manifest["seed"], settings=manifest["settings"], _network=network)
 
 
-def read_saved(folder: PathLike) -> tuple[dict[str, Any], Network, dict[str, Ints]]:
-    """The manifest, a network of the nodes alone, and the rows of each file as they are now."""
+def read_saved(
+    folder: PathLike, *, may_grow: bool = False
+) -> tuple[dict[str, Any], Network, dict[str, Ints]]:
+    """The manifest, a network of the nodes alone, and the rows of each file."""
     manifest = _read_manifest(Path(folder, MANIFEST))
     sizes = tuple(side["count"] for side in manifest["nodes"])
     text = [side["ids"] == "text" for side in manifest["nodes"]]
@@ -188,11 +216,16 @@ def read_saved(folder: PathLike) -> tuple[dict[str, Any], Network, dict[str, Int
     nodes = Network(
         Listed(np.empty((0, 2), np.int64), sizes, labels), directed=manifest["kind"] == "directed"
     )
-    return (
-        manifest,
-        nodes,
-        {name: _read_pairs(Path(folder, f"{name}.csv"), nodes) for name in ARRAYS},
-    )
+    arrays = {name: _read_pairs(Path(folder, f"{name}.csv"), nodes) for name in ARRAYS}
+    for name, pairs in arrays.items():
+        shape = manifest["shapes"][name]
+        extra = len(pairs) - np.prod(shape, dtype=object)
+        if extra < 0 or (extra and not may_grow):
+            raise InputError(
+                f"{Path(folder, name + '.csv')} has {len(pairs):,} rows, but the manifest says "
+                f"{' × '.join(map(str, shape))}; it was cut short or edited"
+            )
+    return manifest, nodes, arrays
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:
