@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge import links
+from graphgauge import links, progress
+from graphgauge._core import links as core
 from graphgauge._types import Ints
-from graphgauge.errors import InputError
+from graphgauge.errors import InputError, whole
 
 
 class Part:
@@ -45,8 +47,11 @@ class Division:
             portion(size, width * network.num_edges) // width for size in (num_val, num_test)
         )
         require_training_edges(network.num_edges - val - test)
-        split = links.split(network, test, val, negatives=None, seed=seed)
-        parts = split.train, split.val, split.test
+        first_test = network.num_edges - whole("num_test", test)
+        first_val = first_test - whole("num_val", val)
+        with progress.stage("Holding out edges"):
+            edges = core.shuffled_edges(network._packed, 0, seed)
+        parts = edges[:first_val], edges[first_val:first_test], edges[first_test:]
         extra = len(self._pairs) - network.num_edges
         is_simple = extra == 0 or (extra == network.num_edges and network.kind == "undirected")
         if tracked or network.dropped_loops or not is_simple:
@@ -54,7 +59,7 @@ class Division:
         return [Part(both_ways(part) if self.mirrored else part) for part in (*parts, parts[0][:0])]
 
     def _columns_of(self, parts: tuple[Ints, Ints, Ints]) -> list[Part]:
-        network, pairs = self.network, self._pairs
+        network, pairs = self.network, self._pairs.astype(np.int64, copy=False)
         # Self-loops have the position -1, and so the last turn.
         turns = np.full(network.num_edges + 1, network.num_edges)
         turns[network.positions(np.concatenate(parts))] = np.arange(network.num_edges)
@@ -76,7 +81,7 @@ class Division:
         """So many negatives for each part, or fewer in proportion if too few exist."""
         width = 1 + self.mirrored
         wanted = [-(-count // width) for count in counts]
-        ends = np.cumsum([0, *wanted]).tolist()
+        ends = [0, *accumulate(wanted)]
         if ends[-1] > self.network.num_non_edges:
             ends = [end * self.network.num_non_edges // ends[-1] for end in ends]
         drawn = links.sample_negatives(self.network, ends[-1], seed=seed)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import links
+from graphgauge._core import links as core
 from graphgauge._types import Ints
 from graphgauge.compat.pyg.division import Division, Part, portion, require_training_edges
 from graphgauge.compat.pyg.tensors import Tensor, pairs_of, tensor_beside, torch_seed
@@ -84,7 +84,8 @@ class RandomLinkSplit:
             raise InputError("both node types of a split edge type need x or num_nodes")
         division, seed = Division(pairs_of(store.edge_index), size, undirected), torch_seed()
         attributes = [key for key in store if key != "edge_index" and store.is_edge_attr(key)]
-        tracked = bool(attributes) or self.key in store
+        labelled = self.key in store
+        tracked = labelled or bool(attributes)
         train, val, test, loops = division.divide(self.num_val, self.num_test, tracked, seed)
         disjoint = portion(self.disjoint_train_ratio, len(train))
         require_training_edges(len(train) - disjoint)
@@ -103,11 +104,13 @@ class RandomLinkSplit:
                 stacklevel=4,
             )
         for target, part, drawn in zip(targets, supervised, negatives):
-            self._set_labels(store, target, part, drawn)
+            self._set_labels(store, target, part, drawn, labelled)
 
-    def _set_labels(self, store: Any, target: Any, part: Part, negatives: Ints) -> None:
-        edge_index, count = store.edge_index, len(part)
-        if self.key in store:
+    def _set_labels(
+        self, store: Any, target: Any, part: Part, negatives: Ints, labelled: bool
+    ) -> None:
+        edge_index, count = store["edge_index"], len(part)
+        if labelled:
             classes = store[self.key][tensor_beside(store[self.key], np.asarray(part.columns))]
             if len(negatives) and classes.is_floating_point():
                 raise InputError(f"{self.key} must hold whole classes, or neg_sampling_ratio be 0")
@@ -123,7 +126,7 @@ class RandomLinkSplit:
             groups += [(f"neg_{self.key}", labels[count:], [negatives])] * bool(len(negatives))
         for key, values, pairs in groups:
             target[key] = values
-            target[f"{key}_index"] = tensor_beside(edge_index, links.to_edge_index(*pairs))
+            target[f"{key}_index"] = tensor_beside(edge_index, core.edge_index(pairs))
 
 
 def _ones_then_zeros(edge_index: Tensor, ones: int, zeros: int) -> Tensor:
@@ -141,10 +144,9 @@ def _set_messages(
     """Give ``target`` the edges that messages pass along, with their attributes."""
     pairs = [part.pairs for part in parts]
     reverses = [forward[:, ::-1] for forward in pairs] if undirected else []
-    edge_index = tensor_beside(
-        store.edge_index, links.to_edge_index(*pairs, *reverses, loops.pairs)
-    )
-    dtype = store.edge_index.dtype
+    original = store["edge_index"]
+    edge_index = tensor_beside(original, core.edge_index([*pairs, *reverses, loops.pairs]))
+    dtype = original.dtype
     target["edge_index"] = edge_index if edge_index.dtype == dtype else edge_index.to(dtype)
     if attributes:
         columns = np.concatenate(
