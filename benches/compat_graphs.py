@@ -10,10 +10,9 @@ import numpy as np
 from graphgauge.compat import gdss, ggme, gran, graphrnn, polygraph, spectre
 from graphgauge.descriptors import Clustering, Degree, Orbit, Spectral, Wavelet
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV
-from harness import case, duration, main, race, row, timed, verdict
+from harness import beside_native, case, main, race
 
 SIZES = (32, 1024)
-MOST_OVERHEAD = 1.5
 
 
 def planar(count: int) -> tuple[list[Any], list[Any]]:
@@ -22,14 +21,8 @@ def planar(count: int) -> tuple[list[Any], list[Any]]:
 
 
 def overhead(work: str, adapter: Callable[[], Any], native: Callable[[], Any]) -> None:
-    # The two times are close, so the calls take turns and share any drift of the machine.
-    turns = [[timed(call, budget=0.02, least=1)[0] for call in (adapter, native)] for _ in range(7)]
-    ours, theirs = np.median(turns, axis=0)
     np.testing.assert_allclose(adapter(), native(), rtol=1e-6, atol=1e-6, err_msg=work)
-    goal = f"within {MOST_OVERHEAD}× {verdict(ours <= MOST_OVERHEAD * theirs)}"
-    row(
-        work, duration(ours), "native API", duration(theirs), f"{ours / theirs:.2f}× the time", goal
-    )
+    beside_native(work, adapter, native)
 
 
 def pairs(ref: list[Any], pred: list[Any]) -> dict[str, tuple[Any, Any]]:

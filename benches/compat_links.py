@@ -10,22 +10,12 @@ import torch_geometric.utils
 from graphgauge import links
 from graphgauge.compat import gae, pyg
 from graphgauge.compat.ogb import Evaluator
-from harness import case, duration, main, race, row, timed, verdict
+from harness import beside_native, case, main, race
 from networks import power_law, symmetric_index
 from scipy import sparse
 from torch_geometric.data import Data
 
 SIZES = {"Cora-sized": (2708, 5278), "2 M edges": (200_000, 2_000_000)}
-
-
-def beside_native(work, adapter, native):
-    # The two times are close, so the calls take turns and share any drift of the machine.
-    turns = [[timed(call, budget=0.05, least=1)[0] for call in (adapter, native)] for _ in range(7)]
-    ours, plain = np.median(turns, axis=0)
-    cost = f"{ours / plain:.2f}× its time"
-    row(
-        work, duration(ours), "native", duration(plain), cost, f"1.5× {verdict(ours < 1.5 * plain)}"
-    )
 
 
 def compare(work, call, ours, theirs, peer, native, agree):

@@ -48,6 +48,14 @@ def race(
     return ratio
 
 
+def beside_native(work: str, adapter: Callable[[], Any], native: Callable[[], Any]) -> None:
+    """Print what a drop-in costs over the native call. Taking turns, they share any drift."""
+    turns = [[timed(call, budget=0.05, least=1)[0] for call in (adapter, native)] for _ in range(7)]
+    ours, plain = map(statistics.median, zip(*turns))
+    goal = f"1.5× at most {verdict(ours <= 1.5 * plain)}"
+    row(work, duration(ours), "native", duration(plain), f"{ours / plain:.2f}× its time", goal)
+
+
 def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 

@@ -1,5 +1,6 @@
 import json
 import os
+from inspect import signature
 from pathlib import Path
 
 import graphgauge as gg
@@ -36,7 +37,11 @@ def expected(data):
 @pytest.fixture
 def cli():
     """Run the command in this process; the result has `exit_code`, `stdout` and `stderr`."""
-    yield lambda *words: CliRunner().invoke(main, [str(w) for w in words], catch_exceptions=False)
+    # The last click for Python 3.9 mixes the two streams unless it is told not to.
+    apart = {"mix_stderr": False} if "mix_stderr" in signature(CliRunner).parameters else {}
+    yield lambda *words: CliRunner(**apart).invoke(
+        main, list(map(str, words)), catch_exceptions=False
+    )
     gg.set_num_threads(None)
 
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{GraphSet, LabelKinds};
+use crate::with_simd;
 
 /// What was left out to make a graph simple.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -65,16 +66,13 @@ impl GraphBuffer {
         edge_labels: Option<&[i64]>,
     ) -> Dropped {
         // The dispatch brings the instructions that count and find bits.
-        let by_bits = pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || match num_nodes {
-                _ if edge_labels.is_some() => None,
-                0..=64 => self.push_bit_rows::<64, 1>(num_nodes, edges),
-                65..=128 => self.push_bit_rows::<128, 2>(num_nodes, edges),
-                129..=256 => self.push_bit_rows::<256, 4>(num_nodes, edges),
-                _ => None,
-            },
-        );
+        let by_bits = with_simd!(_simd => match num_nodes {
+            _ if edge_labels.is_some() => None,
+            0..=64 => self.push_bit_rows::<64, 1>(num_nodes, edges),
+            65..=128 => self.push_bit_rows::<128, 2>(num_nodes, edges),
+            129..=256 => self.push_bit_rows::<256, 4>(num_nodes, edges),
+            _ => None,
+        });
         let dropped =
             by_bits.unwrap_or_else(|| self.push_sorted_rows(num_nodes, edges, edge_labels));
         self.node_starts.push(self.arc_starts.len() as i64 - 1);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Draft;
 use crate::error::{Error, Result};
 use crate::refuse;
+use crate::with_simd;
 
 /// A run of matrix entries, in the type in which the caller holds them.
 #[derive(Clone, Copy)]
@@ -158,10 +159,7 @@ impl Matrix<'_> {
             .mask
             .filter(|mask| mask[..draft.num_nodes].contains(&false));
         let rows: Option<Vec<usize>> = gaps.map(|_| (0..self.size).filter(is_node).collect());
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, draft)),
-        )
+        with_simd!(_simd => with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, draft)))
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ use super::pairs::Pairs;
 use super::{sort, work};
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::with_simd;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Heuristic {
@@ -90,15 +91,12 @@ impl<'a> Scorer<'a> {
         if let Some(matrix) = BitMatrix::worth_building(job, self, pairs.count())? {
             let mut scores = work::zeroed(pairs.count())?;
             work::map(job, scores.chunks_mut(1024), |chunk, scores: &mut [f64]| {
-                pulp::Arch::new().dispatch(
-                    #[inline(always)]
-                    || {
-                        for (index, score) in (chunk * 1024..).zip(scores.iter_mut()) {
-                            let (a, b) = ends(index);
-                            *score = self.finish(matrix.sum(a, b), a, b);
-                        }
-                    },
-                );
+                with_simd!(_simd => {
+                    for (index, score) in (chunk * 1024..).zip(scores.iter_mut()) {
+                        let (a, b) = ends(index);
+                        *score = self.finish(matrix.sum(a, b), a, b);
+                    }
+                });
                 job.advance(scores.len())
             })?;
             return Ok(scores);

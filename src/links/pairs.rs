@@ -6,6 +6,7 @@ use super::sort::{self, bit_length};
 use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::with_simd;
 
 pub type Pair = [i64; 2];
 
@@ -129,17 +130,14 @@ impl Pairs<'_> {
     /// pairs whose two numbers are equal.
     pub fn survey(self, job: &Job) -> Result<(u64, u64, usize)> {
         let parts = work::map(job, work::ranges(self.count(), CHUNK), |_, range| {
-            Ok(pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    let (mut source, mut target, mut equal) = (0, 0, 0);
-                    self.visit(range, |a, b| {
-                        (source, target) = (a.max(source), b.max(target));
-                        equal += usize::from(a == b);
-                    });
-                    (source, target, equal)
-                },
-            ))
+            Ok(with_simd!(_simd => {
+                let (mut source, mut target, mut equal) = (0, 0, 0);
+                self.visit(range, |a, b| {
+                    (source, target) = (a.max(source), b.max(target));
+                    equal += usize::from(a == b);
+                });
+                (source, target, equal)
+            }))
         })?;
         let join =
             |a: (u64, u64, usize), b: (u64, u64, usize)| (a.0.max(b.0), a.1.max(b.1), a.2 + b.2);

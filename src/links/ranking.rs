@@ -6,6 +6,7 @@ use super::sort;
 use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::with_simd;
 
 /// `scores` in rising order, or nothing if one is NaN.
 pub fn sorted<T: Copy + Into<f64> + Sync>(job: &Job, scores: &[T]) -> Result<Option<Vec<f64>>> {
@@ -71,10 +72,7 @@ impl Ranking<'_> {
     pub fn summarize(&self, job: &Job, weight: f64, tie_share: f64) -> Result<Summary> {
         let chunks = work::ranges(self.positives.len(), CHUNK);
         let parts = work::map(job, chunks, |_, range| {
-            Ok(pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || self.sum(range.start, range.end, weight, tie_share),
-            ))
+            Ok(with_simd!(_simd => self.sum(range.start, range.end, weight, tie_share)))
         })?;
         let mut all = Sums::default();
         for part in parts {

@@ -5,6 +5,7 @@ use bytemuck::Pod;
 use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::with_simd;
 
 /// `f32` or `f64`.
 pub trait Score: Pod + PartialOrd + Into<f64> + Send + Sync {}
@@ -47,22 +48,19 @@ pub fn in_rows<T: Score>(
         let rows = negatives[first * width..]
             .chunks_exact(width)
             .zip(&positives[first..]);
-        Ok(pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                let (mut ordered, mut checksum) = (true, 0_u32);
-                for (rank, (row, &positive)) in ranks.iter_mut().zip(rows) {
-                    let [above, equal, below] = compare(row, positive);
-                    ordered &= above + equal + below == width;
-                    *rank = 1.0 + above as f64 + tie_share * equal as f64;
-                    let words: &[u32] = bytemuck::cast_slice(row);
-                    checksum = words
-                        .iter()
-                        .fold(checksum.rotate_left(5), |sum, &word| sum.wrapping_add(word));
-                }
-                ordered.then_some(checksum)
-            },
-        ))
+        Ok(with_simd!(_simd => {
+            let (mut ordered, mut checksum) = (true, 0_u32);
+            for (rank, (row, &positive)) in ranks.iter_mut().zip(rows) {
+                let [above, equal, below] = compare(row, positive);
+                ordered &= above + equal + below == width;
+                *rank = 1.0 + above as f64 + tie_share * equal as f64;
+                let words: &[u32] = bytemuck::cast_slice(row);
+                checksum = words
+                    .iter()
+                    .fold(checksum.rotate_left(5), |sum, &word| sum.wrapping_add(word));
+            }
+            ordered.then_some(checksum)
+        }))
     })?;
     let checksum = parts
         .into_iter()
@@ -79,20 +77,14 @@ pub fn hits<T: Score>(
 ) -> Result<Option<usize>> {
     let piece = k.saturating_mul(16).max(16 * CHUNK);
     let leaders = work::map(job, negatives.chunks(piece), |_, scores| {
-        Ok(pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || highest(scores, k),
-        ))
+        Ok(with_simd!(_simd => highest(scores, k)))
     })?;
     let Some(leaders) = leaders.into_iter().collect::<Option<Vec<_>>>() else {
         return Ok(None);
     };
     let bar = keep_highest(&mut leaders.concat(), k);
     let counts = work::map(job, positives.chunks(4 * CHUNK), |_, scores| {
-        let [above, equal, below] = pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || compare(scores, bar),
-        );
+        let [above, equal, below] = with_simd!(_simd => compare(scores, bar));
         Ok((above + equal + below == scores.len()).then_some(above))
     })?;
     Ok(counts.into_iter().sum())

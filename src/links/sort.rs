@@ -6,6 +6,7 @@ use super::buckets::Buckets;
 use super::work::CHUNK;
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::with_simd;
 
 /// Makes the keys of the items from a start on, at most one for each, and says how many it made.
 pub trait Source: Fn(usize, &mut [u64]) -> usize + Sync {}
@@ -152,13 +153,10 @@ impl Sorter {
 
 /// Moves `keys` to `out` so that each is within [`SHORT`] places of where it belongs.
 fn spread(keys: &mut [u64], out: &mut [u64], stack: &mut Vec<u32>) {
-    let (low, high) = pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            let widen = |(low, high): (u64, u64), &key: &u64| (low.min(key), high.max(key));
-            keys.iter().fold((u64::MAX, 0), widen)
-        },
-    );
+    let (low, high) = with_simd!(_simd => {
+        let widen = |(low, high): (u64, u64), &key: &u64| (low.min(key), high.max(key));
+        keys.iter().fold((u64::MAX, 0), widen)
+    });
     // About one cell for each key while that fits the cache, and else a coarse pass first.
     let bits = match bit_length(keys.len() as u64) {
         bits @ ..=15 => bits + 1,

@@ -15,9 +15,14 @@ pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
         let hashes = entries.map(|(&column, value)| mix(column as u64, value.to_bits()));
         (hashes.fold(0, u64::wrapping_add), index)
     };
-    let indices = (0..rows.len()).into_par_iter().with_min_len(512);
-    let mut order: Vec<(u64, usize)> = indices.map(fingerprint).collect();
-    order.par_sort_unstable();
+    let mut order: Vec<(u64, usize)>;
+    if rows.len() <= Rows::FEW {
+        order = (0..rows.len()).map(fingerprint).collect();
+        order.sort_unstable();
+    } else {
+        order = (0..rows.len()).into_par_iter().map(fingerprint).collect();
+        order.par_sort_unstable();
+    }
     let (mut distinct, mut weights) = (Vec::new(), Vec::new());
     for run in order.chunk_by(|a, b| a.0 == b.0) {
         let first = distinct.len();

@@ -24,6 +24,9 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
+    /// Up to this many rows are made or merged without the pool, which takes longer to wake.
+    pub const FEW: usize = 256;
+
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
@@ -47,7 +50,9 @@ impl<'a> Rows<'a> {
 
     /// A copy of the rows at `indices`.
     pub fn take(&self, indices: impl IntoIterator<Item = usize>) -> RowBuffer {
-        let mut taken = RowBuffer::default();
+        let indices: Vec<usize> = indices.into_iter().collect();
+        let entries = indices.iter().map(|&index| self.row(index).0.len()).sum();
+        let mut taken = RowBuffer::with_capacity(entries);
         for index in indices {
             taken.push_row(self.row(index));
         }
@@ -65,15 +70,19 @@ pub struct RowBuffer {
 
 impl Default for RowBuffer {
     fn default() -> Self {
-        Self {
-            starts: vec![0],
-            columns: Vec::new(),
-            values: Vec::new(),
-        }
+        Self::with_capacity(0)
     }
 }
 
 impl RowBuffer {
+    pub fn with_capacity(entries: usize) -> Self {
+        Self {
+            starts: vec![0],
+            columns: Vec::with_capacity(entries),
+            values: Vec::with_capacity(entries),
+        }
+    }
+
     pub fn view(&self) -> Rows<'_> {
         Rows {
             starts: &self.starts,
@@ -109,20 +118,26 @@ impl RowBuffer {
     pub fn of_matrix(values: &[f64], height: usize, width: usize) -> Self {
         let part = |first: usize| {
             let mut rows = Self::default();
-            for row in first..height.min(first + 256) {
+            for row in first..height.min(first + Rows::FEW) {
                 rows.push_dense(values[row * width..][..width].iter().copied());
             }
             rows
         };
-        Self::concat((0..height).into_par_iter().step_by(256).map(part).collect())
+        if height <= Rows::FEW {
+            return part(0);
+        }
+        Self::concat(
+            (0..height)
+                .into_par_iter()
+                .step_by(Rows::FEW)
+                .map(part)
+                .collect(),
+        )
     }
 
     /// Joins the rows of `parts`, in order.
     pub fn concat(parts: Vec<Self>) -> Self {
-        let mut all = Self::default();
-        let entries = parts.iter().map(|part| part.values.len()).sum();
-        all.columns.reserve_exact(entries);
-        all.values.reserve_exact(entries);
+        let mut all = Self::with_capacity(parts.iter().map(|part| part.values.len()).sum());
         for part in parts {
             let base = all.values.len() as i64;
             all.starts

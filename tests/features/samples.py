@@ -36,14 +36,6 @@ def labelled(graphs):
     return gg.GraphSet(graphs, node_labels="label", edge_labels="label")
 
 
-def reordered(graph, seed):
-    nodes = list(graph.nodes(data=True))
-    copy = nx.Graph()
-    copy.add_nodes_from(nodes[i] for i in np.random.default_rng(seed).permutation(len(nodes)))
-    copy.add_edges_from(graph.edges(data=True))
-    return copy
-
-
 def gram(rows):
     """The products of hashed rows, whose columns are too many for SciPy to transpose."""
     _, columns = np.unique(rows.indices, return_inverse=True)

@@ -1,4 +1,4 @@
-"""Drop-in for ``ogb.linkproppred.Evaluator``; docs/switching-links.md lists the differences."""
+"""Drop-in for ``ogb.linkproppred.Evaluator``; docs/switching.md lists the differences."""
 
 from __future__ import annotations
 

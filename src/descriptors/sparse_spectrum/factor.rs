@@ -32,7 +32,7 @@ pub fn lanes() -> usize {
             S::F64_LANES
         }
     }
-    Arch::new().dispatch(Lanes)
+    crate::simd::arch().dispatch(Lanes)
 }
 
 /// For each group of up to [`lanes`] shifts, writes the counts whose error bound is small enough.

@@ -15,7 +15,6 @@ mod tests;
 
 use std::sync::Mutex;
 
-use pulp::Arch;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -85,7 +84,8 @@ fn fill(
     let groups = shifts.chunks(factor::lanes());
     let groups = Mutex::new(groups.zip(results.chunks_mut(factor::lanes())));
     let next = || groups.lock().ok()?.next();
-    let work = |_| factor::count_negative_pivots(Arch::new(), plan, std::iter::from_fn(next), job);
+    let work =
+        |_| factor::count_negative_pivots(crate::simd::arch(), plan, std::iter::from_fn(next), job);
     (0..workers).into_par_iter().try_for_each(work)?;
     for (&index, result) in chosen.iter().zip(results) {
         counts[index] = result;

@@ -64,7 +64,8 @@ pub fn describe(
         }
     }
     let in_input_order = |table: usize| {
-        let mut rows = RowBuffer::default();
+        let entries = parts.iter().map(|part| part[table].values.len()).sum();
+        let mut rows = RowBuffer::with_capacity(entries);
         for &(part, row) in &places {
             rows.push_row(parts[part][table].view().row(row));
         }

@@ -4,13 +4,11 @@ mod metrics;
 mod network;
 mod table;
 
-use numpy::{
-    IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
-    PyUntypedArrayMethods,
-};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use super::arrays::Readable;
 use super::gateway;
 use crate::error::Result;
 use crate::links::pairs::{Edges, Kind, Pair, Pairs, Space};
@@ -42,7 +40,7 @@ impl SpaceTuple {
 
 /// The Python `Packed` tuple.
 #[derive(FromPyObject)]
-struct Packed<'py>(SpaceTuple, PyReadonlyArray1<'py, u64>);
+struct Packed<'py>(SpaceTuple, Readable<'py, u64>);
 
 impl Packed<'_> {
     fn view(&self) -> PyResult<Edges<'_>> {

@@ -62,7 +62,7 @@ fn whole_terms(
             Kernel::Linear => linear::term(x, y, job),
             _ => Term::of(x, y, kernel, job),
         };
-        views.par_iter().map(term).collect()
+        views.par_iter().with_max_len(1).map(term).collect()
     })
 }
 

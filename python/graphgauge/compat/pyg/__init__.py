@@ -1,6 +1,6 @@
 """Drop-in for PyTorch Geometric's link split and negative samplers.
 
-docs/switching-links.md lists the differences.
+docs/switching.md lists the differences.
 """
 
 from graphgauge.compat.pyg.sampling import (
