@@ -271,13 +271,14 @@ def selection() -> None:
 
 @case
 def neighbors() -> None:
+    from scipy.spatial.distance import cdist
     from sklearn.metrics import pairwise_distances
 
     x, y = (gg.descriptors.RandomGIN()(gg.datasets.planar(10_000, seed=seed)) for seed in (1, 2))
 
-    def theirs():
-        radii = np.partition(pairwise_distances(x), 5, axis=1)[:, 5]
-        inside = pairwise_distances(x, y) <= radii[:, None]
+    def theirs(distances=pairwise_distances):
+        radii = np.partition(distances(x, x), 5, axis=1)[:, 5]
+        inside = distances(x, y) <= radii[:, None] * (1 + 5e-10)
         return inside.sum() / (5 * len(y)), inside.any(axis=1).mean()
 
     memory, _ = extra_memory(lambda: gg.neighbor_scores(x, y))
@@ -287,7 +288,8 @@ def neighbors() -> None:
         "scikit-learn",
         theirs,
         target=3,
-        agree=lambda a, b: np.allclose((a.density, a.coverage), b, atol=1e-3),
+        # scikit-learn's rounding breaks ties at random, so SciPy's exact distances are the judge.
+        agree=lambda a, _: np.allclose((a.density, a.coverage), theirs(cdist)),
     )
 
 

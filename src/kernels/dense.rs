@@ -25,8 +25,12 @@ impl Dense {
         let mut values = vec![0.0; rows.len() * width];
         for (index, dense) in values.chunks_exact_mut(width.max(1)).enumerate() {
             let (filled, entries) = rows.row(index);
-            for (&column, &value) in filled.iter().zip(entries) {
-                dense[columns.number(column)] = value;
+            if entries.len() == width {
+                dense.copy_from_slice(entries);
+            } else {
+                for (&column, &value) in filled.iter().zip(entries) {
+                    dense[columns.number(column)] = value;
+                }
             }
             if let Metric::EarthMover { width: end } = metric {
                 // A cumulative sum stands for its column and the empty ones that follow.
@@ -54,13 +58,12 @@ pub struct DensePanel {
 
 impl DensePanel {
     pub fn load(&mut self, side: &Dense, rows: Range<usize>) {
+        // Spare lanes repeat the last row. Lines are written in turn, since they alias in the cache.
+        let rows: [_; TILE_WIDTH] =
+            std::array::from_fn(|lane| side.row((rows.start + lane).min(rows.end - 1)));
         self.lines.clear();
-        self.lines.resize(side.width, Line::default());
-        for (lane, row) in rows.enumerate() {
-            for (line, &value) in self.lines.iter_mut().zip(side.row(row)) {
-                line.0[lane] = value;
-            }
-        }
+        self.lines
+            .extend((0..side.width).map(|feature| Line(rows.map(|row| row[feature]))));
     }
 
     /// Measures the rows of `side` from `first` on, one for each line of `tile`.

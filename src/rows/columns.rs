@@ -19,7 +19,10 @@ impl Columns {
     pub fn of(sets: &[Rows]) -> Self {
         let all = || sets.iter().flat_map(|rows| rows.entries().0).copied();
         let entries: usize = sets.iter().map(|rows| rows.entries().0.len()).sum();
-        let width = all().max().map_or(0, |last| last as u64 + 1);
+        let lasts = sets
+            .iter()
+            .flat_map(|rows| (0..rows.len()).filter_map(|row| rows.row(row).0.last()));
+        let width = lasts.max().map_or(0, |&last| last as u64 + 1);
         if width <= 4096 + entries as u64 {
             let mut table = vec![0; width as usize];
             all().for_each(|column| table[column as usize] = 1);

@@ -24,7 +24,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// Up to this many rows are made or merged without the pool, which takes longer to wake.
+    /// Up to this many rows are merged without the pool, which takes longer to wake.
     pub const FEW: usize = 256;
 
     pub fn len(&self) -> usize {
@@ -115,24 +115,25 @@ impl RowBuffer {
     }
 
     /// The rows of a row-major matrix.
-    pub fn of_matrix(values: &[f64], height: usize, width: usize) -> Self {
-        let part = |first: usize| {
-            let mut rows = Self::default();
-            for row in first..height.min(first + Rows::FEW) {
-                rows.push_dense(values[row * width..][..width].iter().copied());
+    pub fn of_matrix(matrix: &[f64], height: usize, width: usize) -> Self {
+        let filled = matrix.iter().filter(|&&value| value != 0.0).count();
+        // Every entry is written, and kept if it is not 0; the spare place takes the last zeros.
+        let (mut columns, mut values) = (vec![0; filled + 1], vec![0.0; filled + 1]);
+        let (mut starts, mut end) = (vec![0], 0);
+        for row in 0..height {
+            for (column, &value) in (0..).zip(&matrix[row * width..][..width]) {
+                (columns[end], values[end]) = (column, value);
+                end += usize::from(value != 0.0);
             }
-            rows
-        };
-        if height <= Rows::FEW {
-            return part(0);
+            starts.push(end as i64);
         }
-        Self::concat(
-            (0..height)
-                .into_par_iter()
-                .step_by(Rows::FEW)
-                .map(part)
-                .collect(),
-        )
+        columns.pop();
+        values.pop();
+        Self {
+            starts,
+            columns,
+            values,
+        }
     }
 
     /// Joins the rows of `parts`, in order.

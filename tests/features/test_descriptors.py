@@ -7,7 +7,8 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from features.samples import gram, label, labelled, molecule, planar, reordered, small_graphs
+from features.samples import gram, label, labelled, molecule, planar, small_graphs
+from oracles import shuffled
 from graphgauge.descriptors import NSPDK, EdgeLabels, NodeLabels, RandomGIN, WeisfeilerLehman
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,7 +42,7 @@ def products(features):
 
 @each_descriptor
 def test_node_order_changes_no_bit(descriptor):
-    assert entries(descriptor, MIXED) == entries(descriptor, [reordered(g, 1) for g in MIXED])
+    assert entries(descriptor, MIXED) == entries(descriptor, [shuffled(g, 1) for g in MIXED])
 
 
 @each_descriptor

@@ -7,7 +7,8 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from features.samples import planar, reordered, small_graphs
+from features.samples import planar, small_graphs
+from oracles import shuffled
 from hypothesis import given
 
 # Each graphlet by its number in Read and Wilson's atlas, and its orbits in the atlas's node order.
@@ -83,7 +84,7 @@ def test_each_graphlet_alone():
 def test_large_sparse_graph_is_the_sum_of_its_parts():
     parts = [nx.gnp_random_graph(14, 0.1 + seed / 50, seed=seed) for seed in range(40)]
     whole = nx.disjoint_union_all([*parts, nx.empty_graph(3000)])
-    totals = orbits([reordered(whole, 0)])[0] * len(whole)
+    totals = orbits([shuffled(whole, 0)])[0] * len(whole)
     np.testing.assert_allclose(totals, orbits(parts).sum(axis=0) * 14, rtol=1e-12)
 
 

@@ -3,7 +3,7 @@
 use faer::MatRef;
 use rayon::prelude::*;
 
-use super::eigenvectors::Rotations;
+use super::eigenvectors::{BLOCK, Rotations};
 use super::pieces::{Piece, Pieces};
 use super::tally::{Request, Tally};
 use super::tridiagonal::Tridiagonals;
@@ -80,11 +80,14 @@ fn in_lanes<S: Simd>(simd: S, pieces: &[Piece], job: &Job) -> Result<Vec<Eigenpa
             });
             orders.push(order);
         }
-        let mut rows = vec![[Vector::splat(simd, 0.0); wavelet::BLOCK]; eigenvalues.len()];
-        for first in (0..eigenvalues.len()).step_by(wavelet::BLOCK) {
-            rotations.eigenvector_rows(&reduced, first, &mut rows);
+        let mut blocks = Vec::new();
+        rotations.eigenvectors(&reduced, &mut blocks);
+        for (first, rows) in (0..)
+            .step_by(BLOCK)
+            .zip(blocks.chunks_exact(eigenvalues.len()))
+        {
             for (lane, (pairs, order)) in solved[start..].iter_mut().zip(&orders).enumerate() {
-                for node in first..order.len().min(first + wavelet::BLOCK) {
+                for node in first..order.len().min(first + BLOCK) {
                     let entry = |&k: &usize| rows[k][node - first].lanes()[lane];
                     pairs.vectors.extend(order.iter().map(entry));
                 }

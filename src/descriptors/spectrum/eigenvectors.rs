@@ -13,6 +13,11 @@ use crate::simd::{Simd, Vector};
 /// Eigenvalues lie in [0, 2], so a coupling below this is rounding error.
 const DECOUPLED: f64 = 4.0 * f64::EPSILON;
 
+/// Nodes whose entries are worked on together, which keeps 150 eigenvectors in the L1 cache.
+pub const BLOCK: usize = 4;
+/// Sweeps that are replayed on every block before the next ones, so that they stay in L2.
+const SWEEPS_AT_ONCE: usize = 16;
+
 pub struct Rotations<S: Simd> {
     /// Each sweep turns the planes `(i, i + 1)` for `i` descending through its range.
     sweeps: Vec<Range<usize>>,
@@ -106,47 +111,66 @@ impl<S: Simd> Rotations<S> {
         }
     }
 
-    /// Fills `rows[k][r]` with entry `first + r` of eigenvector `k`.
+    /// Writes the eigenvectors: `blocks[b * n + k][r]` is entry `b * BLOCK + r` of vector `k`.
     #[inline(always)]
-    pub fn eigenvector_rows<const N: usize>(
-        &self,
-        reduced: &Tridiagonals<S>,
-        first: usize,
-        rows: &mut [[Vector<S>; N]],
-    ) {
-        let zero = Vector::splat(reduced.simd, 0.0);
-        rows.fill([zero; N]);
-        for (r, entries) in rows[first..].iter_mut().take(N).enumerate() {
-            entries[r] = Vector::splat(reduced.simd, 1.0);
+    pub fn eigenvectors(&self, reduced: &Tridiagonals<S>, blocks: &mut Vec<[Vector<S>; BLOCK]>) {
+        let (n, zero) = (reduced.diagonal.len(), Vector::splat(reduced.simd, 0.0));
+        blocks.clear();
+        blocks.resize(n * n.div_ceil(BLOCK), [zero; BLOCK]);
+        for node in 0..n {
+            blocks[node / BLOCK * n + node][node % BLOCK] = Vector::splat(reduced.simd, 1.0);
         }
-        for k in (2..rows.len()).rev() {
-            let reflector = reduced.reflector(k);
-            let mut dots = [zero; N];
-            for (entries, &u) in rows.iter().zip(reflector) {
-                for r in 0..N {
-                    dots[r] = dots[r].add_product(entries[r], u);
-                }
-            }
-            for (entries, &u) in rows.iter_mut().zip(reflector) {
-                for r in 0..N {
-                    entries[r] = entries[r].sub_product(dots[r], u);
-                }
-            }
+        for block in blocks.chunks_exact_mut(n) {
+            reflect(reduced, block);
         }
         let mut recorded = self.cosines_and_sines.as_slice();
-        for sweep in &self.sweeps {
+        for sweeps in self.sweeps.chunks(SWEEPS_AT_ONCE) {
             let turns;
-            (turns, recorded) = recorded.split_at(sweep.len());
-            let mut carried = rows[sweep.end];
-            for (i, &(cos, sin)) in sweep.clone().rev().zip(turns) {
-                for (r, carried) in carried.iter_mut().enumerate() {
-                    let upper = rows[i][r];
-                    rows[i + 1][r] = (sin * upper).add_product(cos, *carried);
-                    *carried = (cos * upper).sub_product(sin, *carried);
-                }
+            (turns, recorded) = recorded.split_at(sweeps.iter().map(Range::len).sum());
+            for block in blocks.chunks_exact_mut(n) {
+                rotate(sweeps, turns, block);
             }
-            rows[sweep.start] = carried;
         }
+    }
+}
+
+/// Applies every reflector. The pass that applies one also takes the products with the next.
+#[inline(always)]
+fn reflect<S: Simd>(reduced: &Tridiagonals<S>, block: &mut [[Vector<S>; BLOCK]]) {
+    let zero = Vector::splat(reduced.simd, 0.0);
+    let (mut products, mut pending) = ([zero; BLOCK], reduced.reflector(block.len() - 1));
+    for next in (0..block.len()).rev() {
+        let next = reduced.reflector(next);
+        let mut next_products = [zero; BLOCK];
+        for (j, (entries, &u)) in block.iter_mut().zip(pending).enumerate() {
+            let v = next.get(j).copied().unwrap_or(zero);
+            for r in 0..BLOCK {
+                entries[r] = entries[r].sub_product(products[r], u);
+                next_products[r] = next_products[r].add_product(entries[r], v);
+            }
+        }
+        (products, pending) = (next_products, next);
+    }
+}
+
+#[inline(always)]
+fn rotate<S: Simd>(
+    sweeps: &[Range<usize>],
+    mut recorded: &[(Vector<S>, Vector<S>)],
+    block: &mut [[Vector<S>; BLOCK]],
+) {
+    for sweep in sweeps {
+        let turns;
+        (turns, recorded) = recorded.split_at(sweep.len());
+        let mut carried = block[sweep.end];
+        for (i, &(cos, sin)) in sweep.clone().rev().zip(turns) {
+            for (r, carried) in carried.iter_mut().enumerate() {
+                let upper = block[i][r];
+                block[i + 1][r] = (sin * upper).add_product(cos, *carried);
+                *carried = (cos * upper).sub_product(sin, *carried);
+            }
+        }
+        block[sweep.start] = carried;
     }
 }
 

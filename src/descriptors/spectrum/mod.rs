@@ -112,6 +112,7 @@ fn solve_in_lanes<S: Simd>(
 ) -> Result<()> {
     let mut reduced = Tridiagonals::new(simd);
     let mut rotations = eigenvectors::Rotations::default();
+    let mut vectors = Vec::new();
     let mut counts = vec![0.0; request.padded_shifts().len()];
     for batch in pieces.chunks(Vector::<S>::LANES) {
         job.check()?;
@@ -122,7 +123,8 @@ fn solve_in_lanes<S: Simd>(
         }
         if request.with_wavelet {
             let eigenvalues = rotations.diagonalize(&reduced, batch);
-            wavelet::add_lanes(&reduced, &rotations, &eigenvalues, batch, tallies);
+            rotations.eigenvectors(&reduced, &mut vectors);
+            wavelet::add_lanes(simd, &eigenvalues, &vectors, batch, tallies);
         }
     }
     Ok(())

@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 
 use faer::MatRef;
 
-use super::eigenvectors::Rotations;
+use super::eigenvectors::BLOCK;
 use super::pieces::Piece;
 use super::tally::Tally;
-use super::tridiagonal::Tridiagonals;
 use crate::descriptors::histogram::Bins;
 use crate::simd::{Simd, Vector};
 
@@ -17,8 +16,6 @@ const BINS: usize = 100;
 pub const WIDTH: usize = FILTERS * BINS;
 /// The largest value of the band filter, 1 + 2 / (3√3).
 const PEAK: f64 = 1.384_900_179_459_750_5;
-/// Nodes whose responses are computed together.
-pub const BLOCK: usize = 6;
 
 /// Geometric steps from 20 down to 0.5.
 static SCALES: LazyLock<[f64; FILTERS - 1]> =
@@ -66,13 +63,13 @@ pub fn add_eigenpairs(values: &[f64], vectors: MatRef<f64>, tally: &mut Tally) -
 
 #[inline(always)]
 pub fn add_lanes<S: Simd>(
-    reduced: &Tridiagonals<S>,
-    rotations: &Rotations<S>,
+    simd: S,
     eigenvalues: &[Vector<S>],
+    eigenvectors: &[[Vector<S>; BLOCK]],
     batch: &[Piece],
     tallies: &mut [Tally],
 ) {
-    let (n, zero) = (eigenvalues.len(), Vector::splat(reduced.simd, 0.0));
+    let (n, zero) = (eigenvalues.len(), Vector::splat(simd, 0.0));
     let mut lane_gains = vec![[zero; FILTERS]; n];
     for (lane, piece) in batch.iter().enumerate() {
         for (eigenvalue, filters) in eigenvalues[..piece.len()].iter().zip(&mut lane_gains) {
@@ -81,9 +78,7 @@ pub fn add_lanes<S: Simd>(
             }
         }
     }
-    let mut rows = vec![[zero; BLOCK]; n];
-    for first in (0..n).step_by(BLOCK) {
-        rotations.eigenvector_rows(reduced, first, &mut rows);
+    for (first, rows) in (0..n).step_by(BLOCK).zip(eigenvectors.chunks_exact(n)) {
         for node in first..n.min(first + BLOCK) {
             let mut responses = [zero; FILTERS];
             for (entries, gains) in rows.iter().zip(&lane_gains) {

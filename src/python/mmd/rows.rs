@@ -10,17 +10,10 @@ use crate::python::arrays::RowArrays;
 use crate::python::gateway::run;
 use crate::rows::{self, RowBuffer, Rows};
 
-fn on_rows<T: Send>(py: Python<'_>, count: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-    match count <= Rows::FEW {
-        true => Ok(work()),
-        false => run(py, |_| Ok(work())),
-    }
-}
-
 #[pyfunction]
 fn rows_of_matrix(py: Python<'_>, matrix: PyReadonlyArray2<'_, f64>) -> PyResult<RowBuffer> {
     let (height, width, values) = (matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?);
-    on_rows(py, height, || RowBuffer::of_matrix(values, height, width))
+    Ok(py.detach(|| RowBuffer::of_matrix(values, height, width)))
 }
 
 #[pyfunction]
@@ -39,7 +32,10 @@ fn merge_rows<'py>(
     rows: RowArrays<'_>,
 ) -> PyResult<(RowBuffer, Bound<'py, PyArray1<f64>>)> {
     let rows = rows.view()?;
-    let (distinct, weights) = on_rows(py, rows.len(), || rows::merge(rows))?;
+    let (distinct, weights) = match rows.len() <= Rows::FEW {
+        true => rows::merge(rows),
+        false => run(py, |_| Ok(rows::merge(rows)))?,
+    };
     Ok((distinct, weights.into_pyarray(py)))
 }
 
