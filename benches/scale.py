@@ -19,9 +19,10 @@ def graphs(count: int, seed: int) -> gg.GraphSet:
 
 
 def shards(folder: str, count: int, side: int) -> list[Path]:
-    paths = [Path(folder, f"{side}-{number}.graphs") for number in range(count // SHARD)]
+    size = min(SHARD, count // 4)
+    paths = [Path(folder, f"{side}-{number}.graphs") for number in range(count // size)]
     for number, path in enumerate(paths):
-        graphs(SHARD, 2 * number + side).save(path)
+        graphs(size, 2 * number + side).save(path)
     return paths
 
 

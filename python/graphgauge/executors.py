@@ -31,8 +31,8 @@ def run_in_order(
         return
     pending: deque[Any] = deque()
     try:
-        for task in tasks:
-            pending.append(_submit(executor, function, *task))
+        for number, task in enumerate(tasks):
+            pending.append(_submit(executor, function, *task, priority=-number))
             while pending and (len(pending) > _AHEAD or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
@@ -56,9 +56,9 @@ def _is_dask(executor: Any) -> bool:
     return hasattr(executor, "scheduler_info")
 
 
-def _submit(executor: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+def _submit(executor: Any, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Any:
     if not _is_dask(executor):
         return executor.submit(function, *arguments)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return executor.submit(function, *arguments, pure=False)
+        return executor.submit(function, *arguments, pure=False, priority=priority)

@@ -94,8 +94,7 @@ class Gaussian(Kernel):
     def fitted(self, reference: Rows) -> Kernel:
         if self.sigma != "rms":
             return self
-        varies = len(reference.merged[1]) > 1
-        return replace(self, sigma=varies * core.rms_distance(reference.merged) or 1.0)
+        return replace(self, sigma=core.rms_distance(reference.arrays) or 1.0)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, RowArrays, SampleArrays
+from graphgauge._types import Floats, Ints, RowArrays, SampleArrays
 from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import as_array
 
@@ -61,9 +61,14 @@ class Rows:
         return int(self.arrays[1].max(initial=0)) + 1
 
     @cached_property
+    def groups(self) -> tuple[Ints, Floats]:
+        """Where the distinct rows are, in an order that their content decides, and their counts."""
+        return core.group_rows(self.arrays)
+
+    @cached_property
     def merged(self) -> SampleArrays:
-        """The distinct rows, in an order that their content alone decides, and their counts."""
-        return core.merge_rows(self.arrays)
+        """The distinct rows themselves, and their counts."""
+        return self[self.groups[0]].arrays, self.groups[1]
 
     def sample(self, most: int, seed: int) -> Rows:
         """All rows, or a uniform choice of ``most`` of them."""
@@ -94,6 +99,32 @@ class Rows:
         """What a user's function expects: SciPy CSR if the columns are hashes, and else dense."""
         hashed = (self.width if width is None else width) == SPARSE_WIDTH
         return self.to_scipy() if hashed else self.to_numpy(width)
+
+
+class GrowingRows:
+    """Rows that arrive in parts. The buffers grow in place, so no row ever exists twice."""
+
+    def __init__(self, first: Rows) -> None:
+        self._whole: Rows | None = first
+        self._width = first.width
+        self._buffers: list[bytearray] = []
+
+    def add(self, part: Rows) -> None:
+        if self._whole is not None:
+            self._buffers = [bytearray(array.data) for array in self._whole.arrays]
+            self._whole = None
+        starts, columns, values = part.arrays
+        ends = starts[1:] + len(self._buffers[1]) // columns.itemsize
+        for buffer, array in zip(self._buffers, (ends, columns, values)):
+            buffer += array.data
+        self._width = max(self._width, part.width)
+
+    def result(self) -> Rows:
+        if self._whole is None:
+            starts, columns, values = self._buffers
+            arrays = np.frombuffer(starts, np.int64), np.frombuffer(columns, np.int64)
+            self._whole, self._buffers = Rows((*arrays, np.frombuffer(values)), self._width), []
+        return self._whole
 
 
 def as_rows(value: Any, name: str = "the rows") -> Rows:

@@ -12,12 +12,16 @@ use super::{Sample, Term};
 use crate::error::Result;
 use crate::kernels::Kernel;
 use crate::random;
+use crate::rows::Rows;
 use crate::runtime::Job;
+
+/// Rows, and the row of each member, in an order that does not depend on that of the input.
+pub type Ordered<'a> = (Rows<'a>, &'a [i64]);
 
 /// The terms within `x`, within `y` and across, in which a member has about `block` partners.
 /// Their means are listed by member, so that each has the weight 1.
 pub fn terms(
-    [x, y]: [Sample; 2],
+    [x, y]: [Ordered; 2],
     kernel: Kernel,
     block: usize,
     seed: u64,
@@ -39,16 +43,16 @@ pub fn terms(
 }
 
 struct Shuffled<'a> {
-    sample: Sample<'a>,
+    all: Rows<'a>,
     /// The row of each member.
     rows: Vec<usize>,
 }
 
 impl<'a> Shuffled<'a> {
-    fn new(sample: Sample<'a>, seed: u64, stream: u64) -> Self {
-        let mut rows = sample.members();
+    fn new((all, members): Ordered<'a>, seed: u64, stream: u64) -> Self {
+        let mut rows: Vec<usize> = members.iter().map(|&row| row as usize).collect();
         rows.shuffle(&mut random::stream(seed, stream));
-        Self { sample, rows }
+        Self { all, rows }
     }
 }
 
@@ -63,12 +67,7 @@ fn span((side, count): Cut, index: usize) -> Range<usize> {
 fn term(x: Cut, y: Option<Cut>, kernel: Kernel, job: &Job) -> Result<Term> {
     let count = x.1.max(y.map_or(0, |y| y.1));
     let of_block = |index: usize| {
-        let rows = |cut: Cut| {
-            cut.0
-                .sample
-                .rows
-                .take(cut.0.rows[span(cut, index)].iter().copied())
-        };
+        let rows = |cut: Cut| cut.0.all.take(cut.0.rows[span(cut, index)].iter().copied());
         let (x, y) = (rows(x), y.map(rows));
         let ones = vec![1.0; x.starts.len() + y.as_ref().map_or(0, |y| y.starts.len())];
         let y = y.as_ref().map(|y| Sample::each_once(y.view(), &ones));

@@ -5,7 +5,7 @@
 use super::{Sample, Term, weighted_mean};
 use crate::error::Result;
 use crate::kernels::Kernel;
-use crate::rows::Columns;
+use crate::rows::{Columns, Rows};
 use crate::runtime::Job;
 
 /// Rows from which the residual is estimated. It enters only the standard error.
@@ -65,12 +65,28 @@ fn with_columns<'a>(mut sample: Sample<'a>, columns: &'a [i64]) -> Sample<'a> {
     sample
 }
 
-/// The root mean square distance between different members.
-pub fn rms_distance(sample: Sample) -> f64 {
-    let columns = Columns::of(&[sample.rows]);
+/// The root mean square distance between different members, whatever their order.
+pub fn rms_distance(rows: Rows) -> f64 {
+    if (1..rows.len()).all(|index| rows.row(index) == rows.row(0)) {
+        return 0.0;
+    }
+    let (columns, ones) = (Columns::of(&[rows]), vec![1.0; rows.len()]);
+    let sample = Sample::each_once(rows, &ones);
     let squares = squared_distances(sample, &centre(sample, &columns), &columns);
-    let size = sample.size();
-    (2.0 * weighted_mean(&squares, sample.weights) * size / (size - 1.0)).sqrt()
+    let unit = fixed_point_unit(&squares);
+    let total: i128 = squares
+        .iter()
+        .map(|square| i128::from((square / unit) as i64))
+        .sum();
+    (2.0 * total as f64 * unit / (rows.len() - 1) as f64).sqrt()
+}
+
+/// A unit in which `values` are whole numbers of up to 62 bits, so that their sums are exact.
+fn fixed_point_unit(values: &[f64]) -> f64 {
+    let largest = values
+        .iter()
+        .fold(1e-280, |largest, value| value.abs().max(largest));
+    (largest.log2().ceil() - 62.0).exp2()
 }
 
 /// Each row's mean of -‖x - y‖² / 2 over all members of `other`.
@@ -85,15 +101,17 @@ fn mean_values(sample: Sample, other: Sample, columns: &Columns) -> Vec<f64> {
 }
 
 fn centre(sample: Sample, columns: &Columns) -> Vec<f64> {
-    let mut sums = vec![0.0; columns.used.len()];
-    for (index, weight) in sample.weights.iter().enumerate() {
+    let unit = fixed_point_unit(sample.rows.entries().1);
+    let (per_unit, mut sums) = (unit.recip(), vec![0i128; columns.used.len()]);
+    for (index, &weight) in sample.weights.iter().enumerate() {
         let (filled, values) = sample.rows.row(index);
         for (&column, value) in filled.iter().zip(values) {
-            sums[columns.number(column)] += weight * value;
+            sums[columns.number(column)] +=
+                i128::from(weight as i64) * i128::from((value * per_unit) as i64);
         }
     }
     let size = sample.size();
-    sums.iter().map(|sum| sum / size).collect()
+    sums.iter().map(|&sum| sum as f64 / size * unit).collect()
 }
 
 fn squared_distances(sample: Sample, centre: &[f64], columns: &Columns) -> Vec<f64> {

@@ -5,10 +5,16 @@ use rayon::prelude::*;
 use super::{RowBuffer, Rows};
 use crate::random::mix;
 
-/// The distinct rows and how often each occurs.
+/// The distinct rows and how often each occurs, in the order of [`group`].
+pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
+    let (distinct, weights) = group(rows);
+    (rows.take(distinct), weights)
+}
+
+/// The index of one of each set of equal rows, and the size of that set.
 ///
 /// Their order depends on their content alone, so no later sum depends on the order of the graphs.
-pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
+pub fn group(rows: Rows) -> (Vec<usize>, Vec<f64>) {
     let fingerprint = |index| {
         let (columns, values) = rows.row(index);
         let entries = columns.iter().zip(values);
@@ -37,5 +43,5 @@ pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
             }
         }
     }
-    (rows.take(distinct), weights)
+    (distinct, weights)
 }

@@ -4,7 +4,7 @@ mod columns;
 mod merge;
 
 pub use columns::Columns;
-pub use merge::merge;
+pub use merge::{group, merge};
 
 use rayon::prelude::*;
 

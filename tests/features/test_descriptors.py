@@ -8,10 +8,10 @@ import networkx as nx
 import numpy as np
 import pytest
 from features.samples import gram, label, labelled, molecule, planar, small_graphs
-from oracles import shuffled
 from graphgauge.descriptors import NSPDK, EdgeLabels, NodeLabels, RandomGIN, WeisfeilerLehman
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import shuffled
 
 ALL = [
     NodeLabels(),

@@ -8,8 +8,8 @@ import networkx as nx
 import numpy as np
 import pytest
 from features.samples import planar, small_graphs
-from oracles import shuffled
 from hypothesis import given
+from oracles import shuffled
 
 # Each graphlet by its number in Read and Wilson's atlas, and its orbits in the atlas's node order.
 ATLAS = {

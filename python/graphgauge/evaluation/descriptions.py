@@ -15,7 +15,7 @@ from graphgauge.descriptors import Descriptor, catalog
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.protocols import from_settings, is_storable
-from graphgauge.rows import SPARSE_WIDTH, Rows, check_values
+from graphgauge.rows import SPARSE_WIDTH, GrowingRows, Rows, check_values
 from graphgauge.validity import Certificates
 
 KIND = "descriptor rows"
@@ -164,7 +164,7 @@ class Collector:
     """Joins the descriptions of batches as they arrive."""
 
     def __init__(self) -> None:
-        self._rows: dict[Descriptor, list[Rows]] = {}
+        self._rows: dict[Descriptor, GrowingRows] = {}
         self._dropped = Counter(dict.fromkeys(_DROPPED, 0))
         self._labelled: dict[str, bool] = {}
         self._certificates: list[Certificates] | None = []
@@ -174,7 +174,10 @@ class Collector:
     def add(self, part: Descriptions) -> None:
         self._labelled = same_labels(self._labelled, part.labelled, "the batches of one set")
         for descriptor, rows in part.rows.items():
-            self._rows.setdefault(descriptor, []).append(rows)
+            if descriptor in self._rows:
+                self._rows[descriptor].add(rows)
+            else:
+                self._rows[descriptor] = GrowingRows(rows)
         self._dropped.update(part.dropped)
         if self._certificates is None or part.certificates is None:
             self._certificates = None
@@ -187,10 +190,7 @@ class Collector:
         self.batches += 1
 
     def result(self) -> Descriptions:
-        # One descriptor at a time, so that only its rows exist twice.
-        for parts in self._rows.values():
-            parts[:] = [Rows.concat(parts)]
-        rows = {descriptor: parts[0] for descriptor, parts in self._rows.items()}
+        rows = {descriptor: grown.result() for descriptor, grown in self._rows.items()}
         certificates = self._certificates and list(self._certificates)
         return Descriptions(rows, dict(self._dropped), self._labelled, certificates, self._examples)
 

@@ -61,7 +61,7 @@ def block_terms(
     x, y = problem.x, problem.y
     # With blocks of b, the three terms have about this many times b pairs.
     per_block = (len(x) + len(y)) / 2 + max(len(x), len(y))
-    exact_pairs = (len(x.merged[1]) + len(y.merged[1])) ** 2 / 2
+    exact_pairs = (len(x.groups[1]) + len(y.groups[1])) ** 2 / 2
     if isinstance(problem.kernel, Linear):
         return None
     cap = math.inf if settings.pairs is None else settings.pairs // per_block
@@ -72,9 +72,10 @@ def block_terms(
         block = min(_PILOT_BLOCK, cap)
     else:
         block = _DEFAULT_BLOCK if settings.pairs is None else cap
+    a, b = ((r.arrays, np.repeat(r.groups[0], r.groups[1].astype(np.int64))) for r in (x, y))
     while max(block, _SMALLEST_BLOCK) * per_block < exact_pairs:
         with progress.stage("comparing blocks", int(block * per_block)):
-            xx, yy, across = core.block_terms(x.merged, y.merged, problem.spec, int(block), seed)
+            xx, yy, across = core.block_terms(a, b, problem.spec, int(block), seed)
         sides = (xx, np.ones(len(x))), (yy, np.ones(len(y)))
         error = core.approximation_error(*sides, across)
         if settings.error is None or error <= settings.error or block >= cap:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,12 +60,18 @@ def exact_terms(wanted: Sequence[Wanted], executor: Any) -> list[Term]:
             (x.merged, None if y is None else y.merged, kernel.spec(width))
             for x, y, kernel, width in (term for term in wanted if term.is_one_call)
         ]
-        computed = iter(core.whole_terms(whole))
+        # Here they share one call; on a cluster each is a task.
+        calls = [(whole,)] if executor is None else [([term],) for term in whole]
+        computed = chain.from_iterable(list(run_in_order(executor, _whole_terms, calls)))
         forecast = _Forecast(sum(term.pairs for term in wanted if not term.is_one_call))
         return [
             next(computed) if term.is_one_call else _by_blocks(term, executor, forecast)
             for term in wanted
         ]
+
+
+def _whole_terms(wanted: list[Any]) -> list[Term]:
+    return core.whole_terms(wanted)
 
 
 class _Forecast:

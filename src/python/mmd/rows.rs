@@ -10,6 +10,8 @@ use crate::python::arrays::RowArrays;
 use crate::python::gateway::run;
 use crate::rows::{self, RowBuffer, Rows};
 
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+
 #[pyfunction]
 fn rows_of_matrix(py: Python<'_>, matrix: PyReadonlyArray2<'_, f64>) -> PyResult<RowBuffer> {
     let (height, width, values) = (matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?);
@@ -27,22 +29,23 @@ fn take_rows(
 }
 
 #[pyfunction]
-fn merge_rows<'py>(
+fn group_rows<'py>(
     py: Python<'py>,
     rows: RowArrays<'_>,
-) -> PyResult<(RowBuffer, Bound<'py, PyArray1<f64>>)> {
+) -> PyResult<(Vector<'py, i64>, Vector<'py, f64>)> {
     let rows = rows.view()?;
     let (distinct, weights) = match rows.len() <= Rows::FEW {
-        true => rows::merge(rows),
-        false => run(py, |_| Ok(rows::merge(rows)))?,
+        true => rows::group(rows),
+        false => run(py, |_| Ok(rows::group(rows)))?,
     };
-    Ok((distinct, weights.into_pyarray(py)))
+    let distinct: Vec<i64> = distinct.into_iter().map(|index| index as i64).collect();
+    Ok((distinct.into_pyarray(py), weights.into_pyarray(py)))
 }
 
 #[pyfunction]
-fn rms_distance(py: Python<'_>, sample: SampleArrays<'_>) -> PyResult<f64> {
-    let sample = sample.view()?;
-    Ok(py.detach(|| linear::rms_distance(sample)))
+fn rms_distance(py: Python<'_>, rows: RowArrays<'_>) -> PyResult<f64> {
+    let rows = rows.view()?;
+    Ok(py.detach(|| linear::rms_distance(rows)))
 }
 
 #[pyfunction]
@@ -53,7 +56,7 @@ fn typical_distance(sample: SampleArrays<'_>, kernel: Kernel) -> PyResult<f64> {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(rows_of_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(take_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(merge_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(group_rows, module)?)?;
     module.add_function(wrap_pyfunction!(typical_distance, module)?)?;
     module.add_function(wrap_pyfunction!(rms_distance, module)?)
 }

@@ -8,6 +8,7 @@ use crate::kernels::Kernel;
 use crate::kernels::sums::{self, Margins};
 use crate::mmd::estimate::{self, Estimate, Estimator, Side};
 use crate::mmd::{Term, blocks, linear};
+use crate::python::arrays::{Readable, RowArrays};
 use crate::python::gateway::run;
 
 #[pyfunction]
@@ -69,13 +70,16 @@ fn whole_terms(
 #[pyfunction]
 fn block_terms(
     py: Python<'_>,
-    x: SampleArrays<'_>,
-    y: SampleArrays<'_>,
+    x: (RowArrays<'_>, Readable<'_, i64>),
+    y: (RowArrays<'_>, Readable<'_, i64>),
     kernel: Kernel,
     block: usize,
     seed: u64,
 ) -> PyResult<[Term; 3]> {
-    let samples = [x.view()?, y.view()?];
+    let samples = [
+        (x.0.view()?, x.1.as_slice()?),
+        (y.0.view()?, y.1.as_slice()?),
+    ];
     run(py, |job| {
         blocks::terms(samples, kernel.for_mmd(), block, seed, job)
     })
