@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import graphgauge as gg
@@ -54,12 +55,13 @@ def approximate() -> None:
     for count in (100_000, 1_000_000):
         with tempfile.TemporaryDirectory() as folder:
             x, y = shards(folder, count, 0), shards(folder, count, 1)
-            times[count], memory = once(lambda x=x, y=y: gg.evaluate(x, y, approximate=True))
+            table = partial(gg.evaluate, x, y, approximate=True)
+            (_, memory), (times[count], _) = once(table), timed(table)
         figures = duration(times[count]), f"{memory:.2f} GB", f"8 GB {verdict(memory < 8)}"
         row(f"approximate table from shards, {count:,} a side", *figures)
     planar = two_sets(gg.datasets.planar, 4096)
     polygraph_table(planar[0][:2], planar[1][:2])
-    peer, _ = timed(lambda: polygraph_table(*planar), budget=0, least=1)
+    peer, _ = timed(lambda: polygraph_table(*planar))
     row("PolyGraph, 4,096 planar graphs a side", duration(peer), verdict(times[1_000_000] < peer))
 
 
