@@ -78,9 +78,14 @@ class _Forecast:
     """Says once, early on, how long a long run will take."""
 
     def __init__(self, pairs: int) -> None:
-        self._start, self._pairs, self._done, self._said = time.monotonic(), pairs, 0, False
+        self._pairs, self._done, self._said = pairs, 0, False
+        self._start: float | None = None
 
     def advance(self, pairs: int) -> None:
+        if self._start is None:
+            # The first block also pays for sending the rows to the workers.
+            self._start = time.monotonic()
+            return
         self._done += pairs
         elapsed = time.monotonic() - self._start
         seconds = elapsed * self._pairs / max(self._done, 1)
