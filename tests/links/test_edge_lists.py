@@ -74,7 +74,7 @@ def test_numbers_as_people_save_them(read, text, line_end):
     ],
 )
 def test_names_as_people_save_them(read, text):
-    assert id_pairs(read(text)) == NAMES == id_pairs(read(gzip.compress(text.encode())))
+    assert id_pairs(read(text)) == NAMES == id_pairs(read(gzip.compress(text.encode(), mtime=0)))
 
 
 def test_ids_stay_as_they_are_written(read):
@@ -130,8 +130,8 @@ MATRIX = "%%MatrixMarket matrix coordinate pattern general\n"
         ("source,target\n#DIV/0!,2\n2,3\n", "line 2: this could be a comment"),
         ("#N/A,2\n2,3\n", "line 1: this could be a comment"),
         ("source,target\n1,2\nTotal,1\n", "summary row"),
-        (gzip.compress(b"1,2\n" * 99)[:-9], "truncated"),
-        (gzip.compress(b"1,2\n" * 10**7), "expands"),
+        (gzip.compress(b"1,2\n" * 99, mtime=0)[:-9], "truncated"),
+        (gzip.compress(b"1,2\n" * 10**7, mtime=0), "expands"),
         (f"{MATRIX}{10**12} {10**12} 1\n1 2\n", "claims 1,000,000,000,000 nodes"),
         (f"{MATRIX}{10**9} {10**9} {10**12}\n1 2\n", "claims 1,000,000,000 nodes"),
         (f"{MATRIX}3 3 2\n1 2\n", "promises 2 entries"),
@@ -221,7 +221,7 @@ def test_damaged_files_give_a_result_or_an_input_error(tmp_path):
         b'title\nsource,target,time,label\n"a b",c,2020-01-01,1\nc,d,2021-01-01,0\n',
         b"# x\ty\n1\t2\t0.5\t1\n2\t3\t1e3\t0\n",
         b"%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 1.0\n3 1 0\n",
-        gzip.compress(b"label;score\n1;0,5\n0;0,25\n"),
+        gzip.compress(b"label;score\n1;0,5\n0;0,25\n", mtime=0),
     ]
     pieces = [bytes([b]) for b in b',;\t "\n\r#%{-.0\xff\0'] + [
         "²".encode(),
