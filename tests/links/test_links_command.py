@@ -3,7 +3,7 @@ import json
 
 import pytest
 from graphgauge import links
-from graphgauge.cli.links import demo_tables
+from graphgauge.cli.links.scores import demo_tables
 from link_cases import ring
 
 SCORES = "label,=x,<script>\n1,.99,1\n1,.95,1\n1,.93,1\n0,.90,0\n0,.70,0\n1,.60,0\n0,.20,0\n"

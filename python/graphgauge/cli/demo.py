@@ -6,7 +6,7 @@ import click
 
 from graphgauge import datasets
 from graphgauge.cli import options
-from graphgauge.cli.links import demo_tables
+from graphgauge.cli.links.scores import demo_tables
 from graphgauge.evaluation.comparison import compare
 from graphgauge.perturbations import perturb
 

@@ -1,0 +1,42 @@
+"""``graphgauge links audit``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from graphgauge import links
+from graphgauge.cli.links.options import (
+    edge_options,
+    stack,
+)
+from graphgauge.cli.options import (
+    format_option,
+    show,
+    threads_option,
+)
+from graphgauge.links.splits import ARRAYS
+
+
+@click.command()
+@click.argument("folder", required=False)
+@stack(
+    *(
+        click.option(f"--{name.replace('_', '-')}", metavar="FILE", help=f"The part {name}.")
+        for name in ARRAYS
+    )
+)
+@stack(edge_options, format_option, threads_option)
+def audit(
+    folder: str | None, directed: bool | None, bipartite: bool | None, format: str, **options: Any
+) -> None:
+    """Look for leaks in the split in FOLDER, or in the named files. Exits with 1 on a leak."""
+    parts = {name: options.pop(name) for name in ARRAYS}
+    given = {name: value for name, value in options.items() if value is not None}
+    report = links.audit(
+        folder, directed=directed, bipartite=bipartite, read_options=given, **parts
+    )
+    show(format, report, report.table())
+    if not report.ok:
+        click.get_current_context().exit(1)

@@ -1,0 +1,113 @@
+"""``graphgauge links split``."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphgauge import links
+from graphgauge.cli.links.options import (
+    column_option,
+    edge_options,
+    part_size,
+    stack,
+)
+from graphgauge.cli.options import (
+    format_option,
+    seed_option,
+    show,
+    threads_option,
+)
+from graphgauge.errors import InputError
+from graphgauge.links.files.splits import check_destination, save_folds
+from graphgauge.links.negatives import STRATEGIES
+from graphgauge.links.splits import ARRAYS
+
+
+@click.command()
+@click.argument("edges")
+@click.option("-o", "--output", required=True, metavar="FOLDER", help="Where to save the split.")
+@click.option(
+    "--test", type=part_size, metavar="SIZE", help="A share or count of the edges.  [default: 0.1]"
+)
+@click.option(
+    "--val", type=part_size, metavar="SIZE", help="The same.  [default: 0.05; 0 with --folds]"
+)
+@click.option("--keep-connected", is_flag=True, help="Keep every component connected.")
+@click.option("--by-time", is_flag=True, help="Hold out the latest edges.")
+@column_option("--time", help="The column of times; implies --by-time.")
+@click.option("--folds", type=int, metavar="K", help="Save K folds, as FOLDER/fold-1 and so on.")
+@click.option(
+    "--negatives",
+    type=click.Choice([*STRATEGIES, "none"]),
+    default="uniform",
+    show_default=True,
+    help="How to draw them.",
+)
+@click.option(
+    "--ratio",
+    type=part_size,
+    default="1",
+    metavar="N",
+    show_default=True,
+    help="Negatives for each edge.",
+)
+@click.option("--train-ratio", type=part_size, metavar="N", help="The same for training edges.")
+@click.option(
+    "--blind-train", is_flag=True, help="Draw training negatives unaware of held-out edges."
+)
+@click.option("--repeats", is_flag=True, help="Let positives share corrupt or hard negatives.")
+@click.option("--overwrite", is_flag=True, help="Replace a split that is already there.")
+@stack(edge_options, seed_option, format_option, threads_option)
+def split(
+    edges: str, output: str, folds: int | None, overwrite: bool, format: str, **options: Any
+) -> None:
+    """Hold out edges of the network in EDGES, add negatives, and save the split."""
+    sampling = {
+        name: options.pop(name)
+        for name in ("ratio", "train_ratio", "blind_train", "repeats", "seed")
+    }
+    sampling["negatives"] = None if (strategy := options.pop("negatives")) == "none" else strategy
+    sampling.update(
+        {name: size for name in ("test", "val") if (size := options.pop(name)) is not None}
+    )
+    keep_connected, by_time = options.pop("keep_connected"), options.pop("by_time")
+    if by_time and options["time"] is None:
+        options["time"] = True
+    by_time = options["time"] is not None
+    if folds is not None and (keep_connected or by_time or "test" in sampling):
+        raise InputError(
+            "--folds tests every edge once; drop --test, --keep-connected and --by-time"
+        )
+    check_destination(output, overwrite)
+    if Path(output).resolve() in Path(edges).resolve().parents:
+        raise InputError(f"cannot replace {output}: it holds {edges}, which this command reads")
+    network = links.read_network(edges, bool(options.pop("directed")), **options)
+    if folds is None:
+        splits = [links.split(network, keep_connected=keep_connected, by_time=by_time, **sampling)]
+        splits[0].save(output, overwrite=overwrite)
+        folders = [output]
+    else:
+        splits = links.folds(network, folds, **sampling)
+        save_folds(splits, output, overwrite)
+        folders = [f"{output}/fold-{i + 1}" for i in range(folds)]
+    summary = {
+        "folders": folders,
+        "kind": network.kind,
+        "num_nodes": network.num_nodes,
+        "num_edges": network.num_edges,
+        "sizes": {name: getattr(splits[0], name).size // 2 for name in ARRAYS},
+        "seed": splits[0].seed,
+        "settings": splits[0].settings,
+        "notes": network.notes,
+    }
+    table = splits[0].table()
+    saved = (
+        f"Saved in {output}."
+        if folds is None
+        else f"This is the first of {folds} folds in {output}."
+    )
+    show(format, summary, dataclasses.replace(table, notes=[*table.notes, saved]))
