@@ -87,7 +87,8 @@ def test_a_leak_is_found_however_it_is_saved(tmp_path, files):
     ("files", "message"),
     [
         ({"test_v2.txt": "1 2\n"}, "test_v2.txt is; name it"),
-        ({"test_neg.npy": ""}, "test_neg.npy is; name it"),
+        ({"test_neg.npy": ""}, "test_neg.npy: it is not a whole NumPy array"),
+        ({"test_neg.pt": ""}, "test_neg.pt is; name it"),
         ({"test_neg.txt": "1 5 2 5 1 2\n"}, "more than one pair"),
         ({"test_neg.txt": "1 5 2\n"}, "more than one pair"),
         ({"test.txt": "1.0 2.0\n1.0 x\n"}, "different nodes"),

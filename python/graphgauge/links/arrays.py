@@ -38,6 +38,14 @@ def as_pairs(value: Any, name: str) -> Ints:
     return array if readable and array.flags.aligned else np.array(array, order="C")
 
 
+def pairs_of(edge_index: object, name: str = "edge_index") -> NDArray[Any]:
+    """An edge index as (m, 2) pairs, without a copy if it is on the CPU."""
+    array = as_array(edge_index, name)
+    if array.ndim != 2 or len(array) != 2:
+        raise InputError(f"{name} must have the shape (2, edges), not {array.shape}")
+    return array.T
+
+
 def _as_int64(array: NDArray[Any], name: str) -> Ints:
     if array.dtype.kind not in "iuf" and array.size:
         raise InputError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -12,13 +12,11 @@ import numpy as np
 
 from graphgauge._types import Ints
 from graphgauge.errors import InputError
-from graphgauge.graphs.arrays import as_array
-from graphgauge.links import sources
-from graphgauge.links.arrays import as_pairs
-from graphgauge.links.files.folders import read_parts
+from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.metrics import evaluate
 from graphgauge.links.network import Network
-from graphgauge.links.splits import ARRAYS, PARTS, Split
+from graphgauge.links.sources import number_parts
+from graphgauge.links.splits import ARRAYS, PARTS, Split, assemble
 from graphgauge.output.table import Cell, Table
 from graphgauge.results import Result
 
@@ -87,69 +85,88 @@ class Audit(Result):
 
 
 def audit(
-    split: Any = None,
+    split: SplitSource | None = None,
     *,
     directed: bool | None = None,
     bipartite: bool | None = None,
-    read_options: Mapping[str, Any] | None = None,
+    read_options: Mapping[str, object] | None = None,
     **parts: Any,
 ) -> Audit:
-    """Look for leaks in a `Split`, in a folder of files, or in arrays or files named by part.
+    """Look for leaks in a split, whoever made it.
 
-    The parts are ``train``, ``val``, ``test``, ``train_neg``, ``val_neg`` and ``test_neg``; only
-    ``train`` is needed. Pairs are undirected unless the split, or an option, says otherwise.
-    ``read_options`` are passed to `read_network` for each file.
+    Args:
+        split: A `Split`, a saved one, another tool's folder, a folder of folds, the
+            ``(train, val, test)`` of PyG's ``RandomLinkSplit``, or a list of these.
+        directed: Whether (a, b) differs from (b, a). Arrays and files are undirected by default.
+        bipartite: Whether each column has its own nodes.
+        read_options: Passed to `read_network` for each file.
+        **parts: Arrays or files named ``train``, ``val``, ``test``, ``train_neg``, ``val_neg`` and
+            ``test_neg``; only ``train`` is needed. Files may complete a folder.
+
+    Returns:
+        The findings. Those of several splits are added up.
+
+    Raises:
+        InputError: If the parts cannot be told apart or read whole.
 
     >>> report = audit(train=[(0, 1), (1, 2)], test=[(2, 1)], test_neg=[(0, 2)])
     >>> report.ok, report.leaked_edges
     (False, 1)
     """
-    if unknown := sorted(set(parts) - set(ARRAYS)):
-        raise InputError(f"{unknown[0]} is not a part; the parts are {', '.join(ARRAYS)}")
-    if isinstance(split, Split):
-        if parts or directed is not None or bipartite is not None:
-            raise InputError("a Split knows its own parts and kind; pass it alone")
-        pairs = {name: split.network._checked(getattr(split, name), name)[0] for name in ARRAYS}
-        return _Auditor(split.network, pairs, split.settings).run()
-    if split is not None and not isinstance(split, (str, os.PathLike)):
-        raise InputError("audit takes a Split or a folder; name arrays as in audit(train=, test=)")
+    check_part_names(parts)
     given = {name: part for name, part in parts.items() if part is not None}
-    files = {name: part for name, part in given.items() if isinstance(part, (str, os.PathLike))}
-    if split is not None or files:
-        if len(files) < len(given):
-            raise InputError("the parts must be all files or all arrays")
-        return _Auditor(*read_parts(split, files, directed, bipartite, read_options or {})).run()
-    if "train" not in given:
-        raise InputError("audit needs a Split, a folder, or at least the part train")
-    ids = [_id_rows(part) for part in given.values()]
-    if len({array.dtype.kind in "iu" for array in ids if len(array)}) > 1:
-        raise InputError("some parts hold whole numbers and others do not; use the same ids in all")
-    joined = np.concatenate([array for array in ids if len(array)] or ids)
-    listed = sources.from_ids(joined, bool(bipartite))
-    pieces = np.split(listed.pairs, np.cumsum([len(array) for array in ids])[:-1])
-    nodes = Network(listed._replace(pairs=listed.pairs[:0]), directed=directed)
-    return _Auditor(nodes, dict(zip(given, pieces)), {}).run()
+    are_files = [isinstance(part, (str, os.PathLike)) for part in given.values()]
+    if split is None and not any(are_files):
+        if "train" not in given:
+            raise InputError("audit needs a Split, a folder, or at least the part train")
+        listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
+        nodes = Network(listed._replace(pairs=listed.pairs[:0]), directed=directed)
+        return _Auditor(assemble(nodes, arrays)).run()
+    if not all(are_files):
+        raise InputError("the parts must be all files or all arrays, and arrays come alone")
+    splits = as_splits(
+        split,
+        directed=directed,
+        bipartite=bipartite,
+        read_options=read_options,
+        verbatim=True,
+        **given,
+    )
+    audits = [_Auditor(one).run() for one in splits]
+    return audits[0] if len(audits) == 1 else _added_up(audits)
 
 
-def _id_rows(part: Any) -> Any:
-    if getattr(part, "ndim", 0) == 3 and part.shape[2] == 2:
-        part = as_array(part, "a part").reshape(-1, 2)
-    rows = sources.as_id_pairs(part)
-    return as_pairs(rows, "a part") if rows.dtype.kind in "iuf" else rows
+def _added_up(audits: Sequence[Audit]) -> Audit:
+    findings: dict[str, Finding] = {}
+    for number, one in enumerate(audits, 1):
+        for found in one.findings:
+            earlier = findings.get(found.check, replace(found, count=0, example=None))
+            example = earlier.example or (found.example and f"{found.example} (split {number})")
+            is_leak = earlier.is_leak or found.is_leak
+            findings[found.check] = Finding(
+                found.check, earlier.count + found.count, is_leak, example
+            )
+    aucs = [one.degree_auc for one in audits if one.degree_auc is not None]
+    notes = dict.fromkeys(note for one in audits for note in one.notes)
+    return Audit(
+        ok=all(one.ok for one in audits),
+        leaked_edges=sum(one.leaked_edges for one in audits),
+        false_negatives=sum(one.false_negatives for one in audits),
+        shared_negatives=sum(one.shared_negatives for one in audits),
+        repeated_pairs=sum(one.repeated_pairs for one in audits),
+        unseen_test_nodes=sum(one.unseen_test_nodes for one in audits),
+        degree_auc=float(np.mean(aucs)) if aucs else None,
+        findings=tuple(findings.values()),
+        absent=tuple(name for name in ARRAYS if any(name in one.absent for one in audits)),
+        notes=(f"Counts are totals over {len(audits)} splits, and the AUC is their mean.", *notes),
+    )
 
 
 class _Auditor:
-    def __init__(
-        self,
-        network: Network,
-        pairs: Mapping[str, Ints],
-        settings: Mapping[str, Any],
-        notes: Sequence[str] = (),
-    ) -> None:
-        """``network`` gives the nodes, and any edges that are known besides those in ``pairs``."""
-        self.network, self.settings, self.notes = network, settings, tuple(notes)
-        self.pairs = {name: pairs.get(name, np.empty((0, 2), np.int64)) for name in ARRAYS}
-        self.sets = {name: network.with_edges(rows) for name, rows in self.pairs.items()}
+    def __init__(self, split: Split) -> None:
+        self.split, self.network, self.settings = split, split.network, split.settings
+        self.pairs = {name: self.network._checked(getattr(split, name), name)[0] for name in ARRAYS}
+        self.sets = {name: self.network.with_edges(rows) for name, rows in self.pairs.items()}
         self.absent = tuple(name for name, rows in self.pairs.items() if not len(rows))
         self.findings: list[Finding] = []
 
@@ -174,7 +191,7 @@ class _Auditor:
             degree_auc,
             tuple(self.findings),
             self.absent,
-            self.notes,
+            self.network._file_notes,
         )
 
     def add(self, check: str, cases: Ints, *, is_leak: bool = True) -> Ints:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._types import Ints
 from graphgauge.errors import InputError
@@ -39,19 +40,19 @@ def list_edges(edges: Any, bipartite: bool) -> Listed:
     return Listed(as_pairs(array, "edges"))
 
 
-def as_id_pairs(edges: Any) -> NDArray[Any]:
+def as_id_pairs(edges: Any, name: str = "edges") -> NDArray[Any]:
     """An (m, 2) array of numbers, or of whatever else the ids are."""
     if isinstance(edges, (str, bytes)) or hasattr(edges, "__fspath__"):
-        raise InputError("edges must be pairs of nodes; read a file with links.read_network")
+        raise InputError(f"{name} must be pairs of nodes; read a file with links.read_network")
     if hasattr(edges, "__array__") or not hasattr(edges, "__iter__"):
-        return check_pair_shape(as_array(edges, "edges"), "edges")
+        return check_pair_shape(as_array(edges, name), name)
     rows = edges if isinstance(edges, list) else list(edges)
     try:
         lengths = set(map(len, rows))
     except TypeError:
         lengths = {1}
     if lengths - {2} or (rows and isinstance(rows[0], (str, bytes))):
-        raise InputError("edges must be a list of pairs, with two nodes in each")
+        raise InputError(f"{name} must be a list of pairs, with two nodes in each")
     # NumPy alone would turn the ids 7 and "7" into the same text.
     ids = as_labels(list(chain.from_iterable(rows)))
     if ids.dtype == object and set(map(type, ids)) <= {int, float} and float in map(type, ids):
@@ -68,6 +69,51 @@ def from_ids(ids: NDArray[Any], bipartite: bool) -> Listed:
         return Listed(pairs, (len(labels),), (labels,))
     columns, sides = zip(number_ids(ids[:, 0]), number_ids(ids[:, 1]))
     return Listed(np.stack(columns).T, tuple(map(len, sides)), sides)
+
+
+def number_parts(
+    parts: Mapping[str, ArrayLike], bipartite: bool, *, are_ids: bool
+) -> tuple[Listed, dict[str, Ints]]:
+    """The rows of all ``parts`` together, and each part as node numbers in its own shape.
+
+    Whole numbers are node numbers already, unless they ``are_ids``.
+    """
+    shaped = {name: _part_ids(part, name) for name, part in parts.items()}
+    rows = [array.reshape(-1, 2) for array in shaped.values()]
+    filled = [array for array in rows if len(array)] or [np.empty((0, 2), np.int64)]
+    if len({array.dtype == np.int64 for array in filled}) > 1:
+        raise InputError("some parts hold whole numbers and others do not; use the same ids in all")
+    joined = np.concatenate(filled)
+    listed = from_ids(joined, bipartite) if are_ids or joined.dtype != np.int64 else Listed(joined)
+    pieces = np.split(listed.pairs, np.cumsum(list(map(len, rows)))[:-1])
+    return listed, {name: piece.reshape(shaped[name].shape) for name, piece in zip(shaped, pieces)}
+
+
+def _part_ids(part: Any, name: str) -> NDArray[Any]:
+    """(n, 2) or (p, k, 2) ids, as int64 if they are numbers."""
+    first = part[0] if isinstance(part, (list, tuple)) and part else None
+    if isinstance(first, (list, tuple, np.ndarray)) and len(first):
+        if isinstance(first[0], (list, np.ndarray)) or (
+            name.endswith("_neg") and np.ndim(first) == 2
+        ):
+            part = as_array(part, name)
+        elif len(first) == 3:
+            raise _triples_error(name)
+    if hasattr(part, "__array__"):
+        part = as_array(part, name)
+        if part.ndim == 3 and part.shape[2] == 2:
+            return _part_ids(part.reshape(-1, 2), name).reshape(part.shape)
+        if part.ndim > 1 and part.shape[-1] == 3:
+            raise _triples_error(name)
+    rows = as_id_pairs(part, name)
+    return as_pairs(rows, name) if rows.dtype.kind in "iuf" else rows
+
+
+def _triples_error(name: str) -> InputError:
+    return InputError(
+        f"{name} has three columns, but a row must be (source, target); leave out any relation, "
+        "weight or time, and transpose an edge index"
+    )
 
 
 def _from_sparse(matrix: Any, bipartite: bool) -> Listed:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graphgauge import progress
 from graphgauge._core import links as core
@@ -16,6 +18,7 @@ from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError, check_seed, choice, share, whole
 from graphgauge.links.negatives import PER_POSITIVE, STRATEGIES, NegativeSampler
 from graphgauge.links.network import Network, as_network
+from graphgauge.links.sources import number_parts
 from graphgauge.output.table import Cell, Table
 from graphgauge.results import Result
 
@@ -39,9 +42,65 @@ class Split(Result):
     train_neg: Ints
     val_neg: Ints
     test_neg: Ints
-    seed: int
+    #: ``None`` if the split was made elsewhere.
+    seed: int | None
     settings: dict[str, Any]
     _network: Network
+
+    @classmethod
+    def from_parts(
+        cls,
+        *,
+        train: ArrayLike,
+        val: ArrayLike | None = None,
+        test: ArrayLike | None = None,
+        train_neg: ArrayLike | None = None,
+        val_neg: ArrayLike | None = None,
+        test_neg: ArrayLike | None = None,
+        num_nodes: int | tuple[int, int] | None = None,
+        directed: bool = False,
+        bipartite: bool = False,
+        negatives: str | None = None,
+    ) -> Split:
+        """A split of your own arrays. Rows stay as they are, leaks too; `audit` finds those.
+
+        Args:
+            train: The training edges, as (source, target) rows of node numbers or of text ids.
+            val: The validation edges.
+            test: The test edges.
+            train_neg: Negatives that the part's edges share, (n, 2), or k for each, (edges, k, 2).
+            val_neg: The same for validation.
+            test_neg: The same for test.
+            num_nodes: The number of nodes, or ``(sources, targets)`` for a bipartite network.
+            directed: Whether (a, b) differs from (b, a).
+            bipartite: Whether each column has its own nodes.
+            negatives: The strategy that drew the negatives, if you know it. Figures at the true
+                prevalence need ``"uniform"``. Otherwise the settings call them ``"given"``.
+
+        Returns:
+            A split whose network has the edges of all three parts.
+
+        Raises:
+            InputError: If a part has the wrong shape, or a node that does not exist.
+
+        >>> Split.from_parts(train=[(0, 1), (1, 2)], test=[(2, 3)], test_neg=[(0, 3)], num_nodes=5)
+        Split(train=2, val=0, test=1, negatives=given, seed=None)
+        """
+        given = dict(zip(ARRAYS, (train, val, test, train_neg, val_neg, test_neg)))
+        bipartite = bipartite or isinstance(num_nodes, (tuple, list))
+        listed, arrays = number_parts(
+            {name: part for name, part in given.items() if part is not None},
+            bipartite,
+            are_ids=False,
+        )
+        if num_nodes is not None:
+            # Then a node that does not exist is reported with its part and row.
+            listed = listed._replace(pairs=listed.pairs[:0])
+        nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
+        made = assemble(nodes, arrays)
+        if negatives is not None:
+            made.settings["negatives"] = choice("negatives", negatives, STRATEGIES)
+        return made
 
     @property
     def network(self) -> Network:
@@ -65,12 +124,45 @@ class Split(Result):
             [part, len(getattr(self, part)), getattr(self, f"{part}_neg").size // 2]
             for part in PARTS
         ]
-        title = f"Split of {self.network!r} with seed {self.seed}"
+        title = f"Split of {self.network!r}"
+        if self.seed is not None:
+            title += f" with seed {self.seed}"
         return Table(["Part", "Edges", "Negatives"], rows, title, self.network.notes)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{part}={len(getattr(self, part))}" for part in PARTS)
         return f"Split({sizes}, negatives={self.settings.get('negatives')}, seed={self.seed})"
+
+
+def assemble(
+    nodes: Network,
+    arrays: Mapping[str, Ints],
+    seed: int | None = None,
+    settings: dict[str, Any] | None = None,
+    notes: Sequence[str] = (),
+) -> Split:
+    """The split of ``arrays``, which hold node numbers of ``nodes``. Absent parts are empty."""
+    parts = {}
+    for name in ARRAYS:
+        rows, shape = nodes._checked(arrays.get(name, np.empty((0, 2), np.int64)), name)
+        parts[name] = np.ascontiguousarray(rows).reshape(*shape, 2)
+    for part in PARTS:
+        edges, negatives = parts[part], parts[f"{part}_neg"]
+        if edges.ndim != 2:
+            raise InputError(f"{part} must have the shape (edges, 2), not {edges.shape}")
+        if negatives.ndim == 3 and len(negatives) != len(edges):
+            raise InputError(
+                f"{part}_neg has negatives for {len(negatives):,} edges, but {part} has "
+                f"{len(edges):,}; it must have the shape ({len(edges)}, k, 2), or (n, 2)"
+            )
+    network = nodes.with_edges(np.concatenate([parts[part] for part in PARTS]))
+    # The parts keep their loops and repeats, so the network has none to report.
+    network.dropped_loops = network.merged_repeats = 0
+    network._file_notes = tuple(notes)
+    if settings is None:
+        has_negatives = any(parts[f"{part}_neg"].size for part in PARTS)
+        settings = {"negatives": "given" if has_negatives else None}
+    return Split(**parts, seed=seed, settings=settings, _network=network)
 
 
 def split(

@@ -31,7 +31,7 @@ from graphgauge.links.splits import ARRAYS
 def audit(
     folder: str | None, directed: bool | None, bipartite: bool | None, format: str, **options: Any
 ) -> None:
-    """Look for leaks in the split in FOLDER, or in the named files. Exits with 1 on a leak."""
+    """Look for leaks in the split or folds in FOLDER, or in named files. Exits with 1 on a leak."""
     parts = {name: options.pop(name) for name in ARRAYS}
     given = {name: value for name, value in options.items() if value is not None}
     report = links.audit(

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from graphgauge import links
-from graphgauge.compat.pyg.tensors import Tensor, pairs_of, tensor_beside, torch_seed
+from graphgauge.compat.pyg.tensors import Tensor, tensor_beside, torch_seed
 from graphgauge.errors import choice
 from graphgauge.graphs.arrays import as_indices
+from graphgauge.links.arrays import pairs_of
 
 _METHODS = ("sparse", "dense")
 

@@ -6,18 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from graphgauge.errors import InputError
-from graphgauge.graphs.arrays import as_array
-
 Tensor = Any
-
-
-def pairs_of(edge_index: Tensor) -> NDArray[Any]:
-    """An edge index as (m, 2) pairs, without a copy if it is on the CPU."""
-    array = as_array(edge_index, "edge_index")
-    if array.ndim != 2 or len(array) != 2:
-        raise InputError(f"edge_index must have the shape (2, edges), not {array.shape}")
-    return array.T
 
 
 def tensor_beside(other: Tensor, array: NDArray[Any]) -> Tensor:

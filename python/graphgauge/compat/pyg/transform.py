@@ -11,8 +11,9 @@ import numpy as np
 from graphgauge._core import links as core
 from graphgauge._types import Ints
 from graphgauge.compat.pyg.division import Division, Part, portion, require_training_edges
-from graphgauge.compat.pyg.tensors import Tensor, pairs_of, tensor_beside, torch_seed
+from graphgauge.compat.pyg.tensors import Tensor, tensor_beside, torch_seed
 from graphgauge.errors import InputError
+from graphgauge.links.arrays import pairs_of
 
 
 class RandomLinkSplit:

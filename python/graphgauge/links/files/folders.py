@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,12 @@ import numpy as np
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError
 from graphgauge.links.files.edge_lists import read_rows
+from graphgauge.links.files.part_files import holds_lists, read_array, read_lists
 from graphgauge.links.files.sheet import naming
-from graphgauge.links.files.splits import has_own_manifest, read_saved
 from graphgauge.links.labels import Labels, number_ids
 from graphgauge.links.network import Network
 from graphgauge.links.sources import Listed
+from graphgauge.links.splits import Split, assemble
 
 _PART_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -27,40 +28,66 @@ _PART_WORDS = {
 _NEGATIVE_WORDS = {"neg", "negs", "negative", "negatives", "false", "non"}
 _FILLER_WORDS = {
     *("pos", "positive", "positives", "true", "edge", "edges", "link", "links", "pairs"),
-    *("set", "split", "data", "list", "graph", "csv", "tsv", "txt", "edgelist", "gz"),
+    *("set", "split", "data", "list", "graph", "csv", "tsv", "txt", "edgelist", "gz", "npy"),
 }
 _WORD = "|".join(sorted({*_PART_WORDS, *_NEGATIVE_WORDS, *_FILLER_WORDS}, key=len, reverse=True))
 _LIKE_A_PART = r"(?<![a-z])(train|test|valid|neg|non.?edge|h[eo]ld.?out|(e?val|dev|false)(?![a-z]))"
+_HEART_SAMPLES = {"heart_valid_samples.npy": "val_neg", "heart_test_samples.npy": "test_neg"}
 _NOT_DATA = r"\.(py|ipynb|sh|r|log|md|html|pdf|png|svg|ya?ml|toml)$"
 
 
-def read_parts(
+def read_folder(
     folder: PathLike | None,
     files: Mapping[str, PathLike],
     directed: bool | None,
     bipartite: bool | None,
     options: Mapping[str, Any],
-) -> tuple[Network, dict[str, Ints], dict[str, Any], list[str]]:
-    """A network of the nodes alone, each part's rows, any settings, and the readers' notes."""
-    # A damaged manifest counts as ours, so that the damage is reported.
-    if folder is not None and has_own_manifest(folder) is not False:
-        if files or options or directed is not None or bipartite is not None:
-            raise InputError(f"the manifest in {folder} describes its split; pass the folder alone")
-        manifest, nodes, arrays = read_saved(folder, may_grow=True)
-        return nodes, arrays, manifest["settings"], []
-    paths = {**({} if folder is None else _find_parts(folder, files.values())), **files}
+) -> Split:
+    """The split in ``files``, and in those files of ``folder`` that are named like other parts."""
+    found, notes = ({}, []) if folder is None else _find_parts(folder, files)
+    paths = {**found, **files}
     if "train" not in paths:
         where = "" if folder is None else f" in {folder}"
         raise InputError(
             f"there is no file of training edges{where}; name it with train= (--train)"
         )
+    are_lists = not options and holds_lists(paths["train"])
+    if are_lists and bipartite is None:
+        bipartite = _lists_are_sided(paths["train"])
     parts: dict[str, Listed] = {}
-    notes = []
+    shapes: dict[str, tuple[int, ...]] = {}
     for name in sorted(paths, key="train".__ne__):
-        rows = read_rows(paths[name], bool(directed), bipartite=bipartite, part=name, **options)
-        parts[name] = rows.listed
-        notes += [f"{Path(paths[name]).name}: {note}" for note in rows.notes]
+        path = paths[name]
+        if Path(path).suffix.lower() == ".npy":
+            parts[name], shapes[name] = read_array(path, name, bool(bipartite))
+        elif are_lists:
+            parts[name] = read_lists(path, bool(bipartite))
+            notes.append(f"{Path(path).name}: Read each row as a node and then its partners.")
+        else:
+            rows = read_rows(path, bool(directed), bipartite=bipartite, part=name, **options)
+            parts[name] = rows.listed
+            notes += [f"{Path(path).name}: {note}" for note in rows.notes]
         bipartite = len(parts[name].sizes) == 2
+    nodes, pairs = _number_together(parts, paths, directed)
+    arrays = {name: rows.reshape(shapes.get(name, rows.shape)) for name, rows in pairs.items()}
+    return assemble(nodes, arrays, notes=notes)
+
+
+def _lists_are_sided(path: PathLike) -> bool:
+    """LightGCN's folders name their two sides. Other lists could be of one network's nodes."""
+    if all(Path(path).with_name(f"{side}_list.txt").exists() for side in ("user", "item")):
+        return True
+    raise InputError(
+        f"{path}: each row looks like a node and then all its partners; pass bipartite=True "
+        "(--bipartite) if they are users and items, or else bipartite=False (--no-bipartite)"
+    )
+
+
+def _number_together(
+    parts: Mapping[str, Listed], paths: Mapping[str, PathLike], directed: bool | None
+) -> tuple[Network, dict[str, Ints]]:
+    """A network of the nodes of all files, and each file's rows in its node numbers."""
+    bipartite = len(parts["train"].sizes) == 2
     pairs = {name: np.empty_like(part.pairs) for name, part in parts.items()}
     sides = []
     for side, columns in enumerate([slice(0, 1), slice(1, 2)] if bipartite else [slice(0, 2)]):
@@ -76,7 +103,7 @@ def read_parts(
         for name, numbers in zip(parts, np.split(codes, np.cumsum(list(map(len, ids))))):
             pairs[name][:, columns] = numbers[parts[name].pairs[:, columns]]
     listed = Listed(np.empty((0, 2), np.int64), tuple(map(len, sides)), tuple(sides))
-    return Network(listed, directed=directed), pairs, {}, notes
+    return Network(listed, directed=directed), pairs
 
 
 def _refuse_respelled(ids: Sequence[Labels], paths: Sequence[PathLike]) -> None:
@@ -97,10 +124,13 @@ def _refuse_respelled(ids: Sequence[Labels], paths: Sequence[PathLike]) -> None:
                 )
 
 
-def _find_parts(folder: PathLike, named: Collection[PathLike]) -> dict[str, Path]:
-    """Files with names such as train.csv, valid_neg.txt and test_edges_false.tsv.gz."""
+def _find_parts(
+    folder: PathLike, named: Mapping[str, PathLike]
+) -> tuple[dict[str, Path], list[str]]:
+    """Files with names such as train.csv, valid_neg.txt and test_edges_false.tsv.gz, and notes."""
     found: dict[str, Path] = {}
-    taken = set(map(os.path.realpath, named))
+    taken = set(map(os.path.realpath, named.values()))
+    samples: dict[str, Path] = {}
     with naming(folder):
         for name in sorted(os.listdir(folder)):
             path, lower = Path(folder, name), name.lower()
@@ -108,9 +138,11 @@ def _find_parts(folder: PathLike, named: Collection[PathLike]) -> dict[str, Path
                 continue
             words = set(re.findall(f"{_WORD}|[^\\W_]", lower)) - _FILLER_WORDS
             rest = words - _NEGATIVE_WORDS
-            if len(rest) == 1 and rest <= set(_PART_WORDS):
+            if lower in _HEART_SAMPLES:
+                samples[_HEART_SAMPLES[lower]] = path
+            elif len(rest) == 1 and rest <= set(_PART_WORDS):
                 part = _PART_WORDS[min(rest)] + "_neg" * (rest != words)
-                if part in found:
+                if part in found and part not in named:
                     raise InputError(f"both {found[part].name} and {name} could be the part {part}")
                 found[part] = path
             elif re.search(_LIKE_A_PART, lower) and not re.search(_NOT_DATA, lower):
@@ -124,4 +156,10 @@ def _find_parts(folder: PathLike, named: Collection[PathLike]) -> dict[str, Path
                 f"only {min(found.values()).name} is named like a part of a split; name the files "
                 "with train=, test= and so on (--train, --test)"
             )
-    return found
+    # HeaRT ships its hard negatives beside the shared ones of earlier benchmarks.
+    notes = [
+        f"Passed over {path.name}; to use it, name it with {part}= (--{part.replace('_', '-')})."
+        for part, path in samples.items()
+        if part in found or part in named
+    ]
+    return {**samples, **found}, notes

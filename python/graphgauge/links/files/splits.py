@@ -23,7 +23,7 @@ from graphgauge.links.files.sheet import Sheet, naming
 from graphgauge.links.labels import Labels, find_ids
 from graphgauge.links.network import KINDS, MOST_NODES, Network
 from graphgauge.links.sources import Listed
-from graphgauge.links.splits import ARRAYS, PARTS, Split
+from graphgauge.links.splits import ARRAYS, Split, assemble
 from graphgauge.output.atomic import atomic_file, write_text
 
 FORMAT = "graphgauge-split"
@@ -34,6 +34,8 @@ _NODE_FILES = {1: ["nodes.csv"], 2: ["sources.csv", "targets.csv"]}
 _OWN_FILES = {MANIFEST, *_NODE_FILES[1], *_NODE_FILES[2], *(f"{name}.csv" for name in ARRAYS)}
 #: Nodes are their own numbers, and are not listed; or they have whole numbers or text as ids.
 _ID_TYPES = ("position", "integer", "text")
+_FOLD_NAME = r"(?ai)(?:fold|split|seed|run)[-_ ]?(\d+)"
+_TRAINING_FILE = r"(?i).*train.*\.(csv|tsv|txt|edgelist|npy|gz)"
 _ROWS_AT_ONCE = 1 << 22
 
 
@@ -194,17 +196,29 @@ def load_split(folder: PathLike) -> Split:
     ...     load_split(folder)
     Split(train=17, val=1, test=2, negatives=uniform, seed=0)
     """
-    manifest, nodes, arrays = read_saved(folder)
-    for name, pairs in arrays.items():
-        arrays[name] = pairs.reshape(*manifest["shapes"][name], 2)
-    network = nodes.with_edges(np.concatenate([arrays[part] for part in PARTS]))
-    return Split(**arrays, seed=manifest["seed"], settings=manifest["settings"], _network=network)
+    if folds := fold_folders(folder):
+        raise InputError(f"{folder} holds {len(folds)} splits; load one, such as {folds[0]}")
+    return read_saved(folder)
 
 
-def read_saved(
-    folder: PathLike, *, may_grow: bool = False
-) -> tuple[dict[str, Any], Network, dict[str, Ints]]:
-    """The manifest, a network of the nodes alone, and the rows of each file."""
+def fold_folders(folder: PathLike) -> list[Path]:
+    """The folders such as fold-1 or seed_0 in ``folder``, in order, unless it is a split itself."""
+    if not os.path.isdir(folder) or has_own_manifest(folder) is not False:
+        return []
+    with naming(folder):
+        paths = sorted(Path(folder).iterdir())
+    if any(re.fullmatch(_TRAINING_FILE, path.name) for path in paths):
+        return []
+    numbers = {
+        path: int(match[1])
+        for path in paths
+        if (match := re.fullmatch(_FOLD_NAME, path.name)) and path.is_dir()
+    }
+    return sorted(numbers, key=numbers.__getitem__)
+
+
+def read_saved(folder: PathLike, *, may_grow: bool = False) -> Split:
+    """The split in ``folder``. With ``may_grow``, rows may have been added to its files."""
     manifest = _read_manifest(Path(folder, MANIFEST))
     sizes = tuple(side["count"] for side in manifest["nodes"])
     text = [side["ids"] == "text" for side in manifest["nodes"]]
@@ -225,7 +239,11 @@ def read_saved(
                 f"{Path(folder, name + '.csv')} has {len(pairs):,} rows, but the manifest says "
                 f"{' × '.join(map(str, shape))}; it was cut short or edited"
             )
-    return manifest, nodes, arrays
+        has_grown_edges = len(shape) == 2 and len(arrays[name.removesuffix("_neg")]) > shape[0]
+        if not extra and not has_grown_edges:
+            arrays[name] = pairs.reshape(*shape, 2)
+    with naming(folder):
+        return assemble(nodes, arrays, manifest["seed"], manifest["settings"])
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:
@@ -250,10 +268,11 @@ def _read_manifest(path: Path) -> dict[str, Any]:
                 [whole(name, size, 0, 2**31) for size in manifest["shapes"][name]]
                 for name in ARRAYS
             ]
-            check_seed(manifest["seed"])
+            if manifest["seed"] is not None:
+                check_seed(manifest["seed"])
             axes = list(map(len, shapes))
             consistent = (
-                len(manifest["nodes"]) == sides and len(unlisted) == 1 and set(axes[:4]) == {1}
+                len(manifest["nodes"]) == sides and len(unlisted) == 1 and set(axes[:3]) == {1}
             )
             if not (consistent and set(axes) <= {1, 2} and isinstance(manifest["settings"], dict)):
                 raise TypeError

@@ -1,0 +1,188 @@
+"""Splits out of whatever holds them: objects, folders, and PyG's three data objects."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol, Union, cast
+
+import numpy as np
+
+from graphgauge._types import Ints, PathLike
+from graphgauge.errors import InputError
+from graphgauge.graphs.arrays import as_array
+from graphgauge.links.arrays import as_pairs, pairs_of
+from graphgauge.links.files.folders import read_folder
+from graphgauge.links.files.splits import fold_folders, has_own_manifest, read_saved
+from graphgauge.links.network import Network
+from graphgauge.links.splits import ARRAYS, PARTS, Split, assemble
+
+
+class PygData(Protocol):
+    """What is used of PyG's ``Data`` and ``HeteroData``."""
+
+    def to_dict(self) -> Mapping[object, object]: ...
+
+
+SplitSource = Union[Split, PathLike, Sequence[Union[Split, PathLike, PygData, Sequence[PygData]]]]
+
+
+def as_splits(
+    source: SplitSource | None,
+    *,
+    directed: bool | None = None,
+    bipartite: bool | None = None,
+    read_options: Mapping[str, object] | None = None,
+    verbatim: bool = False,
+    **files: PathLike | None,
+) -> list[Split]:
+    """The splits in ``source``. What was assumed in reading one is in its network's ``notes``.
+
+    ``source`` is a `Split`, a saved split, another tool's folder, a folder of folds, the
+    ``(train, val, test)`` of PyG's ``RandomLinkSplit``, or a list of any of these. ``files`` names
+    the files of parts, with or without a folder. ``verbatim`` is for audits: it keeps the
+    self-loops of other tools' splits, and the rows that were added to a saved one.
+    """
+    check_part_names(files)
+    named = {name: path for name, path in files.items() if path is not None}
+    reader = _Reader(directed, bipartite, read_options or {}, verbatim, named)
+    splits = reader.read(source)
+    if named and len(splits) > 1:
+        raise InputError("a named file belongs to one split; pass the folder of that split alone")
+    return splits
+
+
+def check_part_names(names: Iterable[str]) -> None:
+    if unknown := sorted(set(names) - set(ARRAYS)):
+        raise InputError(f"{unknown[0]} is not a part; the parts are {', '.join(ARRAYS)}")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Reader:
+    directed: bool | None
+    bipartite: bool | None
+    options: Mapping[str, object]
+    verbatim: bool
+    files: Mapping[str, PathLike]
+
+    def read(self, source: object) -> list[Split]:
+        if isinstance(source, Split):
+            self.refuse_options("a Split knows its own parts and kind; pass it alone")
+            return [source]
+        if isinstance(source, (str, os.PathLike)):
+            folds = fold_folders(source)
+            return list(map(self.folder, folds)) if folds else [self.folder(source)]
+        if source is None and self.files:
+            return [self.folder(None)]
+        if isinstance(source, (list, tuple)) and source:
+            if not hasattr(source[0], "edge_index") and not hasattr(source[0], "edge_types"):
+                return [split for item in source for split in self.read(item)]
+            if self.files or self.options or self.bipartite is not None:
+                raise InputError("of the options, only directed goes with PyG's data objects")
+            return [self.tidied(_from_pyg(source, self.directed))]
+        raise InputError(
+            "this needs a Split, a list of them, a folder, or the (train, val, test) of PyG's "
+            f"RandomLinkSplit, not {type(source).__name__}; Split.from_parts takes arrays"
+        )
+
+    def folder(self, folder: PathLike | None) -> Split:
+        # A damaged manifest counts as ours, so that the damage is reported.
+        if folder is not None and has_own_manifest(folder) is not False:
+            self.refuse_options(
+                f"the manifest in {folder} describes its split; pass the folder alone"
+            )
+            return read_saved(folder, may_grow=self.verbatim)
+        return self.tidied(
+            read_folder(folder, self.files, self.directed, self.bipartite, self.options)
+        )
+
+    def refuse_options(self, message: str) -> None:
+        if self.files or self.options or (self.directed, self.bipartite) != (None, None):
+            raise InputError(message)
+
+    def tidied(self, split: Split) -> Split:
+        """``split`` without the self-loops that no heuristic can score."""
+        if self.verbatim or split.network.bipartite:
+            return split
+        arrays = {name: getattr(split, name) for name in ARRAYS}
+        notes = list(split.network.notes)
+        for name in ARRAYS:
+            rows = arrays[name]
+            if rows.ndim == 2 and (loops := rows[:, 0] == rows[:, 1]).any():
+                arrays[name] = rows[~loops]
+                notes.append(f"Dropped the self-loops of {name}: {np.count_nonzero(loops):,}.")
+                if name in PARTS and arrays[f"{name}_neg"].ndim == 3:
+                    arrays[f"{name}_neg"] = arrays[f"{name}_neg"][~loops]
+        return assemble(split.network, arrays, notes=notes)
+
+
+def _from_pyg(parts: Sequence[object], directed: bool | None) -> Split:
+    """Every edge that messages pass along counts as training, but validation edges at test time."""
+    if len(parts) != len(PARTS):
+        raise InputError(f"RandomLinkSplit gives (train, val, test), not {len(parts)} data objects")
+    stores, size = _labelled_stores(parts)
+    arrays: dict[str, Ints] = {}
+    for part, store in zip(PARTS, stores):
+        arrays[part], arrays[f"{part}_neg"] = _labelled_pairs(store, part)
+    messages = [_index_pairs(store, "edge_index") for store in stores]
+    every = np.concatenate([*messages, *(arrays[part] for part in PARTS)])
+    if size is None:
+        size = max(int(rows.max(initial=-1)) for rows in (every, *arrays.values())) + 1
+    arcs, notes = Network(every, size, directed=True), []
+    if directed is None and not arcs.bipartite:
+        directed = 2 * int(arcs.has_edges(arcs.edges[:, ::-1]).sum()) <= arcs.num_edges
+        kind, share = ("directed", "at most") if directed else ("undirected", "over")
+        notes.append(f"Took the graph for {kind}: {share} half of its edges are listed both ways.")
+    nodes = Network(every[:0], size, directed)
+    at_test = messages[2][~nodes.with_edges(arrays["val"]).has_edges(messages[2])]
+    seen = np.concatenate([arrays["train"], messages[0], messages[1], at_test])
+    arrays["train"] = nodes.with_edges(seen).edges
+    return assemble(nodes, arrays, notes=notes)
+
+
+def _labelled_stores(parts: Sequence[object]) -> tuple[list[object], int | tuple[int, int] | None]:
+    """What holds the split edges in each data object, and the number of nodes."""
+    if not hasattr(parts[2], "edge_types"):
+        return list(parts), getattr(parts[2], "num_nodes", None)
+    typed = cast("Sequence[Mapping[object, object]]", parts)
+    labelled = [
+        edge_type
+        for edge_type in parts[2].edge_types
+        if any(hasattr(typed[2][edge_type], f"{p}edge_label_index") for p in ("", "pos_"))
+    ]
+    if len(labelled) != 1:
+        raise InputError(
+            f"the data has {len(labelled)} split edge types, and a split has one; choose it, as in "
+            "[data.edge_type_subgraph([edge_type]) for data in parts]"
+        )
+    source, _, target = labelled[0]
+    sources, targets = (getattr(typed[2][side], "num_nodes", None) for side in (source, target))
+    if sources is None or targets is None:
+        raise InputError("both node types of the split edge type need x or num_nodes")
+    size = sources if source == target else (sources, targets)
+    return [data[labelled[0]] for data in typed], size
+
+
+def _labelled_pairs(store: object, part: str) -> tuple[Ints, Ints]:
+    """The positives and the negatives, whether or not ``split_labels`` was set."""
+    if getattr(store, "pos_edge_label_index", None) is not None:
+        positives = _index_pairs(store, "pos_edge_label_index")
+        if getattr(store, "neg_edge_label_index", None) is None:
+            return positives, positives[:0]
+        return positives, _index_pairs(store, "neg_edge_label_index")
+    pairs = _index_pairs(store, "edge_label_index")
+    labels = as_array(getattr(store, "edge_label", None), "edge_label")
+    if labels.shape[:1] != (len(pairs),):
+        raise InputError(f"edge_label of {part} must label each column of edge_label_index")
+    is_edge = (labels != 0).any(axis=tuple(range(1, labels.ndim)))
+    return pairs[is_edge], pairs[~is_edge]
+
+
+def _index_pairs(store: object, key: str) -> Ints:
+    index = getattr(store, key, None)
+    if index is None:
+        raise InputError(
+            f"a data object has no {key}; pass what RandomLinkSplit returns with its default key"
+        )
+    return as_pairs(pairs_of(index, key), key)
