@@ -109,18 +109,28 @@ KERNELS = [
     gg.kernels.Energy(),
     gg.kernels.GaussianTV(0.7),
     gg.kernels.GaussianEMD(0.7, distance_scaling=20),
+    gg.kernels.EnergyEMD(distance_scaling=200),
+    gg.kernels.EnergyTV(),
+    gg.kernels.EnergyTV(normalize=True),
+    gg.kernels.EnergyLog(),
 ]
 
 
 def kernel_matrix(kernel, x, y):
     sigma = getattr(kernel, "sigma", None)
-    if kernel.name == "gaussian_emd":
+    if kernel.name == "energy_tv" and kernel.normalize:
+        x, y = (rows / np.abs(rows).sum(axis=1, keepdims=True).clip(1e-300) for rows in (x, y))
+    if kernel.name == "energy_log":
+        x, y = (np.sign(rows) * np.log1p(np.abs(rows)) for rows in (x, y))
+        return -cdist(x, y, "cityblock") / x.shape[1]
+    if kernel.name in ("gaussian_emd", "energy_emd"):
         emd = cdist(x.cumsum(axis=1), y.cumsum(axis=1), "cityblock") / kernel.distance_scaling
-        return np.exp(-(emd**2) / (2 * sigma**2))
+        return -emd if sigma is None else np.exp(-(emd**2) / (2 * sigma**2))
     return {
         "gaussian": lambda: np.exp(-cdist(x, y, "sqeuclidean") / (2 * sigma**2)),
         "laplacian": lambda: np.exp(-cdist(x, y, "cityblock") / 2 / sigma),
         "linear": lambda: x @ y.T,
+        "energy_tv": lambda: -cdist(x, y, "cityblock") / 2,
         "energy": lambda: -cdist(x, y),
         "gaussian_tv": lambda: np.exp(-((cdist(x, y, "cityblock") / 2) ** 2) / (2 * sigma**2)),
     }[kernel.name]()

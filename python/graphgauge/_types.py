@@ -21,8 +21,12 @@ RowArrays = tuple[Ints, Ints, Floats]
 SampleArrays = tuple[RowArrays, Floats]
 #: Rows against rows or, with ``None``, themselves; or a kernel matrix and whether it is the latter.
 PairArrays = Union[tuple[RowArrays, Optional[RowArrays]], tuple[Floats, bool]]
-#: A kernel's name, its width σ, and the number of columns.
+#: A kernel's name, its width σ or what its distance is divided by, and the number of columns.
 KernelSpec = tuple[str, float, int]
+#: A sample, another or ``None`` for its own pairs, and kernels that share a distance.
+WholeTerms = tuple[SampleArrays, Optional[SampleArrays], list[KernelSpec]]
+#: Rows, where the distinct ones are, and how often each occurs.
+GroupedArrays = tuple[RowArrays, Ints, Floats]
 #: Row sums, column sums and the sum of squares; see ``src/kernels/sums.rs``.
 Margins = tuple[Floats, Floats, float]
 #: Mean, row means, column means, residual, pairs and diagonal; see ``src/mmd/term.rs``.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any, Callable, TypeVar
 
 from graphgauge.errors import InputError
@@ -40,6 +42,20 @@ def run_in_order(
     finally:
         for future in pending:
             future.cancel()
+
+
+def in_background(function: Callable[[], T]) -> Future[T]:
+    """Start a call on a thread of its own, for which neither Ctrl-C nor the exit waits."""
+    future: Future[T] = Future()
+
+    def call() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as cause:
+            future.set_exception(cause)
+
+    Thread(target=call, daemon=True).start()
+    return future
 
 
 def shared(executor: Any, value: Any) -> Any:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from copy import copy
+from dataclasses import dataclass, fields
 from typing import Any, Callable, ClassVar, Literal
 
 import numpy as np
 
 from graphgauge._core import mmd as core
 from graphgauge._types import Floats, KernelSpec
-from graphgauge.descriptors.custom import function_name
 from graphgauge.errors import InputError, positive
 from graphgauge.graphs.arrays import as_array
 from graphgauge.rows import SPARSE_WIDTH, Rows, as_rows
+from graphgauge.settings import Settings, function_name
 
 __all__ = [
     "Custom",
     "Energy",
+    "EnergyEMD",
+    "EnergyLog",
+    "EnergyTV",
     "Gaussian",
     "GaussianEMD",
     "GaussianTV",
@@ -26,50 +30,183 @@ __all__ = [
 ]
 
 _MATRIX_BYTES = 16 * 2**30
+_SIGNS = {"sigma": "σ", "distance_scaling": "scaling"}
 
 
 @dataclass(frozen=True)
-class Kernel:
-    """Call a kernel on two sets of rows to get its matrix, or hand it to ``mmd2``."""
+class Kernel(Settings):
+    """Call a kernel on two sets of rows to get its matrix, or hand it to ``mmd2``.
 
-    #: Its name in protocols.
-    name: ClassVar[str]
+    A subclass defines ``matrix``, and then works wherever a built-in kernel does.
+
+    >>> class Cubic(Kernel):
+    ...     def matrix(self, x, y, width):
+    ...         return (x.to_numpy() @ y.to_numpy().T + 1) ** 3
+    >>> Cubic()([[1, 0]], [[1, 5]])
+    array([[8.]])
+    """
+
     #: Whether MMD with it is a distance. The others exist to reproduce published tables.
     valid: ClassVar[bool] = True
+    #: The distance that it is a function of, if kernels share the work of measuring it.
+    _distance: ClassVar[str | None] = None
+    _by_column: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if field.name in _SIGNS:
+                value = positive(field.name, getattr(self, field.name))
+                object.__setattr__(self, field.name, value)
 
     def __call__(self, x: Any, y: Any = None) -> Floats:
         """The kernel's value for each row of ``x`` with each row of ``y``, by default ``x``."""
         left = as_rows(x, "x")
         right = left if y is None else as_rows(y, "y")
-        return self.fitted(left).matrix(left, right, max(left.width, right.width))
+        fitted, width = self.fitted(left), max(left.width, right.width)
+        return fitted._checked(fitted.matrix, left, right, width)
+
+    def matrix(self, x: Rows, y: Rows, width: int) -> Floats:
+        """The values for all pairs of the rows ``x`` and ``y``, which have ``width`` columns."""
+        values = np.empty((len(x), len(y)))
+        core.fill_matrix(x.arrays, y.arrays, self._core_spec(width), values)
+        return values
 
     def fitted(self, reference: Rows) -> Kernel:
         """This kernel with any width that depends on the reference worked out."""
         return self
 
+    def at_width(self, sigma: float) -> Kernel:
+        """This kernel with another σ."""
+        other = copy(self)
+        object.__setattr__(other, "sigma", sigma)
+        return other
+
+    @property
+    def in_core(self) -> bool:
+        """Whether the core computes its values, as it does unless Python code defines them."""
+        return type(self).matrix is Kernel.matrix and type(self).__call__ is Kernel.__call__
+
+    @property
+    def by_column(self) -> bool:
+        """Whether MMD² with it is exact in O(n log n), without visiting pairs."""
+        return self._by_column and self.in_core
+
+    @property
+    def shared_distance(self) -> str | None:
+        return self._distance if self.in_core else None
+
     def spec(self, width: int) -> KernelSpec:
         """The form in which the core takes it, for rows of so many columns."""
-        return self.name, float(getattr(self, "sigma", 0.0)), width
+        return self._core_spec(width) if self.in_core else ("given", 0.0, width)
 
-    def matrix(self, x: Rows, y: Rows, width: int) -> Floats:
-        _check_matrix_size(x, y)
-        values = np.empty((len(x), len(y)))
-        core.fill_matrix(x.arrays, y.arrays, self.spec(width), values)
+    def block(self, x: Rows, y: Rows, width: int) -> Floats:
+        """The checked matrix of some rows, from whichever method a subclass defines."""
+        if type(self).__call__ is Kernel.__call__:
+            return self._checked(self.matrix, x, y, width)
+        return self._checked(lambda a, b, _: self(a.to_matrix(), b.to_matrix()), x, y, width)
+
+    def _core_spec(self, width: int) -> KernelSpec:
+        builtin = next((kind for kind in KINDS.values() if isinstance(self, kind)), None)
+        if builtin is None:
+            raise InputError(f"the kernel {self} must define matrix(self, x, y, width)")
+        return builtin.name, float(getattr(self, "sigma", 0.0)), width
+
+    def _checked(
+        self, compute: Callable[[Rows, Rows, int], Any], x: Rows, y: Rows, width: int
+    ) -> Floats:
+        if 8 * len(x) * len(y) > _MATRIX_BYTES:
+            raise InputError(
+                f"a kernel matrix of {len(x):,} × {len(y):,} passes the limit of 16 GB; mmd2 and "
+                "mmd_test with a built-in kernel never hold the matrix"
+            )
+        result = compute(Rows(x.arrays, width), Rows(y.arrays, width), width)
+        values = as_array(result.toarray() if hasattr(result, "toarray") else result, str(self))
+        if self.in_core:
+            return values
+        if values.shape != (len(x), len(y)) or values.dtype.kind not in "biuf":
+            raise InputError(
+                f"the kernel {self} must give a {len(x)} × {len(y)} matrix of numbers for that "
+                f"many rows, not {values.dtype} of the shape {values.shape}"
+            )
+        values = np.require(values, np.float64, ["C", "A"])
+        if not np.isfinite(values).all():
+            raise InputError(f"the kernel {self} gave NaN or infinity")
+        # Only one of k(a, b) and k(b, a) is summed. The margin allows for single precision.
+        corner = values[:512, :512]
+        if x is y and (np.abs(corner - corner.T) > 1e-3 * np.abs(corner).max(initial=0)).any():
+            raise InputError(f"the kernel {self} is not symmetric: k(a, b) must equal k(b, a)")
         return values
 
-    def to_dict(self) -> dict[str, Any]:
-        """The name and the settings."""
-        return {"name": self.name, **{f.name: getattr(self, f.name) for f in fields(self)}}
-
     def __str__(self) -> str:
-        signs = {"sigma": "σ", "distance_scaling": "scaling"}
-        settings = [(signs[f.name], getattr(self, f.name)) for f in fields(self)]
-        shown = [f"{s} = {v if isinstance(v, str) else format(v, '.4g')}" for s, v in settings]
-        return ", ".join([type(self).__name__, *shown])
+        shown = [type(self).__name__]
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is True:
+                shown.append(field.name)
+            elif value is not False:
+                text = format(value, ".4g") if isinstance(value, float) else f"{value!s:.20}"
+                shown.append(f"{_SIGNS.get(field.name, field.name)} = {text}")
+        return ", ".join(shown)
+
+
+@dataclass(frozen=True)
+class EnergyEMD(Kernel):
+    """-EMD, for histograms: the L1 distance of the cumulative sums, over ``distance_scaling``.
+
+    Its MMD² is an energy distance, which has no width and takes O(n log n).
+
+    >>> EnergyEMD()([[1, 0, 0]], [[0, 0, 1]])
+    array([[-2.]])
+    """
+
+    distance_scaling: float = 1.0
+
+    name = "energy_emd"
+    _by_column = True
+
+    def _core_spec(self, width: int) -> KernelSpec:
+        return EnergyEMD.name, self.distance_scaling, _ordered(self, width)
+
+
+@dataclass(frozen=True)
+class EnergyTV(Kernel):
+    """-TV, for shares of categories. With ``normalize``, each row is first divided by its sum.
+
+    Its MMD² is an energy distance, which has no width and takes O(n log n).
+
+    >>> EnergyTV(normalize=True)([[3, 1]], [[1, 1]])
+    array([[-0.25]])
+    """
+
+    normalize: bool = False
+
+    name = "energy_tv"
+    _by_column = True
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, positive(field.name, getattr(self, field.name)))
+        if not isinstance(self.normalize, bool):
+            raise InputError(f"normalize must be True or False, not {self.normalize!r}")
+
+    def _core_spec(self, width: int) -> KernelSpec:
+        return "energy_shares" if self.normalize else EnergyTV.name, 2.0, width
+
+
+@dataclass(frozen=True)
+class EnergyLog(Kernel):
+    """Minus the mean over columns of |ln(1 + x) - ln(1 + y)|, for counts of any size.
+
+    Negative values mirror positive ones. Its MMD² is an energy distance, which has no width and
+    takes O(n log n).
+
+    >>> EnergyLog()([[0, 9]], [[0, 99]]).round(4)
+    array([[-1.1513]])
+    """
+
+    name = "energy_log"
+    _by_column = True
+
+    def _core_spec(self, width: int) -> KernelSpec:
+        return EnergyLog.name, float(max(_ordered(self, width), 1)), width
 
 
 @dataclass(frozen=True)
@@ -86,6 +223,7 @@ class Gaussian(Kernel):
     sigma: float | Literal["rms"] = 1.0
 
     name = "gaussian"
+    _distance = "euclidean"
 
     def __post_init__(self) -> None:
         if not (isinstance(self.sigma, str) and self.sigma == "rms"):
@@ -94,7 +232,7 @@ class Gaussian(Kernel):
     def fitted(self, reference: Rows) -> Kernel:
         if self.sigma != "rms":
             return self
-        return replace(self, sigma=core.rms_distance(reference.arrays) or 1.0)
+        return self.at_width(core.rms_distance(reference.arrays) or 1.0)
 
 
 @dataclass(frozen=True)
@@ -108,6 +246,7 @@ class Laplacian(Kernel):
     sigma: float = 1.0
 
     name = "laplacian"
+    _distance = "tv"
 
 
 @dataclass(frozen=True)
@@ -130,6 +269,7 @@ class Energy(Kernel):
     """
 
     name = "energy"
+    _distance = "euclidean"
 
 
 @dataclass(frozen=True)
@@ -144,6 +284,7 @@ class GaussianTV(Kernel):
 
     name = "gaussian_tv"
     valid = False
+    _distance = "tv"
 
 
 @dataclass(frozen=True)
@@ -161,14 +302,10 @@ class GaussianEMD(Kernel):
 
     name = "gaussian_emd"
     valid = False
+    _distance = "emd"
 
-    def spec(self, width: int) -> KernelSpec:
-        if width == SPARSE_WIDTH:
-            raise InputError(
-                "GaussianEMD needs ordered bins, and these columns are labels or hashes; "
-                "use Gaussian or Laplacian"
-            )
-        return self.name, self.sigma * self.distance_scaling, width
+    def _core_spec(self, width: int) -> KernelSpec:
+        return GaussianEMD.name, self.sigma * self.distance_scaling, _ordered(self, width)
 
 
 @dataclass(frozen=True)
@@ -195,21 +332,9 @@ class Custom(Kernel):
         # A callable object need not be hashable.
         return hash(str(self))
 
-    def spec(self, width: int) -> KernelSpec:
-        return "given", 0.0, width
-
     def matrix(self, x: Rows, y: Rows, width: int) -> Floats:
-        _check_matrix_size(x, y)
-        result = self.function(x.to_matrix(width), y.to_matrix(width))
-        values = as_array(result.toarray() if hasattr(result, "toarray") else result, str(self))
-        if values.shape != (len(x), len(y)) or values.dtype.kind not in "biuf":
-            raise InputError(
-                f"the kernel {self} must give a {len(x)} × {len(y)} matrix of numbers for that "
-                f"many rows, not {values.dtype} of the shape {values.shape}"
-            )
-        if not np.isfinite(values).all():
-            raise InputError(f"the kernel {self} gave NaN or infinity")
-        return np.require(values, np.float64, ["C", "A"])
+        values: Floats = self.function(x.to_matrix(width), y.to_matrix(width))
+        return values
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "function": str(self)}
@@ -219,7 +344,11 @@ class Custom(Kernel):
 
 
 KINDS: dict[str, type[Kernel]] = {
-    kind.name: kind for kind in (Gaussian, Laplacian, Linear, Energy, GaussianTV, GaussianEMD)
+    kind.name: kind
+    for kind in (
+        *(EnergyEMD, EnergyTV, EnergyLog),
+        *(Gaussian, Laplacian, Linear, Energy, GaussianTV, GaussianEMD),
+    )
 }
 
 
@@ -230,9 +359,10 @@ def as_kernel(value: Any) -> Kernel:
     return value if isinstance(value, Kernel) else Custom(value)
 
 
-def _check_matrix_size(x: Rows, y: Rows) -> None:
-    if 8 * len(x) * len(y) > _MATRIX_BYTES:
+def _ordered(kernel: Kernel, width: int) -> int:
+    if width == SPARSE_WIDTH:
         raise InputError(
-            f"a kernel matrix of {len(x):,} × {len(y):,} passes the limit of 16 GB; mmd2 and "
-            "mmd_test with a built-in kernel never hold the matrix"
+            f"{type(kernel).__name__} needs ordered bins or a fixed number of columns, and these "
+            "columns are labels or hashes; use EnergyTV, Gaussian or Laplacian"
         )
+    return width

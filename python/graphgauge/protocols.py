@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from graphgauge import kernels
 from graphgauge._types import PathLike
-from graphgauge.descriptors import Custom, Descriptor, catalog
+from graphgauge.descriptors import Descriptor, catalog
 from graphgauge.errors import InputError, choice, several
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV, Kernel, Linear, as_kernel
 from graphgauge.mmd.problem import ESTIMATORS
@@ -21,7 +21,6 @@ from graphgauge.results import plain
 FORMAT = "graphgauge protocol"
 VERSION = 1
 
-_DEFAULT_KERNEL = Gaussian("rms")
 _LARGEST_FILE = 2**20
 
 
@@ -37,7 +36,7 @@ class Protocol:
     """Everything that decides the figures of a table.
 
     ``measures`` maps each column's name to a descriptor and a kernel. A kernel alone goes with the
-    descriptor of that name, and a descriptor alone with ``Gaussian("rms")``. ``notes`` is saved
+    descriptor of that name, and a descriptor alone with its default kernel. ``notes`` is saved
     with the protocol, and says where it came from.
 
     >>> import graphgauge as gg
@@ -74,6 +73,15 @@ class Protocol:
     def descriptors(self) -> list[Descriptor]:
         return [measure.descriptor for measure in self.measures.values()]
 
+    @property
+    def adapts(self) -> bool:
+        """Whether it scores just the columns that the sets can supply, as the default does."""
+        return self == PROTOCOLS["default"]
+
+    def only(self, names: Iterable[str]) -> Protocol:
+        """This protocol with some of its columns."""
+        return replace(self, measures={name: self.measures[name] for name in names})
+
     def to_dict(self) -> dict[str, Any]:
         """What ``save`` writes."""
         return {
@@ -96,7 +104,9 @@ class Protocol:
         """
         for name, (descriptor, kernel) in self.measures.items():
             if not is_storable(descriptor) or type(kernel) not in kernels.KINDS.values():
-                raise InputError(f"{name} uses a Python function, which a protocol file can't hold")
+                raise InputError(
+                    f"{name} uses your own Python code, which a protocol file can't hold"
+                )
         write_text(path, json.dumps(self.to_dict(), indent=2) + "\n")
 
     @classmethod
@@ -121,9 +131,10 @@ class Protocol:
 def _as_measure(name: str, value: Any) -> Measure:
     if isinstance(value, (tuple, list)) and len(value) == 2:
         return Measure(catalog.as_descriptor(value[0]), as_kernel(value[1]))
-    if isinstance(value, Kernel):
-        return Measure(catalog.as_descriptor(name), value)
-    return Measure(catalog.as_descriptor(value), _DEFAULT_KERNEL)
+    if isinstance(value, Kernel) or (isinstance(value, type) and issubclass(value, Kernel)):
+        return Measure(catalog.as_descriptor(name), as_kernel(value))
+    descriptor = catalog.as_descriptor(value)
+    return Measure(descriptor, descriptor.default_kernel)
 
 
 _GRAN = {
@@ -133,15 +144,18 @@ _GRAN = {
     "spectral": GaussianTV(1),
 }
 _GRAPHRNN = {"degree": GaussianEMD(1), "clustering": GaussianEMD(0.1, 100), "orbit": Gaussian(30)}
+_GDSS = {**_GRAPHRNN, "spectral": GaussianEMD(1)}
+_DEFAULT = ("size", *_GRAN, "node_labels", "edge_labels", "wl")
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
-        Protocol(dict.fromkeys(_GRAN, _DEFAULT_KERNEL), "unbiased", "default"),
+        Protocol({name: name for name in _DEFAULT}, "unbiased", "default"),
         Protocol(_GRAN, "biased", "gran"),
         Protocol({**_GRAN, "wavelet": GaussianTV(1)}, "biased", "spectre"),
         Protocol(_GRAPHRNN, "biased", "graphrnn"),
-        Protocol({**_GRAPHRNN, "spectral": GaussianEMD(1)}, "biased", "gdss"),
-        Protocol({kind.name: _DEFAULT_KERNEL for kind in catalog.LABELLED}, "unbiased", "labelled"),
+        Protocol(_GDSS, "biased", "gdss"),
+        Protocol({**_GDSS, "wavelet": GaussianEMD(1)}, "biased", "comm20"),
+        Protocol({kind.name: kind for kind in catalog.LABELLED}, "unbiased", "labelled"),
         Protocol({"nspdk": Linear()}, "biased", "nspdk"),
     )
 }
@@ -167,12 +181,14 @@ def as_protocol(protocol: Any, descriptors: Any = None) -> Protocol:
         if isinstance(value, str) and not is_rule:
             what = f"a descriptor of the {protocol.name} protocol"
             value = protocol.measures[choice(what, value, protocol.measures)]
-        elif isinstance(value, Descriptor) and name in protocol.measures:
+        elif isinstance(value, Descriptor) and name in protocol.measures and not is_rule:
             value = (value, protocol.measures[name].kernel)
         measures[name] = value
     chosen = Protocol(measures, protocol.estimator, protocol.name, protocol.notes)
     kept = all(
-        measure.kernel == _DEFAULT_KERNEL if is_rule else measure in protocol.measures.values()
+        measure.kernel == measure.descriptor.default_kernel
+        if is_rule
+        else measure in protocol.measures.values()
         for measure in chosen.measures.values()
     )
     return chosen if kept else replace(chosen, name=f"{protocol.name}, modified")
@@ -197,7 +213,7 @@ def by_name(descriptors: Any) -> dict[str, Any]:
 
 def is_storable(descriptor: Descriptor) -> bool:
     """Whether a file can name it, so that another process computes the same rows."""
-    return not isinstance(descriptor, Custom) and type(descriptor) in catalog.KINDS.values()
+    return type(descriptor) in catalog.KINDS.values()
 
 
 def from_settings(settings: Any, kinds: Mapping[str, Any], what: str) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from graphgauge._core import mmd as core
 from graphgauge._types import Floats, Ints, RowArrays, SampleArrays
 from graphgauge.errors import InputError
-from graphgauge.graphs.arrays import as_array
+from graphgauge.graphs.arrays import as_array, as_indices
 
 #: Every sparse descriptor has this many columns, so that rows of any two sets line up.
 SPARSE_WIDTH = 2**63 - 1
@@ -134,6 +134,23 @@ def as_rows(value: Any, name: str = "the rows") -> Rows:
     rows = _from_sparse(value, name) if hasattr(value, "tocsr") else _from_dense(value, name)
     check_values(rows, name)
     return rows
+
+
+def rows_of_arrays(arrays: tuple[Any, ...], name: str) -> Rows:
+    """Rows from anyone's starts, columns and values. Entries of one row and column are added up."""
+    from scipy.sparse import csr_matrix
+
+    starts, columns = (as_indices(part, f"each index of {name}") for part in arrays[:2])
+    values = as_array(arrays[2], name)
+    if not (starts.ndim == 1 and len(starts) and columns.shape == values.shape == (starts[-1],)):
+        raise InputError(f"{name} must have as many columns and values as its last start says")
+    if starts[0] or (np.diff(starts) < 0).any():
+        raise InputError(f"the starts of {name} must rise from 0")
+    if columns.min(initial=0) < 0 or columns.max(initial=0) >= SPARSE_WIDTH:
+        raise InputError(f"the columns of {name} must lie from 0 to 2⁶³ - 2")
+    _check_matrix(values[None], name)
+    matrix = csr_matrix((values.astype(float), columns, starts), (len(starts) - 1, SPARSE_WIDTH))
+    return Rows(as_rows(matrix, name).arrays)
 
 
 def check_values(rows: Rows, name: str) -> None:

@@ -1,7 +1,9 @@
 //! Making many graphs in parallel, each from a list of edges.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::buffer::Dropped;
 use super::{Graph, GraphBuffer};
 use crate::error::Result;
 use crate::refuse;
@@ -34,6 +36,8 @@ pub struct Draft {
     pub node_labels: Vec<i64>,
     /// Empty, or one for each edge.
     pub edge_labels: Vec<i64>,
+    /// Whether the edges are the entries of a matrix, which should list each in both directions.
+    pub is_matrix: bool,
 }
 
 impl Draft {
@@ -42,6 +46,19 @@ impl Draft {
         self.edges.clear();
         self.node_labels.clear();
         self.edge_labels.clear();
+        self.is_matrix = false;
+    }
+
+    /// The entries of a matrix without their mirror image, given the arcs of its simple graph.
+    fn one_way_entries(&self, arcs: usize, dropped: Dropped) -> usize {
+        if !self.is_matrix {
+            return 0;
+        }
+        if dropped.repeated_edges == 0 {
+            return arcs + dropped.self_loops as usize - self.edges.len();
+        }
+        let entries: HashSet<_> = self.edges.iter().filter(|(a, b)| a != b).collect();
+        arcs - entries.len()
     }
 
     /// Becomes a copy of `graph`, with each edge once as `(low, high)`, in ascending order.
@@ -82,8 +99,8 @@ impl Draft {
 #[derive(Debug, Default)]
 pub struct Built {
     pub graphs: GraphBuffer,
-    /// The position, self-loops and repeated edges of each graph that lost any.
-    pub losses: Vec<[i64; 3]>,
+    /// The position, self-loops, repeated edges and one-way entries of each graph that had any.
+    pub losses: Vec<[i64; 4]>,
 }
 
 impl Built {
@@ -98,6 +115,7 @@ impl Built {
     pub fn push(&mut self, number: usize, draft: &Draft) -> Result<()> {
         let kinds = self.graphs.view().label_kinds();
         let position = self.graphs.view().len() as i64;
+        let earlier_arcs = self.graphs.neighbors.len();
         let dropped = self.graphs.push_labelled(
             check_size(number, draft.num_nodes as u64)?,
             &draft.edges,
@@ -110,11 +128,13 @@ impl Built {
                  different labels; give it one, or pass edge_labels=False"
             );
         }
-        if dropped.self_loops + dropped.repeated_edges > 0 {
+        let one_way = draft.one_way_entries(self.graphs.neighbors.len() - earlier_arcs, dropped);
+        if dropped.self_loops + dropped.repeated_edges > 0 || one_way > 0 {
             self.losses.push([
                 position,
                 dropped.self_loops as i64,
                 dropped.repeated_edges as i64,
+                one_way as i64,
             ]);
         }
         Ok(())
@@ -128,9 +148,10 @@ impl Built {
             return;
         }
         self.graphs.extend(graphs, 0..graphs.len());
-        let losses = other.losses.iter();
-        self.losses
-            .extend(losses.map(|&[graph, loops, repeats]| [graph + shift, loops, repeats]));
+        for mut loss in other.losses {
+            loss[0] += shift;
+            self.losses.push(loss);
+        }
     }
 }
 

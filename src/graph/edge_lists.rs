@@ -50,6 +50,7 @@ pub fn from_lists(
             |starts: &[i64]| starts[number - first] as usize..starts[number - first + 1] as usize;
         let size = check_size(number, span(node_starts).len() as u64)?;
         draft.num_nodes = size;
+        draft.is_matrix = weights.is_some();
         if let Some(labels) = columns.node_labels {
             draft.node_labels.extend(&labels[span(node_starts)]);
         }

@@ -143,6 +143,7 @@ impl Matrix<'_> {
     pub fn read(self, number: usize, rule: Rule, draft: &mut Draft) -> Result<()> {
         let is_node = |row: &usize| self.mask.is_none_or(|mask| mask[*row]);
         draft.num_nodes = (0..self.size).filter(is_node).count();
+        draft.is_matrix = true;
         if let Some(labels) = self.node_labels {
             draft
                 .node_labels

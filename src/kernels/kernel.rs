@@ -17,6 +17,37 @@ pub enum Metric {
     EarthMover {
         width: i64,
     },
+    /// The Manhattan distance after a change of each row.
+    Rescaled(Rescaling),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Rescaling {
+    /// ln(1 + x) of each value.
+    Log,
+    /// The row divided by its sum.
+    Shares,
+}
+
+impl Rescaling {
+    /// Negative values mirror positive ones.
+    pub fn logarithm(value: f64) -> f64 {
+        libm::log1p(value.abs()).copysign(value)
+    }
+
+    pub fn divisor(values: &[f64]) -> f64 {
+        Metric::Manhattan.norm(values)
+    }
+
+    pub fn of(self, values: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Log => values.iter().copied().map(Self::logarithm).collect(),
+            Self::Shares => {
+                let divisor = Self::divisor(values);
+                values.iter().map(|value| value / divisor).collect()
+            }
+        }
+    }
 }
 
 impl Metric {
@@ -30,6 +61,9 @@ impl Metric {
 
     /// The measure of one pair, by direct differences.
     pub fn between(self, a: Row, b: Row) -> f64 {
+        if let Self::Rescaled(rescaling) = self {
+            return Self::Manhattan.between((a.0, &rescaling.of(a.1)), (b.0, &rescaling.of(b.1)));
+        }
         let (mut i, mut j, mut total, mut surplus) = (0, 0, 0.0, 0.0);
         let column_at = |row: Row, index: usize| row.0.get(index).copied().unwrap_or(i64::MAX);
         while i < a.0.len() || j < b.0.len() {
@@ -40,7 +74,7 @@ impl Metric {
             };
             let (x, y) = (take(a, &mut i), take(b, &mut j));
             total += match self {
-                Self::Manhattan => (x - y).abs(),
+                Self::Manhattan | Self::Rescaled(_) => (x - y).abs(),
                 Self::SquaredEuclidean => (x - y) * (x - y),
                 Self::Product => x * y,
                 Self::EarthMover { width } => {
@@ -72,6 +106,11 @@ pub enum Kernel {
         sigma: f64,
         width: i64,
     },
+    /// Minus `factor` times a distance that is a sum over columns.
+    ByColumn {
+        metric: Metric,
+        factor: f64,
+    },
     /// -‖x - y‖² / 2. It gives the MMD of `Linear` without the cancellation of large products.
     CentredLinear,
     /// The values of a matrix that a caller's own kernel made.
@@ -84,6 +123,7 @@ impl Kernel {
             Self::Gaussian { .. } | Self::Energy | Self::CentredLinear => Metric::SquaredEuclidean,
             Self::Laplacian { .. } | Self::GaussianTv { .. } => Metric::Manhattan,
             Self::GaussianEmd { width, .. } => Metric::EarthMover { width },
+            Self::ByColumn { metric, .. } => metric,
             Self::Linear | Self::Given => Metric::Product,
         }
     }
@@ -129,6 +169,7 @@ impl Kernel {
             Self::Laplacian { sigma } => -LOG2_E / (2.0 * sigma),
             Self::CentredLinear => -0.5,
             Self::Energy => -1.0,
+            Self::ByColumn { factor, .. } => -factor,
             Self::Linear | Self::Given => 1.0,
         };
         let factor = Vector::splat(simd, factor.max(f64::MIN));
@@ -138,7 +179,9 @@ impl Kernel {
                 each!(|d| (d * d * factor).exp2())
             }
             Self::Energy => each!(|d| (d.sqrt() * factor)),
-            Self::Linear | Self::CentredLinear | Self::Given => each!(|d| (d * factor)),
+            Self::Linear | Self::CentredLinear | Self::ByColumn { .. } | Self::Given => {
+                each!(|d| (d * factor))
+            }
         }
     }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::dense::{Dense, DensePanel};
 use super::sparse::{Sparse, SparsePanel};
-use super::{Line, Metric};
-use crate::rows::{Columns, Rows};
+use super::{Line, Metric, Rescaling};
+use crate::rows::{Columns, RowBuffer, Rows};
 
 /// Below this share of filled entries, visiting only those beats the dense loop.
 const SPARSE_BELOW: f64 = 0.4;
@@ -17,7 +17,10 @@ const COUNTS_FROM: (usize, usize) = (12, 256);
 pub struct Layout<'a> {
     /// One set for its own pairs, or two.
     sides: Vec<Rows<'a>>,
+    /// As it was asked for, on the rows as they came.
     metric: Metric,
+    /// On the rows as they are laid out.
+    inner: Metric,
     form: Form,
 }
 
@@ -38,7 +41,24 @@ pub struct Panel {
 
 impl<'a> Layout<'a> {
     pub fn new(sides: Vec<Rows<'a>>, metric: Metric) -> Self {
-        let columns = Columns::of(&sides);
+        let (inner, form) = match metric {
+            Metric::Rescaled(rescaling) => {
+                let rescaled: Vec<_> = sides.iter().map(|&s| rescaled(s, rescaling)).collect();
+                let views: Vec<_> = rescaled.iter().map(RowBuffer::view).collect();
+                (Metric::Manhattan, Self::form(&views, Metric::Manhattan))
+            }
+            _ => (metric, Self::form(&sides, metric)),
+        };
+        Self {
+            sides,
+            metric,
+            inner,
+            form,
+        }
+    }
+
+    fn form(sides: &[Rows], metric: Metric) -> Form {
+        let columns = Columns::of(sides);
         let (width, rows) = (
             columns.used.len(),
             sides.iter().map(Rows::len).sum::<usize>(),
@@ -46,9 +66,9 @@ impl<'a> Layout<'a> {
         let filled: usize = sides.iter().map(|rows| rows.entries().0.len()).sum();
         let cumulative = matches!(metric, Metric::EarthMover { .. });
         let denominator = (!cumulative && width >= COUNTS_FROM.0 && rows >= COUNTS_FROM.1)
-            .then(|| common_denominator(&sides, metric));
-        let form = if let Some(Some(denominator)) = denominator {
-            Form::Counts(Sparse::new(&sides, &columns, metric, denominator))
+            .then(|| common_denominator(sides, metric));
+        if let Some(Some(denominator)) = denominator {
+            Form::Counts(Sparse::new(sides, &columns, metric, denominator))
         } else if cumulative
             || width <= NARROW
             || filled as f64 >= SPARSE_BELOW * (width * rows) as f64
@@ -60,12 +80,7 @@ impl<'a> Layout<'a> {
                     .collect(),
             )
         } else {
-            Form::Fractions(Sparse::new(&sides, &columns, metric, 1.0))
-        };
-        Self {
-            sides,
-            metric,
-            form,
+            Form::Fractions(Sparse::new(sides, &columns, metric, 1.0))
         }
     }
 
@@ -82,11 +97,19 @@ impl<'a> Layout<'a> {
         let (down, along) = (self.sides[0], self.sides[self.sides.len() - 1]);
         let directly = |row, lane| self.metric.between(down.row(row), along.row(left + lane));
         match &self.form {
-            Form::Dense(sides) => panel.dense.measure(self.metric, &sides[0], first, tile),
+            Form::Dense(sides) => panel.dense.measure(self.inner, &sides[0], first, tile),
             Form::Fractions(sparse) => panel.fractions.measure(sparse, first, tile, &directly),
             Form::Counts(sparse) => panel.counts.measure(sparse, first, tile, &directly),
         }
     }
+}
+
+fn rescaled(rows: Rows, rescaling: Rescaling) -> RowBuffer {
+    let mut buffer = RowBuffer::with_capacity(rows.entries().0.len());
+    for (columns, values) in (0..rows.len()).map(|index| rows.row(index)) {
+        buffer.push(columns.iter().copied().zip(rescaling.of(values)));
+    }
+    buffer
 }
 
 /// A `q` such that every value is exactly the quotient of a count and `q`, and no overlap of two

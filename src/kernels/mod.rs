@@ -12,7 +12,7 @@ mod pairs;
 mod sparse;
 pub mod sums;
 
-pub use kernel::{Kernel, Metric};
+pub use kernel::{Kernel, Metric, Rescaling};
 pub use pairs::{Block, Pairs, Tile, spans};
 
 /// The columns of a tile: four AVX-512 vectors, so that a panel of 200 features about fills L1.

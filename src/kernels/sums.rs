@@ -29,28 +29,43 @@ impl Margins {
 }
 
 pub fn margins(pairs: &Pairs, kernel: Kernel, weights: Weights, job: &Job) -> Result<Margins> {
-    let mut all = Margins::zeros(pairs.rows, pairs.columns);
+    Ok(several_margins(pairs, &[kernel], weights, job)?.remove(0))
+}
+
+/// The margins of each of some kernels that share a metric. Distances are measured once.
+pub fn several_margins(
+    pairs: &Pairs,
+    kernels: &[Kernel],
+    weights: Weights,
+    job: &Job,
+) -> Result<Vec<Margins>> {
+    let zeros = |rows, columns| vec![Margins::zeros(rows, columns); kernels.len()];
+    let mut all = zeros(pairs.rows, pairs.columns);
     pairs.fold(
         pairs.block_size(),
         |block| {
-            let mut part = Margins::zeros(block.rows.len(), block.columns.len());
+            let mut parts = zeros(block.rows.len(), block.columns.len());
             pairs.tiles(block, job, |tile| {
                 let down = &weights.0[tile.rows.clone()];
                 let along = Line::of(&weights.1[tile.columns.clone()]);
-                let rows = &mut part.rows[tile.rows.start - block.rows.start..];
-                let columns = &mut part.columns[tile.columns.start - block.columns.start..];
-                let values = tile.values(kernel);
-                let (sums, squares) =
-                    with_simd!(simd => tile_margins(simd, values, down, &along, rows));
-                add_to(columns, &sums.0);
-                part.squares += squares;
+                for (part, &kernel) in parts.iter_mut().zip(kernels) {
+                    let rows = &mut part.rows[tile.rows.start - block.rows.start..];
+                    let columns = &mut part.columns[tile.columns.start - block.columns.start..];
+                    let values = tile.values(kernel);
+                    let (sums, squares) =
+                        with_simd!(simd => tile_margins(simd, values, down, &along, rows));
+                    add_to(columns, &sums.0);
+                    part.squares += squares;
+                }
             })?;
-            Ok(part)
+            Ok(parts)
         },
-        |block, part| {
-            add_to(&mut all.rows[block.rows.clone()], &part.rows);
-            add_to(&mut all.columns[block.columns.clone()], &part.columns);
-            all.squares += part.squares;
+        |block, parts| {
+            for (all, part) in all.iter_mut().zip(parts) {
+                add_to(&mut all.rows[block.rows.clone()], &part.rows);
+                add_to(&mut all.columns[block.columns.clone()], &part.columns);
+                all.squares += part.squares;
+            }
         },
     )?;
     Ok(all)

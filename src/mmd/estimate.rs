@@ -2,7 +2,7 @@
 //!
 //! The variance of a U-statistic has a first-order part, which vanishes when the distributions are
 //! equal, and a second-order part, which then remains (Sutherland, 2019). Both are estimated
-//! without bias, and the first is kept from going negative.
+//! without bias.
 
 use super::{Term, scatter};
 
@@ -68,11 +68,38 @@ impl Side<'_> {
 pub type Estimate = (f64, f64);
 
 pub fn mmd2(x: Side, y: Side, across: &Term, estimator: Estimator) -> Estimate {
-    let value = x.mean(estimator) + y.mean(estimator) - 2.0 * across.mean;
+    let members = x.size() + y.size();
+    let value = combine(x.mean(estimator), y.mean(estimator), across.mean, members);
+    let (first, second) = variances(x, y, across);
+    (value, standard_error(first, second))
+}
+
+/// MMD² from its three means. What their rounding alone could make is 0.
+pub fn combine(xx: f64, yy: f64, xy: f64, members: f64) -> f64 {
+    let value = xx + yy - 2.0 * xy;
+    let rounding = f64::EPSILON * members.sqrt() * (xx.abs() + yy.abs() + 2.0 * xy.abs());
+    if value.abs() <= rounding { 0.0 } else { value }
+}
+
+/// The first-order and second-order parts of the variance. The first can be negative by chance.
+pub fn variances(x: Side, y: Side, across: &Term) -> (f64, f64) {
     let first =
         x.first_order(across, &across.row_means) + y.first_order(across, &across.column_means);
     let second = second_order(x.own) + second_order(y.own) + 4.0 * second_order(across);
-    (value, (first.max(0.0) + second).sqrt())
+    (first, second)
+}
+
+/// For equal distributions `first` is pure noise, of the size of `second`, and keeping only its
+/// positive values would make the error up to 40% too large. So it is shrunk while it is that small.
+///
+/// In the limit, MMD² is a weighted sum of χ² variables. These constants keep the mean error within
+/// a fifth of the true spread, for few or many weights and from equal to distant distributions.
+fn standard_error(first: f64, second: f64) -> f64 {
+    let kept = match first > 0.0 {
+        true => first / (1.0 + (2.0 * second / first).powi(2)),
+        false => 0.22 * first.max(-2.0 * second),
+    };
+    (kept + second).sqrt()
 }
 
 /// The standard deviation of the estimate around the one that uses all pairs.
@@ -83,9 +110,9 @@ pub fn approximation_error(x: Side, y: Side, across: &Term) -> f64 {
     (within + 4.0 * excess(across, m * n)).sqrt()
 }
 
-/// MMD²(x, a) - MMD²(x, b). The term within `x` cancels, and so does much of the noise across.
-pub fn difference(x: Side, a: (Side, &Term), b: (Side, &Term), estimator: Estimator) -> Estimate {
-    let value = |(model, across): (Side, &Term)| model.mean(estimator) - 2.0 * across.mean;
+/// Unbiased MMD²(x, a) - MMD²(x, b). The term within `x` cancels, and so does much of the noise across.
+pub fn difference(x: Side, a: (Side, &Term), b: (Side, &Term)) -> Estimate {
+    let value = |(model, across): (Side, &Term)| model.own.mean - 2.0 * across.mean;
     let own_first =
         |(model, across): (Side, &Term)| model.first_order(across, &across.column_means);
     let second =

@@ -2,13 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::Sample;
-use super::estimate::Estimator;
+use super::estimate::{Estimator, combine};
+use super::{Sample, by_column};
 use crate::error::Result;
 use crate::kernels::sums::totals;
 use crate::kernels::{Kernel, Metric, Pairs};
 use crate::rows::{Rows, merge};
 use crate::runtime::Job;
+
+/// Beyond this many pairs, summing by column is quicker, where the kernel allows it.
+const FEW_PAIRS: usize = 1 << 20;
 
 /// For each of `others`, its MMD² from `x` under each kernel. The kernels share a metric.
 pub fn mmd2(
@@ -18,6 +21,13 @@ pub fn mmd2(
     estimator: Estimator,
     job: &Job,
 ) -> Result<Vec<Vec<f64>>> {
+    let largest = others.iter().map(Rows::len).fold(x.len(), usize::max);
+    if let &[kernel @ Kernel::ByColumn { .. }] = kernels
+        && largest * largest > FEW_PAIRS
+    {
+        let against = |&y: &Rows| Ok(vec![by_column::mmd2([x, y], kernel, estimator, job)?]);
+        return others.par_iter().map(against).collect();
+    }
     let (rows, weights) = &merge(x);
     let x = Sample {
         rows: rows.view(),
@@ -35,7 +45,7 @@ pub fn mmd2(
         let xy = totals(&pairs, kernels, (x.weights, y.weights), job)?;
         let count = x.size() * y.size();
         Ok((0..kernels.len())
-            .map(|k| xx[k] + yy[k] - 2.0 * xy[k] / count)
+            .map(|k| combine(xx[k], yy[k], xy[k] / count, x.size() + y.size()))
             .collect())
     };
     others.par_iter().map(against).collect()
@@ -66,7 +76,7 @@ pub fn typical_distance(sample: Sample, kernel: Kernel) -> f64 {
             .metric()
             .between(rows.row(index), rows.row((index + 1) % rows.len()));
         match kernel.metric() {
-            Metric::Manhattan => (measure / 2.0).powi(2),
+            Metric::Manhattan | Metric::Rescaled(_) => (measure / 2.0).powi(2),
             Metric::EarthMover { .. } => measure.powi(2),
             Metric::SquaredEuclidean | Metric::Product => measure,
         }

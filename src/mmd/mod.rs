@@ -3,6 +3,7 @@
 //! MMD² is made of three [`Term`]s: the mean kernel value within each sample, and across them.
 
 pub mod blocks;
+pub mod by_column;
 pub mod estimate;
 pub mod grid;
 pub mod linear;

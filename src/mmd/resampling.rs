@@ -75,6 +75,10 @@ impl Subsets {
         self.bits.len() / self.words
     }
 
+    fn holds(&self, subset: usize, member: usize) -> bool {
+        self.bits[subset * self.words + member / 64] >> (member % 64) & 1 == 1
+    }
+
     fn members(&self, subset: usize) -> impl Iterator<Item = usize> {
         let words = self.bits[subset * self.words..][..self.words]
             .iter()
@@ -146,6 +150,26 @@ pub fn permutations(
     kernels.iter().zip(&within_firsts).map(of_kernel).collect()
 }
 
+/// As [`permutations`], one at a time, which visits no pairs if the kernel is a sum over columns.
+pub fn permutations_in_turn(
+    pooled: Rows,
+    m: usize,
+    kernel: Kernel,
+    estimator: Estimator,
+    (resamples, seed): (usize, u64),
+    job: &Job,
+) -> Result<Vec<f64>> {
+    let firsts = Subsets::random(pooled.len(), m, resamples + 1, seed, 0).with_observed();
+    let one = |subset: usize| {
+        let rest = (0..pooled.len()).filter(|&member| !firsts.holds(subset, member));
+        let (x, y) = (pooled.take(firsts.members(subset)), pooled.take(rest));
+        job.advance(pooled.len().pow(2) / (resamples + 1))?;
+        Ok(grid::mmd2(x.view(), &[y.view()], &[kernel], estimator, job)?[0][0])
+    };
+    // Each is parallel by itself, and holds a copy of the rows.
+    (0..=resamples).map(one).collect()
+}
+
 /// MMD² between each subset of `x` and the subset of `y` with the same number.
 pub fn subsamples(
     [x, y]: [&Square; 2],
@@ -170,8 +194,8 @@ pub fn subsamples(
         .collect())
 }
 
-/// As [`subsamples`], one subset at a time, which is less work when they are small.
-pub fn small_subsamples(
+/// As [`subsamples`], one at a time, which is less work if they are small or summed by column.
+pub fn subsamples_in_turn(
     [x, y]: [Rows; 2],
     [of_x, of_y]: [&Subsets; 2],
     kernel: Kernel,

@@ -67,24 +67,34 @@ impl Term {
 
     /// The term within `x`, or across `x` and `y`, over all pairs.
     pub fn of(x: Sample, y: Option<Sample>, kernel: Kernel, job: &Job) -> Result<Self> {
-        let Some(y) = y else {
-            let pairs = Pairs::within(x.rows, kernel.metric());
-            let margins = sums::margins(&pairs, kernel, (x.weights, x.weights), job)?;
-            let diagonal = vec![kernel.at_zero(); x.rows.len()];
-            return Ok(Self::within(&margins, &diagonal, x.weights));
+        Ok(Self::several(x, y, &[kernel], job)?.remove(0))
+    }
+
+    /// As [`Self::of`], for each of some kernels that share a metric.
+    pub fn several(
+        x: Sample,
+        y: Option<Sample>,
+        kernels: &[Kernel],
+        job: &Job,
+    ) -> Result<Vec<Self>> {
+        let metric = kernels[0].metric();
+        let (pairs, weights) = match y {
+            Some(y) => (
+                Pairs::across(x.rows, y.rows, metric),
+                (x.weights, y.weights),
+            ),
+            None => (Pairs::within(x.rows, metric), (x.weights, x.weights)),
         };
-        let (pairs, weights) = (
-            Pairs::across(x.rows, y.rows, kernel.metric()),
-            (x.weights, y.weights),
-        );
-        Ok(Self::across(
-            &sums::margins(&pairs, kernel, weights, job)?,
-            weights,
-        ))
+        let margins = sums::several_margins(&pairs, kernels, weights, job)?;
+        let term = |(margins, kernel): (&Margins, &Kernel)| match y {
+            Some(_) => Self::across(margins, weights),
+            None => Self::within(margins, &vec![kernel.at_zero(); x.rows.len()], x.weights),
+        };
+        Ok(margins.iter().zip(kernels).map(term).collect())
     }
 }
 
-fn per_degree_of_freedom(squares: f64, degrees: f64) -> f64 {
+pub(super) fn per_degree_of_freedom(squares: f64, degrees: f64) -> f64 {
     if degrees > 0.0 {
         squares.max(0.0) / degrees
     } else {

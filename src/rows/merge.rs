@@ -8,13 +8,13 @@ use crate::random::mix;
 /// The distinct rows and how often each occurs, in the order of [`group`].
 pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
     let (distinct, weights) = group(rows);
-    (rows.take(distinct), weights)
+    (rows.take(distinct.iter().map(|&row| row as usize)), weights)
 }
 
 /// The index of one of each set of equal rows, and the size of that set.
 ///
 /// Their order depends on their content alone, so no later sum depends on the order of the graphs.
-pub fn group(rows: Rows) -> (Vec<usize>, Vec<f64>) {
+pub fn group(rows: Rows) -> (Vec<i64>, Vec<f64>) {
     let fingerprint = |index| {
         let (columns, values) = rows.row(index);
         let entries = columns.iter().zip(values);
@@ -29,15 +29,15 @@ pub fn group(rows: Rows) -> (Vec<usize>, Vec<f64>) {
         order = (0..rows.len()).into_par_iter().map(fingerprint).collect();
         order.par_sort_unstable();
     }
-    let (mut distinct, mut weights) = (Vec::new(), Vec::new());
+    let (mut distinct, mut weights) = (Vec::<i64>::new(), Vec::new());
     for run in order.chunk_by(|a, b| a.0 == b.0) {
         let first = distinct.len();
         for &(_, index) in run {
-            match (first..distinct.len()).find(|&seen| rows.row(distinct[seen]) == rows.row(index))
-            {
+            let is_copy = |&seen: &usize| rows.row(distinct[seen] as usize) == rows.row(index);
+            match (first..distinct.len()).find(is_copy) {
                 Some(seen) => weights[seen] += 1.0,
                 None => {
-                    distinct.push(index);
+                    distinct.push(index as i64);
                     weights.push(1.0);
                 }
             }

@@ -138,7 +138,10 @@ def test_equals_signs_in_paths_and_names(cli, files):
 
 
 def test_redirected_output_is_utf_8_under_any_code_page(files):
-    words, environment = ["evaluate", "test.graphs", "good.graphs"], {"PYTHONIOENCODING": "cp1252"}
+    words, environment = (
+        ["evaluate", "test.graphs", "good.graphs", "--protocol", "gran"],
+        {"PYTHONIOENCODING": "cp1252"},
+    )
     assert "σ" in subprocess.check_output([*COMMAND, *words], env=os.environ | environment).decode()
 
 

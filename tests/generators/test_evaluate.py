@@ -6,6 +6,8 @@ import networkx as nx
 import numpy as np
 import oracles
 import pytest
+import scipy.sparse
+from molecule_cases import molecules
 from numpy.testing import assert_allclose
 
 K3, P3 = nx.complete_graph(3), nx.path_graph(3)
@@ -54,18 +56,6 @@ def test_published_tables(data, expected):
             assert older == {name: found[name] for name in ("degree", "clustering", "orbit")}
 
 
-def test_the_default_protocol_follows_its_definition(sets):
-    report = gg.evaluate(sets[0], sets[1], sets[2])
-    for name, oracle in {"clustering": oracles.clustering, "spectral": oracles.spectral}.items():
-        x, y, train = (np.array([oracle(g) for g in each.to_networkx()]) for each in sets)
-        kernel = gg.kernels.Gaussian(np.sqrt(2 * x.var(axis=0, ddof=1).sum()))
-        score = report.scores[name]
-        assert score.sigma == pytest.approx(kernel.sigma)
-        assert score.mmd2 == pytest.approx(oracles.mmd2(x, y, kernel), abs=1e-13)
-        assert score.baseline == pytest.approx(oracles.mmd2(x, train, kernel), abs=1e-13)
-    assert report.ratio is None
-
-
 def test_relabelled_trees_are_at_distance_zero():
     trees = gg.datasets.tree(30, nodes=(5, 60)).to_networkx()
     copies = [oracles.shuffled(tree, seed) for seed, tree in enumerate(trees)]
@@ -80,7 +70,7 @@ def test_the_ratio_leaves_out_and_names_baselines_of_zero():
     kept = [s for s in report.scores.values() if round(s.baseline, 4) > 0]
     assert "clustering" in report.ratio_omits
     assert len(kept) + len(report.ratio_omits) == 5
-    assert report.ratio == pytest.approx(np.mean([s.mmd2 / s.baseline for s in kept]))
+    assert report.ratio == pytest.approx(np.mean([s.mmd2 / round(s.baseline, 4) for s in kept]))
     assert "The ratio leaves out Clustering" in str(report)
 
 
@@ -133,12 +123,56 @@ def test_a_report_records_how_it_was_made(sets):
     report = gg.evaluate(*sets, resamples=19, extras=gg.EXTRAS, validity="planar")
     data = json.loads(json.dumps(report.to_dict(), allow_nan=False))
     assert data["version"] == gg.__version__
-    assert data["protocol"]["measures"]["orbit"]["kernel"]["sigma"] == report.scores["orbit"].sigma
+    kernel = data["protocol"]["measures"]["clustering"]["kernel"]
+    assert kernel == {"name": "energy_emd", "distance_scaling": 100}
     assert data["sizes"] == {"reference": 30, "generated": 30, "train": 30}
     assert data["scores"]["degree"]["neighbors"]["k"] == 5
-    for words in ("MMD²", "default protocol", "unbiased", "σ = ", "p-value", "Degree Fréchet"):
+    for words in ("MMD²", "default protocol", "unbiased", "EnergyEMD", "p-value", "Degree Fréchet"):
         assert words in str(report)
     assert figures(gg.evaluate(*sets[:2], protocol=report.protocol)) == figures(report)
+
+
+def test_a_width_from_the_reference_is_recorded(sets):
+    report = gg.evaluate(*sets, protocol=gg.Protocol({"spectral": gg.kernels.Gaussian("rms")}))
+    x, y, train = (np.array([oracles.spectral(g) for g in each.to_networkx()]) for each in sets)
+    kernel = gg.kernels.Gaussian(np.sqrt(2 * x.var(axis=0, ddof=1).sum()))
+    score = report.scores["spectral"]
+    assert score.sigma == pytest.approx(kernel.sigma)
+    assert report.to_dict()["protocol"]["measures"]["spectral"]["kernel"]["sigma"] == score.sigma
+    assert score.mmd2 == pytest.approx(oracles.mmd2(x, y, kernel), abs=1e-13)
+    assert score.baseline == pytest.approx(oracles.mmd2(x, train, kernel), abs=1e-13)
+
+
+def test_the_ratio_of_published_samples_is_defogs(data):
+    folder = data / "graph-sets"
+    sets = (
+        folder / name for name in ("planar.pkl::test", "planar_digress.npz", "planar.pkl::train")
+    )
+    assert gg.evaluate(*sets, protocol="spectre").ratio == pytest.approx(5.631, abs=5e-4)
+
+
+@pytest.mark.parametrize("protocol", ["default", "spectre", "comm20", "labelled", "nspdk"])
+@pytest.mark.parametrize("count", [7, 40, 700])
+def test_a_set_is_at_exactly_zero_from_itself(protocol, count):
+    graphs = molecules(count, seed=count)
+    biased = gg.Protocol(gg.Protocol.named(protocol).measures, "biased")
+    assert set(figures(gg.evaluate(graphs, graphs, protocol=biased)).values()) == {0}
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.coo_matrix])
+def test_one_way_entries_of_matrices_are_counted(form, tmp_path):
+    chain, collider = [[0, 1, 0], [0, 0, 1], [0, 0, 0]], [[0, 1, 0], [0, 0, 0], [0, 1, 0]]
+    partly = [[1, 1, 0], [1, 0, 1], [0, 0, 0]]
+    gg.GraphSet([form(collider), form(partly)]).save(tmp_path / "directed.graphs")
+    report = gg.evaluate([form(chain)], tmp_path / "directed.graphs", protocol="gran")
+    assert report.dropped["reference"]["one_way_entries"] == 2
+    assert report.dropped["generated"]["one_way_entries"] == 3
+    assert "The matrices of generated are not symmetric: one-way entries, 3 in all" in str(report)
+
+
+def test_repeated_entries_of_a_sparse_matrix_are_one_way_once():
+    matrix = scipy.sparse.coo_matrix(([1, 1, 1, 1], ([0, 0, 1, 2], [1, 1, 2, 1])), (3, 3))
+    assert gg.GraphSet([matrix]).dropped["one_way_entries"] == 1
 
 
 def test_extras_equal_their_functions(sets):
@@ -194,7 +228,9 @@ def test_public_objects_can_be_pickled(sets):
 
 def test_labelled_and_unlabelled_sets_are_not_compared(sets):
     labelled = gg.GraphSet([([0, 1], [[0, 1], [1, 0]])] * 2)
-    with pytest.raises(gg.InputError, match="labels and some have none"):
+    with pytest.raises(
+        gg.InputError, match="have node labels and graphs of the generated set have none"
+    ):
         gg.evaluate(labelled, sets[0], descriptors="wl")
     assert gg.evaluate(labelled, sets[0]).sizes["reference"] == 2
 
@@ -215,7 +251,7 @@ def test_labelled_and_unlabelled_sets_are_not_compared(sets):
         ({"generated": [np.zeros((2, 3))]}, "the generated set: .*square"),
         ({"generated": [np.full((2, 2), np.nan)]}, "NaN|nan"),
         ({"protocol": "grann"}, "protocol must be one of default, gran"),
-        ({"descriptors": ["degre"]}, "must be one of degree"),
+        ({"descriptors": ["degre"]}, "must be one of size, degree"),
         ({"descriptors": []}, "descriptors is empty"),
         ({"protocol": "graphrnn", "descriptors": ["spectral"]}, "of the graphrnn protocol"),
         ({"validity": "round"}, "planar"),

@@ -107,7 +107,9 @@ def test_saved_rows_stand_in_for_graphs(tmp_path):
     gg.describe(GENERATED[:200], protocol="spectre").save(paths[0])
     gg.describe([GENERATED[200:], nx.Graph()]).save(paths[1])
     report = gg.evaluate(gg.describe(REFERENCE), paths, TRAIN)
-    assert report.scores == gg.evaluate(REFERENCE, GENERATED, TRAIN).scores
+    whole = gg.evaluate(REFERENCE, GENERATED, TRAIN).scores
+    assert report.scores == {name: score for name, score in whole.items() if name != "size"}
+    assert "Left out: Size (not in the saved rows of the generated set)." in str(report)
     assert report.dropped["generated"]["empty_graphs"] == 1
     assert report.novel is None
     with pytest.raises(gg.InputError, match=r"b\.rows: .*Wavelet\(\) is needed"):
@@ -116,7 +118,7 @@ def test_saved_rows_stand_in_for_graphs(tmp_path):
         gg.evaluate(REFERENCE, paths, descriptors=[gg.descriptors.Spectral(50)])
     with pytest.raises(gg.InputError, match="validity needs the graphs"):
         gg.evaluate(REFERENCE, paths, validity="planar")
-    with pytest.raises(gg.InputError, match="Python function"):
+    with pytest.raises(gg.InputError, match="own Python code"):
         gg.describe(REFERENCE, descriptors=[lambda graphs: graphs.num_edges]).save(paths[0])
     assert len(gg.Descriptions.load(paths[0])) == 200
 
@@ -131,6 +133,21 @@ def test_version_1_of_saved_rows_opens():
             assert kept.tolist() == (
                 pytest.approx(fresh) if kept.dtype == float else fresh.tolist()
             )
+
+
+def test_the_default_scores_what_version_1_of_saved_rows_can_supply():
+    graphs = [nx.path_graph(4), nx.wheel_graph(6), nx.complete_graph(3)]
+    report = gg.evaluate(FIXTURES / "version-1.rows", GENERATED)
+    assert list(report.scores) == ["degree", "clustering", "orbit", "spectral"]
+    assert report.left_out["size"] == "not in the saved rows of the reference set"
+    for name, score in report.scores.items():
+        assert score.mmd2 == pytest.approx(gg.evaluate(graphs, GENERATED).scores[name].mmd2)
+
+
+def test_an_error_in_a_file_that_was_read_ahead_names_it(shards, tmp_path):
+    (tmp_path / "bad.graphs").write_bytes(shards[0].read_bytes()[:-100])
+    with pytest.raises(gg.InputError, match=r"bad\.graphs"):
+        gg.evaluate(REFERENCE, [*shards, tmp_path / "bad.graphs", *shards])
 
 
 def test_damaged_rows_are_refused_or_harmless(tmp_path):
@@ -165,7 +182,7 @@ def test_a_long_exact_run_says_how_long_and_what_is_quicker(monkeypatch, caplog)
     monkeypatch.setattr(exact, "BLOCK_ROWS", 100)
     monkeypatch.setattr(exact, "LONG_RUN", 0)
     with caplog.at_level(logging.WARNING, "graphgauge"):
-        gg.evaluate(REFERENCE, GENERATED)
+        gg.evaluate(REFERENCE, GENERATED, protocol="gran")
     (message,) = caplog.messages
     assert "will take about" in message
     assert "--approximate" in message
@@ -209,6 +226,11 @@ def test_dask(shards, monkeypatch, tmp_path, cli):
 
         with pytest.raises(gg.InputError, match=r"missing\.graphs"):
             gg.evaluate(REFERENCE, tmp_path / "missing.graphs", executor=client)
+
+        own = {"descriptors": {"edges": lambda graphs: graphs.num_edges}}
+        for options in ({}, own):
+            spread = gg.evaluate(REFERENCE, shards, executor=client, **options)
+            assert spread.scores == gg.evaluate(REFERENCE, GENERATED, **options).scores
 
         monkeypatch.setattr(exact, "CUSTOM_BLOCK_ROWS", 200)
         protocol = gg.Protocol({"orbit": ("orbit", fatal_once), "spectral": "spectral"})

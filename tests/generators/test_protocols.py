@@ -47,7 +47,7 @@ def test_as_windows_saves_it(encoding, tmp_path):
         ('"sigma": 0.5', '"sigma": 0,5', "line .* column"),
         ('"sigma": 0.5', '"sigma": 0.5, "sigma": 2', "'sigma' stands twice"),
         ('"bins": 50', '"bins": 1000000000000', "bins must be"),
-        ('"laplacian"', '"rbf"', "must be one of gaussian"),
+        ('"laplacian"', '"rbf"', "must be one of .*gaussian"),
         ('"estimator": "unbiased",', "", "estimator must be"),
         ("graphgauge protocol", "other", "lacks the line"),
     ],
@@ -86,6 +86,6 @@ def test_every_truncation_is_refused(tmp_path):
 
 
 def test_a_function_cannot_be_saved(tmp_path):
-    with pytest.raises(gg.InputError, match="Python function"):
+    with pytest.raises(gg.InputError, match="own Python code"):
         gg.Protocol({"size": lambda graphs: graphs.num_nodes}).save(tmp_path / "p.json")
     assert not list(tmp_path.iterdir())

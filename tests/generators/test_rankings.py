@@ -6,6 +6,7 @@ import graphgauge as gg
 import numpy as np
 import oracles
 import pytest
+from numpy.testing import assert_allclose
 from scipy.stats import pearsonr, spearmanr
 
 
@@ -32,14 +33,20 @@ def comparison(selection):
 
 
 def test_every_descriptor_gets_a_valid_informative_setting(selection):
-    assert list(selection.protocol.measures) == ["degree", "clustering", "orbit", "spectral"]
+    assert list(selection.protocol.measures) == [
+        "size",
+        "degree",
+        "clustering",
+        "orbit",
+        "spectral",
+    ]
     assert all(candidate.kernel.valid for candidate in selection.table)
     for name, chosen in selection.chosen.items():
         rivals = [c for c in selection.table if c.name == name and c.correlation is not None]
         tied = [c for c in rivals if c.correlation >= rivals[0].correlation - 0.005]
         assert chosen in tied
         assert chosen.sensitivity == pytest.approx(max(c.sensitivity for c in tied))
-        assert chosen.correlations["rewire_edges"] > 0.7
+        assert chosen.correlations["remove_edges" if name == "size" else "rewire_edges"] > 0.7
         assert 0 <= chosen.stability <= 1
     json.dumps(selection.to_dict(), allow_nan=False)
 
@@ -108,26 +115,99 @@ def test_the_selected_protocol_ranks_generators_of_known_closeness(comparison):
 
 
 def test_the_map_shows_that_settings_can_flip_the_winner():
-    reference = random_graphs(0.3, 0)
+    reference = random_graphs(0.3, 0, 400)
     models = {
-        "collapsed": gg.perturb(random_graphs(0.3, 1), "collapse", 1.0, prototypes=12),
-        "denser": random_graphs(0.34, 2),
-        "far": random_graphs(0.5, 3),
+        "collapsed": gg.perturb(random_graphs(0.3, 1, 400), "collapse", 1.0, prototypes=24),
+        "denser": random_graphs(0.34, 2, 400),
+        "far": random_graphs(0.5, 3, 400),
     }
     stability = gg.compare(reference, models, descriptors=["degree", "clustering"]).stability
-    for each in stability.maps:
+    for each in stability.maps[-2:]:
         kernel = getattr(gg.kernels, each.kernel)(each.sigmas[3])
-        describe = gg.descriptors.Clustering(each.bins[1]) if each.bins[0] else None
-        if describe:
-            direct = [
-                oracles.mmd2(describe(reference), describe(m), kernel) for m in models.values()
-            ]
-            assert each.mmd2[1, 3] == pytest.approx(direct, abs=1e-13)
+        describe = gg.descriptors.Clustering(each.bins[1])
+        direct = [oracles.mmd2(describe(reference), describe(m), kernel) for m in models.values()]
+        assert each.mmd2[1, 3] == pytest.approx(direct, abs=1e-13)
     winners = {
         frozenset((f.winner_before, f.winner_after)) for m in stability.maps for f in m.flips
     }
     assert {"collapsed", "denser"} in winners
     assert min(stability.shares["collapsed"], stability.shares["denser"]) > 0.1
+    assert stability.shares["far"] == 0
+
+
+@pytest.mark.parametrize("protocol", ["default", "gran"])
+@pytest.mark.parametrize("p", [0.3, 0.36])
+def test_two_samples_of_one_generator_have_no_winner(protocol, p):
+    def has_a_winner(seed):
+        models = {name: random_graphs(p, 3 * seed + i, 40) for i, name in enumerate("ab", 1)}
+        found = gg.compare(random_graphs(0.3, 3 * seed, 40), models, protocol=protocol, bins=[10])
+        return any(found.stability.shares.values())
+
+    assert sum(map(has_a_winner, range(20))) <= 2
+
+
+def gaussian_by_hand(x, y):
+    return oracles.kernel_matrix(gg.kernels.Gaussian(0.37), x, y)
+
+
+@pytest.mark.parametrize(
+    "protocol",
+    [
+        "default",
+        "gdss",
+        gg.Protocol({"spectral": (gg.descriptors.Spectral(37), gg.kernels.Gaussian("rms"))}),
+        gg.Protocol({"degree": ("degree", gaussian_by_hand), "orbit": gg.kernels.Linear()}),
+    ],
+)
+def test_the_map_holds_the_protocols_own_setting(protocol):
+    models = {"near": random_graphs(0.3, 1, 40), "far": random_graphs(0.4, 2, 40)}
+    found = gg.compare(random_graphs(0.3, 0, 40), models, protocol=protocol, sigmas=[3], bins=[10])
+    own = [each for each in found.stability.maps if each.own is not None]
+    assert [each.descriptor for each in own] == list(found.reports["near"].scores)
+    for each in own:
+        figures = [found.reports[model].scores[each.descriptor].mmd2 for model in models]
+        assert each.mmd2[each.own] == pytest.approx(figures, abs=1e-13)
+        assert (each.winners[each.own] == 0) == (each.descriptor in found.pairs[0].first_closer)
+
+
+def test_published_settings_stand_beside_the_default():
+    found = gg.select(
+        gg.datasets.planar(64, nodes=30),
+        protocol=["default", "gran", "graphrnn"],
+        descriptors=["orbit", "spectral"],
+        perturbations="add_edges",
+    )
+    by_source = {(each.protocol, each.name): each for each in found.table}
+    assert len(by_source) == len(found.table) == 5
+    assert by_source["gran", "orbit"].kernel == gg.kernels.GaussianTV(30)
+    # The published width saturates at once, and the default keeps rising.
+    assert by_source["gran", "orbit"].correlation < 0.6
+    assert found.chosen["orbit"] is by_source["default", "orbit"]
+    assert "graphrnn: Gaussian, σ = 30" in str(found)
+    assert [len(axes.lines) for axes in found.plot_curves().axes] == [3, 2]
+
+
+def test_any_kernels_can_be_tried():
+    kernels = [gg.kernels.Gaussian(0.37), gaussian_by_hand, gg.kernels.GaussianTV, "energy_log"]
+    found = gg.select(
+        random_graphs(0.3, 0, 20), descriptors="degree", kernels=kernels, sigmas=[1, 2]
+    )
+    curves = {str(each.kernel): each.to_dict()["curves"] for each in found.table}
+    assert len(curves) == 5
+    assert {"GaussianTV, σ = 1", "GaussianTV, σ = 2", "EnergyLog"} < set(curves)
+    assert_allclose(curves["gaussian_by_hand"], curves["Gaussian, σ = 0.37"], atol=1e-13)
+
+
+def test_a_users_perturbation_is_tried_like_a_built_in_one():
+    def thinned(graphs, level, seed):
+        return gg.perturb(graphs, "remove_edges", level, seed=seed).to_networkx()
+
+    own, built_in = (
+        gg.select(random_graphs(0.3, 0, 20), descriptors="degree", perturbations=given)
+        for given in (thinned, {"thinned": "remove_edges"})
+    )
+    assert own.chosen["degree"].correlations["thinned"] > 0.95
+    assert own.to_dict() == built_in.to_dict()
 
 
 def test_equal_models_cannot_be_told_apart_and_the_paired_error_is_right():
@@ -153,10 +233,15 @@ def test_equal_models_cannot_be_told_apart_and_the_paired_error_is_right():
     [
         ({"reference": random_graphs(0.3, 0, 7)}, "at least 8"),
         ({"reference": gg.datasets.tree(8, nodes=4000)}, "up to about 3,535 nodes"),
-        ({"kernels": ["gaussian_tv"]}, "a kernel must be one of"),
+        ({"kernels": ["rbf"]}, "a kernel must be one of"),
         ({"levels": [0, 1]}, "two levels above 0"),
         ({"levels": [0.5, 2]}, "a level must be"),
         ({"perturbations": ["shake"]}, "a perturbation must be one of"),
+        ({"perturbations": lambda graphs, level, seed: 3}, "must return graphs"),
+        ({"perturbations": lambda graphs, level, seed: graphs[:1]}, "fewer than two graphs"),
+        ({"perturbations": [lambda *a: a[0], lambda *a: a[0]]}, "name them in a dict"),
+        ({"protocol": "graphrnn", "descriptors": "spectral"}, "of the graphrnn protocol"),
+        ({"kernels": []}, "kernels is empty"),
         ({"correlation": "kendall"}, "correlation must be"),
         ({"bins": []}, "bins is empty"),
         ({"sigmas": [0]}, "a sigma must be"),
@@ -178,7 +263,7 @@ def test_a_biased_protocol_does_not_tell_set_sizes_apart():
 
 def test_one_value_stands_for_a_list_of_one():
     found = gg.select(random_graphs(0.3, 0, 20), descriptors="spectral", bins=10, sigmas=0.5)
-    assert len(found.table) == 4
+    assert len(found.table) == 5
 
 
 def test_one_model_is_no_comparison():

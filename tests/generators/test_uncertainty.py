@@ -100,8 +100,8 @@ def test_a_true_null(null_reports):
     assert 0.025 <= np.mean([report.pvalue <= 0.05 for report in null_reports]) <= 0.075
     assert 0.9 <= np.mean((intervals[..., 0] <= 0) & (intervals[..., 1] >= 0)) <= 0.99
     assert_allclose(np.median(errors, axis=0), values.std(axis=0), rtol=0.2)
-    # Keeping the first-order part from going negative can add up to 40% under a true null.
-    assert (np.sqrt(np.mean(errors**2, axis=0)) < 1.45 * values.std(axis=0)).all()
+    assert_allclose(errors.mean(axis=0), values.std(axis=0), rtol=0.25)
+    assert_allclose(np.sqrt(np.mean(errors**2, axis=0)), values.std(axis=0), rtol=0.25)
 
 
 def test_the_aggregated_test_keeps_its_level_and_has_power():
@@ -176,5 +176,7 @@ class TestApproximate:
 
     def test_a_report_says_so(self):
         sets = [gg.datasets.erdos_renyi(1500, nodes=15, p=0.3, seed=seed) for seed in (0, 1)]
-        assert "approximate" in str(gg.evaluate(*sets, approximate=True))
-        assert "approximate" not in str(gg.evaluate(*sets))
+        assert "approximate" in str(gg.evaluate(*sets, protocol="gran", approximate=True))
+        assert "approximate" not in str(gg.evaluate(*sets, protocol="gran"))
+        # The default's exact sums are less work than any approximation.
+        assert gg.evaluate(*sets, approximate=True).scores == gg.evaluate(*sets).scores

@@ -73,7 +73,9 @@ FORMS = {
 def test_every_form_gives_the_same_graphs(form, graphs):
     converted = gg.GraphSet([FORMS[form](graph) for graph in graphs])
     assert structure(converted) == structure_of_networkx(graphs)
-    assert converted.dropped == {"self_loops": 0, "repeated_edges": 0}
+    one_way = converted.num_edges.sum() if form in ("upper triangle", "csr_matrix") else 0
+    noted = {"one_way_entries": one_way} if one_way else {}
+    assert converted.dropped == {"self_loops": 0, "repeated_edges": 0, **noted}
 
 
 def test_forms_can_be_mixed_in_a_generator():

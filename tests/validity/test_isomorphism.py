@@ -216,7 +216,8 @@ def test_labelled_classes_agree_with_networkx(index, rarity, seed):
         matchers = {f"{kind}_match": dict.__eq__ for kind in kinds}
         wanted = classes_by_networkx(graphs, **matchers)
         assert isomorphism_classes(labelled, labels=True).tolist() == wanted
-        assert not isomorphism_classes(labelled).any()
+        assert isomorphism_classes(labelled).tolist() == wanted
+        assert not isomorphism_classes(labelled, labels=False).any()
 
 
 def test_certificates_are_the_same_at_any_thread_count(at_each_thread_count):

@@ -51,6 +51,7 @@ def test_what_is_not_defined_is_none():
         "vun": None,
         "intervals": {"unique": list(binomial_interval(1, 2))},
         "count": 2,
+        "labels": [],
     }
     assert list(gg.vun([P3], validity="tree").intervals) == ["valid", "unique"]
     assert list(gg.vun([P3], [K3]).intervals) == ["unique", "novel"]
@@ -77,7 +78,17 @@ def test_labels_mean_the_same_in_both_sets():
     result = gg.vun(generated, train, labels=True)
     assert result.duplicate_of.tolist() == [-1, 0, -1, -1]
     assert result.train_match.tolist() == [-1, -1, -1, 1]
-    assert gg.vun(generated, train).novel == 0
+    assert gg.vun(generated, train).to_dict() == result.to_dict()
+    assert gg.vun(generated, train, labels=False).novel == 0
+
+
+def test_only_labels_that_both_sets_have_count():
+    generated = molecules("CCO", "COC", edge_labels="bond")
+    assert gg.vun(generated).labels == ("node", "edge")
+    with_atoms = gg.vun(generated, molecules("OCC"))
+    assert (with_atoms.labels, with_atoms.novel) == (("node",), 0.5)
+    for bare in ([P3], certify([P3])):
+        assert (gg.vun(generated, bare).labels, gg.vun(generated, bare).novel) == ((), 0)
 
 
 @pytest.mark.parametrize(
@@ -88,10 +99,12 @@ def test_labels_mean_the_same_in_both_sets():
         (lambda: gg.vun([P3], labels=True), "have no labels"),
         (lambda: gg.vun([P3], labels="atom"), "True or False"),
         (lambda: gg.vun([P3], seed=-1), "seed"),
-        (lambda: gg.vun(molecules("CC"), certify([P3]), labels=True), "node labels count for some"),
+        (lambda: gg.vun(molecules("CC"), certify([P3]), labels=True), "have no labels"),
+        (lambda: gg.vun([P3], certify(molecules("CC"))), "generated set have none"),
+        (lambda: gg.vun(molecules("CO"), molecules((0, 1))), "share no node label"),
         (
             lambda: gg.vun(molecules("CC"), molecules("CC", edge_labels="bond"), labels=True),
-            "edge labels count for some",
+            "training set have edge labels and graphs of the generated set have none",
         ),
         (lambda: tally([certify([P3], "tree"), certify([P3])]), "test all or none"),
         (lambda: tally([P3]), "results of certify"),

@@ -1,5 +1,6 @@
 from graphgauge._types import (
     Floats,
+    GroupedArrays,
     Ints,
     KernelSpec,
     Margins,
@@ -8,11 +9,13 @@ from graphgauge._types import (
     SampleArrays,
     Side,
     Term,
+    WholeTerms,
 )
 
 __all__ = [
     "approximation_error",
     "block_terms",
+    "column_terms",
     "difference",
     "fill_matrix",
     "group_rows",
@@ -32,6 +35,7 @@ __all__ = [
     "term_across",
     "term_within",
     "typical_distance",
+    "variances",
     "whole_terms",
 ]
 
@@ -49,17 +53,17 @@ def neighbor_overlap(
 def margins(pairs: PairArrays, kernel: KernelSpec, weights: tuple[Floats, Floats]) -> Margins: ...
 def term_within(margins: Margins, diagonal: Floats, weights: Floats) -> Term: ...
 def term_across(margins: Margins, weights: tuple[Floats, Floats]) -> Term: ...
-def whole_terms(
-    wanted: list[tuple[SampleArrays, SampleArrays | None, KernelSpec]],
-) -> list[Term]: ...
+def whole_terms(wanted: list[WholeTerms]) -> list[list[Term]]: ...
+def column_terms(
+    wanted: list[tuple[GroupedArrays, GroupedArrays, KernelSpec]],
+) -> list[list[Term]]: ...
+def variances(x: Side, y: Side, across: Term) -> tuple[float, float]: ...
 def block_terms(
     x: tuple[RowArrays, Ints], y: tuple[RowArrays, Ints], kernel: KernelSpec, block: int, seed: int
 ) -> list[Term]: ...
 def mmd2(x: Side, y: Side, across: Term, estimator: str) -> tuple[float, float]: ...
 def approximation_error(x: Side, y: Side, across: Term) -> float: ...
-def difference(
-    x: Side, a: tuple[Side, Term], b: tuple[Side, Term], estimator: str
-) -> tuple[float, float]: ...
+def difference(x: Side, a: tuple[Side, Term], b: tuple[Side, Term]) -> tuple[float, float]: ...
 def paired_correction(across: Term, matched: Floats) -> float: ...
 def linear_time(xx: Floats, yy: Floats, xy: Floats, yx: Floats) -> tuple[float, float]: ...
 def mmd2_grid(

@@ -24,7 +24,11 @@ from graphgauge.validity import VALIDITY_KINDS
 @sets.protocol_option
 @sets.descriptors_option
 @click.option("--validity", type=click.Choice(VALIDITY_KINDS), help="What a valid graph is.")
-@click.option("--labels", is_flag=True, help="Uniqueness and novelty respect labels.")
+@click.option(
+    "--labels/--no-labels",
+    default=None,
+    help="Insist on labels, or ignore them.  [default: use those that the sets have]",
+)
 @click.option(
     "--extras",
     multiple=True,

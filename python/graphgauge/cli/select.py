@@ -9,13 +9,27 @@ import click
 from graphgauge.cli import options, sets
 from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.selection import NO_SETTING, select
+from graphgauge.kernels import KINDS
 from graphgauge.perturbations import PERTURBATIONS
 
 
 @click.command("select")
 @click.argument("reference")
 @click.option("-o", "--output", metavar="FILE", help="Save the protocol, for evaluate --protocol.")
+@click.option(
+    "--protocol",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="Try this protocol's own settings, and search no others; may be repeated.",
+)
 @sets.descriptors_option
+@click.option(
+    "--kernels",
+    multiple=True,
+    callback=sets.listed,
+    metavar="NAMES",
+    help=f"Search these: default, {', '.join(KINDS)}.",
+)
 @click.option(
     "--perturbations",
     multiple=True,
@@ -42,7 +56,7 @@ def command(reference: str, output: str | None, html: str | None, **given: Any) 
     """Choose each descriptor's kernel, σ and bins by perturbing the reference set."""
     format, all_candidates = given.pop("format"), given.pop("all_candidates")
     source = sets.shards([reference], sets.take_reading(given))
-    sets.check_outputs([output, html], [source])
+    sets.check_outputs([output, html], [source], *given["protocol"])
     if html is not None:
         import_extra("matplotlib", "plot")
     selection = select(source, **given)

@@ -23,7 +23,7 @@ protocol_option = click.option(
     default="default",
     show_default=True,
     metavar="NAME|FILE",
-    help="default, gran, spectre, graphrnn, gdss, labelled, nspdk, or a file from select.",
+    help="default, gran, spectre, graphrnn, gdss, comm20, labelled, nspdk, or a file from select.",
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."
@@ -40,7 +40,7 @@ descriptors_option = click.option(
     multiple=True,
     callback=listed,
     metavar="NAMES",
-    help="Only these, such as degree,orbit. Also wavelet, orbit5, node_labels, edge_labels, wl, "
+    help="Only these, such as size,degree. Also wavelet, orbit5, node_labels, edge_labels, wl, "
     "nspdk and gin.",
 )
 
@@ -100,11 +100,9 @@ def cluster(address: str | None) -> Iterator[Any]:
         client.close()
 
 
-def check_outputs(
-    outputs: Sequence[str | None], inputs: Sequence[Shards], protocol: str = ""
-) -> None:
-    """`options.check_outputs` for the files of these sets and of the protocol."""
-    files = [protocol, *(str(path) for each in inputs for path in each.paths)]
+def check_outputs(outputs: Sequence[str | None], inputs: Sequence[Shards], *protocols: str) -> None:
+    """`options.check_outputs` for the files of these sets and protocols."""
+    files = [*protocols, *(str(path) for each in inputs for path in each.paths)]
     options.check_outputs(
         outputs, [p if os.path.exists(p) else p.rpartition("::")[0] for p in files]
     )

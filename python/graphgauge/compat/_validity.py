@@ -149,7 +149,7 @@ class Judged:
         # An iterator can be read only once, and a user's test needs the graphs again.
         self._given = list(graphs) if hasattr(graphs, "__next__") else graphs
         self._graphs = as_graphs(self._given)
-        found: VUN = tally(certify(self._graphs), train or None)
+        found: VUN = tally(certify(self._graphs, labels=False), train or None)
         self.unique = found.is_unique
         self.novel = np.ones_like(self.unique) if found.is_novel is None else found.is_novel
 

@@ -155,7 +155,7 @@ class VUN:
         iso_timeout: int = 10,
         n_jobs: int = 1,
     ) -> None:
-        self._train, self._validity = certify(train_graphs), validity_fn
+        self._train, self._validity = certify(train_graphs, labels=False), validity_fn
         level = confidence_level
         self._confidence = None if level is None else share("confidence_level", level)
 

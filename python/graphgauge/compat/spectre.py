@@ -180,14 +180,14 @@ def eval_fraction_unique(fake_graphs: Any, precise: bool = False) -> float:
 
 def eval_fraction_isomorphic(fake_graphs: Any, train_graphs: Any) -> float:
     """The share of graphs that are isomorphic to a training graph."""
-    return float(np.mean(~Judged(fake_graphs, certify(train_graphs)).novel))
+    return float(np.mean(~Judged(fake_graphs, certify(train_graphs, labels=False)).novel))
 
 
 def eval_fraction_unique_non_isomorphic_valid(
     fake_graphs: Any, train_graphs: Any, validity_func: Any = lambda graph: True
 ) -> tuple[float, float, float]:
     """The shares of graphs that are unique; unique and novel; and unique, novel and valid."""
-    judged = Judged(fake_graphs, certify(train_graphs))
+    judged = Judged(fake_graphs, certify(train_graphs, labels=False))
     new = judged.unique & judged.novel
     valid = judged.valid(validity_func, among=new)
     return float(judged.unique.mean()), float(new.mean()), float(valid.mean())

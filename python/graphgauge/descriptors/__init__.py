@@ -9,7 +9,7 @@ from graphgauge.descriptors.features import (
     RandomGIN,
     WeisfeilerLehman,
 )
-from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Spectral, Wavelet
+from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Size, Spectral, Wavelet
 
 __all__ = [
     "NSPDK",
@@ -22,6 +22,7 @@ __all__ = [
     "Orbit",
     "PerGraph",
     "RandomGIN",
+    "Size",
     "Spectral",
     "Wavelet",
     "WeisfeilerLehman",

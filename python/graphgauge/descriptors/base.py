@@ -4,32 +4,58 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from graphgauge._types import RowArrays
-from graphgauge.errors import whole
+from graphgauge.errors import InputError, whole
 from graphgauge.graphs import GraphSet, as_graphs
-from graphgauge.rows import SPARSE_WIDTH, Rows
+from graphgauge.kernels import EnergyTV, Kernel
+from graphgauge.rows import SPARSE_WIDTH, Rows, as_rows, rows_of_arrays
+from graphgauge.settings import Settings
 
 
 @dataclass(frozen=True)
-class Descriptor(ABC):
-    """A frozen dataclass whose fields are its settings. Call it on graphs to get their rows."""
+class Descriptor(Settings, ABC):
+    """A frozen dataclass whose fields are its settings. Call it on graphs to get their rows.
 
-    #: Its name in protocols, reports and the command.
-    name: ClassVar[str]
+    A subclass defines ``compute``, and then works wherever a built-in descriptor does.
+
+    >>> import networkx as nx
+    >>> class Density(Descriptor):
+    ...     def compute(self, graphs):
+    ...         return graphs.num_edges / graphs.num_nodes.clip(1)
+    >>> Density()([nx.path_graph(4)])
+    array([[0.75]])
+    """
+
     #: Whether columns are hashes or labels, so that a call returns a SciPy CSR matrix.
     sparse: ClassVar[bool] = False
+    #: The kind of label, ``"node"`` or ``"edge"``, without which it says nothing of its own.
+    needs_labels: ClassVar[str | None] = None
 
     @property
     def width(self) -> int | None:
         """The number of columns, if the settings fix it."""
         return SPARSE_WIDTH if self.sparse else None
 
+    @property
+    def default_kernel(self) -> Kernel:
+        """The kernel that goes with it unless a protocol names another."""
+        return EnergyTV()
+
+    @property
+    def sees_labels(self) -> tuple[str, ...]:
+        """The kinds of label that change its rows."""
+        return () if self.needs_labels is None else (self.needs_labels,)
+
     @abstractmethod
-    def compute(self, graphs: GraphSet) -> RowArrays:
-        """The sparse rows of ``graphs``. A graph with no nodes has a row of zeros."""
+    def compute(self, graphs: GraphSet) -> Any:
+        """One row for each graph: a matrix, or the starts, columns and values of a sparse one.
+
+        A row must depend on its graph alone, since sets may arrive in batches.
+        """
 
     def rows(self, graphs: Any) -> Rows:
         """The rows in sparse form, which kernels and estimators take as they are.
@@ -38,15 +64,36 @@ class Descriptor(ABC):
         >>> gg.descriptors.Degree().rows([nx.star_graph(100_000)]).arrays[1]
         array([     1, 100000])
         """
-        return Rows(self.compute(as_graphs(graphs)), self.width)
+        graphs = as_graphs(graphs)
+        result = self.compute(graphs)
+        if self.is_builtin and isinstance(result, tuple):
+            return Rows(result, self.width)
+        return self._checked(result, len(graphs), self.name)
 
     def __call__(self, graphs: Any) -> Any:
         """One float64 row for each graph."""
         return self.rows(graphs).to_matrix()
 
-    def to_dict(self) -> dict[str, Any]:
-        """The name and the settings."""
-        return {"name": self.name, **{f.name: getattr(self, f.name) for f in fields(self)}}
+    def with_bins(self, bins: int) -> Descriptor:
+        """This descriptor with another number of bins, or itself if it has no such setting."""
+        if not any(field.name == "bins" for field in fields(self)):
+            return self
+        other = copy(self)
+        object.__setattr__(other, "bins", bins)
+        other.__post_init__()
+        return other
+
+    def _checked(self, result: Any, count: int, name: str, hint: str = "") -> Rows:
+        label = f"the result of {name}"
+        is_arrays = isinstance(result, tuple) and len(result) == 3
+        rows = rows_of_arrays(result, label) if is_arrays else as_rows(result, label)
+        if len(rows) != count:
+            raise InputError(f"{label} has {len(rows):,} rows for {count:,} graphs{hint}")
+        if self.width is None:
+            return rows
+        if rows.arrays[1].max(initial=-1) >= self.width:
+            raise InputError(f"{label} has more columns than its width of {self.width:,}")
+        return Rows(rows.arrays, self.width)
 
     def _check_whole(self, field: str, low: int, high: int) -> None:
         object.__setattr__(self, field, whole(field, getattr(self, field), low, high))

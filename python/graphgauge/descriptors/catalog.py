@@ -7,7 +7,7 @@ from typing import Any
 
 from graphgauge import progress
 from graphgauge.descriptors.base import Descriptor, Joint
-from graphgauge.descriptors.custom import Custom, function_name
+from graphgauge.descriptors.custom import Custom
 from graphgauge.descriptors.features import (
     NSPDK,
     EdgeLabels,
@@ -15,12 +15,13 @@ from graphgauge.descriptors.features import (
     RandomGIN,
     WeisfeilerLehman,
 )
-from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Spectral, Wavelet
+from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Size, Spectral, Wavelet
 from graphgauge.errors import InputError, choice
 from graphgauge.graphs import GraphSet
 from graphgauge.rows import Rows
+from graphgauge.settings import function_name
 
-STRUCTURAL = (Degree, Clustering, Orbit, Spectral, Wavelet)
+STRUCTURAL = (Size, Degree, Clustering, Orbit, Spectral, Wavelet)
 LABELLED = (NodeLabels, EdgeLabels, WeisfeilerLehman, NSPDK, RandomGIN)
 KINDS: dict[str, type[Descriptor]] = {kind.name: kind for kind in (*STRUCTURAL, *LABELLED)}
 #: The descriptors that have a name, in the usual order of a table's columns.
@@ -56,7 +57,7 @@ def describe_together(
     families: dict[str, list[Descriptor]] = {}
     rows = {}
     for descriptor in dict.fromkeys(descriptors):
-        if isinstance(descriptor, Joint):
+        if isinstance(descriptor, Joint) and descriptor.is_builtin:
             families.setdefault(descriptor.family, []).append(descriptor)
         else:
             with progress.stage(name_of(descriptor), len(graphs)):

@@ -5,18 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from graphgauge._types import RowArrays
 from graphgauge.descriptors.base import Descriptor
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet, as_graphs
-from graphgauge.rows import Rows, as_rows
+from graphgauge.rows import Rows
+from graphgauge.settings import function_name
 
 _HINT = "if it describes one networkx graph at a time, wrap it in descriptors.PerGraph"
-
-
-def function_name(function: object) -> str:
-    """What a report calls a user's function."""
-    return str(getattr(function, "__name__", type(function).__name__))
 
 
 @dataclass(frozen=True)
@@ -38,20 +33,17 @@ class Custom(Descriptor):
         # A callable object need not be hashable.
         return hash(function_name(self.function))
 
-    def compute(self, graphs: GraphSet) -> RowArrays:
-        return self.rows(graphs).arrays
-
     def rows(self, graphs: Any) -> Rows:
-        graphs, label = as_graphs(graphs), f"the result of {function_name(self.function)}"
-        rows = as_rows(self._apply(graphs), label)
-        if len(rows) != len(graphs):
-            raise InputError(f"{label} has {len(rows):,} rows for {len(graphs):,} graphs; {_HINT}")
-        return rows
+        graphs = as_graphs(graphs)
+        result = self.compute(graphs)
+        # A function's tuple is one of rows, even if there are three.
+        result = list(result) if isinstance(result, tuple) else result
+        return self._checked(result, len(graphs), function_name(self.function), f"; {_HINT}")
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "function": function_name(self.function)}
 
-    def _apply(self, graphs: GraphSet) -> Any:
+    def compute(self, graphs: GraphSet) -> Any:
         try:
             return self.function(graphs)
         except (AttributeError, TypeError) as cause:
@@ -69,5 +61,5 @@ class PerGraph(Custom):
            [2.]])
     """
 
-    def _apply(self, graphs: GraphSet) -> Any:
+    def compute(self, graphs: GraphSet) -> Any:
         return [self.function(graph.to_networkx()[0]) for graph in graphs]

@@ -9,6 +9,8 @@ from graphgauge._types import RowArrays
 from graphgauge.descriptors.base import Descriptor
 from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet
+from graphgauge.graphs.inventory import LABEL_KINDS
+from graphgauge.kernels import EnergyLog, EnergyTV, Kernel
 
 
 def _no_labels(kind: str) -> InputError:
@@ -32,6 +34,7 @@ class NodeLabels(Descriptor):
 
     name = "node_labels"
     sparse = True
+    needs_labels = "node"
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         if graphs.arrays[3] is None and graphs.num_nodes.any():
@@ -52,6 +55,7 @@ class EdgeLabels(Descriptor):
 
     name = "edge_labels"
     sparse = True
+    needs_labels = "edge"
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         if graphs.arrays[4] is None and graphs.num_edges.any():
@@ -78,12 +82,21 @@ class WeisfeilerLehman(Descriptor):
 
     name = "wl"
     sparse = True
+    needs_labels = "node"
 
     def __post_init__(self) -> None:
         self._check_whole("iterations", 0, 100)
         if self.use_edge_labels not in (True, False):
             raise InputError(f"use_edge_labels must be True or False, not {self.use_edge_labels!r}")
         object.__setattr__(self, "use_edge_labels", bool(self.use_edge_labels))
+
+    @property
+    def sees_labels(self) -> tuple[str, ...]:
+        return LABEL_KINDS if self.use_edge_labels else ("node",)
+
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyTV(normalize=True)
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         return features.weisfeiler_lehman(graphs.arrays, self.iterations, self.use_edge_labels)
@@ -113,6 +126,14 @@ class NSPDK(Descriptor):
     def __post_init__(self) -> None:
         self._check_whole("radius", 0, 20)
         self._check_whole("distance", 0, 20)
+
+    @property
+    def sees_labels(self) -> tuple[str, ...]:
+        return LABEL_KINDS
+
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyTV(normalize=True)
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         return features.nspdk(graphs.arrays, self.radius, self.distance)
@@ -146,6 +167,14 @@ class RandomGIN(Descriptor):
     @property
     def width(self) -> int:
         return self.rounds * self.hidden
+
+    @property
+    def sees_labels(self) -> tuple[str, ...]:
+        return LABEL_KINDS
+
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyLog()
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         return features.random_gin(graphs.arrays, self.rounds, self.hidden, self.seed)

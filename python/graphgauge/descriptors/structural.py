@@ -6,14 +6,40 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
+import numpy as np
+
 from graphgauge._core import descriptors as core
 from graphgauge._core import features
-from graphgauge._types import RowArrays
+from graphgauge._types import Ints, RowArrays
 from graphgauge.descriptors.base import Descriptor, Joint
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
+from graphgauge.kernels import EnergyEMD, EnergyLog, Kernel
 
 _MOST_BINS = 100_000
+
+
+@dataclass(frozen=True)
+class Size(Descriptor):
+    """The numbers of nodes and of edges, which histograms of shares can't see.
+
+    >>> import graphgauge as gg, networkx as nx
+    >>> gg.descriptors.Size()([nx.star_graph(3)])
+    array([[4., 3.]])
+    """
+
+    name = "size"
+
+    @property
+    def width(self) -> int:
+        return 2
+
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyLog()
+
+    def compute(self, graphs: GraphSet) -> Ints:
+        return np.column_stack([graphs.num_nodes, graphs.num_edges])
 
 
 @dataclass(frozen=True)
@@ -26,6 +52,10 @@ class Degree(Descriptor):
     """
 
     name = "degree"
+
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyEMD()
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         return core.degree(graphs.arrays)
@@ -67,6 +97,10 @@ class Clustering(_Motifs):
     def width(self) -> int:
         return self.bins
 
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyEMD(self.bins)
+
 
 @dataclass(frozen=True)
 class Orbit(_Motifs):
@@ -89,6 +123,10 @@ class Orbit(_Motifs):
     @property
     def width(self) -> int:
         return 15 if self.size == 4 else 73
+
+    @property
+    def default_kernel(self) -> Kernel:
+        return EnergyLog()
 
     @property
     def family(self) -> str:
@@ -145,6 +183,11 @@ class Spectral(_Spectra):
     def width(self) -> int:
         return self.bins
 
+    @property
+    def default_kernel(self) -> Kernel:
+        # The usual `low` is only a margin below 0, and no part of the range.
+        return EnergyEMD(self.bins / (2 - round(self.low, 4)))
+
 
 @dataclass(frozen=True)
 class Wavelet(_Spectra):
@@ -160,3 +203,8 @@ class Wavelet(_Spectra):
     @property
     def width(self) -> int:
         return 1200
+
+    @property
+    def default_kernel(self) -> Kernel:
+        # Each filter's 100 bins span the responses from 0 to 1 + 2 / (3√3).
+        return EnergyEMD(100 / (1 + 2 / 27**0.5))

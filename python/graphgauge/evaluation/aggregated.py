@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge.evaluation.descriptions import same_labels
+from graphgauge.evaluation.columns import REFERENCE, supplied_columns
 from graphgauge.evaluation.sources import Plan
 from graphgauge.kernels import Gaussian
 from graphgauge.mmd.permutations import joint_pvalue, permuted, pvalues
@@ -32,7 +32,13 @@ class AggregatedTest(Result):
 
 
 def aggregated_test(
-    reference: Any, generated: Any, *, descriptors: Any = None, resamples: int = 999, seed: int = 0
+    reference: Any,
+    generated: Any,
+    *,
+    descriptors: Any = None,
+    labels: bool | None = None,
+    resamples: int = 999,
+    seed: int = 0,
 ) -> AggregatedTest:
     """Test whether two sets of graphs have one distribution, with no bandwidth to choose.
 
@@ -46,10 +52,11 @@ def aggregated_test(
     0.001
     """
     protocol = as_protocol("default", descriptors)
-    sets = {"the reference set": reference, "the generated set": generated}
-    x, y = (Plan(tuple(protocol.descriptors)).describe(each, name) for name, each in sets.items())
-    check_sizes(dict(zip(sets, (len(x), len(y)))), "unbiased")
-    same_labels(x.labelled, y.labelled, "the sets")
+    sources = {REFERENCE: reference, "the generated set": generated}
+    sets = {name: Plan.of(protocol, labels).describe(each, name) for name, each in sources.items()}
+    check_sizes({name: len(each) for name, each in sets.items()}, "unbiased")
+    protocol, _ = supplied_columns(protocol, sets, labels)
+    x, y = sets.values()
     settings, parts = [], []
     for name, (descriptor, _) in protocol.measures.items():
         # Widths from the pooled rows are the same under every permutation, as the level requires.

@@ -10,8 +10,9 @@ import numpy as np
 
 from graphgauge._types import Floats
 from graphgauge.descriptors import Descriptor
+from graphgauge.evaluation.trials import Trial
 from graphgauge.kernels import Kernel
-from graphgauge.results import Result
+from graphgauge.results import Result, plain
 
 #: Correlations this close to the best are a tie, which sensitivity breaks.
 NEAR_TIE = 0.005
@@ -27,6 +28,8 @@ class Candidate(Result):
     name: str
     descriptor: Descriptor
     kernel: Kernel
+    #: The protocol that it was taken from, or ``None`` if the search proposed it.
+    protocol: str | None
     #: Expressivity: the mean correlation of MMD² with the level; ``None`` if all curves are flat.
     correlation: float | None
     #: The same for each perturbation. A flat curve is ``None``, and counts as 0 in the mean.
@@ -42,6 +45,37 @@ class Candidate(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "curves": self._curves.mean(axis=1).tolist()}
+
+
+def of_trial(
+    trial: Trial,
+    name: str,
+    descriptor: Descriptor,
+    tried: Sequence[tuple[str | None, Kernel]],
+    method: str,
+) -> list[Candidate]:
+    """A candidate for each of some kernels, given with the protocols that they come from."""
+    rows = trial.reference[descriptor]
+    kernels = [kernel.fitted(rows) for _, kernel in tried]
+    curves, null = trial.curves(descriptor, kernels)
+    judged = zip(*judge(curves, null, trial.levels, method))
+    found = []
+    for (protocol, _), kernel, own, figures in zip(tried, kernels, curves, judged):
+        correlation, stability, sensitivity = summary(*figures)
+        candidate = Candidate(
+            name=name,
+            descriptor=descriptor,
+            kernel=kernel,
+            protocol=protocol,
+            correlation=correlation,
+            correlations=dict(zip(trial.kinds, plain(figures[0]))),
+            stability=stability,
+            sensitivity=sensitivity,
+            cost=len(rows.arrays[1]) / len(rows),
+            _curves=own,
+        )
+        found.append(candidate)
+    return found
 
 
 def judge(

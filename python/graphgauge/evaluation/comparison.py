@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -17,24 +16,15 @@ from graphgauge.evaluation.evaluator import Evaluator
 from graphgauge.evaluation.report import Presented, Report, Reports
 from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
 from graphgauge.evaluation.tables import title_of
-from graphgauge.mmd.estimates import difference
+from graphgauge.mmd import Estimate
+from graphgauge.mmd.differences import LEVEL, Difference, difference_of_runs
 from graphgauge.output.table import Cell, Table
 from graphgauge.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LEVEL = 0.05
-
-
-@dataclass(frozen=True)
-class Difference(Result):
-    """Unbiased MMD² of one model less that of another, with the error of a shared reference."""
-
-    value: float
-    stderr: float | None
-    #: Two-sided, from the normal approximation; 1 if there is no standard error.
-    pvalue: float
+    from graphgauge.evaluation.tables import RunsByModel
 
 
 @dataclass(frozen=True)
@@ -97,7 +87,7 @@ class Comparison(Presented, Result):
         """The map of which model wins, for each descriptor and kernel."""
         if self.stability is None:
             raise InputError("there are no winner maps: compare with stability=True")
-        return plots.winners(self.stability, next(iter(self.reports.values())).protocol)
+        return plots.winners(self.stability)
 
     def save_html(self, path: PathLike) -> None:
         pages.write_report(self, path, None if self.stability is None else self.plot_winners())
@@ -164,23 +154,29 @@ def compare(
         reference, train, protocol, **options
     )
     reports: Reports = evaluator(models)
-    ranks = _mean_ranks(reports.runs)
+    measures = evaluator.protocol.measures
+    columns = [name for name in measures if all(name in each.scores for each in reports.values())]
+    if not columns:
+        raise InputError("the models' saved rows have no column in common; describe them alike")
+    ranks = _mean_ranks(reports.runs, columns)
     ranking = list(ranks)
-    pairs = [_pair(a, b, reports.runs) for a, b in combinations(ranking, 2)]
+    pairs = [_pair(a, b, reports.runs, columns) for a, b in combinations(ranking, 2)]
     maps = None
     if stability:
         sets = {name: [each._described[1] for each in runs] for name, runs in reports.runs.items()}
         sizes = (each.sizes[key] for each in reports.values() for key in ("reference", "generated"))
         excerpt, subsampled = evaluator.reference.excerpt(), max(sizes) > MAP_GRAPHS
-        maps = map_winners(evaluator.protocol, excerpt, sets, counts, grid, subsampled)
+        maps = map_winners(
+            evaluator.protocol.only(columns), excerpt, sets, counts, grid, subsampled
+        )
     return Comparison(reports, ranking, ranks, pairs, maps)
 
 
-def _mean_ranks(runs: Mapping[str, Sequence[Report]]) -> dict[str, float]:
+def _mean_ranks(runs: RunsByModel, columns: Sequence[str]) -> dict[str, float]:
     """Best first. Equal mean ranks are ordered by MMD², scaled to [0, 1] for each descriptor."""
     values = np.array(
         [
-            np.mean([[s.mmd2 for s in r.scores.values()] for r in each], axis=0)
+            np.mean([[r.scores[name].mmd2 for name in columns] for r in each], axis=0)
             for each in runs.values()
         ]
     )
@@ -193,26 +189,14 @@ def _mean_ranks(runs: Mapping[str, Sequence[Report]]) -> dict[str, float]:
     return {names[i]: float(ranks[i]) for i in np.lexsort((scaled.mean(axis=1), ranks))}
 
 
-def _pair(first: str, second: str, runs: Mapping[str, Sequence[Report]]) -> Pair:
-    names = list(runs[first][0].scores)
-    differences = {name: _difference(runs[first], runs[second], name) for name in names}
-    clear = {n: d.value for n, d in differences.items() if d.pvalue * len(names) < _LEVEL}
+def _pair(first: str, second: str, runs: RunsByModel, columns: Sequence[str]) -> Pair:
+    def estimates(model: str, name: str) -> list[Estimate]:
+        found = (report.scores[name]._estimate for report in runs[model])
+        return [estimate for estimate in found if estimate is not None]
+
+    differences = {
+        n: difference_of_runs(estimates(first, n), estimates(second, n)) for n in columns
+    }
+    clear = {n: d.value for n, d in differences.items() if d.pvalue * len(columns) < LEVEL}
     closer = [[name for name, value in clear.items() if sign * value < 0] for sign in (1, -1)]
     return Pair(first, second, differences, closer[0], closer[1])
-
-
-def _difference(first: Sequence[Report], second: Sequence[Report], name: str) -> Difference:
-    estimates = [[report.scores[name]._estimate for report in side] for side in (first, second)]
-    crossed = [difference(a, b) for a in estimates[0] for b in estimates[1] if a and b]
-    value = sum(each for each, _ in crossed) / len(crossed)
-    errors = [error for _, error in crossed if error is not None]
-    if len(errors) < len(crossed):
-        return Difference(value, None, 1.0)
-    # Runs share the reference, so their mean is taken to be as uncertain as one of them. Where they
-    # scatter more than sampling explains, as separate trainings may, that scatter decides.
-    spreads = [
-        np.var([e.mmd2 for e in side if e], ddof=1) / len(side) for side in estimates if side[1:]
-    ]
-    stderr = math.sqrt(max(float(np.mean(np.square(errors))), sum(spreads)))
-    pvalue = math.erfc(abs(value) / max(stderr, 1e-12) / math.sqrt(2))
-    return Difference(value, stderr, pvalue)

@@ -11,9 +11,10 @@ import numpy as np
 from graphgauge import storage
 from graphgauge._core import __version__
 from graphgauge._types import Floats, PathLike
-from graphgauge.descriptors import Descriptor, catalog
+from graphgauge.descriptors import Descriptor, EdgeLabels, NodeLabels, catalog
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
+from graphgauge.graphs.inventory import LABEL_KINDS, Inventory
 from graphgauge.protocols import from_settings, is_storable
 from graphgauge.rows import SPARSE_WIDTH, GrowingRows, Rows, check_values
 from graphgauge.validity import Certificates
@@ -62,12 +63,13 @@ class Descriptions:
     """
 
     rows: dict[Descriptor, Rows]
-    #: The ``self_loops``, ``repeated_edges`` and ``empty_graphs`` that were left out.
+    #: The ``self_loops``, ``repeated_edges``, ``empty_graphs`` and any ``one_way_entries``.
     dropped: dict[str, int]
-    #: For "node" and "edge", if the set has any, whether they had labels.
-    labelled: dict[str, bool]
+    labels: Inventory = Inventory()  # noqa: RUF009
     certificates: list[Certificates] | None = None
     examples: Examples | None = None
+    #: The graphs themselves, batch by batch, if they may have to be certified again.
+    graphs: tuple[GraphSet, ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.rows.values())))
@@ -88,7 +90,7 @@ class Descriptions:
     def excerpt(self) -> Descriptions:
         """Enough for plots, so that a report does not keep a large set alive."""
         rows = {each: rows.sample(_EXCERPT_ROWS, 0) for each, rows in self.rows.items()}
-        return replace(self, rows=rows, certificates=None)
+        return replace(self, rows=rows, certificates=None, graphs=())
 
     def save(self, path: PathLike) -> None:
         """Write the rows with the settings that made them, whole or not at all.
@@ -103,7 +105,7 @@ class Descriptions:
         for number, (descriptor, rows) in enumerate(self.rows.items()):
             if not is_storable(descriptor):
                 raise InputError(
-                    f"{catalog.name_of(descriptor)} is a Python function, so a file could not say "
+                    f"{catalog.name_of(descriptor)} is your own Python code, so a file can't say "
                     "what made its rows; save the built-in descriptors alone"
                 )
             arrays.update({f"{number}.{part}": array for part, array in zip(_PARTS, rows.arrays)})
@@ -112,8 +114,13 @@ class Descriptions:
             "made_by": f"graphgauge {__version__}",
             "descriptors": [descriptor.to_dict() for descriptor in self.rows],
             "dropped": self.dropped,
-            "labelled": self.labelled,
+            "labelled": {
+                **dict.fromkeys(sorted(self.labels.present), True),
+                **dict.fromkeys(sorted(self.labels.absent), False),
+            },
         }
+        for kind, values in self.labels.values.items():
+            arrays[f"{kind}_labels"] = np.array(sorted(values), np.int64)
         storage.write_arrays(path, KIND, header, arrays)
 
     @classmethod
@@ -132,12 +139,25 @@ class Descriptions:
                 rows[descriptor] = _checked_rows(parts, descriptor.width)
             if len({len(each) for each in rows.values()}) != 1:
                 raise ValueError
-            dropped = {key: int(header["dropped"][key]) for key in _DROPPED}
-            return cls(rows, dropped, {str(k): bool(v) for k, v in header["labelled"].items()})
+            dropped = {key: int(header["dropped"][key]) for key in (*_DROPPED, *header["dropped"])}
+            return cls(rows, dropped, _inventory(header["labelled"], arrays, rows))
         except InputError as cause:
             raise InputError(f"cannot read {path}: {cause}") from None
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise InputError(f"cannot read {path}: its rows are damaged") from None
+
+
+def _inventory(
+    labelled: dict[str, bool], arrays: dict[str, Any], rows: dict[Descriptor, Rows]
+) -> Inventory:
+    values = {}
+    for kind, shares in zip(LABEL_KINDS, (NodeLabels(), EdgeLabels())):
+        # Files from version 0.1.0 don't list the labels, but their rows may.
+        listed = arrays.get(f"{kind}_labels", rows[shares].arrays[1] if shares in rows else ())
+        if len(listed) and labelled.get(kind):
+            values[kind] = frozenset(np.unique(listed).tolist())
+    present = frozenset(kind for kind in LABEL_KINDS if labelled.get(kind))
+    return Inventory(present, frozenset(labelled) - present, values)
 
 
 def _checked_rows(parts: list[Any], width: int | None) -> Rows:
@@ -166,18 +186,24 @@ class Collector:
     def __init__(self) -> None:
         self._rows: dict[Descriptor, GrowingRows] = {}
         self._dropped = Counter(dict.fromkeys(_DROPPED, 0))
-        self._labelled: dict[str, bool] = {}
+        self._labels = Inventory()
+        self._graphs: tuple[GraphSet, ...] = ()
         self._certificates: list[Certificates] | None = []
         self._examples: Examples | None = None
         self.batches = 0
 
     def add(self, part: Descriptions) -> None:
-        self._labelled = same_labels(self._labelled, part.labelled, "the batches of one set")
-        for descriptor, rows in part.rows.items():
-            if descriptor in self._rows:
-                self._rows[descriptor].add(rows)
-            else:
-                self._rows[descriptor] = GrowingRows(rows)
+        """Add a batch. Only the descriptors that every batch supplies are kept."""
+        if self.batches == 0:
+            self._rows = {descriptor: GrowingRows(rows) for descriptor, rows in part.rows.items()}
+        else:
+            self._rows = {each: grown for each, grown in self._rows.items() if each in part.rows}
+            if not self._rows:
+                raise InputError("its saved rows have no descriptor in common; describe them alike")
+            for descriptor, grown in self._rows.items():
+                grown.add(part.rows[descriptor])
+        self._labels |= part.labels
+        self._graphs += part.graphs
         self._dropped.update(part.dropped)
         if self._certificates is None or part.certificates is None:
             self._certificates = None
@@ -192,15 +218,5 @@ class Collector:
     def result(self) -> Descriptions:
         rows = {descriptor: grown.result() for descriptor, grown in self._rows.items()}
         certificates = self._certificates and list(self._certificates)
-        return Descriptions(rows, dict(self._dropped), self._labelled, certificates, self._examples)
-
-
-def same_labels(a: dict[str, bool], b: dict[str, bool], what: str) -> dict[str, bool]:
-    """Both records as one. Rows with labels and rows without would differ for that reason alone."""
-    for part in a.keys() & b.keys():
-        if a[part] != b[part]:
-            raise InputError(
-                f"some of {what} have {part} labels and some have none, and the descriptors see "
-                f"labels; read them all with the same {part}_labels option"
-            )
-    return {**a, **b}
+        dropped = dict(self._dropped)
+        return Descriptions(rows, dropped, self._labels, certificates, self._examples, self._graphs)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge.descriptors.custom import function_name
 from graphgauge.errors import InputError, check_seed, choice, several
-from graphgauge.evaluation.descriptions import Collector, Descriptions, same_labels
+from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
+from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.evaluation.report import Report, Reports, Score
 from graphgauge.evaluation.sources import Plan, is_one_graph
 from graphgauge.graphs import GraphSet
@@ -19,15 +19,21 @@ from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import interval_ends, subsampled
 from graphgauge.mmd.permutations import check_resamples, joint_pvalue, permuted, pvalues
 from graphgauge.mmd.problem import UNORDERED, Problem, check_sizes
-from graphgauge.protocols import Measure, as_protocol
-from graphgauge.rows import Rows
+from graphgauge.protocols import Measure, Protocol, as_protocol
+from graphgauge.rows import SPARSE_WIDTH, Rows
 from graphgauge.scores.classifier import ClassifierScore, classifier_score
 from graphgauge.scores.definiteness import check_kernel
 from graphgauge.scores.frechet import frechet_distance
 from graphgauge.scores.neighbors import neighbor_scores
-from graphgauge.validity import SBM, VUN, Validity, check_validity, tally
+from graphgauge.settings import function_name
+from graphgauge.validity import SBM, VUN, Certificates, Validity, check_validity, tally
+from graphgauge.validity.isomorphism import certify_with, counted_labels
 
 EXTRAS = ("unique", "neighbors", "frechet", "classifier", "kernel_check")
+
+_TRAINING = "the training set"
+#: The protocols whose ratio is the one in DeFoG's tables.
+_DEFOG = ("spectre", "comm20")
 
 
 class Runs:
@@ -75,7 +81,7 @@ class Evaluator:
         *,
         approximate: Approximate | bool | None = None,
         extras: Iterable[str] = (),
-        labels: bool = False,
+        labels: bool | None = None,
         classifier: Any = None,
         k: int = 5,
     ) -> None:
@@ -88,29 +94,40 @@ class Evaluator:
         self._classifier, self._k = classifier, k
         if validity is not None:
             check_validity(validity)
-        plan = Plan(tuple(chosen.descriptors), examples=self._EXAMPLES, seed=self._estimating.seed)
-        certified = validity is not None or train is not None or "unique" in self._extras or labels
-        self._plan = replace(plan, certified=certified, validity=validity, labels=labels)
-
-        self.reference = plan.describe(reference, "the reference set", executor)
-        check_sizes({"the reference set": len(self.reference)}, chosen.estimator)
+        self._chosen = chosen
+        plan = replace(Plan.of(chosen, labels), examples=self._EXAMPLES, seed=self._estimating.seed)
+        self.reference = plan.describe(reference, REFERENCE, executor)
+        check_sizes({REFERENCE: len(self.reference)}, chosen.estimator)
+        own, _ = supplied_columns(chosen, {REFERENCE: self.reference}, plan.labels)
         fitted = {
             name: Measure(descriptor, kernel.fitted(self.reference[descriptor]))
-            for name, (descriptor, kernel) in chosen.measures.items()
+            for name, (descriptor, kernel) in own.measures.items()
         }
-        #: The protocol, with every width worked out from the reference.
-        self.protocol = replace(chosen, measures=fitted)
+        #: The protocol's columns that the reference supplies, with every width worked out.
+        self.protocol = replace(own, measures=fitted)
+
+        self._plan = replace(plan, descriptors=tuple(own.descriptors), validity=validity)
+        if validity is not None or train is not None or "unique" in self._extras or labels:
+            self._plan = replace(self._plan, certified=tuple(counted_labels(labels)))
         self._train: Descriptions | None = None
         self._baselines: dict[str, Estimate] = {}
         self._train_shares: VUN | None = None
+        #: The training set's certificates, by the kinds of label that they count.
+        self._train_certificates: dict[frozenset[str], list[Certificates]] = {}
         if train is not None:
-            plan = replace(self._plan, examples=0)
-            self._train = plan.describe(train, "the training set", executor)
-            problems = self._problems(self._train, "the training set")
-            self._baselines = dict(zip(problems, self._estimating(list(problems.values()))))
-            if self._train.certificates:
-                self._train_shares = tally(self._train.certificates)
+            self._prepare_training(train)
         self.reset()
+
+    def _prepare_training(self, source: Any) -> None:
+        plan = replace(self._plan, examples=0, keeps_graphs=self._plan.labels is None)
+        self._train = train = plan.describe(source, _TRAINING, self._estimating.executor)
+        problems = self._problems(self._columns(train, _TRAINING)[0], train)
+        self._baselines = dict(zip(problems, self._estimating(list(problems.values()))))
+        if train.certificates:
+            kinds = counted_labels(plan.labels, train.labels)
+            self._train_shares = tally(train.certificates)
+            self._train_certificates[frozenset(self._train_shares.labels)] = train.certificates
+            self._plan = replace(self._plan, certified=tuple(kinds))
 
     def __call__(self, generated: Any) -> Any:
         """The ``Report`` on one set, or ``Reports`` on a dict from model names to sets."""
@@ -148,17 +165,21 @@ class Evaluator:
     def _evaluate(self, generated: Any, name: str) -> Report:
         return self._report(self._describe(generated, name), name)
 
-    def _problems(self, other: Descriptions, name: str) -> dict[str, Problem]:
-        sizes = {"the reference set": len(self.reference), name: len(other)}
-        check_sizes(sizes, self.protocol.estimator)
-        same_labels(self.reference.labelled, other.labelled, "the sets")
+    def _columns(self, other: Descriptions, name: str) -> tuple[Protocol, dict[str, str]]:
+        sets = {REFERENCE: self.reference, name: other}
+        check_sizes({key: len(each) for key, each in sets.items()}, self.protocol.estimator)
+        supplied, left_out = supplied_columns(self._chosen, sets, self._plan.labels)
+        return self.protocol.only(supplied.measures), left_out
+
+    def _problems(self, protocol: Protocol, other: Descriptions) -> dict[str, Problem]:
         return {
             key: Problem(self.reference[descriptor], other[descriptor], kernel)
-            for key, (descriptor, kernel) in self.protocol.measures.items()
+            for key, (descriptor, kernel) in protocol.measures.items()
         }
 
     def _report(self, generated: Descriptions, name: str) -> Report:
-        problems = self._problems(generated, name)
+        protocol, left_out = self._columns(generated, name)
+        problems = self._problems(protocol, generated)
         estimates = dict(zip(problems, self._estimating(list(problems.values()))))
         scores = {key: self._score(key, problems[key], estimates[key]) for key in problems}
         pvalue = None
@@ -173,19 +194,25 @@ class Evaluator:
         sets = {"reference": self.reference, "generated": generated, "train": self._train}
         present = {key: each for key, each in sets.items() if each is not None}
         ratio, ratio_omits = self._ratio(scores)
+        shares = self._shares(generated)
+        inventories = {REFERENCE: self.reference.labels, "the generated set": generated.labels}
+        in_isomorphism = () if shares is None else shares.labels
+        used, passed_over = label_use(protocol, inventories, self._plan.labels, in_isomorphism)
         return Report(
             scores=scores,
-            protocol=self.protocol,
+            protocol=protocol,
+            left_out=left_out,
             sizes={key: len(each) for key, each in present.items()},
             dropped={key: each.dropped for key, each in present.items()},
             ratio=ratio,
             ratio_omits=ratio_omits,
             pvalue=pvalue,
-            shares=self._shares(generated),
+            shares=shares,
             train_shares=self._train_shares,
             classifier=self._classify(problems),
             validity=_validity_name(self._plan.validity),
-            labels=self._plan.labels,
+            labels=used,
+            labels_passed_over=passed_over,
             approximate=self._estimating.approximate,
             resamples=self._resamples,
             seed=self._plan.seed,
@@ -199,7 +226,8 @@ class Evaluator:
             more["interval"] = interval_ends(estimate, values, 0.95)
         if "neighbors" in self._extras:
             more["neighbors"] = neighbor_scores(x, y, k=self._k)
-        if "frechet" in self._extras:
+        # The default's own label columns can be too wide for it, and were not asked for.
+        if "frechet" in self._extras and not (self._chosen.adapts and x.width == SPARSE_WIDTH):
             more["frechet"] = frechet_distance(x, y)
         if "kernel_check" in self._extras:
             pooled = Rows.concat([rows.sample(250, self._plan.seed) for rows in (x, y)])
@@ -220,8 +248,11 @@ class Evaluator:
         # is not positive definite can make a biased one negative, which would reverse the ranking.
         if self.protocol.estimator != "biased" or not self._baselines:
             return None, ()
-        omitted = tuple(key for key, each in self._baselines.items() if round(each.mmd2, 4) <= 0)
-        ratios = [scores[k].mmd2 / b.mmd2 for k, b in self._baselines.items() if k not in omitted]
+        pairs = {key: (scores[key].mmd2, each.mmd2) for key, each in self._baselines.items()}
+        if self.protocol.name in _DEFOG:
+            pairs = {key: (abs(own), round(abs(base), 4)) for key, (own, base) in pairs.items()}
+        omitted = tuple(key for key, (_, base) in pairs.items() if round(base, 4) <= 0)
+        ratios = [own / base for key, (own, base) in pairs.items() if key not in omitted]
         return (sum(ratios) / len(ratios) if ratios else None), omitted
 
     def _shares(self, generated: Descriptions) -> VUN | None:
@@ -229,9 +260,16 @@ class Evaluator:
             if "unique" in self._extras:
                 raise InputError("uniqueness needs the graphs, and these are descriptor rows")
             return None
-        return tally(
-            generated.certificates, None if self._train is None else self._train.certificates
-        )
+        kinds = counted_labels(self._plan.labels, generated.labels)
+        if self._train is None or not self._train.certificates:
+            return tally(generated.certificates)
+        if not self._train.graphs:
+            return tally(generated.certificates, self._train.certificates)
+        # Labels that only the training set has can't count, so it is certified again without them.
+        shared = self._train.labels.present.intersection(kinds)
+        if shared not in self._train_certificates:
+            self._train_certificates[shared] = [certify_with(g, shared) for g in self._train.graphs]
+        return tally(generated.certificates, self._train_certificates[shared])
 
     def _classify(self, problems: dict[str, Problem]) -> ClassifierScore | None:
         if "classifier" not in self._extras and self._classifier is None:
@@ -262,7 +300,7 @@ def evaluate(
     *,
     approximate: Approximate | bool | None = None,
     extras: Iterable[str] = (),
-    labels: bool = False,
+    labels: bool | None = None,
     classifier: Any = None,
     k: int = 5,
 ) -> Any:
@@ -274,7 +312,9 @@ def evaluate(
     - ``train`` adds the baseline, the ratio, uniqueness and novelty.
     - ``protocol`` is a name, a ``Protocol`` or a saved one. ``descriptors`` keeps some of its
       names, or adds descriptors and functions; under ``"default"`` it may name any built-in one.
-    - ``validity`` is as in ``is_valid``. With ``labels``, uniqueness and novelty respect labels.
+    - ``validity`` is as in ``is_valid``.
+    - Labels count wherever the sets have them. ``labels=False`` ignores them, and ``labels=True``
+      insists on them in uniqueness and novelty.
     - ``resamples`` adds permutation p-values and subsampling intervals.
     - ``approximate`` uses a share of the pairs. ``executor`` is a Dask client.
     - ``extras`` adds any of ``"unique"``, ``"neighbors"`` (with ``k``), ``"frechet"``,

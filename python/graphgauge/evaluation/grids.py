@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from graphgauge._core import mmd as core
-from graphgauge.descriptors import Clustering, Descriptor, Spectral
-from graphgauge.errors import InputError, positive, several
-from graphgauge.kernels import Kernel
+from graphgauge.descriptors import Descriptor
+from graphgauge.errors import InputError, positive, several, whole
+from graphgauge.kernels import Gaussian, Kernel
 from graphgauge.rows import Rows
 
 BINS = (10, 20, 50, 100, 200)
@@ -20,12 +19,10 @@ _REACH = 30
 
 def rebinned(descriptor: Descriptor, bins: Iterable[int]) -> list[Descriptor]:
     """The descriptor at each bin count, or alone if it has no bins."""
-    if isinstance(descriptor, (Clustering, Spectral)):
-        variants = {each.bins: each for each in (replace(descriptor, bins=n) for n in bins)}
-        if not variants:
-            raise InputError("bins is empty; give at least one bin count")
-        return [variants[count] for count in sorted(variants)]
-    return [descriptor]
+    counts = sorted({whole("bins", count, 1) for count in bins})
+    if not counts and bins_of(descriptor) is not None:
+        raise InputError("bins is empty; give at least one bin count")
+    return list(dict.fromkeys(map(descriptor.with_bins, counts))) or [descriptor]
 
 
 def bins_of(descriptor: Descriptor) -> int | None:
@@ -35,7 +32,8 @@ def bins_of(descriptor: Descriptor) -> int | None:
 def widths(kernel: Kernel, sets: Sequence[Rows]) -> list[float]:
     """Round values of σ that span the distances within each of ``sets``."""
     scaling = getattr(kernel, "distance_scaling", 1.0)
-    found = [core.typical_distance(rows.merged, kernel.spec(rows.width)) / scaling for rows in sets]
+    measuring = kernel if kernel.in_core else Gaussian()
+    found = [core.typical_distance(r.merged, measuring.spec(r.width)) / scaling for r in sets]
     typical = [distance for distance in found if distance > 0] or [1.0]
     low, high = min(typical) / _REACH, max(typical) * _REACH
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
@@ -46,8 +44,3 @@ def widths(kernel: Kernel, sets: Sequence[Rows]) -> list[float]:
 def given_widths(sigmas: Any) -> list[float]:
     """The user's own grid, which is empty if the data is to decide."""
     return sorted({positive("a sigma", sigma) for sigma in several(sigmas)})
-
-
-def at_widths(kernel: Any, sigmas: Iterable[float]) -> list[Kernel]:
-    """The kernel at each width."""
-    return [replace(kernel, sigma=sigma) for sigma in sigmas]

@@ -21,8 +21,9 @@ def write_report(result: Presented, path: PathLike, winners: Figure | None = Non
     if winners is not None:
         blocks += [
             Heading("Which model wins at each setting"),
-            "Each cell has the colour of the model with the lowest MMD² at that width and bin "
-            "count. A panel of one colour is a ranking that no choice of settings overturns.",
+            "A cell has a model's colour if, at that width and bin count, the model is closer "
+            "than every other beyond noise. Grey cells have no winner. Two colours in one row "
+            "are a ranking that the choice of settings can overturn.",
             winners,
         ]
     blocks += _curves(next(iter(result.runs.values()))[0].protocol)
@@ -42,6 +43,8 @@ def write_report(result: Presented, path: PathLike, winners: Figure | None = Non
 
 def write_selection(selection: Selection, path: PathLike) -> None:
     curves = [] if selection.protocol is None else _curves(selection.protocol)
+    if selection.settings["protocols"]:
+        curves = [Heading("How each protocol follows a perturbation"), selection.plot_curves()]
     blocks = [selection.summary(), *curves, Heading("All candidates"), selection.summary(True)]
     write_page(path, "Choosing a protocol by perturbation", blocks)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphgauge._types import Floats
-from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, Spectral
+from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, Size, Spectral
 from graphgauge.errors import InputError, whole
 from graphgauge.evaluation.grids import bins_of
 from graphgauge.evaluation.tables import title_of
@@ -20,6 +20,7 @@ from graphgauge.scores.columns import select_columns
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from graphgauge.evaluation.candidates import Candidate
     from graphgauge.evaluation.descriptions import Descriptions
     from graphgauge.evaluation.report import Report
     from graphgauge.evaluation.stability import Stability, WinnerMap
@@ -60,7 +61,12 @@ def _legend(figure: Figure, handles: list[Any]) -> None:
 
 
 def descriptors(runs: Mapping[str, Sequence[Report]]) -> Figure:
-    measures, sets = next(iter(runs.values()))[0].protocol.measures, _sets(runs)
+    sets = _sets(runs)
+    measures = {
+        name: measure
+        for name, measure in next(iter(runs.values()))[0].protocol.measures.items()
+        if all(measure.descriptor in each.rows for _, _, each in sets)
+    }
     figure, grid = _wrapped(len(measures), "Mean descriptors of each set", (4.6, 2.7))
     for axes, (name, (descriptor, _)) in zip(grid, measures.items()):
         positions, label, matrices = _profile(descriptor, [each[descriptor] for _, _, each in sets])
@@ -76,6 +82,10 @@ def descriptors(runs: Mapping[str, Sequence[Report]]) -> Figure:
         axes.set_xlabel(label, fontsize=9)
         histogram = isinstance(descriptor, (Degree, Clustering, Spectral))
         axes.set_ylabel("share" if histogram else "mean", fontsize=9)
+        if isinstance(descriptor, Size):
+            axes.set_xticks(positions, ["nodes", "edges"])
+            axes.set(xlabel="", xlim=(-0.3, 1.3))
+            continue
         if isinstance(descriptor, Orbit):
             axes.set_yscale("symlog", linthresh=0.1)
         if not isinstance(descriptor, (Clustering, Spectral)):
@@ -144,37 +154,30 @@ def graphs(runs: Mapping[str, Sequence[Report]], count: int) -> Figure:
     return figure
 
 
-def winners(stability: Stability, protocol: Protocol) -> Figure:
-    rows = len(protocol.measures)
-    columns = max(
-        sum(each.descriptor == name for each in stability.maps) for name in protocol.measures
-    )
-    heights = [
-        max(1.6, *(len(m.bins) for m in stability.maps if m.descriptor == n))
-        for n in protocol.measures
-    ]
-    size = (9.6 / max(columns, 2), 0.85 + 0.2 * sum(heights) / rows + 0.4 / rows)
-    figure, grid = panels(rows, columns, size=size)
+def winners(stability: Stability) -> Figure:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    rows: dict[str, list[WinnerMap]] = {}
+    for each in stability.maps:
+        rows.setdefault(each.descriptor, []).append(each)
+    columns = max(map(len, rows.values()))
+    heights = [max(1.6, len(maps[0].bins)) for maps in rows.values()]
+    size = (9.6 / max(columns, 2), 0.85 + (0.2 * sum(heights) + 0.4) / len(rows))
+    figure, grid = panels(len(rows), columns, size=size)
     figure.set_label("Which model wins at each setting")
     grid[0, 0].get_gridspec().set_height_ratios(heights)
-    for row, (name, (descriptor, kernel)) in zip(grid, protocol.measures.items()):
-        maps = [each for each in stability.maps if each.descriptor == name]
+    if all(maps[0].sigmas == [None] for maps in rows.values()):
+        grid[0, 0].get_gridspec().set_width_ratios([0.3, *[1] * (columns - 1)])
+    for row, maps in zip(grid, rows.values()):
         for unused in row[len(maps) :]:
             unused.set_visible(False)
         for axes, each in zip(row, maps):
             _draw_map(axes, each)
-            sigma = getattr(kernel, "sigma", 0)
-            if each.kernel == type(kernel).__name__ and each.sigmas[0] <= sigma <= each.sigmas[-1]:
-                at = np.interp(np.log(sigma), np.log(each.sigmas), range(len(each.sigmas)))
-                axes.plot(at, each.bins.index(bins_of(descriptor)), **_STAR)
-    from matplotlib.lines import Line2D
-    from matplotlib.patches import Patch
-
     handles: list[Any] = [
         Patch(color=color(i), label=literal(m)) for i, m in enumerate(stability.shares)
     ]
-    if any((each.winners < 0).any() for each in stability.maps):
-        handles.append(Patch(color=_TIE, label="tie"))
+    handles.append(Patch(color=_TIE, label="no winner beyond noise"))
     _legend(figure, [*handles, Line2D([], [], label="the protocol", **_STAR)])
     return figure
 
@@ -195,13 +198,16 @@ def _draw_map(axes: Any, winners: WinnerMap) -> None:
     edges = np.arange(len(winners.sigmas) + 1) - 0.5, np.arange(len(winners.bins) + 1) - 0.5
     axes.pcolormesh(*edges, tints[winners.winners], edgecolors="white", linewidth=0.4)
     axes.spines[:].set_visible(False)
-    decades = [i for i, sigma in enumerate(winners.sigmas) if f"{sigma:e}".startswith("1.000")]
-    ticks = decades if len(decades) > 1 else list(range(len(winners.sigmas)))
-    ticks = ticks[:: -(-len(ticks) // 7)]
-    axes.set_xticks(ticks, [f"{winners.sigmas[i]:g}" for i in ticks])
+    if winners.own is not None:
+        axes.plot(*winners.own[::-1], **_STAR)
+    sigmas = [sigma for sigma in winners.sigmas if sigma is not None]
+    decades = [i for i, sigma in enumerate(sigmas) if f"{sigma:e}".startswith("1.000")]
+    ticks = decades if len(decades) > 1 else list(range(len(sigmas)))
+    ticks = ticks[:: len(ticks) // 8 + 1]
+    axes.set_xticks(ticks, [f"{sigmas[i]:.3g}" for i in ticks])
     counts = [str(count) for count in winners.bins if count is not None]
     axes.set_yticks(range(len(counts)), counts)
-    axes.set_xlabel("σ", fontsize=9, labelpad=1)
+    axes.set_xlabel("σ" if sigmas else "", fontsize=9, labelpad=1)
     axes.set_ylabel("bins" if counts else "", fontsize=9)
     axes.set_title(literal(f"{title_of(winners.descriptor)}, {winners.kernel}"), fontsize=10)
 
@@ -232,4 +238,28 @@ def curves(protocol: Protocol) -> Figure | None:
         axes.set_xlabel("level", fontsize=9)
         axes.set_ylabel("MMD² / its largest value", fontsize=9)
     _legend(figure, list(lines.values()))
+    return figure
+
+
+def rival_curves(candidates: Sequence[Candidate], settings: Mapping[str, Any]) -> Figure:
+    """A panel for each perturbation and descriptor, with a curve for each protocol."""
+    names = list(dict.fromkeys(each.name for each in candidates))
+    kinds, sources = settings["perturbations"], [*settings["protocols"], None]
+    figure, grid = panels(len(kinds), len(names), size=(2.5, 1.9 + 0.5 / len(kinds)))
+    figure.set_label("MMD² against the level of perturbation, by protocol")
+    lines = {}
+    for each in candidates:
+        index = sources.index(each.protocol)
+        for axes, values in zip(grid[:, names.index(each.name)], each._curves.mean(axis=1)):
+            scaled = values / (np.abs(values).max() or 1)
+            style = {"color": color(index), "markersize": 3, "zorder": 9 - index}
+            label = literal(each.protocol or "selected")
+            (lines[index],) = axes.plot(settings["levels"], scaled, ".-", label=label, **style)
+    for axes, name in zip(grid[0], names):
+        axes.set_title(literal(title_of(name)), fontsize=10)
+    for axes, kind in zip(grid[:, 0], kinds):
+        axes.set_ylabel(f"{literal(kind)}\nMMD² / its largest", fontsize=9)
+    for axes in grid[-1]:
+        axes.set_xlabel("level", fontsize=9)
+    _legend(figure, [lines[index] for index in sorted(lines)])
     return figure

@@ -96,9 +96,12 @@ class Report(Presented, Result):
     scores: dict[str, Score]
     #: The protocol, with every width worked out.
     protocol: Protocol
+    #: The default protocol's columns that these sets could not supply, and why.
+    left_out: dict[str, str]
     #: The graphs with nodes in the ``reference``, ``generated`` and ``train`` sets.
     sizes: dict[str, int]
-    #: For each set, its ``self_loops``, ``repeated_edges`` and ``empty_graphs``.
+    #: For each set, its ``self_loops``, ``repeated_edges``, ``empty_graphs`` and any
+    #: ``one_way_entries`` of matrices.
     dropped: dict[str, dict[str, int]]
     #: The mean of MMD² / baseline. It needs a training set and a biased protocol.
     ratio: float | None
@@ -111,7 +114,10 @@ class Report(Presented, Result):
     train_shares: VUN | None = field(compare=False)
     classifier: ClassifierScore | None
     validity: str | None
-    labels: bool
+    #: For ``"node"`` and ``"edge"``, the figures that used such labels, if any did.
+    labels: dict[str, list[str]]
+    #: For labels that the sets have and no figure used, the reason.
+    labels_passed_over: dict[str, str]
     approximate: Approximate | None
     resamples: int
     seed: int

@@ -6,29 +6,31 @@ The method is that of O'Bray, Horn, Rieck and Borgwardt (ICLR 2022).
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from graphgauge import progress
 from graphgauge._core import __version__
-from graphgauge._types import Floats, PathLike
+from graphgauge._types import PathLike
 from graphgauge.descriptors import Descriptor, catalog
 from graphgauge.errors import InputError, check_seed, choice, several, share, whole
 from graphgauge.evaluation import candidates, grids, pages, plots
 from graphgauge.evaluation.candidates import Candidate
-from graphgauge.evaluation.sources import sample_graphs
+from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.tables import title_of
-from graphgauge.graphs import GraphSet
-from graphgauge.kernels import Energy, Gaussian, Kernel, Laplacian, Linear
-from graphgauge.mmd.sweep import sweep
+from graphgauge.evaluation.trials import (
+    LEAST_GRAPHS,
+    Perturbations,
+    Trial,
+    named_perturbations,
+    usable_graphs,
+)
+from graphgauge.graphs.inventory import Inventory
+from graphgauge.kernels import KINDS, Kernel, as_kernel
 from graphgauge.output.table import Cell, Table
-from graphgauge.perturbations import PERTURBATIONS, perturb
-from graphgauge.protocols import Protocol, as_protocol
-from graphgauge.results import Result, plain
-from graphgauge.rows import Rows
+from graphgauge.protocols import Measure, Protocol, as_protocol, by_name
+from graphgauge.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,12 +38,8 @@ if TYPE_CHECKING:
 LEVELS = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 NO_SETTING = "no informative setting"
 
-_KERNELS: dict[str, Kernel] = {k.name: k for k in (Gaussian(), Laplacian(), Energy(), Linear())}
-_LEAST_GRAPHS = 8
-#: Further halvings of the unperturbed graphs, which show how much MMD² varies by chance.
-_NULL_SPLITS = 20
-#: The node pairs of all graphs in use, which add_edges turns into edges.
-_MOST_PAIRS = 50_000_000
+#: Beside each descriptor's default kernel, these families are searched unless others are named.
+_SEARCHED = ("default", "gaussian", "laplacian", "energy", "linear")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,16 +57,23 @@ class Selection(Result):
 
     def summary(self, all_candidates: bool = False) -> Table:
         """The chosen settings as a printable table, or every candidate."""
-        listed = [(c.name, c) for c in self.table] if all_candidates else self.chosen.items()
+        compared = bool(self.settings["protocols"])
+        if all_candidates:
+            listed: list[tuple[str, Candidate | None]] = [(c.name, c) for c in self.table]
+        else:
+            shown = [c for c in self.table if c.protocol or c is self.chosen[c.name]]
+            names = {each.name for each in shown}
+            flat = [(name, None) for name in self.chosen if name not in names]
+            listed = [*((each.name, each) for each in shown), *flat]
+            listed.sort(key=lambda entry: list(self.chosen).index(entry[0]))
         rows: list[list[Cell]] = []
         for name, each in listed:
             if each is None:
                 rows.append([title_of(name), None, NO_SETTING, None, None, None, None])
-            else:
-                figures = each.correlation, each.stability, each.sensitivity, each.cost
-                rows.append(
-                    [title_of(name), grids.bins_of(each.descriptor), str(each.kernel), *figures]
-                )
+                continue
+            figures = each.correlation, each.stability, each.sensitivity, each.cost
+            kernel = f"{each.protocol}: {each.kernel}" if each.protocol else str(each.kernel)
+            rows.append([title_of(name), grids.bins_of(each.descriptor), kernel, *figures])
         used, of = self.settings["graphs"], self.settings["reference_graphs"]
         sample = (
             f"{used:,} reference graphs"
@@ -93,10 +98,17 @@ class Selection(Result):
             "Sensitivity",
             "Cost",
         ]
-        return Table(columns, rows, "Candidates" if all_candidates else "Selected settings", notes)
+        title = "Candidates" if all_candidates or compared else "Selected settings"
+        return Table(columns, rows, title, notes)
 
     def plot_curves(self) -> Figure:
-        """MMD² against the level of each perturbation, for each chosen setting."""
+        """MMD² against the level of each perturbation, for each chosen setting.
+
+        If protocols were compared, their curves stand side by side.
+        """
+        if self.settings["protocols"]:
+            shown = [c for c in self.table if c.protocol or c is self.chosen[c.name]]
+            return plots.rival_curves(shown, self.settings)
         if self.protocol is None:
             raise InputError(f"there is nothing to plot: every descriptor has {NO_SETTING}")
         figure = plots.curves(self.protocol)
@@ -114,11 +126,12 @@ class Selection(Result):
 def select(
     reference: Any,
     *,
+    protocol: Any = None,
     descriptors: Any = None,
-    perturbations: str | Iterable[str] | None = None,
+    perturbations: Perturbations | None = None,
     levels: Iterable[float] = LEVELS,
     correlation: str = "pearson",
-    kernels: Iterable[str] = tuple(_KERNELS),
+    kernels: Any = None,
     bins: Iterable[int] = grids.BINS,
     sigmas: Iterable[float] | None = None,
     repeats: int = 3,
@@ -128,9 +141,30 @@ def select(
     """For each descriptor, find the setting whose MMD² best follows the size of a perturbation.
 
     In each repeat, the reference is halved at random, and one half is perturbed at each level and
-    compared with the other. ``perturbations`` defaults to all that the descriptors can see, and
-    ``sigmas`` to a wide logarithmic grid. ``correlation`` is ``"pearson"`` or ``"spearman"``. A
-    reference of more than ``max_graphs`` is subsampled.
+    compared with the other.
+
+    Args:
+        reference: The graphs, as in ``evaluate``.
+        protocol: One or several protocols, whose settings are tried as they are. There is then no
+            search, unless ``kernels`` asks for one.
+        descriptors: As in ``evaluate``; by default those of the default protocol.
+        perturbations: Names, functions of ``(graphs, level, seed)`` that return graphs, or a dict
+            of either. By default, all built-in ones that the descriptors can see.
+        levels: The sizes of the perturbations, from 0 to 1.
+        correlation: ``"pearson"`` or ``"spearman"``.
+        kernels: A name or a class is tried at every σ; a kernel or a function as it is.
+            ``"default"`` is each descriptor's default kernel.
+        bins: The bin counts to search.
+        sigmas: The widths to search; by default a wide logarithmic grid.
+        repeats: The random halvings.
+        max_graphs: A larger reference is subsampled.
+        seed: Seeds the halvings and the perturbations.
+
+    Returns:
+        The chosen protocol, with every candidate and its curves.
+
+    Raises:
+        InputError: If the reference has fewer than 8 graphs, or an option is wrong.
 
     >>> import graphgauge as gg
     >>> trees = gg.datasets.tree(40, nodes=20)
@@ -139,36 +173,54 @@ def select(
     >>> selection.chosen["degree"].correlation > 0.98, selection.chosen["clustering"]
     (True, None)
     """
-    measures = as_protocol("default", descriptors).measures
-    counts = several(bins)
-    variants = {name: grids.rebinned(each.descriptor, counts) for name, each in measures.items()}
-    families = [_KERNELS[choice("a kernel", name, _KERNELS)] for name in _names(kernels, "kernels")]
+    rivals = [_restricted(each, descriptors) for each in several(protocol)]
+    if kernels is None:
+        kernels = () if rivals else _SEARCHED
+    families = [_family(each) for each in several(kernels)]
+    if not families and not rivals:
+        raise InputError("kernels is empty; name at least one")
     grid = grids.given_widths(sigmas)
     steps = sorted({0.0, *(share("a level", level) for level in several(levels))})
     if len(steps) < 3:
         raise InputError("a correlation needs at least two levels above 0")
     choice("correlation", correlation, ("pearson", "spearman"))
     repeats, seed = whole("repeats", repeats, 1, 100), check_seed(seed)
-    wanted = [variant for each in variants.values() for variant in each]
-    graphs, total = _usable(reference, whole("max_graphs", max_graphs, _LEAST_GRAPHS), seed)
-    if perturbations is None and all(isinstance(each, catalog.STRUCTURAL) for each in wanted):
-        graphs = graphs.drop_labels()
-    kinds = _perturbations(perturbations, graphs)
+    graphs, total = usable_graphs(reference, whole("max_graphs", max_graphs, LEAST_GRAPHS), seed)
 
-    trial = _Trial(graphs, wanted, kinds, steps, repeats, seed)
-    table: list[Candidate] = []
-    chosen: dict[str, Candidate | None] = {}
-    with progress.stage("candidates", len(wanted)):
-        for name, descriptors_of_name in variants.items():
-            own = []
-            for descriptor in descriptors_of_name:
-                with progress.stage(name):
-                    own += trial.candidates(name, descriptor, families, grid, correlation)
-                progress.advance(1)
-            chosen[name] = candidates.best(own)
-            table += sorted(own, key=lambda each: -(each.correlation or -math.inf))
+    labels = Inventory.of(graphs)
+    #: For each column and descriptor, the protocols' kernels by their names.
+    fixed: dict[tuple[str, Descriptor], list[tuple[str, Kernel]]] = {}
+    for rival in rivals:
+        for name, (descriptor, kernel) in _supplied(rival, labels).items():
+            fixed.setdefault((name, descriptor), []).append((rival.name, kernel))
+    searched = []
+    if families:
+        for name, (descriptor, _) in _supplied(as_protocol("default", descriptors), labels).items():
+            searched += [(name, each) for each in grids.rebinned(descriptor, several(bins))]
+    places = list(dict.fromkeys([*searched, *fixed]))
+    wanted = [descriptor for _, descriptor in places]
+    if perturbations is None and all(type(each) in catalog.STRUCTURAL for each in wanted):
+        graphs = graphs.drop_labels()
+    trial = Trial(graphs, wanted, named_perturbations(perturbations, graphs), steps, repeats, seed)
+
+    found: dict[str, list[Candidate]] = {name: [] for name, _ in places}
+    with progress.stage("candidates", len(places)):
+        for name, descriptor in places:
+            tried: list[tuple[str | None, Kernel]] = list(fixed.get((name, descriptor), ()))
+            if (name, descriptor) in searched:
+                tried += [(None, k) for f in families for k in _members(f, descriptor, trial, grid)]
+            with progress.stage(name):
+                found[name] += candidates.of_trial(trial, name, descriptor, tried, correlation)
+            progress.advance(1)
+    chosen = {name: candidates.best(own) for name, own in found.items()}
+    table = [
+        candidate
+        for own in found.values()
+        for candidate in sorted(own, key=lambda each: -(each.correlation or -math.inf))
+    ]
     settings = {
-        "perturbations": kinds,
+        "protocols": [rival.name for rival in rivals],
+        "perturbations": trial.kinds,
         "levels": steps,
         "correlation": correlation,
         "repeats": repeats,
@@ -180,127 +232,44 @@ def select(
     return Selection(_protocol(chosen, settings), chosen, table, settings)
 
 
-class _Trial:
-    """The rows of the reference, and of every perturbed half of it."""
-
-    def __init__(
-        self,
-        graphs: GraphSet,
-        descriptors: Sequence[Descriptor],
-        kinds: Sequence[str],
-        levels: Sequence[float],
-        repeats: int,
-        seed: int,
-    ) -> None:
-        random = np.random.default_rng(seed)
-        orders = (random.permutation(len(graphs)) for _ in range(repeats + _NULL_SPLITS))
-        self.halves = [np.array_split(order, 2) for order in orders]
-        self.kinds, self.levels = kinds, levels
-        self.reference = catalog.describe_together(graphs, descriptors)
-        #: For each repeat, the rows of each perturbation at each level, one after another.
-        self.perturbed: list[list[dict[Descriptor, Rows]]] = [[] for _ in range(repeats)]
-        with progress.stage("perturbing", repeats * len(kinds) * len(levels)):
-            for described, (_, moved) in zip(self.perturbed, self.halves):
-                half = graphs[moved]
-                untouched = {each: rows[moved] for each, rows in self.reference.items()}
-                for kind, level in ((kind, level) for kind in kinds for level in levels):
-                    if level == 0:
-                        # Even add_nodes must leave level 0 alone, or it would be no null.
-                        described.append(untouched)
-                    else:
-                        changed = perturb(half, kind, level, seed=int(random.integers(2**63)))
-                        described.append(catalog.describe_together(changed, descriptors))
-                    progress.advance(1)
-
-    def candidates(
-        self,
-        name: str,
-        descriptor: Descriptor,
-        families: Sequence[Kernel],
-        sigmas: Sequence[float] | None,
-        method: str,
-    ) -> list[Candidate]:
-        rows = self.reference[descriptor]
-        farthest = self.perturbed[0][len(self.levels) - 1 :: len(self.levels)]
-        spans = [rows, *(Rows.concat([rows, each[descriptor]]) for each in farthest)]
-        kernels: list[Kernel] = []
-        for family in families:
-            if hasattr(family, "sigma"):
-                kernels += grids.at_widths(family, sigmas or grids.widths(family, spans))
-            else:
-                kernels.append(family)
-
-        def against(fixed: Any, others: list[Rows]) -> Floats:
-            return sweep(rows[fixed], others, kernels, "unbiased")
-
-        values = [
-            against(fixed, [each[descriptor] for each in described])
-            for described, (fixed, _) in zip(self.perturbed, self.halves)
-        ]
-        shape = len(values), len(self.kinds), len(self.levels), len(kernels)
-        curves = np.reshape(values, shape).transpose(3, 1, 0, 2)
-        null = np.vstack([against(fixed, [rows[moved]]) for fixed, moved in self.halves]).T
-        cost = len(rows.arrays[1]) / len(rows)
-        found = []
-        for kernel, own, *figures in zip(
-            kernels, curves, *candidates.judge(curves, null, self.levels, method)
-        ):
-            correlation, stability, sensitivity = candidates.summary(*figures)
-            by_kind = dict(zip(self.kinds, plain(figures[0])))
-            found.append(
-                Candidate(
-                    name,
-                    descriptor,
-                    kernel,
-                    correlation,
-                    by_kind,
-                    stability,
-                    sensitivity,
-                    cost,
-                    own,
-                )
-            )
-        return found
+def _restricted(given: Any, descriptors: Any) -> Protocol:
+    """A protocol with those of ``descriptors`` that it has, since rivals have different ones."""
+    protocol = as_protocol(given)
+    if descriptors is None or protocol.adapts:
+        return as_protocol(protocol, descriptors)
+    own = {name: each for name, each in by_name(descriptors).items() if name in protocol.measures}
+    return as_protocol(protocol, own or descriptors)
 
 
-def _names(given: str | Iterable[str], what: str) -> list[str]:
-    names = list(dict.fromkeys(several(given)))
-    if not names:
-        raise InputError(f"{what} is empty; name at least one")
-    return names
+def _supplied(protocol: Protocol, labels: Inventory) -> dict[str, Measure]:
+    if not protocol.adapts:
+        for descriptor in protocol.descriptors:
+            check_labels_were_read(descriptor, labels, None)
+        return protocol.measures
+    return {
+        name: measure
+        for name, measure in protocol.measures.items()
+        if measure.descriptor.needs_labels is None or labels.varies(measure.descriptor.needs_labels)
+    }
 
 
-def _perturbations(given: str | Iterable[str] | None, graphs: GraphSet) -> list[str]:
-    if given is not None:
-        return [
-            choice("a perturbation", kind, PERTURBATIONS) for kind in _names(given, "perturbations")
-        ]
-    labels = {"relabel_nodes": graphs.arrays[3], "relabel_edges": graphs.arrays[4]}
-    # Changing a label takes another label to change it to.
-    return [
-        kind
-        for kind in PERTURBATIONS
-        if kind not in labels or len(np.unique(labels[kind])) > 1  # type: ignore[arg-type]
-    ]
+def _family(given: Any) -> Kernel | type[Kernel] | None:
+    """A class to try at every σ, a kernel to try as it is, or ``None`` for the default one."""
+    if isinstance(given, str):
+        return KINDS.get(choice("a kernel", given, ["default", *KINDS]))
+    return given if isinstance(given, type) and issubclass(given, Kernel) else as_kernel(given)
 
 
-def _usable(reference: Any, most: int, seed: int) -> tuple[GraphSet, int]:
-    """As many graphs with nodes as the limits allow, and how many the reference has."""
-    graphs, total = sample_graphs(reference, "the reference set", most, seed)
-    if total < _LEAST_GRAPHS:
-        raise InputError(
-            f"select needs at least {_LEAST_GRAPHS} reference graphs with nodes, not {total}"
-        )
-    pairs = float(np.mean(graphs.num_nodes.astype(float) ** 2)) / 2
-    fitting = int(_MOST_PAIRS / pairs)
-    if fitting < _LEAST_GRAPHS:
-        raise InputError(
-            f"select takes graphs of up to about {math.isqrt(2 * _MOST_PAIRS // _LEAST_GRAPHS):,} "
-            f"nodes, which add_edges makes complete, and these have about {(2 * pairs) ** 0.5:,.0f}"
-        )
-    return (
-        graphs if fitting >= len(graphs) else sample_graphs(graphs, "", fitting, seed)[0]
-    ), total
+def _members(
+    family: Kernel | type[Kernel] | None, descriptor: Descriptor, trial: Trial, sigmas: list[float]
+) -> list[Kernel]:
+    if not isinstance(family, type):
+        return [family or descriptor.default_kernel]
+    kernel = family()
+    if not hasattr(kernel, "sigma"):
+        return [kernel]
+    widths = sigmas or grids.widths(kernel, trial.spans(descriptor))
+    return [kernel.at_width(sigma) for sigma in widths]
 
 
 def _protocol(chosen: dict[str, Candidate | None], settings: dict[str, Any]) -> Protocol | None:

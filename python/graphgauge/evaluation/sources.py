@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from numbers import Number
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 
 from graphgauge import progress, storage
 from graphgauge._types import PathLike
-from graphgauge.descriptors import Degree, Descriptor, catalog
+from graphgauge.descriptors import Descriptor, Size, catalog
 from graphgauge.errors import InputError
+from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
-from graphgauge.executors import check_executor, run_in_order
+from graphgauge.executors import check_executor, in_background, run_in_order
 from graphgauge.graphs import GraphSet, as_graphs
-from graphgauge.protocols import as_protocol
+from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
+from graphgauge.protocols import Protocol, as_protocol
 from graphgauge.readers import read_graphs
-from graphgauge.validity import Validity, certify
+from graphgauge.validity import Validity
+from graphgauge.validity.isomorphism import certify_with
 
 #: Up to this many items of a stream are described together, if each has only a few graphs.
 _GATHERED, _FEW = 512, 16
@@ -49,11 +54,17 @@ class Shards:
 class _File:
     path: str
     options: dict[str, Any]
+    started: Future[GraphSet | Descriptions] | None = None
 
     def read(self) -> GraphSet | Descriptions:
+        if self.started is not None:
+            return self.started.result()
         if storage.stored_kind(self.path) == KIND:
             return Descriptions.load(self.path)
         return read_graphs(self.path, **self.options)
+
+
+_Batch = Union[GraphSet, Descriptions, _File]
 
 
 @dataclass(frozen=True)
@@ -61,30 +72,45 @@ class Plan:
     """What to keep of each batch. It travels to workers with the batch."""
 
     descriptors: tuple[Descriptor, ...]
-    #: Whether to keep certificates of isomorphism, and verdicts if there is a ``validity``.
-    certified: bool = False
+    #: Whether descriptors that a batch cannot supply are left out, and not refused.
+    adapts: bool = False
+    #: Whether labels count; ``None`` for wherever there are any.
+    labels: bool | None = None
+    #: The kinds of label that certificates of isomorphism count, or ``None`` to make none.
+    certified: tuple[str, ...] | None = None
     validity: Validity | None = None
-    labels: bool = False
+    keeps_graphs: bool = False
     examples: int = 0
     seed: int = 0
+
+    @classmethod
+    def of(cls, protocol: Protocol, labels: bool | None = None) -> Plan:
+        """The plan that gives a protocol its rows."""
+        return cls(tuple(protocol.descriptors), protocol.adapts, check_labels_option(labels))
 
     def describe(
         self, source: Any, name: str, executor: Any = None, first_batch: int = 0
     ) -> Descriptions:
         """The descriptions of a whole set, which messages call ``name``."""
-        batches = enumerate(_batches(source, split=executor is not None), first_batch)
-        tasks = ((batch, number) for number, batch in batches)
+        batches = _batches(source, split=executor is not None)
+        tasks = ((batch, number) for number, batch in enumerate(batches, first_batch))
         collector = Collector()
         try:
             with progress.stage(name, len(source.paths) if isinstance(source, Shards) else None):
                 for part in run_in_order(executor, self._of_batch, tasks):
-                    collector.add(part)
+                    collector.add(self._with_own_keys(part))
                     progress.advance(1)
         except InputError as cause:
             raise InputError(f"{name}: {cause}") from None
         return collector.result() if collector.batches else self._of_graphs(GraphSet([]), 0)
 
-    def _of_batch(self, batch: GraphSet | Descriptions | _File, number: int) -> Descriptions:
+    def _with_own_keys(self, part: Descriptions) -> Descriptions:
+        """A user's descriptor need not equal the copy of it that comes back from a worker."""
+        if self.adapts:
+            return part
+        return replace(part, rows=dict(zip(dict.fromkeys(self.descriptors), part.rows.values())))
+
+    def _of_batch(self, batch: _Batch, number: int) -> Descriptions:
         with progress.stage("reading"):
             contents = batch.read() if isinstance(batch, _File) else batch
         try:
@@ -98,33 +124,44 @@ class Plan:
     def _of_rows(self, described: Descriptions) -> Descriptions:
         if self.validity is not None:
             raise InputError("validity needs the graphs, and these are descriptor rows")
-        rows = {descriptor: described[descriptor] for descriptor in self.descriptors}
-        return replace(
-            described, rows=rows, labelled=described.labelled if self._sees_labels else {}
-        )
+        wanted = self._supplied(described.labels)
+        if self.adapts:
+            wanted = [each for each in wanted if each in described.rows] or wanted
+        seen = {kind for descriptor in wanted for kind in descriptor.sees_labels}
+        if self.labels is False and seen & described.labels.present:
+            raise InputError(
+                "labels=False needs the graphs, since these rows were made with labels"
+            )
+        return replace(described, rows={each: described[each] for each in wanted})
 
     def _of_graphs(self, graphs: GraphSet, number: int) -> Descriptions:
         has_nodes = graphs.num_nodes > 0
         kept = graphs if has_nodes.all() else graphs[has_nodes]
         dropped = {**graphs.dropped, "empty_graphs": len(graphs) - len(kept)}
-        labelled = {}
-        if self._sees_labels and len(kept):
-            labelled["node"] = kept.has_node_labels
-            if kept.num_edges.any():
-                labelled["edge"] = kept.has_edge_labels
+        labels = Inventory.of(kept)
+        wanted = self._supplied(labels)
         certificates = examples = None
-        if self.certified:
-            certificates = [certify(graphs, self.validity, labels=self.labels, seed=self.seed)]
+        if self.certified is not None:
+            certificates = [certify_with(graphs, self.certified, self.validity, self.seed)]
+        if self.labels is False:
+            kept = kept.drop_labels()
         if self.examples:
             keys = np.random.default_rng([self.seed, number]).random(len(kept))
             examples = Examples.of(kept, keys, self.examples)
-        rows = catalog.describe_together(kept, self.descriptors)
-        in_order = {descriptor: rows[descriptor] for descriptor in self.descriptors}
-        return Descriptions(in_order, dropped, labelled, certificates, examples)
+        rows = catalog.describe_together(kept, wanted)
+        held = (graphs,) if self.keeps_graphs and labels.present else ()
+        return Descriptions(
+            {d: rows[d] for d in wanted}, dropped, labels, certificates, examples, held
+        )
 
-    @property
-    def _sees_labels(self) -> bool:
-        return any(isinstance(descriptor, catalog.LABELLED) for descriptor in self.descriptors)
+    def _supplied(self, labels: Inventory) -> list[Descriptor]:
+        """The descriptors to compute for graphs with these labels."""
+        if self.adapts:
+            lacking = LABEL_KINDS if self.labels is False else labels.absent
+            return [each for each in self.descriptors if each.needs_labels not in lacking]
+        for descriptor in self.descriptors:
+            check_labels_were_read(descriptor, labels, self.labels)
+        return list(self.descriptors)
 
 
 def describe(
@@ -137,27 +174,40 @@ def describe(
 
     >>> import graphgauge as gg
     >>> gg.describe(gg.datasets.planar(100, seed=seed) for seed in range(3))
-    <Descriptions: 300 graphs; degree, clustering, orbit, spectral>
+    <Descriptions: 300 graphs; size, degree, clustering, orbit, spectral>
     """
-    plan = Plan(tuple(as_protocol(protocol, descriptors).descriptors))
+    plan = Plan.of(as_protocol(protocol, descriptors))
     return plan.describe(graphs, "the graphs", check_executor(executor))
 
 
 def sample_graphs(source: Any, name: str, most: int, seed: int) -> tuple[GraphSet, int]:
     """A uniform sample of a set's graphs that have nodes, and how many of those it has."""
-    described = Plan((Degree(),), examples=most, seed=seed).describe(source, name)
+    described = Plan((Size(),), examples=most, seed=seed).describe(source, name)
     if described.examples is None:
         raise InputError(f"{name} must be graphs, not descriptor rows")
     return described.examples.graphs, len(described)
 
 
-def _batches(source: Any, split: bool) -> Iterator[GraphSet | Descriptions | _File]:
-    if isinstance(source, (str, os.PathLike)):
-        source = Shards(source)
+def _reading_ahead(files: Sequence[_File]) -> Iterator[_File]:
+    """The same files, each of which is read while the one before it is described."""
+    started = None
+    for file, following in zip_longest(files, files[1:]):
+        current = replace(file, started=started)
+        started = None if following is None else in_background(following.read)
+        yield current
+
+
+def _batches(source: Any, split: bool) -> Iterator[_Batch]:
+    paths = source if isinstance(source, (list, tuple)) else [source]
+    if paths and all(isinstance(path, (str, os.PathLike)) for path in paths):
+        source = Shards(paths)
     if isinstance(source, Shards):
-        # A worker's current folder need not be ours.
-        paths = (os.path.expanduser(path) for path in source.paths)
-        yield from (_File(os.path.abspath(p) if split else p, source.options) for p in paths)
+        paths = [os.path.expanduser(path) for path in source.paths]
+        if split:
+            # A worker's current folder need not be ours.
+            yield from (_File(os.path.abspath(path), source.options) for path in paths)
+        else:
+            yield from _reading_ahead([_File(path, source.options) for path in paths])
     elif isinstance(source, Descriptions):
         yield source
     elif isinstance(source, Iterator) or (
@@ -172,7 +222,7 @@ def _batches(source: Any, split: bool) -> Iterator[GraphSet | Descriptions | _Fi
             yield from (graphs[i : i + _TASK_GRAPHS] for i in range(0, len(graphs), _TASK_GRAPHS))
 
 
-def _stream(items: Iterable[Any], split: bool) -> Iterator[GraphSet | Descriptions | _File]:
+def _stream(items: Iterable[Any], split: bool) -> Iterator[_Batch]:
     gathered: list[GraphSet] = []
     for item in items:
         if _is_stored(item):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,24 +16,24 @@ from graphgauge.evaluation import grids
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.evaluation.tables import title_of
 from graphgauge.kernels import Gaussian, Kernel, Laplacian
-from graphgauge.mmd.sweep import sweep
+from graphgauge.mmd.differences import LEVEL, lead
+from graphgauge.mmd.estimates import Estimating
+from graphgauge.mmd.problem import Problem
 from graphgauge.output.table import Cell, Table
-from graphgauge.protocols import Protocol
+from graphgauge.protocols import Measure, Protocol
 from graphgauge.results import Result
 from graphgauge.rows import Rows
 
 #: The graphs of each set that a map uses at most.
 MAP_GRAPHS = 1000
-#: Models whose MMD² differ by less than this tie.
-_TIE = 1e-12
 
 
 @dataclass(frozen=True)
 class Flip(Result):
     """Two neighbouring settings, each as (bins, σ), with different winners."""
 
-    before: tuple[int | None, float]
-    after: tuple[int | None, float]
+    before: tuple[int | None, float | None]
+    after: tuple[int | None, float | None]
     winner_before: str
     winner_after: str
 
@@ -46,19 +47,18 @@ class WinnerMap(Result):
     models: list[str]
     #: ``[None]`` if the descriptor has no bins.
     bins: list[int | None]
-    sigmas: list[float]
+    #: ``[None]`` if the kernel has no width.
+    sigmas: list[float | None]
     #: Indexed by bins, σ and model.
     mmd2: Floats = field(repr=False)
-
-    @property
-    def winners(self) -> Ints:
-        """For each bins and σ, the index of the model with the lowest MMD², or -1 for a tie."""
-        ordered = np.sort(self.mmd2, axis=2)
-        return np.where(ordered[..., 1] - ordered[..., 0] > _TIE, self.mmd2.argmin(axis=2), -1)
+    #: For each bins and σ, the model that is closer than all others beyond noise, or else -1.
+    winners: Ints = field(repr=False)
+    #: The places in ``bins`` and ``sigmas`` of the protocol's own setting, if it is on this map.
+    own: tuple[int, int] | None
 
     @property
     def shares(self) -> dict[str, float]:
-        """The share of the settings that each model wins. Ties go to nobody."""
+        """The share of the settings that each model wins. The rest are within noise."""
         winners = self.winners
         return {model: float(np.mean(winners == i)) for i, model in enumerate(self.models)}
 
@@ -101,16 +101,24 @@ class Stability(Result):
     def table(self) -> Table:
         """Each map's shares of wins, and where its winner flips."""
         rows: list[list[Cell]] = [
-            [title_of(each.descriptor), each.kernel, *_percent(each.shares), _flips_text(each)]
+            [
+                title_of(each.descriptor),
+                _kernel_text(each),
+                *_percent(each.shares),
+                _flips_text(each),
+            ]
             for each in self.maps
         ]
         rows.append(["All", "", *_percent(self.shares), ""])
-        notes = ["A winner that changes with σ or the bins is an accident of the settings."]
+        notes = [
+            "A model wins a setting if it is closer than every other beyond noise, at 5% over all "
+            "settings. A winner that changes with σ or the bins is an accident of the settings."
+        ]
         if self.subsampled:
             notes.append(f"Sets were subsampled to {MAP_GRAPHS:,} graphs for this table.")
         if not self.rebinned:
             notes.append("Only σ was varied, since saved rows cannot be binned again.")
-        columns = ["Descriptor", "Kernel", *self.shares, "The winner flips"]
+        columns = ["Descriptor", "Kernel", *self.shares, "No winner", "The winner flips"]
         return Table(
             columns, rows, "Percentage of the settings of σ and bins that each model wins", notes
         )
@@ -120,7 +128,11 @@ class Stability(Result):
 
 
 def _percent(shares: Mapping[str, float]) -> list[int]:
-    return [round(100 * share) for share in shares.values()]
+    return [round(100 * share) for share in (*shares.values(), 1 - sum(shares.values()))]
+
+
+def _kernel_text(each: WinnerMap) -> str:
+    return each.kernel if each.own is None else f"{each.kernel} (the protocol's)"
 
 
 def _flips_text(each: WinnerMap) -> str:
@@ -132,7 +144,7 @@ def _flips_text(each: WinnerMap) -> str:
     if bins == next_bins:
         place = f"σ {sigma:g} to {next_sigma:g}" + (f", {bins} bins" if bins else "")
     else:
-        place = f"{bins} to {next_bins} bins, σ {sigma:g}"
+        place = f"{bins} to {next_bins} bins" + (f", σ {sigma:g}" if sigma else "")
     more = f", and {len(flips) - 1} more" if len(flips) > 1 else ""
     return f"{first.winner_before} to {first.winner_after} at {place}{more}"
 
@@ -155,29 +167,83 @@ def map_winners(
     }
     wanted = [variant for each in variants.values() for variant in each]
     rows = [_rows(each, wanted, has_graphs) for each in sets]
-    ends = np.cumsum([len(runs) for runs in models.values()])
     estimator = "biased" if protocol.estimator == "biased" else "unbiased"
+    planned = [
+        grid
+        for name, measure in protocol.measures.items()
+        for grid in _grids(name, measure, variants[name], rows, sigmas)
+    ]
+    settings = sum(len(grid.descriptors) * len(grid.sigmas) for grid in planned)
     maps = []
     with progress.stage("winner maps"):
-        for name, descriptors in variants.items():
-            pooled = [Rows.concat([each[d] for each in rows]) for d in descriptors]
-            for kernel in _families(protocol.measures[name].kernel):
-                grid = list(sigmas or grids.widths(kernel, pooled))
-                kernels = grids.at_widths(kernel, grid)
-                values = np.array(
-                    [
-                        sweep(rows[0][d], [r[d] for r in rows[1:]], kernels, estimator)
-                        for d in descriptors
-                    ]
-                )
-                means = [part.mean(axis=1) for part in np.split(values, ends[:-1], axis=1)]
-                counts = [grids.bins_of(each) for each in descriptors]
-                kind = type(kernel).__name__
-                maps.append(
-                    WinnerMap(name, kind, list(models), counts, grid, np.stack(means, axis=2))
-                )
+        for grid in planned:
+            mmd2, leaders, pvalues = _leads(grid, rows, list(map(len, models.values())), estimator)
+            clear = pvalues * settings < LEVEL
+            if grid.own is not None:
+                # It was fixed in advance, so it is judged as the ranking judges it.
+                clear[grid.own] = pvalues[grid.own] * len(protocol.measures) < LEVEL
+            bin_counts = [grids.bins_of(each) for each in grid.descriptors]
+            winners = np.where(clear, leaders, -1)
+            axes = list(models), bin_counts, grid.sigmas
+            maps.append(WinnerMap(grid.column, grid.family, *axes, mmd2, winners, grid.own))
     shares = {model: float(np.mean([each.shares[model] for each in maps])) for model in models}
     return Stability(maps, shares, subsampled, has_graphs)
+
+
+class _Grid(NamedTuple):
+    """The settings of one map."""
+
+    column: str
+    family: str
+    descriptors: list[Descriptor]
+    sigmas: list[float | None]
+    #: For each descriptor, the kernel at each σ.
+    kernels: list[list[Kernel]]
+    own: tuple[int, int] | None
+
+
+def _grids(
+    column: str,
+    measure: Measure,
+    descriptors: list[Descriptor],
+    sets: Sequence[Mapping[Descriptor, Rows]],
+    given: Sequence[float] | None,
+) -> Iterator[_Grid]:
+    """A grid for the protocol's own kernel, and for the valid kernels that have a width."""
+    own, row = measure.kernel, descriptors.index(measure.descriptor)
+    pooled = [Rows.concat([each[descriptor] for each in sets]) for descriptor in descriptors]
+    others = [kernel for kernel in (Gaussian(), Laplacian()) if type(kernel) is not type(own)]
+    for kernel in (own, *others):
+        family = str(kernel).partition(",")[0]
+        if not hasattr(kernel, "sigma"):
+            # A default kernel follows the bins, so that its unit stays the same.
+            follows = kernel == measure.descriptor.default_kernel
+            kernels = [[each.default_kernel if follows else kernel] for each in descriptors]
+            yield _Grid(column, family, descriptors, [None], kernels, (row, 0))
+            continue
+        widths, place = list(given or grids.widths(kernel, pooled)), None
+        if kernel is own:
+            widths = sorted({*widths, kernel.sigma})
+            place = row, widths.index(kernel.sigma)
+        kernels = [[kernel.at_width(sigma) for sigma in widths]] * len(descriptors)
+        yield _Grid(column, family, descriptors, list(widths), kernels, place)
+
+
+def _leads(
+    grid: _Grid, sets: Sequence[Mapping[Descriptor, Rows]], runs: Sequence[int], estimator: str
+) -> tuple[Floats, Ints, Floats]:
+    """At each setting, every model's MMD², the model that leads, and the p-value of its lead."""
+    shape = len(grid.descriptors), len(grid.sigmas)
+    mmd2, leaders, pvalues = np.empty((*shape, len(runs))), np.empty(shape, int), np.empty(shape)
+    for row, (descriptor, kernels) in enumerate(zip(grid.descriptors, grid.kernels)):
+        reference, *others = (each[descriptor] for each in sets)
+        problems = [Problem(reference, other, kernel) for kernel in kernels for other in others]
+        estimates = iter(Estimating(estimator)(problems))
+        for column in range(len(kernels)):
+            models = [list(islice(estimates, count)) for count in runs]
+            mmd2[row, column] = [sum(e.mmd2 for e in model) / len(model) for model in models]
+            leaders[row, column], pvalues[row, column] = lead(models)
+    return mmd2, leaders, pvalues
 
 
 def _rows(
@@ -186,9 +252,3 @@ def _rows(
     if has_graphs and described.examples is not None:
         return catalog.describe_together(described.examples.graphs, wanted)
     return described.rows
-
-
-def _families(own: Kernel) -> list[Kernel]:
-    """The valid kernels that have a width, and the protocol's own if it has one."""
-    published = not own.valid and hasattr(own, "sigma")
-    return [Gaussian(), Laplacian(), *[own] * published]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 TRAINING = "Training set"
 
 _TITLES = {
+    "size": "Size",
     "degree": "Degree",
     "clustering": "Clustering",
     "orbit": "Orbit",
@@ -236,6 +237,12 @@ def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     notes = ["Graphs: " + ", ".join(f"{name} {r.sizes[key]:,}" for name, r, key in sets) + "."]
     for name, report, key in sets:
         counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
+        one_way = counts.pop("one way entries", 0)
+        if one_way:
+            notes.append(
+                f"The matrices of {name} are not symmetric: one-way entries, {one_way:,} in all, "
+                "were read as undirected edges."
+            )
         if counts:
             listed = ", ".join(
                 f"{n:,} {what[: -1 if n == 1 else None]}" for what, n in counts.items()
@@ -261,6 +268,14 @@ def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
 
 
 def _notes_on(report: Report) -> Iterator[str]:
+    for reason in dict.fromkeys(report.left_out.values()):
+        columns = [title_of(name) for name, own in report.left_out.items() if own == reason]
+        yield f"Left out: {', '.join(columns)} ({reason})."
+    for kind, figures in report.labels.items():
+        uses = ["uniqueness and novelty" if f == "isomorphism" else title_of(f) for f in figures]
+        yield f"{kind.title()} labels were used for: {', '.join(uses)}."
+    for kind, reason in report.labels_passed_over.items():
+        yield f"{kind.title()} labels were passed over: {reason}."
     if "train" in report.sizes and report.novel is None:
         yield "Novelty needs the graphs themselves, not their saved rows."
     if report.classifier is not None:

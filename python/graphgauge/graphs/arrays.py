@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Optional, Union
@@ -48,6 +48,13 @@ class Options:
         return (
             for_nodes if nodes is True else nodes or None,
             for_edges if edges is True else edges or None,
+        )
+
+    def unread(self, nodes: Iterable[str], edges: Iterable[str]) -> frozenset[tuple[str, str]]:
+        """Those of these attributes on whose kind of label the caller made no choice."""
+        offered = (("node", self.node_labels, nodes), ("edge", self.edge_labels, edges))
+        return frozenset(
+            (kind, name) for kind, choice, names in offered if choice is None for name in names
         )
 
 

@@ -13,6 +13,7 @@ from graphgauge._core import graphs as core
 from graphgauge.errors import InputError
 from graphgauge.graphs import arrays, geometric
 from graphgauge.graphs.arrays import Options
+from graphgauge.graphs.labels import looks_discrete
 from graphgauge.graphs.parts import Part, join, part_of
 
 #: Reads items of one form, which messages count from the given number.
@@ -22,6 +23,7 @@ Reader = Callable[[Sequence[Any], Options, int], Part]
 _HELD_AT_ONCE = 512
 # The readers of arrays copy their items once more, so they take long lists in pieces.
 _PIECE = 8192
+_SCOUTED = 64
 
 
 def convert(items: Any, options: Options) -> Part:
@@ -129,7 +131,28 @@ _from_stacks = _each(lambda stack, *rest: arrays.from_padded(stack, None, None, 
 def _from_networkx(graphs: Sequence[Any], options: Options, first: int) -> Part:
     keys = options.attributes("label", "label")
     built = core.from_networkx(graphs, *keys, options.codes, bool(options.symmetrize), first)
-    return part_of(built, options.codes.names)
+    return part_of(built, options.codes.names)._replace(unread=options.unread(*_discrete(graphs)))
+
+
+def _discrete(graphs: Sequence[Any]) -> tuple[list[str], list[str]]:
+    """The attributes of a node and of an edge that look like labels, in the first graphs."""
+    of_node: Mapping[Any, Any] = {}
+    of_edge: Mapping[Any, Any] = {}
+    for graph in graphs[:_SCOUTED]:
+        # Graphs that networkx 1 pickled have these names without the underscore.
+        nodes, adjacency = (vars(graph).get(f"_{n}", vars(graph).get(n)) for n in ("node", "adj"))
+        of_node = next(iter((nodes or {}).values()), of_node)
+        neighbors = next(filter(None, (adjacency or {}).values()), None)
+        if neighbors is not None:
+            of_edge = next(iter(neighbors.values()))
+            if graph.is_multigraph():
+                of_edge = next(iter(of_edge.values()), {})
+            break
+    node_names, edge_names = (
+        [str(name) for name, value in each.items() if name != "weight" and looks_discrete(value)]
+        for each in (of_node, of_edge)
+    )
+    return node_names, edge_names
 
 
 def _refuse(items: Sequence[Any], options: Options, first: int) -> Part:

@@ -11,6 +11,7 @@ from graphgauge._core import graphs as core
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import Options, as_array, as_edge_index, as_indices, from_batch
+from graphgauge.graphs.labels import as_whole_numbers
 from graphgauge.graphs.parts import Part, part_of, starts_of
 
 
@@ -74,7 +75,19 @@ def from_data(items: Sequence[Any], options: Options, first: int) -> Part:
     sources, targets = as_edge_index(np.concatenate(lists, axis=1), "edge_index")
     columns = (sources, targets, column(node_key, sizes), column(edge_key, lengths))
     built = core.from_lists(columns, starts_of(sizes), starts_of(lengths), None, None, first)
-    return part_of(built, options.codes.names)
+    return _noting_unread(part_of(built, options.codes.names), fields[0], options)
+
+
+def _noting_unread(part: Part, fields: Mapping[str, Any], options: Options) -> Part:
+    """Features count as possible labels if their first rows are whole numbers, and not all 1."""
+
+    def discrete(name: str) -> list[str]:
+        if not getattr(fields.get(name), "ndim", 0):
+            return []
+        whole_rows = as_whole_numbers(as_array(fields[name], name)[:256])
+        return [] if whole_rows is None or (whole_rows == 1).all() else [name]
+
+    return part._replace(unread=options.unread(discrete("x"), discrete("edge_attr")))
 
 
 def from_data_batch(batch: Any, options: Options, first: int) -> Part:
@@ -82,7 +95,8 @@ def from_data_batch(batch: Any, options: Options, first: int) -> Part:
     keys = options.attributes("x", "edge_attr")
     nodes, edges = (None if key is None else _attribute(fields, key, first) for key in keys)
     graph_of = _attribute(fields, "batch", first)
-    return from_batch(fields.get("edge_index", ()), graph_of, batch.num_graphs, nodes, edges)
+    part = from_batch(fields.get("edge_index", ()), graph_of, batch.num_graphs, nodes, edges)
+    return _noting_unread(part, fields, options)
 
 
 def from_collated(fields: Mapping[str, Any], slices: Mapping[str, Any], options: Options) -> Part:
@@ -114,7 +128,7 @@ def from_collated(fields: Mapping[str, Any], slices: Mapping[str, Any], options:
     node_key, edge_key = options.attributes("x", "edge_attr")
     labels = column(node_key, node_starts[-1]), column(edge_key, edge_starts[-1])
     built = core.from_lists((edges[0], edges[1], *labels), node_starts, edge_starts, None, None, 0)
-    return part_of(built, options.codes.names)
+    return _noting_unread(part_of(built, options.codes.names), fields, options)
 
 
 def from_dataset(dataset: Any, options: Options) -> Part | None:

@@ -83,6 +83,13 @@ def plain(label: Any, owner: str) -> Any:
     )
 
 
+def looks_discrete(value: object) -> bool:
+    """Whether an attribute with this value is more likely a label than a measurement."""
+    if isinstance(value, Real):
+        return isinstance(value, Integral) or float(value).is_integer()
+    return isinstance(value, (str, enum.Enum))
+
+
 def as_whole_numbers(array: NDArray[Any]) -> Ints | None:
     """``array`` as contiguous int64, if that changes no value."""
     if array.dtype.kind not in "biuf":

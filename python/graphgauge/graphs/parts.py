@@ -11,17 +11,19 @@ from graphgauge._core import graphs as core
 from graphgauge._types import GraphArrays, Ints
 from graphgauge.errors import InputError
 
-NO_LOSSES: Ints = np.zeros((0, 3), np.int64)
+NO_LOSSES: Ints = np.zeros((0, 4), np.int64)
 
 
 class Part(NamedTuple):
     """Some graphs, with what is known of where they came from."""
 
     arrays: GraphArrays
-    #: The position, self-loops and repeated edges of each graph that lost any, in order.
+    #: The position, self-loops, repeated edges and one-way entries of each graph that has any.
     losses: Ints
     #: The labels that are not their own numbers.
     names: Mapping[int, Any]
+    #: The kind and name of each attribute that could have been read as labels, and was not.
+    unread: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def size(self) -> int:
@@ -48,10 +50,12 @@ class Part(NamedTuple):
             None if node_labels is None else node_labels[nodes],
             None if edge_labels is None else edge_labels[arcs],
         )
-        return Part(arrays, self._losses_of(range(start, stop)), self.names)
+        return self._replace(arrays=arrays, losses=self._losses_of(range(start, stop)))
 
     def take(self, indices: Ints) -> Part:
-        return Part(core.take(self.arrays, indices), self._losses_of(indices), self.names)
+        return self._replace(
+            arrays=core.take(self.arrays, indices), losses=self._losses_of(indices)
+        )
 
     def _losses_of(self, indices: Ints | range) -> Ints:
         if not len(self.losses):
@@ -64,7 +68,7 @@ class Part(NamedTuple):
 
 def part_of(built: tuple[GraphArrays, Ints], names: Mapping[int, Any] | None = None) -> Part:
     """Wrap what the core has built."""
-    return Part(built[0], built[1].reshape(-1, 3), names or {})
+    return Part(built[0], built[1].reshape(-1, 4), names or {})
 
 
 def starts_of(counts: Any) -> Ints:
@@ -95,10 +99,11 @@ def join(parts: Sequence[Part]) -> Part:
     joined = (None if pieces[0] is None else np.concatenate(pieces) for pieces in columns)
     arrays: Any = (_chain(node_starts), _chain(arc_starts), *joined)
     losses = [
-        p.losses + np.array([first, 0, 0]) for first, p in zip(firsts, parts) if len(p.losses)
+        p.losses + np.array([first, 0, 0, 0]) for first, p in zip(firsts, parts) if len(p.losses)
     ]
     names = {code: name for part in parts for code, name in part.names.items()}
-    return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names)
+    unread = frozenset(attribute for part in parts for attribute in part.unread)
+    return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread)
 
 
 def _chain(offsets: Sequence[Ints]) -> Ints:

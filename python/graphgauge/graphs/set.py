@@ -110,7 +110,7 @@ class GraphSet:
 
     def with_arrays(self, arrays: GraphArrays) -> GraphSet:
         """A set of other graphs, made by the core from these, whose labels mean the same."""
-        return set_of(Part(arrays, NO_LOSSES, self._part.names))
+        return set_of(self._part._replace(arrays=arrays, losses=NO_LOSSES))
 
     @property
     def arrays(self) -> GraphArrays:
@@ -129,9 +129,13 @@ class GraphSet:
 
     @property
     def dropped(self) -> dict[str, int]:
-        """How many ``self_loops`` and ``repeated_edges`` were left out of these graphs."""
-        _, loops, repeats = self._part.losses.sum(axis=0).tolist()
-        return {"self_loops": loops, "repeated_edges": repeats}
+        """How many ``self_loops`` and ``repeated_edges`` were left out of these graphs.
+
+        If some matrix was not symmetric, ``one_way_entries`` counts the directions that were lost.
+        """
+        _, loops, repeats, one_way = self._part.losses.sum(axis=0).tolist()
+        counts = {"self_loops": loops, "repeated_edges": repeats}
+        return {**counts, "one_way_entries": one_way} if one_way else counts
 
     @property
     def has_node_labels(self) -> bool:
@@ -173,7 +177,7 @@ class GraphSet:
         >>> gg.GraphSet([([6, 8], [[0, 2], [2, 0]])]).drop_labels().has_node_labels
         False
         """
-        return set_of(self._part.keep_labels(False, False)._replace(names={}))
+        return set_of(self._part.keep_labels(False, False)._replace(names={}, unread=frozenset()))
 
     def to_networkx(self, *, node_labels: str = "label", edge_labels: str = "label") -> list[Any]:
         """A list of networkx graphs with the nodes 0 to n - 1, and labels under the given names.

@@ -27,7 +27,10 @@ _COLUMNS = {
 def save(part: Part, path: PathLike) -> None:
     arrays = {name: array for name, array in zip(_COLUMNS, part.arrays) if array is not None}
     header = {"label_names": [part.names[code] for code in sorted(part.names)]}
-    storage.write_arrays(path, KIND, header, {**arrays, "dropped": part.losses})
+    arrays["dropped"] = part.losses[:, :3]
+    if part.losses[:, 3].any():
+        arrays["one_way_entries"] = part.losses[:, 3]
+    storage.write_arrays(path, KIND, header, arrays)
 
 
 def load(contents: storage.Contents) -> Part:
@@ -46,9 +49,12 @@ def load(contents: storage.Contents) -> Part:
         or type(names) is not list
     ):
         raise InputError("it is damaged: dropped or label_names is missing or of the wrong type")
+    one_way = arrays.get("one_way_entries", np.zeros(len(losses), np.int64))
+    if one_way.dtype != np.int64 or one_way.shape != (len(losses),):
+        raise InputError("it is damaged: one_way_entries is of the wrong type")
     columns: Any = tuple(map(arrays.get, _COLUMNS))
     core.validate(columns)
     codes = Codes()
     for name in names:
         codes.encode(name, "the file")
-    return Part(columns, losses, codes.names)
+    return Part(columns, np.column_stack([losses, one_way]), codes.names)

@@ -11,7 +11,7 @@ from graphgauge import progress
 from graphgauge._core import mmd as core
 from graphgauge._types import Side, Term
 from graphgauge.errors import InputError, positive
-from graphgauge.kernels import Custom, Linear
+from graphgauge.kernels import Linear
 from graphgauge.mmd.problem import Problem
 from graphgauge.results import Result
 
@@ -56,14 +56,14 @@ def block_terms(
     problem: Problem, settings: Approximate, seed: int
 ) -> tuple[Side, Side, Term] | None:
     """Both sides and the term across from blocks, or ``None`` if exact sums are no more work."""
-    if isinstance(problem.kernel, Custom):
+    if not problem.kernel.in_core:
         raise InputError("the approximate estimator needs a built-in kernel")
+    if problem.kernel.by_column or isinstance(problem.kernel, Linear):
+        return None
     x, y = problem.x, problem.y
     # With blocks of b, the three terms have about this many times b pairs.
     per_block = (len(x) + len(y)) / 2 + max(len(x), len(y))
     exact_pairs = (len(x.groups[1]) + len(y.groups[1])) ** 2 / 2
-    if isinstance(problem.kernel, Linear):
-        return None
     cap = math.inf if settings.pairs is None else settings.pairs // per_block
     if cap < _SMALLEST_BLOCK and settings.pairs is not None and settings.pairs < exact_pairs:
         least = math.ceil(min(_SMALLEST_BLOCK * per_block, exact_pairs))

@@ -13,9 +13,9 @@ from graphgauge._core import mmd as core
 from graphgauge._types import Floats, Side, Term
 from graphgauge.errors import InputError, check_seed
 from graphgauge.executors import check_executor
-from graphgauge.kernels import Custom, Kernel
+from graphgauge.kernels import Kernel
 from graphgauge.mmd.approximate import Approximate, as_approximate, block_terms
-from graphgauge.mmd.exact import Wanted, exact_terms
+from graphgauge.mmd.exact import Wanted, column_terms, exact_terms
 from graphgauge.mmd.problem import UNORDERED, Problem
 from graphgauge.results import Result
 from graphgauge.rows import Rows
@@ -59,20 +59,24 @@ class Estimating:
     def __call__(self, problems: Sequence[Problem]) -> list[Estimate]:
         if self.estimator == "linear":
             return [_linear_time(problem) for problem in problems]
-        settings = self.approximate
-        rough = [block_terms(p, settings, self.seed) if settings else None for p in problems]
-        exact = iter(self._exact([p for p, terms in zip(problems, rough) if terms is None]))
-        return [
-            self._finish(p, terms or next(exact), bool(terms)) for p, terms in zip(problems, rough)
-        ]
+        terms = {}
+        if self.approximate is not None:
+            blocks = {p: block_terms(p, self.approximate, self.seed) for p in problems}
+            terms = {problem: found for problem, found in blocks.items() if found is not None}
+        rough = set(terms)
+        by_column = [p for p in problems if p.kernel.by_column]
+        terms.update(zip(by_column, column_terms(by_column)))
+        by_pairs = [p for p in problems if p not in terms]
+        terms.update(zip(by_pairs, self._by_pairs(by_pairs)))
+        return [self._finish(p, terms[p], p in rough) for p in problems]
 
-    def _exact(self, problems: Sequence[Problem]) -> list[tuple[Side, Side, Term]]:
+    def _by_pairs(self, problems: Sequence[Problem]) -> list[tuple[Side, Side, Term]]:
         triples = [
             [Wanted(x, y, p.kernel, p.width) for x, y in ((p.x, None), (p.y, None), (p.x, p.y))]
             for p in problems
         ]
         missing = list({w: None for triple in triples for w in triple if w not in self._own})
-        terms = {**self._own, **dict(zip(missing, exact_terms(missing, self.executor)))}
+        terms = {**self._own, **exact_terms(missing, self.executor)}
         self._own.update({xx: terms[xx] for xx, _, _ in triples})
         return [
             ((terms[xx], xx.x.merged[1]), (terms[yy], yy.x.merged[1]), terms[xy])
@@ -83,23 +87,8 @@ class Estimating:
         value, stderr = core.mmd2(*terms, self.estimator)
         if self.estimator == "paired":
             value += core.paired_correction(terms[2], _matched(problem, problem.x, problem.y))
-        error = _defined(core.approximation_error(*terms)) if rough else 0.0
-        return Estimate(value, _defined(stderr), error, terms)
-
-
-def difference(a: Estimate, b: Estimate) -> tuple[float, float | None]:
-    """``a - b`` and its standard error, for two estimates that share their first set and kernel.
-
-    The difference is unbiased whatever the estimator, since a bias depends on the size of the set.
-    """
-    value = unbiased(a) - unbiased(b)
-    if a.stderr is None or b.stderr is None:
-        return value, None
-    alike = bool(a.approximation_error) == bool(b.approximation_error)
-    if a._terms is None or b._terms is None or not alike:
-        # Their rows cannot be matched up, and ignoring what they share only widens the error.
-        return value, math.hypot(a.stderr, b.stderr)
-    return core.difference(a._terms[0], a._terms[1:], b._terms[1:], "unbiased")
+        error = core.approximation_error(*terms) if rough else 0.0
+        return Estimate(value, _defined(max(stderr, error)), _defined(error), terms)
 
 
 def unbiased(estimate: Estimate) -> float:
@@ -172,7 +161,7 @@ def _linear_time(problem: Problem) -> Estimate:
 def _matched(problem: Problem, a: Rows, b: Rows) -> Floats:
     """The kernel's value for each row of ``a`` with the same row of ``b``."""
     kernel: Kernel = problem.kernel
-    if not isinstance(kernel, Custom):
+    if kernel.in_core:
         return core.matched_values(a.arrays, b.arrays, problem.spec)
     spans = (slice(i, min(i + _MATCHED_ROWS, len(a))) for i in range(0, len(a), _MATCHED_ROWS))
-    return np.concatenate([kernel.matrix(a[s], b[s], problem.width).diagonal() for s in spans])
+    return np.concatenate([kernel.block(a[s], b[s], problem.width).diagonal() for s in spans])

@@ -12,10 +12,10 @@ import numpy as np
 
 from graphgauge import progress
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, Margins, Term
+from graphgauge._types import Floats, Margins, Side, Term, WholeTerms
 from graphgauge.executors import run_in_order, shared
-from graphgauge.kernels import Custom, Kernel, Linear
-from graphgauge.mmd.problem import pair_arrays
+from graphgauge.kernels import Kernel, Linear
+from graphgauge.mmd.problem import Problem, pair_arrays
 from graphgauge.rows import Rows
 
 #: Distinct rows on each side of a block. Workers play no part in it, nor so in the result.
@@ -40,37 +40,65 @@ class Wanted(NamedTuple):
         return [len(rows.merged[1]) for rows in (self.x, self.y) if rows is not None]
 
     @property
+    def from_means(self) -> bool:
+        return isinstance(self.kernel, Linear) and self.kernel.in_core
+
+    @property
     def pairs(self) -> int:
         """The pairs of rows that will be measured."""
-        if isinstance(self.kernel, Linear):
+        if self.from_means:
             return 0
         sizes = self.distinct
         return sizes[0] * sizes[-1] // (2 if self.y is None else 1)
 
     @property
     def is_one_call(self) -> bool:
-        small = max(self.distinct) <= BLOCK_ROWS and not isinstance(self.kernel, Custom)
-        return small or isinstance(self.kernel, Linear)
+        return self.from_means or (max(self.distinct) <= BLOCK_ROWS and self.kernel.in_core)
 
 
-def exact_terms(wanted: Sequence[Wanted], executor: Any) -> list[Term]:
-    """Each term over all of its pairs."""
-    with progress.stage("comparing", sum(term.pairs for term in wanted)):
-        whole = [
-            (x.merged, None if y is None else y.merged, kernel.spec(width))
-            for x, y, kernel, width in (term for term in wanted if term.is_one_call)
-        ]
+def column_terms(problems: Sequence[Problem]) -> list[tuple[Side, Side, Term]]:
+    """All terms of kernels that are sums over columns. That is less work than sending the rows."""
+    if not problems:
+        return []
+    wanted = [((p.x.arrays, *p.x.groups), (p.y.arrays, *p.y.groups), p.spec) for p in problems]
+    with progress.stage("comparing"):
+        found = core.column_terms(wanted)
+    return [
+        ((xx, problem.x.groups[1]), (yy, problem.y.groups[1]), xy)
+        for problem, (xx, yy, xy) in zip(problems, found)
+    ]
+
+
+def exact_terms(wanted: Sequence[Wanted], executor: Any) -> dict[Wanted, Term]:
+    """Each term over all of its pairs. A distance is measured once for all kernels that use it."""
+    sharing: dict[object, list[Wanted]] = {}
+    for term in wanted:
+        if term.is_one_call:
+            distance = term.kernel.shared_distance or term.kernel
+            sharing.setdefault((term.x, term.y, term.width, distance), []).append(term)
+    groups = list(sharing.values())
+    large = [term for term in wanted if not term.is_one_call]
+    large_pairs = sum(term.pairs for term in large)
+    terms: dict[Wanted, Term] = {}
+    with progress.stage("comparing", large_pairs + sum(group[0].pairs for group in groups)):
+        whole = [_arguments(group) for group in groups]
         # Here they share one call; on a cluster each is a task.
-        calls = [(whole,)] if executor is None else [([term],) for term in whole]
-        computed = chain.from_iterable(list(run_in_order(executor, _whole_terms, calls)))
-        forecast = _Forecast(sum(term.pairs for term in wanted if not term.is_one_call))
-        return [
-            next(computed) if term.is_one_call else _by_blocks(term, executor, forecast)
-            for term in wanted
-        ]
+        calls = [(whole,)] if executor is None and whole else [([each],) for each in whole]
+        computed = chain.from_iterable(run_in_order(executor, _whole_terms, calls))
+        for group, found in zip(groups, computed):
+            terms.update(zip(group, found))
+        forecast = _Forecast(large_pairs)
+        for term in large:
+            terms[term] = _by_blocks(term, executor, forecast)
+    return terms
 
 
-def _whole_terms(wanted: list[Any]) -> list[Term]:
+def _arguments(group: Sequence[Wanted]) -> WholeTerms:
+    x, y, _, width = group[0]
+    return x.merged, None if y is None else y.merged, [term.kernel.spec(width) for term in group]
+
+
+def _whole_terms(wanted: list[WholeTerms]) -> list[list[Term]]:
     return core.whole_terms(wanted)
 
 
@@ -100,7 +128,7 @@ class _Forecast:
 
 
 def _by_blocks(term: Wanted, executor: Any, forecast: _Forecast) -> Term:
-    step = CUSTOM_BLOCK_ROWS if isinstance(term.kernel, Custom) else BLOCK_ROWS
+    step = BLOCK_ROWS if term.kernel.in_core else CUSTOM_BLOCK_ROWS
 
     def blocks(rows: Rows) -> list[Any]:
         distinct, weights = Rows(rows.merged[0]), rows.merged[1]

@@ -94,9 +94,8 @@ def interval_ends(estimate: Estimate, values: Floats, confidence: float) -> tupl
     from statistics import NormalDist
 
     assert estimate.stderr is not None and estimate._terms is not None
-    (xx, _), (yy, _), xy = estimate._terms
-    second = sum(weight * term[3] / term[4] for weight, term in ((1, xx), (1, yy), (4, xy)))
-    first, centre = max(estimate.stderr**2 - second, 0), unbiased(estimate)
+    first, second = core.variances(*estimate._terms)
+    first, centre = max(first, 0), unbiased(estimate)
     # Near 0 the estimate says little about the slope, but the skewness does: there the slope is
     # the null distribution's skewness times √second. Subsamples show about 1 / 1.4 of it.
     deviations = (values - values.mean()) / max(values.std(), 1e-14)

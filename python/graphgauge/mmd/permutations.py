@@ -13,8 +13,7 @@ from graphgauge._core import mmd as core
 from graphgauge._types import Floats
 from graphgauge.errors import InputError, check_seed, choice, whole
 from graphgauge.kernels import Kernel
-from graphgauge.mmd.problem import UNORDERED, Problem, pair_arrays
-from graphgauge.mmd.sweep import by_distance
+from graphgauge.mmd.problem import UNORDERED, Problem, by_distance, pair_arrays
 from graphgauge.results import Result
 from graphgauge.rows import Rows
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from graphgauge._types import KernelSpec, PairArrays
 from graphgauge.errors import InputError, choice
-from graphgauge.kernels import Custom, Kernel, as_kernel
+from graphgauge.kernels import Kernel, as_kernel
 from graphgauge.rows import Rows, as_rows
 
 ESTIMATORS = ("unbiased", "biased", "paired", "linear")
@@ -15,7 +16,7 @@ ESTIMATORS = ("unbiased", "biased", "paired", "linear")
 UNORDERED = ESTIMATORS[:2]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     x: Rows
     y: Rows
@@ -38,9 +39,17 @@ class Problem:
 
 def pair_arrays(x: Rows, y: Rows | None, kernel: Kernel, width: int) -> PairArrays:
     """The pairs across ``x`` and ``y``, or within ``x``, as the core takes them."""
-    if isinstance(kernel, Custom):
-        return kernel.matrix(x, x if y is None else y, width), y is None
+    if not kernel.in_core:
+        return kernel.block(x, x if y is None else y, width), y is None
     return x.arrays, None if y is None else y.arrays
+
+
+def by_distance(kernels: Sequence[Kernel]) -> list[list[int]]:
+    """The positions of the kernels, grouped by the distance that they are a function of."""
+    groups: dict[object, list[int]] = {}
+    for index, kernel in enumerate(kernels):
+        groups.setdefault(kernel.shared_distance or index, []).append(index)
+    return list(groups.values())
 
 
 def check_sizes(sizes: dict[str, int], estimator: str) -> None:

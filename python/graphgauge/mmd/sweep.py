@@ -10,19 +10,10 @@ import numpy as np
 from graphgauge._core import mmd as core
 from graphgauge._types import Floats
 from graphgauge.errors import choice, several
-from graphgauge.kernels import Custom, Kernel, as_kernel
+from graphgauge.kernels import Kernel, as_kernel
 from graphgauge.mmd.estimates import mmd2
-from graphgauge.mmd.problem import UNORDERED, check_sizes
+from graphgauge.mmd.problem import UNORDERED, by_distance, check_sizes
 from graphgauge.rows import Rows, as_rows
-
-_DISTANCE = {
-    "gaussian": "euclidean",
-    "linear": "euclidean",
-    "energy": "euclidean",
-    "laplacian": "tv",
-    "gaussian_tv": "tv",
-    "gaussian_emd": "emd",
-}
 
 
 def mmd2_sweep(x: Any, y: Any, kernels: Iterable[Any], estimator: str = "unbiased") -> Floats:
@@ -44,18 +35,10 @@ def sweep(x: Rows, others: Sequence[Rows], kernels: Sequence[Kernel], estimator:
     width = max(rows.width for rows in (x, *others))
     values = np.empty((len(others), len(kernels)))
     for group in by_distance(kernels):
-        if isinstance(kernels[group[0]], Custom):
+        if not kernels[group[0]].in_core:
             values[:, group[0]] = [mmd2(x, y, kernels[group[0]], estimator) for y in others]
             continue
         specs = [kernels[index].spec(width) for index in group]
         flat = core.mmd2_grid(x.arrays, [y.arrays for y in others], specs, estimator)
         values[:, group] = flat.reshape(len(others), len(group))
     return values
-
-
-def by_distance(kernels: Sequence[Kernel]) -> list[list[int]]:
-    """The positions of the kernels, grouped by the distance that they are a function of."""
-    groups: dict[object, list[int]] = {}
-    for index, kernel in enumerate(kernels):
-        groups.setdefault(_DISTANCE.get(kernel.name, index), []).append(index)
-    return list(groups.values())

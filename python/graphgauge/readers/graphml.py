@@ -73,6 +73,12 @@ class _Document:
             slot = name, tag.get("key")
             owner[slot] = owner.get(slot, "") + text
 
+    def discrete(self, kind: str) -> list[str]:
+        """The attributes of nodes or edges that could be labels."""
+        of_kind = [key for key in self.keys if key.get("for", "all") in (kind, "all")]
+        exact = [key for key in of_kind if _TYPES.get(key.get("attr.type", "")) is not float]
+        return [key["attr.name"] for key in exact if key.get("attr.name", "weight") != "weight"]
+
     def labels(self, kind: str, name: str | None, options: Options) -> Ints | None:
         """The values of the attribute ``name`` for every node or for every edge."""
         if name is None:
@@ -132,4 +138,5 @@ def read(contents: Contents, options: Options) -> Part:
     node_starts = starts_of([len(graph.nodes) for graph in document.graphs])
     edge_starts = starts_of([len(graph.edges) for graph in document.graphs])
     built = core.from_lists((sources, targets, *labels), node_starts, edge_starts, None, None, 0)
-    return part_of(built, options.codes.names)
+    unread = options.unread(document.discrete("node"), document.discrete("edge"))
+    return part_of(built, options.codes.names)._replace(unread=unread)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,8 @@ from graphgauge import progress
 from graphgauge._core import __version__, structure
 from graphgauge._types import Bools, Ints
 from graphgauge.errors import InputError, check_seed
-from graphgauge.graphs import as_graphs
+from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option, with_labels
 from graphgauge.validity.kinds import Validity, is_valid
 
 
@@ -29,8 +30,8 @@ class Certificates:
     ends: Ints = field(repr=False)
     #: Each graph's verdict, if a validity test was given.
     valid: Bools | None = field(repr=False)
-    #: Whether "node" and "edge" labels count, for those of the two that occur in the batch.
-    labelled: dict[str, bool]
+    #: The labels that count.
+    labels: Inventory = field(repr=False)
     #: The release that made them. Another may order nodes differently.
     version: str
 
@@ -43,38 +44,44 @@ class Certificates:
 
 
 def certify(
-    graphs: Any, validity: Validity | None = None, *, labels: bool = False, seed: int = 0
+    graphs: Any, validity: Validity | None = None, *, labels: bool | None = None, seed: int = 0
 ) -> Certificates:
     """Reduce a batch of graphs to certificates, and to verdicts if ``validity`` is given.
 
-    With ``labels``, an isomorphism must also keep the labels of nodes and edges.
+    An isomorphism must keep whichever labels the graphs have, unless ``labels`` is ``False``.
 
     >>> import networkx as nx
     >>> batch = certify([nx.cycle_graph(4), nx.grid_2d_graph(2, 2), nx.path_graph(4)], "tree")
     >>> batch[0] == batch[1], batch[0] == batch[2], batch.valid
     (True, False, array([False, False,  True]))
     """
-    if not isinstance(labels, (bool, np.bool_)):
-        raise InputError(
-            f"labels must be True or False, not {labels!r}; name the attributes that hold the "
-            "labels when you build the GraphSet"
-        )
-    check_seed(seed)
     graphs = as_graphs(graphs)
-    _, arc_starts, neighbors, node_labels, edge_labels = graphs.arrays
-    parts = {"node": (len(arc_starts) - 1, node_labels), "edge": (len(neighbors), edge_labels)}
-    if labels and len(neighbors) and node_labels is None and edge_labels is None:
+    return certify_with(graphs, counted_labels(labels, Inventory.of(graphs)), validity, seed)
+
+
+def counted_labels(labels: bool | None, *sets: Inventory) -> list[str]:
+    """The kinds of label that count under the option ``labels``: those that no set lacks."""
+    labels = check_labels_option(labels)
+    if labels is False:
+        return []
+    if labels and any(each.absent == set(LABEL_KINDS) for each in sets):
         raise InputError(
             "labels=True needs labelled graphs, and these have no labels: build the GraphSet with "
-            "node_labels= or edge_labels=, or leave labels=False"
+            "node_labels= or edge_labels=, or leave out labels="
         )
-    labelled = {
-        part: bool(labels) and values is not None for part, (size, values) in parts.items() if size
-    }
+    return [kind for kind in LABEL_KINDS if labels or not any(kind in each.absent for each in sets)]
+
+
+def certify_with(
+    graphs: GraphSet, kinds: Collection[str], validity: Validity | None = None, seed: int = 0
+) -> Certificates:
+    """``certify``, counting these kinds of label where the graphs have them."""
+    check_seed(seed)
     valid = None if validity is None else is_valid(graphs, validity, seed=seed)
+    labelled = with_labels(graphs, kinds)
     with progress.stage("isomorphism", len(graphs)):
-        data, ends = structure.certify(graphs.arrays, bool(labels))
-    return Certificates(data, ends, valid, labelled, __version__)
+        data, ends = structure.certify(labelled.arrays, True)
+    return Certificates(data, ends, valid, Inventory.of(labelled), __version__)
 
 
 def first_isomorphic(batches: Sequence[Certificates]) -> Ints:
@@ -85,19 +92,13 @@ def first_isomorphic(batches: Sequence[Certificates]) -> Ints:
                 f"these certificates are from graphgauge {batch.version}, and this is "
                 f"{__version__}: certify the graphs again"
             )
-    for part in ("node", "edge"):
-        if {True, False} <= {batch.labelled.get(part) for batch in batches}:
-            raise InputError(
-                f"{part} labels count for some of the graphs and not for others: give every set "
-                "the same kinds of labels, and the same labels= option"
-            )
     return structure.first_equal([(batch.data, batch.ends) for batch in batches])
 
 
-def isomorphism_classes(graphs: Any, *, labels: bool = False) -> Ints:
+def isomorphism_classes(graphs: Any, *, labels: bool | None = None) -> Ints:
     """Each graph's class, named by the index of the first graph that is isomorphic to it.
 
-    With ``labels``, an isomorphism must also keep the labels of nodes and edges.
+    An isomorphism must keep whichever labels the graphs have, unless ``labels`` is ``False``.
 
     >>> import networkx as nx
     >>> isomorphism_classes([nx.path_graph(3), nx.star_graph(2), nx.cycle_graph(3)])

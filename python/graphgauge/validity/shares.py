@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 
 from graphgauge._types import Bools, Ints
 from graphgauge.errors import InputError, share, whole
+from graphgauge.graphs import as_graphs
+from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_comparable
 from graphgauge.results import Result, plain
-from graphgauge.validity.isomorphism import Certificates, certify, first_isomorphic
+from graphgauge.validity.isomorphism import (
+    Certificates,
+    certify,
+    certify_with,
+    counted_labels,
+    first_isomorphic,
+)
 from graphgauge.validity.kinds import Validity
 
 _SHARES = ("valid", "unique", "novel", "vun")
@@ -33,6 +43,8 @@ class VUN(Result):
     #: The 95% Clopper-Pearson interval of each share that is not None.
     intervals: dict[str, tuple[float, float]]
     count: int
+    #: The kinds of label, ``"node"`` and ``"edge"``, that isomorphisms had to keep.
+    labels: tuple[str, ...]
     is_valid: Bools | None = field(repr=False)
     #: The index of the first generated graph that each one repeats, or -1 if it is the first.
     duplicate_of: Ints = field(repr=False)
@@ -51,7 +63,9 @@ class VUN(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The shares, their intervals and the count, without the arrays."""
-        return {name: plain(getattr(self, name)) for name in (*_SHARES, "intervals", "count")}
+        return {
+            name: plain(getattr(self, name)) for name in (*_SHARES, "intervals", "count", "labels")
+        }
 
 
 def vun(
@@ -59,13 +73,14 @@ def vun(
     train: Any = None,
     validity: Validity | None = None,
     *,
-    labels: bool = False,
+    labels: bool | None = None,
     seed: int = 0,
 ) -> VUN:
     """The shares of ``generated`` that are valid, unique, novel, and all three.
 
-    ``validity`` is as in ``is_valid``. With ``labels``, isomorphisms must keep the labels of nodes
-    and edges. ``train`` may be the result of ``certify``, which saves that work in repeated calls.
+    ``validity`` is as in ``is_valid``. Isomorphisms must keep the kinds of label that both sets
+    have, unless ``labels`` is ``False``. ``train`` may be the result of ``certify``, which saves
+    that work in repeated calls.
 
     >>> import networkx as nx
     >>> path, triangle = nx.path_graph(3), nx.complete_graph(3)
@@ -75,10 +90,14 @@ def vun(
     >>> result.duplicate_of, result.train_match
     (array([-1,  0, -1, -1]), array([-1, -1,  0, -1]))
     """
-    batch = certify(generated, validity, labels=labels, seed=seed)
-    if train is not None and not isinstance(train, Certificates):
-        train = certify(train, labels=labels)
-    return tally(batch, train)
+    graphs = as_graphs(generated)
+    if train is None:
+        return tally(certify(graphs, validity, labels=labels, seed=seed))
+    train = train if isinstance(train, Certificates) else as_graphs(train)
+    known = train.labels if isinstance(train, Certificates) else Inventory.of(train)
+    kinds = counted_labels(labels, Inventory.of(graphs), known)
+    batch = certify_with(graphs, kinds, validity, seed)
+    return tally(batch, train if isinstance(train, Certificates) else certify_with(train, kinds))
 
 
 def tally(
@@ -99,6 +118,12 @@ def tally(
     if 0 < len(verdicts) < len(batches):
         raise InputError("only some generated batches were tested for validity: test all or none")
 
+    own_labels, known_labels = (
+        reduce(or_, (batch.labels for batch in each), Inventory()) for each in (batches, known)
+    )
+    check_comparable(
+        {"the generated set": own_labels, "the training set": known_labels}, LABEL_KINDS
+    )
     # With the generated graphs first, every class that matters is named by one of them.
     classes = first_isomorphic([*batches, *known])
     own, theirs = classes[:count], classes[count:]
@@ -126,6 +151,7 @@ def tally(
         vun=shares.get("vun"),
         intervals={name: binomial_interval(total, count) for name, total in totals.items()},
         count=count,
+        labels=tuple(kind for kind in LABEL_KINDS if kind in own_labels.present),
         is_valid=flags.get("valid"),
         duplicate_of=duplicate_of,
         train_match=train_match,

@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::kernels::sums::Margins;
-use crate::kernels::{Kernel, Metric, Pairs};
+use crate::kernels::{Kernel, Metric, Pairs, Rescaling};
+use crate::mmd::by_column::Grouped;
 use crate::mmd::estimate::Estimator;
 use crate::mmd::resampling::Square;
 use crate::mmd::{Sample, Term};
@@ -20,6 +21,10 @@ impl FromPyObject<'_, '_> for Kernel {
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         let (name, sigma, width): (String, f64, i64) = object.extract()?;
+        let by_column = |metric| Self::ByColumn {
+            metric,
+            factor: sigma.recip(),
+        };
         Ok(match name.as_str() {
             "gaussian" => Self::Gaussian { sigma },
             "laplacian" => Self::Laplacian { sigma },
@@ -27,6 +32,10 @@ impl FromPyObject<'_, '_> for Kernel {
             "energy" => Self::Energy,
             "gaussian_tv" => Self::GaussianTv { sigma },
             "gaussian_emd" => Self::GaussianEmd { sigma, width },
+            "energy_emd" => by_column(Metric::EarthMover { width }),
+            "energy_tv" => by_column(Metric::Manhattan),
+            "energy_shares" => by_column(Metric::Rescaled(Rescaling::Shares)),
+            "energy_log" => by_column(Metric::Rescaled(Rescaling::Log)),
             "given" => Self::Given,
             _ => refuse!("unknown kernel {name}"),
         })
@@ -40,7 +49,8 @@ impl FromPyObject<'_, '_> for Estimator {
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         Ok(match object.extract::<String>()?.as_str() {
             "biased" => Self::Biased,
-            _ => Self::Unbiased,
+            "unbiased" | "paired" | "linear" => Self::Unbiased,
+            name => refuse!("unknown estimator {name}"),
         })
     }
 }
@@ -52,6 +62,19 @@ impl SampleArrays<'_> {
     pub fn view(&self) -> PyResult<Sample<'_>> {
         let (rows, weights) = (self.0.view()?, self.1.as_slice()?);
         Ok(Sample { rows, weights })
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct GroupedArrays<'py>(RowArrays<'py>, Readable<'py, i64>, Floats<'py>);
+
+impl GroupedArrays<'_> {
+    pub fn view(&self) -> PyResult<Grouped<'_>> {
+        Ok(Grouped {
+            rows: self.0.view()?,
+            distinct: self.1.as_slice()?,
+            weights: self.2.as_slice()?,
+        })
     }
 }
 

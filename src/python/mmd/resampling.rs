@@ -14,6 +14,13 @@ use crate::python::gateway::run;
 /// The cost of measuring a pair, in matrix-product steps. It decides how subsamples are summed.
 const PAIR_COST: f64 = 80.0;
 
+/// From this many rows, a resample is quicker by column than as its share of one pass over all pairs.
+const BY_COLUMN_FROM: usize = 40_000;
+
+fn is_quicker_by_column(kernel: Kernel, rows: usize) -> bool {
+    matches!(kernel, Kernel::ByColumn { .. }) && rows >= BY_COLUMN_FROM
+}
+
 type Flat<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
 
 fn for_mmd(kernels: Vec<Kernel>) -> Vec<Kernel> {
@@ -48,6 +55,14 @@ fn permutations<'py>(
 ) -> Flat<'py> {
     let (pooled, kernels) = (pooled.view()?, for_mmd(kernels));
     let values = run(py, |job| {
+        if let (&PairView::Rows(rows, None), &[kernel]) = (&pooled, &kernels[..])
+            && is_quicker_by_column(kernel, rows.len())
+        {
+            let drawing = resamples_and_seed;
+            let values =
+                resampling::permutations_in_turn(rows, first_size, kernel, estimator, drawing, job);
+            return Ok(vec![values?]);
+        }
         let pooled = pooled.square(kernels[0].metric());
         resampling::permutations(
             &pooled,
@@ -79,6 +94,8 @@ fn subsamples<'py>(
     let (kernel, (count, seed)) = (kernel.for_mmd(), resamples_and_seed);
     let [(m, x_size), (n, y_size)] = totals_and_sizes;
     let used = ((x_size + y_size) as f64 / (m + n) as f64).powi(2);
+    let in_turn =
+        used * PAIR_COST < 1.0 + PAIR_COST / count as f64 || is_quicker_by_column(kernel, m + n);
     let values = run(py, |job| {
         let draw = |total, size, side: usize| match members {
             Some(members) => Subsets::listed(total, size, members[side]),
@@ -86,8 +103,8 @@ fn subsamples<'py>(
         };
         let subsets = [&draw(m, x_size, 0), &draw(n, y_size, 1)];
         match xy {
-            PairView::Rows(x, Some(y)) if used * PAIR_COST < 1.0 + PAIR_COST / count as f64 => {
-                resampling::small_subsamples([x, y], subsets, kernel, estimator, job)
+            PairView::Rows(x, Some(y)) if in_turn => {
+                resampling::subsamples_in_turn([x, y], subsets, kernel, estimator, job)
             }
             _ => {
                 let metric = kernel.metric();

@@ -38,7 +38,6 @@ fn group_rows<'py>(
         true => rows::group(rows),
         false => run(py, |_| Ok(rows::group(rows)))?,
     };
-    let distinct: Vec<i64> = distinct.into_iter().map(|index| index as i64).collect();
     Ok((distinct.into_pyarray(py), weights.into_pyarray(py)))
 }
 

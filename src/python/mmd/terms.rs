@@ -3,11 +3,11 @@
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use super::arguments::{Floats, PairArrays, SampleArrays};
+use super::arguments::{Floats, GroupedArrays, PairArrays, SampleArrays};
 use crate::kernels::Kernel;
 use crate::kernels::sums::{self, Margins};
 use crate::mmd::estimate::{self, Estimate, Estimator, Side};
-use crate::mmd::{Term, blocks, linear};
+use crate::mmd::{Term, blocks, by_column, linear};
 use crate::python::arrays::{Readable, RowArrays};
 use crate::python::gateway::run;
 
@@ -44,26 +44,39 @@ fn term_across(margins: Margins, weights: (Floats<'_>, Floats<'_>)) -> PyResult<
     ))
 }
 
-/// Whole terms, each within a sample or across two, side by side in one call.
+/// Whole terms, within a sample or across two, under kernels that share a metric; all in one call.
 #[pyfunction]
 fn whole_terms(
     py: Python<'_>,
-    wanted: Vec<(SampleArrays<'_>, Option<SampleArrays<'_>>, Kernel)>,
-) -> PyResult<Vec<Term>> {
+    wanted: Vec<(SampleArrays<'_>, Option<SampleArrays<'_>>, Vec<Kernel>)>,
+) -> PyResult<Vec<Vec<Term>>> {
     let mut views = Vec::new();
-    for (x, y, kernel) in &wanted {
-        views.push((
-            x.view()?,
-            y.as_ref().map(SampleArrays::view).transpose()?,
-            *kernel,
-        ));
+    for (x, y, kernels) in &wanted {
+        let y = y.as_ref().map(SampleArrays::view).transpose()?;
+        views.push((x.view()?, y, kernels.as_slice()));
     }
     run(py, |job| {
-        let term = |&(x, y, kernel): &_| match kernel {
-            Kernel::Linear => linear::term(x, y, job),
-            _ => Term::of(x, y, kernel, job),
+        let terms = |&(x, y, kernels): &(_, _, &[Kernel])| match kernels {
+            [Kernel::Linear] => Ok(vec![linear::term(x, y, job)?]),
+            _ => Term::several(x, y, kernels, job),
         };
-        views.par_iter().with_max_len(1).map(term).collect()
+        views.par_iter().with_max_len(1).map(terms).collect()
+    })
+}
+
+/// All three terms of each pair of sets, under kernels that are sums over columns.
+#[pyfunction]
+fn column_terms(
+    py: Python<'_>,
+    wanted: Vec<(GroupedArrays<'_>, GroupedArrays<'_>, Kernel)>,
+) -> PyResult<Vec<[Term; 3]>> {
+    let mut views = Vec::new();
+    for (x, y, kernel) in &wanted {
+        views.push(([x.view()?, y.view()?], *kernel));
+    }
+    run(py, |job| {
+        let terms = |&(sets, kernel): &_| by_column::terms(sets, kernel, job);
+        views.par_iter().with_max_len(1).map(terms).collect()
     })
 }
 
@@ -108,6 +121,11 @@ fn mmd2(
 }
 
 #[pyfunction]
+fn variances(x: SideArrays<'_>, y: SideArrays<'_>, across: Term) -> PyResult<(f64, f64)> {
+    Ok(estimate::variances(x.view()?, y.view()?, &across))
+}
+
+#[pyfunction]
 fn approximation_error(x: SideArrays<'_>, y: SideArrays<'_>, across: Term) -> PyResult<f64> {
     Ok(estimate::approximation_error(x.view()?, y.view()?, &across))
 }
@@ -117,13 +135,11 @@ fn difference(
     x: SideArrays<'_>,
     a: (SideArrays<'_>, Term),
     b: (SideArrays<'_>, Term),
-    estimator: Estimator,
 ) -> PyResult<Estimate> {
     Ok(estimate::difference(
         x.view()?,
         (a.0.view()?, &a.1),
         (b.0.view()?, &b.1),
-        estimator,
     ))
 }
 
@@ -153,6 +169,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(term_across, module)?)?;
     module.add_function(wrap_pyfunction!(whole_terms, module)?)?;
     module.add_function(wrap_pyfunction!(block_terms, module)?)?;
+    module.add_function(wrap_pyfunction!(column_terms, module)?)?;
+    module.add_function(wrap_pyfunction!(variances, module)?)?;
     module.add_function(wrap_pyfunction!(mmd2, module)?)?;
     module.add_function(wrap_pyfunction!(approximation_error, module)?)?;
     module.add_function(wrap_pyfunction!(difference, module)?)?;

@@ -1,0 +1,195 @@
+//! Total Manhattan distances, by sorting each column's entries. Zeros are counted, not listed.
+//!
+//! Columns are taken a band at a time, so that the entries being sorted stay in the cache and no
+//! transposed copy of the rows is ever held.
+
+use rayon::prelude::*;
+
+use super::{Grouped, Totals, add_totals, distances_in_column, zero_totals};
+use crate::error::Result;
+use crate::kernels::Rescaling;
+use crate::runtime::Job;
+
+const BAND_ENTRIES: usize = 1 << 16;
+/// The rows of each set whose columns place the bands.
+const SCOUTED_ROWS: usize = 64;
+/// Runs of bands that are summed side by side, each into totals of its own.
+const MOST_LANES: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    column: i64,
+    value: f64,
+    row: u32,
+    side: u8,
+}
+
+impl Entry {
+    /// Orders entries by column and then by value.
+    #[inline(always)]
+    fn key(&self) -> u128 {
+        let bits = self.value.to_bits();
+        let ascending = bits ^ (((bits as i64) >> 63) as u64 | 1 << 63);
+        (self.column as u128) << 64 | u128::from(ascending)
+    }
+}
+
+/// What every lane needs to know of the two sets.
+struct Input<'a> {
+    sets: [Grouped<'a>; 2],
+    counts: [Vec<u32>; 2],
+    sizes: [u32; 2],
+    /// What each row is divided by; empty unless rows become shares.
+    divisors: [Vec<f64>; 2],
+    logarithms: bool,
+}
+
+pub fn totals(sets: [Grouped; 2], rescaling: Option<Rescaling>, job: &Job) -> Result<Totals> {
+    let divisors = |set: Grouped| match rescaling {
+        Some(Rescaling::Shares) => (0..set.rows.len())
+            .into_par_iter()
+            .map(|row| Rescaling::divisor(set.rows.row(row).1))
+            .collect(),
+        _ => Vec::new(),
+    };
+    let input = Input {
+        sets,
+        counts: sets.map(|set| set.counts()),
+        sizes: sets.map(|set| set.size() as u32),
+        divisors: sets.map(divisors),
+        logarithms: rescaling == Some(Rescaling::Log),
+    };
+    let entries: usize = sets.iter().map(|set| set.rows.entries().0.len()).sum();
+    let rows: usize = sets.iter().map(|set| set.rows.len()).sum();
+    let edges = band_edges(sets, entries.div_ceil(BAND_ENTRIES));
+    let bands: Vec<(i64, i64)> = edges.windows(2).map(|edge| (edge[0], edge[1])).collect();
+    // The rows alone decide the lanes, and so the order of every sum.
+    let lanes = (entries / (4 * rows)).clamp(1, MOST_LANES);
+    let parts: Vec<Totals> = bands
+        .par_chunks(bands.len().div_ceil(lanes))
+        .with_max_len(1)
+        .map(|bands| lane_totals(&input, bands, job))
+        .collect::<Result<_>>()?;
+    let sum = |mut all: Totals, part: Totals| {
+        add_totals(&mut all, &part);
+        all
+    };
+    Ok(parts.into_iter().reduce(sum).expect("there is a band"))
+}
+
+/// Columns that cut the entries into about `count` even bands, from 0 to past the last column.
+fn band_edges(sets: [Grouped; 2], count: usize) -> Vec<i64> {
+    let mut scouted: Vec<i64> = Vec::new();
+    for set in sets {
+        for &row in set.distinct.iter().take(SCOUTED_ROWS) {
+            scouted.extend(set.rows.row(row as usize).0);
+        }
+    }
+    scouted.sort_unstable();
+    let step = scouted.len().div_ceil(count.max(1)).max(1);
+    let mut edges = vec![0];
+    edges.extend(scouted.iter().step_by(step).skip(1));
+    edges.push(i64::MAX);
+    edges.dedup();
+    edges
+}
+
+fn lane_totals(input: &Input, bands: &[(i64, i64)], job: &Job) -> Result<Totals> {
+    let mut cursors = input.sets.map(|set| {
+        let first_in_lane = |row: usize| {
+            let columns = set.rows.row(row).0;
+            set.rows.starts[row] as usize + columns.partition_point(|&column| column < bands[0].0)
+        };
+        (0..set.rows.len()).map(first_in_lane).collect::<Vec<_>>()
+    });
+    let (mut entries, mut column) = (Vec::new(), Column::default());
+    let (mut totals, mut of_empty_row) = (zero_totals(input.sets), [0.0; 2]);
+    for &(_, end) in bands {
+        job.check()?;
+        gather(input, &mut cursors, end, &mut entries);
+        entries.sort_unstable_by_key(Entry::key);
+        for entries in entries.chunk_by(|a, b| a.column == b.column) {
+            let of_zero = column.add(input, entries, &mut totals);
+            of_empty_row[0] += of_zero[0];
+            of_empty_row[1] += of_zero[1];
+        }
+    }
+    for total in totals.iter_mut().flatten() {
+        total[0] += of_empty_row[0];
+        total[1] += of_empty_row[1];
+    }
+    Ok(totals)
+}
+
+/// Lists each row's entries from its cursor up to the column `end`, and moves the cursor on.
+fn gather(input: &Input, cursors: &mut [Vec<usize>; 2], end: i64, entries: &mut Vec<Entry>) {
+    entries.clear();
+    for (side, cursors) in cursors.iter_mut().enumerate() {
+        let rows = input.sets[side].rows;
+        for (row, cursor) in cursors.iter_mut().enumerate() {
+            if input.counts[side][row] == 0 {
+                continue;
+            }
+            let divisor = input.divisors[side].get(row).copied().unwrap_or(1.0);
+            let last = rows.starts[row + 1] as usize;
+            while *cursor < last && rows.columns[*cursor] < end {
+                entries.push(Entry {
+                    column: rows.columns[*cursor],
+                    value: rows.values[*cursor] / divisor,
+                    row: row as u32,
+                    side: side as u8,
+                });
+                *cursor += 1;
+            }
+        }
+    }
+}
+
+/// The distinct values of one column, how often each set holds them, and their total distances.
+#[derive(Default)]
+struct Column {
+    values: Vec<f64>,
+    counts: Vec<[u32; 2]>,
+    distances: Vec<[f64; 2]>,
+}
+
+impl Column {
+    /// Adds to the rows of sorted `entries` what they have beyond a row with 0 in this column, and
+    /// returns what that row has.
+    fn add(&mut self, input: &Input, entries: &[Entry], totals: &mut Totals) -> [f64; 2] {
+        self.values.clear();
+        self.counts.clear();
+        let runs = || entries.chunk_by(|a, b| a.value == b.value);
+        let mut zeros = input.sizes;
+        for run in runs() {
+            let mut counts = [0; 2];
+            for entry in run {
+                let side = usize::from(entry.side);
+                counts[side] += input.counts[side][entry.row as usize];
+            }
+            zeros = [zeros[0] - counts[0], zeros[1] - counts[1]];
+            self.counts.push(counts);
+            // Logarithms keep the order, so each is taken once for all equal entries.
+            self.values.push(match input.logarithms {
+                true => Rescaling::logarithm(run[0].value),
+                false => run[0].value,
+            });
+        }
+        // A zero that no row holds would only add rounding, if the values are far from it.
+        let zero = (zeros != [0, 0]).then(|| self.values.partition_point(|&value| value < 0.0));
+        if let Some(at) = zero {
+            self.values.insert(at, 0.0);
+            self.counts.insert(at, zeros);
+        }
+        distances_in_column(&self.values, &self.counts, &mut self.distances);
+        let of_zero = zero.map_or([0.0; 2], |at| self.distances.remove(at));
+        for (run, distance) in runs().zip(&self.distances) {
+            for entry in run {
+                let total = &mut totals[usize::from(entry.side)][entry.row as usize];
+                total[0] += distance[0] - of_zero[0];
+                total[1] += distance[1] - of_zero[1];
+            }
+        }
+        of_zero
+    }
+}
