@@ -17,7 +17,7 @@ def pool(p: float, seed: int) -> gg.Descriptions:
 
 def draw(described: gg.Descriptions, indices: np.ndarray) -> gg.Descriptions:
     rows = {descriptor: each[indices] for descriptor, each in described.rows.items()}
-    return gg.Descriptions(rows, described.dropped, described.labelled)
+    return gg.Descriptions(rows, described.dropped, described.labels)
 
 
 def report(work: str, size: int, rates: np.ndarray, low: float, high: float) -> None:
@@ -58,7 +58,7 @@ def coverage() -> None:
         generated = pool(p, 1)
         truth = evaluator(generated).scores
         for size in SIZES:
-            covered = []
+            covered, estimates = [], []
             for seed in range(TRIALS):
                 x, y = (
                     draw(each, random.choice(POOL, size, False)) for each in (reference, generated)
@@ -68,7 +68,11 @@ def coverage() -> None:
                 ).scores
                 pairs = [(scores[name], truth[name].mmd2) for name in scores]
                 covered.append([s.interval[0] <= value <= s.interval[1] for s, value in pairs])
+                estimates.append([(score.mmd2, score.stderr) for score in scores.values()])
             report(f"95% interval covers, p = {p}", size, np.mean(covered, axis=0), 0.9, 0.99)
+            values, errors = np.transpose(estimates, (2, 0, 1))
+            ratios = errors.mean(axis=0) / values.std(axis=0)
+            report(f"mean standard error over the spread, p = {p}", size, ratios, 0.75, 1.25)
 
 
 @case
@@ -76,7 +80,7 @@ def selection() -> None:
     """The mean correlation of MMD² with the level, on graphs that the selection has not seen."""
     levels = np.linspace(0, 1, 11)
     for make in (gg.datasets.planar, gg.datasets.sbm, gg.datasets.community):
-        selected = gg.select(make(128))
+        selected = gg.select(make(128), descriptors=list(gg.Protocol.named("gran").measures))
         means = {}
         for protocol in (selected.protocol, gg.Protocol.named("gran")):
             correlations = []
@@ -88,8 +92,8 @@ def selection() -> None:
                     curves = [[s.mmd2 for s in evaluator(each).scores.values()] for each in sets]
                     correlations.append(np.corrcoef(levels, np.transpose(curves))[0, 1:])
             means[protocol.name] = dict(zip(protocol.measures, np.mean(correlations, axis=0)))
-        for name, ours in means["selected"].items():
-            theirs = means["gran"][name]
+        for name, theirs in means["gran"].items():
+            ours = means["selected"][name]
             row(make.__name__, name, f"{ours:.3f}", f"{theirs:.3f}", verdict(ours >= theirs))
 
 

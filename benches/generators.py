@@ -54,6 +54,19 @@ def planar_table() -> None:
 
 
 @case
+def default_table() -> None:
+    reference, generated = two_sets(gg.datasets.planar, 4096)
+    polygraph_table(reference[:2], generated[:2])
+    race(
+        "`default` table, 4,096 planar graphs a side",
+        lambda: gg.evaluate(reference, generated),
+        "PolyGraph",
+        lambda: polygraph_table(reference, generated),
+        target=180,
+    )
+
+
+@case
 def other_tables() -> None:
     race_table(gg.datasets.sbm, 1024, 30)
     race_table(gg.datasets.planar, 40, 30)

@@ -1,4 +1,4 @@
-"""Draw the README's picture: two flawed generators, each of which wins at some settings."""
+"""Draw the winner map of two flawed generators, each of which wins at some settings."""
 
 import sys
 
@@ -6,11 +6,11 @@ import graphgauge as gg
 
 
 def random_graphs(p: float, seed: int) -> gg.GraphSet:
-    return gg.datasets.erdos_renyi(100, nodes=20, p=p, seed=seed)
+    return gg.datasets.erdos_renyi(400, nodes=20, p=p, seed=seed)
 
 
 models = {
-    "repeats 12 graphs": gg.perturb(random_graphs(0.3, 1), "collapse", 1.0, prototypes=12),
+    "repeats 24 graphs": gg.perturb(random_graphs(0.3, 1), "collapse", 1.0, prototypes=24),
     "a little too dense": random_graphs(0.34, 2),
 }
 comparison = gg.compare(random_graphs(0.3, 0), models, descriptors=["degree", "clustering"])

@@ -143,6 +143,24 @@ def test_a_width_from_the_reference_is_recorded(sets):
     assert score.baseline == pytest.approx(oracles.mmd2(x, train, kernel), abs=1e-13)
 
 
+def test_comm20_gives_defogs_figures():
+    """The values are from DeFoG's Comm20SamplingMetrics, run on these same graphs."""
+    graphs = gg.datasets.community(18)
+    generated = gg.perturb(graphs[6:12], "rewire_edges", 0.1)
+    report = gg.evaluate(graphs[:6], generated, graphs[12:], "comm20")
+    wanted = [0.3190233, 0.1793998, 0.3068500, 0.3326985, 0.3313101]
+    assert list(figures(report).values()) == pytest.approx(wanted, abs=1e-6)
+    assert report.ratio == pytest.approx(6.737227, abs=1e-6)
+
+
+def test_comm20_on_its_own_data_set(data):
+    graphs = gg.read_graphs(data / "graph-sets" / "community_12_21_100.pt")
+    report = gg.evaluate(graphs[:8], graphs[8:16], graphs[16:24], "comm20")
+    wanted = [0.2248031, 0.2258702, 0.0379585, 0.2074039, 0.1798175]
+    assert list(figures(report).values()) == pytest.approx(wanted, abs=1e-6)
+    assert report.ratio == pytest.approx(6.953680, abs=1e-6)
+
+
 def test_the_ratio_of_published_samples_is_defogs(data):
     folder = data / "graph-sets"
     sets = (

@@ -10,13 +10,17 @@ use crate::error::Result;
 use crate::kernels::Rescaling;
 use crate::runtime::Job;
 
-const BAND_ENTRIES: usize = 1 << 16;
+/// Enough that each of many long rows gives a run of entries, and not a cache miss for each.
+const BAND_ENTRIES: usize = 1 << 19;
+/// The mean number of entries that are left to sort by comparisons, if columns are hashes.
+const SLOT_ENTRIES: usize = 4;
 /// The rows of each set whose columns place the bands.
 const SCOUTED_ROWS: usize = 64;
 /// Runs of bands that are summed side by side, each into totals of its own.
-const MOST_LANES: usize = 32;
+const MOST_LANES: usize = 16;
+const LANE_ENTRIES: usize = 1 << 15;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Entry {
     column: i64,
     value: f64,
@@ -44,6 +48,17 @@ struct Input<'a> {
     logarithms: bool,
 }
 
+impl Input<'_> {
+    /// Logarithms keep the order, so each is taken after sorting, once for all equal entries.
+    #[inline(always)]
+    fn rescaled(&self, value: f64) -> f64 {
+        match self.logarithms {
+            true => Rescaling::logarithm(value),
+            false => value,
+        }
+    }
+}
+
 pub fn totals(sets: [Grouped; 2], rescaling: Option<Rescaling>, job: &Job) -> Result<Totals> {
     let divisors = |set: Grouped| match rescaling {
         Some(Rescaling::Shares) => (0..set.rows.len())
@@ -61,10 +76,10 @@ pub fn totals(sets: [Grouped; 2], rescaling: Option<Rescaling>, job: &Job) -> Re
     };
     let entries: usize = sets.iter().map(|set| set.rows.entries().0.len()).sum();
     let rows: usize = sets.iter().map(|set| set.rows.len()).sum();
-    let edges = band_edges(sets, entries.div_ceil(BAND_ENTRIES));
-    let bands: Vec<(i64, i64)> = edges.windows(2).map(|edge| (edge[0], edge[1])).collect();
     // The rows alone decide the lanes, and so the order of every sum.
-    let lanes = (entries / (4 * rows)).clamp(1, MOST_LANES);
+    let lanes = (entries / (4 * rows).max(LANE_ENTRIES)).clamp(1, MOST_LANES);
+    let edges = band_edges(sets, entries.div_ceil(BAND_ENTRIES).next_multiple_of(lanes));
+    let bands: Vec<(i64, i64)> = edges.windows(2).map(|edge| (edge[0], edge[1])).collect();
     let parts: Vec<Totals> = bands
         .par_chunks(bands.len().div_ceil(lanes))
         .with_max_len(1)
@@ -102,14 +117,17 @@ fn lane_totals(input: &Input, bands: &[(i64, i64)], job: &Job) -> Result<Totals>
         };
         (0..set.rows.len()).map(first_in_lane).collect::<Vec<_>>()
     });
-    let (mut entries, mut column) = (Vec::new(), Column::default());
+    let (mut entries, mut spare, mut column) = (Vec::new(), Vec::new(), Column::default());
     let (mut totals, mut of_empty_row) = (zero_totals(input.sets), [0.0; 2]);
     for &(_, end) in bands {
         job.check()?;
         gather(input, &mut cursors, end, &mut entries);
-        entries.sort_unstable_by_key(Entry::key);
+        sort(&mut entries, &mut spare);
         for entries in entries.chunk_by(|a, b| a.column == b.column) {
-            let of_zero = column.add(input, entries, &mut totals);
+            let of_zero = match entries {
+                [entry] => add_lone(input, entry, &mut totals),
+                _ => column.add(input, entries, &mut totals),
+            };
             of_empty_row[0] += of_zero[0];
             of_empty_row[1] += of_zero[1];
         }
@@ -145,6 +163,51 @@ fn gather(input: &Input, cursors: &mut [Vec<usize>; 2], end: i64, entries: &mut 
     }
 }
 
+/// Deals the entries out to slots of columns, which hashes fill evenly, and sorts each slot.
+fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
+    let range = |(low, high): (i64, i64), e: &Entry| (low.min(e.column), high.max(e.column));
+    let (low, high) = entries.iter().fold((i64::MAX, 0), range);
+    if low >= high {
+        return entries.sort_unstable_by_key(Entry::key);
+    }
+    let slots = (entries.len() / SLOT_ENTRIES).max(2);
+    let shift = ((high - low).ilog2() + 1).saturating_sub(slots.ilog2());
+    let slot = |column: i64| ((column - low) >> shift) as usize;
+    let mut ends = vec![0u32; slot(high) + 1];
+    entries
+        .iter()
+        .for_each(|entry| ends[slot(entry.column)] += 1);
+    let mut total = 0;
+    for end in &mut ends {
+        total += std::mem::replace(end, total);
+    }
+    spare.resize(entries.len(), Entry::default());
+    for entry in entries.iter() {
+        let end = &mut ends[slot(entry.column)];
+        spare[*end as usize] = *entry;
+        *end += 1;
+    }
+    let mut start = 0;
+    for end in ends {
+        let slot = std::mem::replace(&mut start, end as usize)..end as usize;
+        spare[slot].sort_unstable_by_key(Entry::key);
+    }
+    std::mem::swap(entries, spare);
+}
+
+/// [`Column::add`] for a column that one row alone fills, as most hashed columns are.
+#[inline(always)]
+fn add_lone(input: &Input, entry: &Entry, totals: &mut Totals) -> [f64; 2] {
+    let (side, row) = (usize::from(entry.side), entry.row as usize);
+    let distance = input.rescaled(entry.value).abs();
+    let mut of_zero = [0.0; 2];
+    of_zero[side] = f64::from(input.counts[side][row]) * distance;
+    for (against, total) in totals[side][row].iter_mut().enumerate() {
+        *total += f64::from(input.sizes[against]) * distance - 2.0 * of_zero[against];
+    }
+    of_zero
+}
+
 /// The distinct values of one column, how often each set holds them, and their total distances.
 #[derive(Default)]
 struct Column {
@@ -169,11 +232,7 @@ impl Column {
             }
             zeros = [zeros[0] - counts[0], zeros[1] - counts[1]];
             self.counts.push(counts);
-            // Logarithms keep the order, so each is taken once for all equal entries.
-            self.values.push(match input.logarithms {
-                true => Rescaling::logarithm(run[0].value),
-                false => run[0].value,
-            });
+            self.values.push(input.rescaled(run[0].value));
         }
         // A zero that no row holds would only add rounding, if the values are far from it.
         let zero = (zeros != [0, 0]).then(|| self.values.partition_point(|&value| value < 0.0));
