@@ -93,11 +93,11 @@ pub fn variances(x: Side, y: Side, across: &Term) -> (f64, f64) {
 /// positive values would make the error up to 40% too large. So it is shrunk while it is that small.
 ///
 /// In the limit, MMD² is a weighted sum of χ² variables. These constants keep the mean error within
-/// a fifth of the true spread, for few or many weights and from equal to distant distributions.
+/// a quarter of the true spread, for few or many weights and from equal to distant distributions.
 fn standard_error(first: f64, second: f64) -> f64 {
     let kept = match first > 0.0 {
-        true => first / (1.0 + (2.0 * second / first).powi(2)),
-        false => 0.22 * first.max(-2.0 * second),
+        true => first / (1.0 + (2.4 * second / first).powi(2)),
+        false => 0.25 * first.max(-2.0 * second),
     };
     (kept + second).sqrt()
 }

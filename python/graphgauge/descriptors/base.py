@@ -24,6 +24,7 @@ class Descriptor(Settings, ABC):
 
     >>> import networkx as nx
     >>> class Density(Descriptor):
+    ...     name = "density"
     ...     def compute(self, graphs):
     ...         return graphs.num_edges / graphs.num_nodes.clip(1)
     >>> Density()([nx.path_graph(4)])
