@@ -63,7 +63,7 @@ def negative_sampling():
             lambda: links.sample_negatives(links.Network(pairs, nodes, True), len(pairs)),
             same_shape,
         )
-        options = {"positives": pairs, "replace": "target", "repeats": True}
+        options = {"positives": pairs, "replace": "target"}
         compare(
             f"structured_negative_sampling, {size}",
             lambda module: module.structured_negative_sampling(tensor, nodes)[2],

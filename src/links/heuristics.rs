@@ -57,8 +57,16 @@ impl<'a> Scorer<'a> {
         }
     }
 
+    /// Whether a score depends on the degrees of the pair, and not only on its common neighbours.
+    pub fn uses_degrees(&self) -> bool {
+        matches!(
+            self.heuristic,
+            Heuristic::Jaccard | Heuristic::PreferentialAttachment
+        )
+    }
+
     #[inline]
-    fn weight(&self, node: u32) -> u128 {
+    pub fn weight(&self, node: u32) -> u128 {
         let degree = self.graph.degree(node);
         let listed = self.weights.get(degree).copied();
         listed.unwrap_or_else(|| self.heuristic.weight(degree))

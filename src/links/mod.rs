@@ -4,11 +4,13 @@
 //! [`pairs::Space`]. Almost everything is then a sort, a shuffle or a merge of such lists.
 
 pub mod adjacency;
-pub mod anchored;
 mod buckets;
+pub mod corruption;
 pub mod exhaustive;
+mod hardest;
 pub mod heuristics;
 pub mod negatives;
+pub mod new_targets;
 pub mod pairs;
 pub mod prune;
 pub mod ranking;

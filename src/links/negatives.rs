@@ -1,11 +1,7 @@
-//! Distinct non-edges in random order, drawn uniformly or in proportion to degree.
-//!
-//! Both draw pairs and reject edges and repeats, unless visiting every pair costs less.
-
-use rand::Rng;
+//! Non-edges in random order, drawn uniformly or in proportion to degree.
 
 use super::buckets::close_gaps;
-use super::pairs::{Edges, Kind, Pair, Space};
+use super::pairs::{Edges, Kind, Pair, Pairs, Space};
 use super::shuffle::{below, shuffled};
 use super::sort;
 use super::work::{self, CHUNK};
@@ -17,7 +13,12 @@ use crate::runtime::Job;
 /// One draw costs about as much as visiting this many pairs.
 const VISITS_PER_DRAW: f64 = 6.0;
 
-/// `count` pairs outside `barred`, every choice and order equally likely.
+/// So many draws in a row without a negative show that there is next to none.
+const MOST_MISSES: usize = 1 << 16;
+
+/// `count` distinct pairs outside `barred`, every choice and order equally likely.
+///
+/// It draws pairs and rejects edges and repeats, unless visiting every pair costs less.
 pub fn uniform(job: &Job, barred: Edges, count: usize, seed: u64) -> Result<Vec<Pair>> {
     let space = barred.space;
     let free = space.size() - barred.keys.len() as u64;
@@ -30,10 +31,10 @@ pub fn uniform(job: &Job, barred: Edges, count: usize, seed: u64) -> Result<Vec<
     let draw = move |generator: &mut Generator| {
         let source = below(generator, space.sources);
         if space.kind == Kind::Bipartite {
-            return Some(space.key(source, below(generator, space.targets)));
+            return space.key(source, below(generator, space.targets));
         }
         let target = below(generator, space.targets - 1);
-        Some(space.key(source, target + u64::from(target >= source)))
+        space.key(source, target + u64::from(target >= source))
     };
     // The last draw succeeds with probability (free - count) / size, and the others more often.
     let keys = if count as f64 * VISITS_PER_DRAW > (free - count as u64) as f64 {
@@ -41,7 +42,7 @@ pub fn uniform(job: &Job, barred: Edges, count: usize, seed: u64) -> Result<Vec<
     } else if barred.keys.len() <= 16 * count && barred.keys.len() + count <= 2 * CHUNK {
         return Ok(reject_one_by_one(barred, count, seed, draw));
     } else {
-        reject_in_rounds(job, barred.keys, count, u64::MAX, seed, draw)?
+        reject_in_rounds(job, barred.keys, count, seed, draw)?
     };
     shuffled(job, keys, mix(seed, u64::MAX), |key| space.pair(key))
 }
@@ -79,7 +80,7 @@ fn reject_one_by_one(
     barred: Edges,
     count: usize,
     seed: u64,
-    draw: impl Fn(&mut Generator) -> Option<u64>,
+    draw: impl Fn(&mut Generator) -> u64,
 ) -> Vec<Pair> {
     let bits = sort::bit_length((barred.keys.len() + count) as u64) + 2;
     // Slots hold positions in `keys`, from 1, so that a sparse table is still small.
@@ -101,9 +102,7 @@ fn reject_one_by_one(
     }
     let mut generator = stream(seed, 0);
     while keys.len() < barred.keys.len() + count {
-        if let Some(key) = draw(&mut generator) {
-            insert(&mut keys, key);
-        }
+        insert(&mut keys, draw(&mut generator));
     }
     keys[barred.keys.len()..]
         .iter()
@@ -111,36 +110,29 @@ fn reject_one_by_one(
         .collect()
 }
 
-/// Up to `count` distinct keys outside `barred`; fewer only if `budget` draws were not enough.
+/// `count` distinct keys outside `barred`.
 ///
 /// Each round draws just as many as are missing, so the result is that of drawing one by one.
 fn reject_in_rounds(
     job: &Job,
     barred: &[u64],
     count: usize,
-    mut budget: u64,
     seed: u64,
-    draw: impl Fn(&mut Generator) -> Option<u64> + Sync,
+    draw: impl Fn(&mut Generator) -> u64 + Sync,
 ) -> Result<Vec<u64>> {
     // Sorted lists, each at least twice as long as the next.
     let mut layers: Vec<Vec<u64>> = Vec::new();
     let (mut missing, mut round) = (count, 0);
-    while missing > 0 && budget > 0 {
+    while missing > 0 {
         job.check()?;
         let mut fresh = sort::distinct(job, missing, |start: usize, out: &mut [u64]| {
-            let (mut generator, mut made) = (stream(mix(seed, round), start as u64), 0);
-            for _ in 0..out.len() {
-                if let Some(key) = draw(&mut generator) {
-                    out[made] = key;
-                    made += 1;
-                }
-            }
-            made
+            let mut generator = stream(mix(seed, round), start as u64);
+            out.fill_with(|| draw(&mut generator));
+            out.len()
         })?;
         for known in layers.iter().map(Vec::as_slice).chain([barred]) {
             remove(job, &mut fresh, known)?;
         }
-        budget = budget.saturating_sub(missing as u64);
         missing -= fresh.len();
         round += 1;
         while let Some(mut last) = layers.pop_if(|last| last.len() <= 2 * fresh.len()) {
@@ -173,159 +165,70 @@ fn remove(job: &Job, keys: &mut Vec<u64>, known: &[u64]) -> Result<()> {
     Ok(())
 }
 
-/// `count` pairs outside `barred`, with each end drawn in proportion to its degree in `network`
+/// One of the `of` classes into which a hash with the given `salt` divides all pairs.
+#[derive(Clone, Copy)]
+pub struct Class {
+    pub number: u64,
+    pub of: u64,
+    pub salt: u64,
+}
+
+/// `count` pairs of `class` outside `barred`, with each end drawn from the ends of `positives`
 /// (Aiyappa et al., "Implicit degree bias in the link prediction task"). Unless the network is
-/// undirected, a source is drawn by out-degree and a target by in-degree.
+/// undirected, a source is drawn from the sources and a target from the targets. There are fewer
+/// only if next to no such pair exists.
+///
+/// The draws are independent, so a pair may repeat. Refusing repeats would use up the pairs of
+/// hubs first, and leave a large sample with lower degrees than a small one.
 pub fn by_degree(
     job: &Job,
-    network: Edges,
-    barred: &[u64],
+    positives: Pairs,
+    barred: Edges,
+    class: Class,
     count: usize,
     seed: u64,
 ) -> Result<Vec<Pair>> {
-    let space = network.space;
-    let end = |generator: &mut Generator, side: u64| {
-        let random = below(generator, 2 * network.keys.len() as u64);
-        let side = if space.kind == Kind::Undirected {
-            random % 2
-        } else {
-            side
-        };
-        space.pair(network.keys[random as usize / 2])[side as usize] as u64
+    let space = barred.space;
+    if positives.count() == 0 {
+        return Ok(Vec::new());
+    }
+    let end = |generator: &mut Generator, side: usize| {
+        let random = below(generator, 2 * positives.count() as u64) as usize;
+        let (source, target) = positives.get(random / 2);
+        match space.kind {
+            Kind::Undirected => [source, target][random % 2],
+            _ => [source, target][side],
+        }
     };
-    let draw = |generator: &mut Generator| {
-        let (source, target) = (end(generator, 0), end(generator, 1));
-        (!space.is_loop(source, target)).then(|| space.key(source, target))
-    };
-    let with_barred = |keys: &[u64]| {
-        let both = |index| {
-            *keys
-                .get(index)
-                .unwrap_or_else(|| &barred[index - keys.len()])
-        };
-        sort::distinct(job, keys.len() + barred.len(), sort::each(both))
-    };
-    // A first try usually succeeds, and then a small sample has no need to count all degrees.
-    let first = count.min(network.keys.len());
-    let mut keys = reject_in_rounds(job, barred, first, 4 * first as u64 + 64, seed, draw)?;
-    if keys.len() < count {
-        let degrees = EndDegrees::new(job, network)?;
-        let size = degrees.pairs();
-        let free = size
-            - barred
-                .iter()
-                .filter(|&&key| degrees.weight(key) > 0.0)
-                .count() as u64;
-        if count as u64 > free {
-            refuse!(
-                "{count} negatives are needed, but only {free} exist between nodes that have \
-                 edges; ask for fewer, or for uniform ones"
+    let mut out = work::zeroed(count)?;
+    let pieces = work::map(job, out.chunks_mut(CHUNK), |chunk, out: &mut [Pair]| {
+        let mut generator = stream(seed, chunk as u64);
+        let (mut made, mut misses, mut keys) = (0, 0, Vec::new());
+        while made < out.len() && misses < MOST_MISSES {
+            job.check()?;
+            // Drawing a batch before testing any of it lets the cache misses overlap.
+            let batch = (class.of as usize * (out.len() - made)).max(64);
+            keys.clear();
+            keys.extend(
+                (0..batch).map(|_| space.key(end(&mut generator, 0), end(&mut generator, 1))),
             );
-        }
-        let (known, missing) = (with_barred(&keys)?, count - keys.len());
-        keys.extend(reject_in_rounds(
-            job,
-            &known,
-            missing,
-            size / 4,
-            !seed,
-            draw,
-        )?);
-        if keys.len() < count {
-            let (known, missing) = (with_barred(&keys)?, count - keys.len());
-            keys.extend(degrees.race(job, &known, missing, mix(seed, u64::MAX - 1))?);
-        }
-    }
-    shuffled(job, keys, mix(seed, u64::MAX), |key| space.pair(key))
-}
-
-/// How often each node is a source, and a target.
-struct EndDegrees {
-    space: Space,
-    sources: Vec<u32>,
-    targets: Vec<u32>,
-}
-
-impl EndDegrees {
-    fn new(job: &Job, network: Edges) -> Result<Self> {
-        let space = network.space;
-        let mut sources: Vec<u32> = work::zeroed(space.sources as usize)?;
-        let mut targets: Vec<u32> = work::zeroed(space.targets as usize)?;
-        for keys in network.keys.chunks(CHUNK) {
-            job.check()?;
-            for (source, target) in keys.iter().map(|&key| space.ends(key)) {
-                sources[source as usize] += 1;
-                targets[target as usize] += 1;
+            let drawn: Vec<_> = keys
+                .iter()
+                .filter(|&&key| mix(class.salt, key) % class.of == class.number)
+                .map(|&key| space.pair(key))
+                .filter(|&[source, target]| !space.is_loop(source as u64, target as u64))
+                .collect();
+            let places = barred.locate(job, Pairs::Rows(&drawn))?;
+            let free = drawn.iter().zip(places).filter(|&(_, place)| place < 0);
+            misses += batch;
+            for (slot, (&pair, _)) in out[made..].iter_mut().zip(free) {
+                (*slot, made, misses) = (pair, made + 1, 0);
             }
         }
-        if space.kind == Kind::Undirected {
-            sources
-                .iter_mut()
-                .zip(&targets)
-                .for_each(|(degree, more)| *degree += more);
-            targets.copy_from_slice(&sources);
-        }
-        Ok(Self {
-            space,
-            sources,
-            targets,
-        })
-    }
-
-    fn weight(&self, key: u64) -> f64 {
-        let (source, target) = self.space.ends(key);
-        f64::from(self.sources[source as usize]) * f64::from(self.targets[target as usize])
-    }
-
-    fn active(degrees: &[u32]) -> impl Iterator<Item = u64> {
-        (0..)
-            .zip(degrees)
-            .filter(|&(_, &degree)| degree > 0)
-            .map(|(node, _)| node)
-    }
-
-    /// The number of pairs with any weight.
-    fn pairs(&self) -> u64 {
-        let all =
-            (Self::active(&self.sources).count() * Self::active(&self.targets).count()) as u64;
-        let loops = || Self::active(&self.sources).filter(|&node| self.targets[node as usize] > 0);
-        match self.space.kind {
-            Kind::Bipartite => all,
-            Kind::Directed => all - loops().count() as u64,
-            Kind::Undirected => (all - loops().count() as u64) / 2,
-        }
-    }
-
-    /// The `count` pairs outside `known` whose exponential clocks ring first, which is weighted
-    /// sampling without replacement (Efraimidis and Spirakis 2006).
-    fn race(&self, job: &Job, known: &[u64], count: usize, seed: u64) -> Result<Vec<u64>> {
-        let space = self.space;
-        let targets: Vec<_> = Self::active(&self.targets).collect();
-        let (mut generator, mut at) = (stream(seed, 0), 0);
-        let (mut leaders, mut latest) = (Vec::new(), f64::INFINITY);
-        for source in Self::active(&self.sources) {
-            job.check()?;
-            let skipped = |&target: &u64| space.kind == Kind::Undirected && target < source;
-            for &target in &targets[targets.partition_point(skipped)..] {
-                let key = space.key(source, target);
-                at = work::gallop(known, at, |other| other < key);
-                if space.is_loop(source, target) || known.get(at) == Some(&key) {
-                    continue;
-                }
-                let uniform = (generator.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
-                let time = -(-uniform).ln_1p() / self.weight(key);
-                if time < latest {
-                    leaders.push((time.abs().to_bits(), key));
-                }
-                if leaders.len() > 2 * count {
-                    latest = f64::from_bits(leaders.select_nth_unstable(count).1.0);
-                    leaders.truncate(count);
-                }
-            }
-        }
-        leaders.sort_unstable();
-        Ok(leaders[..count].iter().map(|&(_, key)| key).collect())
-    }
+        Ok((out.len(), made))
+    })?;
+    close_gaps(&mut out, pieces.into_iter());
+    Ok(out)
 }
 
 /// Uniform negatives inside each block: `[first source, sources, first target, targets, count]`.

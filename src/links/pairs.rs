@@ -143,6 +143,17 @@ impl Pairs<'_> {
             |a: (u64, u64, usize), b: (u64, u64, usize)| (a.0.max(b.0), a.1.max(b.1), a.2 + b.2);
         Ok(parts.into_iter().fold((0, 0, 0), join))
     }
+
+    /// The number of pairs inside each of `count` graphs, given each source's and target's graph.
+    /// Pairs between two graphs are not counted.
+    pub fn count_by_graph(self, graphs: [&[i64]; 2], count: usize) -> Result<Vec<i64>> {
+        let mut counts = work::zeroed(count)?;
+        self.visit(0..self.count(), |source, target| {
+            let graph = graphs[0][source as usize];
+            counts[graph as usize] += i64::from(graph == graphs[1][target as usize]);
+        });
+        Ok(counts)
+    }
 }
 
 /// A network: the sorted, distinct keys of its edges.

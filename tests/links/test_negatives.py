@@ -22,20 +22,29 @@ def assert_fits(counts, weights):
     )
 
 
-@given(networks(), st.sampled_from(["uniform", "degree"]), st.floats(0, 1), st.integers(0, 99))
-def test_exactly_as_many_distinct_non_edges(network, strategy, share, seed):
+@given(networks(), st.floats(0, 1), st.integers(0, 99))
+def test_exactly_as_many_distinct_non_edges(network, share, seed):
     free = non_edges(network)
-    if strategy == "degree":
-        sources, targets = map(set, network.edges.T.tolist())
-        if network.kind == "undirected":
-            sources = targets = sources | targets
-        free = {(a, b) for a, b in free if a in sources and b in targets}
     count = round(share * len(free))
-    drawn = links.sample_negatives(network, count, strategy, seed)
+    drawn = links.sample_negatives(network, count, seed=seed)
     assert drawn.shape == (count, 2) and drawn.dtype == np.int64
     assert len(set(listed(drawn)) & free) == count
     with pytest.raises(InputError, match=f"only {len(free)} exist"):
-        links.sample_negatives(network, len(free) + 1, strategy)
+        links.sample_negatives(network, len(free) + 1)
+
+
+@given(networks(), st.integers(1, 300))
+def test_degree_negatives_join_nodes_that_have_edges(network, count):
+    sources, targets = map(set, network.edges.T.tolist())
+    if network.kind == "undirected":
+        sources = targets = sources | targets
+    free = {(a, b) for a, b in non_edges(network) if a in sources and b in targets}
+    if not free:
+        with pytest.raises(InputError, match="too few non-edges"):
+            links.sample_negatives(network, count, "degree")
+        return
+    drawn = links.sample_negatives(network, count, "degree")
+    assert drawn.shape == (count, 2) and set(listed(drawn)) <= free
 
 
 def test_nearly_complete_graph():
@@ -84,13 +93,31 @@ def test_large_samples_are_uniform_and_shuffled(count):
     assert abs(np.corrcoef(drawn[1:, 0], drawn[:-1, 0])[0, 1]) < 0.015
 
 
-@pytest.mark.parametrize(("nodes", "density"), [(7, 0.6), (14, 0.2)])
-def test_degree_proportional_ends(nodes, density):
-    network = random_network("undirected", nodes, density, seed=3)
-    degrees, sampler = network.degrees, links.NegativeSampler(network, "degree")
-    weights = {(a, b): degrees[a] * degrees[b] for a, b in non_edges(network)}
-    counts = Counter(listed([sampler(1) for _ in range(3000)]))
+def end_counts(pairs, kind):
+    sources, targets = (Counter(column) for column in pairs.T.tolist())
+    return (sources + targets,) * 2 if kind == "undirected" else (sources, targets)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("step", [1, 2])
+def test_degree_proportional_ends_however_many_are_drawn(kind, step):
+    network = random_network(kind, 90, 0.03, seed=3)
+    positives = network.edges[::step]
+    sources, targets = end_counts(positives, kind)
+    weights = {(a, b): sources[a] * targets[b] for a, b in non_edges(network)}
+    options = {"positives": positives} if step > 1 else {}
+    counts = Counter(listed(links.sample_negatives(network, 100_000, "degree", **options)))
     assert_fits(counts, {pair: weight for pair, weight in weights.items() if weight})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_degrees_are_matched_although_the_hubs_are_all_linked(kind):
+    ends = (600 * np.random.default_rng(0).random((6000, 2)) ** 4).astype(int)
+    network = links.Network(ends, (600, 600) if kind == "bipartite" else 600, kind == "directed")
+    drawn = links.sample_negatives(network, 50 * network.num_edges, "degree")
+    for wanted, found in zip(end_counts(network.edges, kind), end_counts(drawn, kind)):
+        misplaced = sum(abs(wanted[node] - found[node] / 50) for node in wanted) / 2
+        assert misplaced < 0.06 * sum(wanted.values())
 
 
 def test_a_sampler_gives_fresh_repeatable_epochs_and_honours_exclusions():
@@ -107,10 +134,9 @@ def test_a_sampler_gives_fresh_repeatable_epochs_and_honours_exclusions():
     networks(),
     st.sampled_from(["corrupt", "hard"]),
     st.sampled_from(["either", "source", "target"]),
-    st.booleans(),
-    st.integers(1, 6),
+    st.integers(1, 12),
 )
-def test_negatives_for_each_positive(network, strategy, replace, repeats, count):
+def test_negatives_for_each_positive(network, strategy, replace, count):
     strategy = "corrupt" if network.bipartite else strategy
     positives, free = network.edges[::3][:6], non_edges(network)
     kept = {"either": (0, 1), "source": (1,), "target": (0,)}[replace]
@@ -121,12 +147,12 @@ def test_negatives_for_each_positive(network, strategy, replace, repeats, count)
         return {pair for pair in free if any(positive[end] == pair[end] for end in kept)}
 
     fewest = min(len(options_of(positive)) for positive in positives)
-    options = {"positives": positives, "replace": replace, "repeats": repeats}
+    options = {"positives": positives, "replace": replace}
     try:
         drawn = links.sample_negatives(network, count, strategy, **options)
     except InputError as error:
         assert re.search("ask for fewer|has no negative", str(error))
-        assert fewest < count * (1 if repeats else len(positives))
+        assert fewest < count
         return
     assert drawn.shape == (len(positives), count, 2)
     for positive, row in zip(positives, drawn):
@@ -135,21 +161,19 @@ def test_negatives_for_each_positive(network, strategy, replace, repeats, count)
             assert (row[:, 0] < row[:, 1]).all()
         else:
             assert all(any(pair[end] == positive[end] for end in kept) for pair in row)
-    assert repeats or len(set(listed(drawn, network.kind))) == drawn.size // 2
 
 
 @pytest.mark.parametrize("directed", [False, True])
-@pytest.mark.parametrize("repeats", [False, True])
-def test_replacements_are_uniform(directed, repeats):
+def test_replacements_are_uniform(directed):
     network = links.Network([(4, 1), (4, 5), (4, 9)], 12, directed)
-    sampler = links.NegativeSampler(network, "corrupt", replace="target", repeats=repeats)
+    sampler = links.NegativeSampler(network, "corrupt", replace="target")
     counts = Counter(sampler(1, positives=[(4, 1)]).sum() - 4 for _ in range(1000))
     assert_fits(counts, dict.fromkeys(set(range(12)) - {1, 4, 5, 9}, 1))
 
 
 def test_one_new_target_for_each_edge_of_a_large_network():
     network = large_network(600, 150_000, directed=True)
-    drawn = links.sample_negatives(network, 1, "corrupt", replace="target", repeats=True)[:, 0]
+    drawn = links.sample_negatives(network, 1, "corrupt", replace="target")[:, 0]
     assert (drawn[:, 0] == network.edges[:, 0]).all() and not network.has_edges(drawn).any()
     degrees = np.bincount(network.edges[:, 0])
     weights = {(a, b): degrees[a] / (599 - degrees[a]) for a, b in non_edges(network) if a < 4}
@@ -159,22 +183,61 @@ def test_one_new_target_for_each_edge_of_a_large_network():
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_centre_of_a_star_has_no_negative(directed):
     star = links.Network([(0, leaf) for leaf in range(1, 6)], directed=directed)
-    with pytest.raises(InputError, match=r"no negative|only 0 are left"):
-        links.sample_negatives(star, 1, "corrupt", replace="target", repeats=True)
-    assert not star.has_edges(links.sample_negatives(star, 2, "corrupt", repeats=True)).any()
+    with pytest.raises(InputError, match=r"no negative|only 0 exist"):
+        links.sample_negatives(star, 1, "corrupt", replace="target")
+    assert not star.has_edges(links.sample_negatives(star, 2, "corrupt")).any()
 
 
-@pytest.mark.parametrize("repeats", [False, True])
-def test_hard_negatives_are_the_best_ranked(repeats):
+def test_hard_negatives_are_the_best_ranked():
     graph = nx.powerlaw_cluster_graph(80, 4, 0.5, seed=1)
     for source, target in list(graph.edges)[::20]:
-        options = {"positives": [(source, target)], "replace": "target", "repeats": repeats}
+        options = {"positives": [(source, target)], "replace": "target"}
         drawn = links.sample_negatives(graph, 5, "hard", **options)[0]
         rivals = [(source, other) for other in nx.non_neighbors(graph, source)]
         ranked = [
             [s for *_, s in nx.resource_allocation_index(graph, p)] for p in (listed(drawn), rivals)
         ]
         np.testing.assert_allclose(sorted(ranked[0]), sorted(ranked[1])[-5:])
+
+
+@pytest.mark.parametrize("heuristic", links.HEURISTICS[:4])
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(("count", "others"), [(3, 700), (40, 700), (450, 700), (6, 3000)])
+def test_hard_negatives_are_the_best_ranked_around_hubs(heuristic, directed, count, others):
+    random = np.random.default_rng(0)
+    spokes = [(n, hub) for hub in range(4) for n in range(4, 900) if random.random() < 0.35]
+    network = links.Network([*spokes, *random.integers(900, size=(others, 2))], 900, directed)
+    positives = network.edges[network.edges[:, 0] >= 4][::3]
+    options = {"positives": positives, "replace": "target", "heuristic": heuristic}
+    drawn = links.sample_negatives(network, count, "hard", **options)
+    assert not network.has_edges(drawn).any()
+    for source, row, scores in zip(positives[:, 0], drawn, links.score(network, drawn, heuristic)):
+        rivals = np.stack([np.full(899, source), np.delete(np.arange(900), source)], axis=1)
+        best = np.sort(links.score(network, rivals[~network.has_edges(rivals)], heuristic))
+        assert np.sort(scores).tolist() == best[-count:].tolist()
+        assert len(np.unique(row.sum(axis=1))) == count
+
+
+@pytest.mark.parametrize("leaves", [12, 400])
+def test_each_positive_breaks_ties_on_its_own(leaves):
+    star = links.Network([(0, leaf) for leaf in range(1, leaves + 1)], 2 * leaves, directed=True)
+    positives = [(1, 2)] * 6000 + [(leaf, 0) for leaf in range(1, leaves + 1)]
+    drawn = links.sample_negatives(star, 2, "hard", positives=positives, replace="target")
+    assert_fits(
+        Counter(drawn[:6000, :, 1].ravel().tolist()), dict.fromkeys(range(3, leaves + 1), 1)
+    )
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("strategy", ["corrupt", "hard"])
+def test_a_held_out_positive_is_not_its_own_negative(strategy, directed):
+    path = links.Network([(0, 1), (1, 2)], 4, directed)
+    sampler = links.NegativeSampler(path, strategy, replace="target")
+    assert set(listed(sampler(1, positives=[(0, 2)] * 50))) == {(0, 3)}
+    with pytest.raises(InputError, match=r"no negative|only 0 exist"):
+        links.sample_negatives(
+            path, 1, strategy, positives=[(0, 2)], replace="target", exclude=[(0, 3)]
+        )
 
 
 @pytest.mark.parametrize("strategy", ["corrupt", "hard"])

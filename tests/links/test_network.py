@@ -120,6 +120,8 @@ def test_an_edge_keeps_its_earliest_time():
         ([(0, 5)], {"num_nodes": 5}, r"edges\[0\] has the node 5.*0 to 4"),
         ([(0, 1), (-1, 2)], {}, r"edges\[1\] has the node -1"),
         ([(0, 10**12)], {}, "from_ids"),
+        ([(0, 10**8)], {}, "num_nodes=100000001.*from_ids"),
+        ([(0, 500), (1, 501)], {"bipartite": True}, r"500 of the target.*num_nodes=\(2, 502\)"),
         ([(0, 1)], {"num_nodes": 10**12}, "num_nodes must be"),
         ([(0, 3)], {"num_nodes": (5, 3)}, "targets are numbered from 0 to 2"),
         (np.zeros((2, 5), int), {}, "transpose"),

@@ -85,6 +85,7 @@ def test_the_first_format_still_opens():
     assert split.network.labels.tolist() == ["007", "7", "=x", "NA", "a, b", "alone", "é"]
     assert (split.seed, split.network.num_edges, split.test_neg.shape) == (5, 6, (2, 1, 2))
     assert in_ids(split)["test"] == [["NA", "a, b"], ["007", "7"]]
+    assert split.settings["repeats"] is False and links.audit(split).ok
 
 
 def test_nothing_is_overwritten_unasked(tmp_path, monkeypatch):

@@ -125,13 +125,10 @@ def test_folds_test_each_edge_once():
 
 @pytest.mark.parametrize("strategy", ["uniform", "degree", "corrupt", "hard"])
 @pytest.mark.parametrize("kind", ["undirected", "directed"])
-@pytest.mark.parametrize("repeats", [False, True])
-def test_every_strategy_passes_the_audit(strategy, kind, repeats):
-    split = links.split(
-        random_network(kind, 90, 0.06), negatives=strategy, ratio=4, repeats=repeats
-    )
+def test_every_strategy_passes_the_audit(strategy, kind):
+    split = links.split(random_network(kind, 90, 0.06), negatives=strategy, ratio=4)
     report = links.audit(split)
-    assert report.ok and (repeats or report.repeated_pairs == 0)
+    assert report.ok and (strategy == "degree" or report.repeated_pairs == 0)
     assert split.test_neg.size == 4 * split.test.size
 
 
@@ -143,7 +140,7 @@ def test_blind_training_negatives_ignore_held_out_edges():
     assert not network.has_edges(split.test_neg).any() and links.audit(split).ok
 
 
-@pytest.mark.parametrize("strategy", ["uniform", "corrupt"])
+@pytest.mark.parametrize("strategy", ["uniform", "degree", "corrupt"])
 def test_blind_training_negatives_meet_both_held_out_classes_alike(strategy):
     network = random_network("undirected", 120, 0.3)
     split = links.split(network, 0.3, 0.1, negatives=strategy, blind_train=True)
@@ -157,9 +154,12 @@ def test_blind_training_negatives_meet_both_held_out_classes_alike(strategy):
     ("options", "golden"),
     [
         ({}, "9bfdede4431f"),
-        ({"keep_connected": True, "negatives": "degree"}, "626ec3fb4915"),
-        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "c490ea3aca75"),
-        ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "2e84bf409384"),
+        ({"keep_connected": True}, "adf76d18158a"),
+        ({"by_time": True}, "59aa0d7d284f"),
+        ({"blind_train": True, "ratio": 2}, "12add226eb9d"),
+        ({"keep_connected": True, "negatives": "degree"}, "b1354806ff29"),
+        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "58a31db70802"),
+        ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "a32433d06014"),
     ],
 )
 def test_a_seed_gives_the_same_bytes_at_any_thread_count(at_each_thread_count, options, golden):
@@ -191,6 +191,9 @@ def test_a_forked_child_and_python_threads_agree():
         ({"ratio": 50}, "only 170 exist"),
         ({"ratio": float("nan")}, "ratio must be"),
         ({"negatives": "corrupt", "ratio": 0.5}, "whole number"),
+        ({"negatives": "corrupt", "ratio": 35}, "only 34 exist for it"),
+        ({"negatives": "corrupt", "ratio": 34, "test": 15}, "or use blind_train"),
+        ({"replace": "target"}, "goes with corrupt or hard"),
         ({"by_time": True}, "needs times"),
         ({"seed": -1}, "seed must be"),
     ],

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import torch
 import torch_geometric.transforms as T
-from graphgauge import InputError
+from graphgauge import InputError, links
 from graphgauge.compat import pyg
+from graphgauge.links.inputs import as_splits
 from link_cases import listed, random_network
 from torch_geometric import EdgeIndex, seed_everything, utils
 from torch_geometric.data import Data, HeteroData
@@ -158,6 +159,74 @@ def test_reverses_and_repeats_neither_leak_nor_vanish(listing, undirected, attri
     )
 
 
+@pytest.mark.parametrize("missing", [0, 1, 60])
+@pytest.mark.parametrize("disjoint", [0.0, 1, 33])
+@pytest.mark.parametrize("attributes", [False, True])
+def test_an_edge_stays_with_its_reverse(missing, disjoint, attributes):
+    index = edge_index("undirected")[:, missing:]
+    data = Data(edge_index=index, num_nodes=40, weight=code(index) if attributes else None)
+    parts = pyg.RandomLinkSplit(disjoint_train_ratio=disjoint)(data)
+    messages = [set(pairs(part.edge_index, "undirected")) for part in parts]
+    positives = [set(pairs(labelled(part.to_dict())[0], "undirected")) for part in parts]
+    assert not any(
+        seen & held for seen, held in list(zip(messages, positives))[0 if disjoint else 1 :]
+    )
+    assert sorted(pairs(parts[2].edge_index) + pairs(labelled(parts[2].to_dict())[0])) == pairs(
+        index
+    )
+    assert links.audit(parts).ok
+
+
+def test_symmetric_cora_less_one_entry(data):
+    edges = links.read_network(data / "networks" / "cora.cites").edges
+    cora = Data(edge_index=utils.to_undirected(torch.tensor(edges.T))[:, 1:], num_nodes=2708)
+    ours, theirs = (links.audit(module.RandomLinkSplit()(cora)) for module in (pyg, T))
+    assert ours.ok and theirs.leaked_edges > 1400
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"edge_types": RATES},
+        {"edge_types": RATES, "disjoint_train_ratio": 0.3},
+        {"edge_types": [RATES, RATED]},
+        {"edge_types": [RATES, RATED], "rev_edge_types": [RATED, RATES]},
+    ],
+)
+def test_an_exact_reverse_is_split_with_its_relation(options):
+    data, other = HeteroData(u={"num_nodes": 40}, i={"num_nodes": 21}), ("i", "shown", "u")
+    data[RATES].edge_index = index = edge_index("bipartite")
+    data[RATED].edge_index = index.flip(0)[:, torch.randperm(index.size(1))]
+    data[RATED].own = code(data[RATED].edge_index)
+    data[other].edge_index = index.flip(0)[:, ::2]
+    for part in pyg.RandomLinkSplit(**options)(data):
+        assert sorted(pairs(part[RATED].edge_index.flip(0))) == sorted(
+            pairs(part[RATES].edge_index)
+        )
+        assert torch.equal(part[RATED].own, code(part[RATED].edge_index))
+        assert torch.equal(part[other].edge_index, data[other].edge_index)
+        if options["edge_types"] == RATES:
+            assert "edge_label" not in part[RATED]
+        else:
+            assert torch.equal(part[RATED].edge_label_index.flip(0), part[RATES].edge_label_index)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("kind", ["undirected", "directed", "bipartite"])
+def test_the_output_of_pyg_is_read_as_a_split(options, kind):
+    network = random_network(kind, 40, 0.12)
+    data = Data(edge_index=edge_index(kind), num_nodes=40)
+    if kind == "bipartite":
+        data = HeteroData(u={"num_nodes": 40}, i={"num_nodes": 21})
+        data[RATES].edge_index, options = edge_index(kind), {**options, "edge_types": RATES}
+    parts = T.RandomLinkSplit(is_undirected=kind == "undirected", **options)(data)
+    (split,) = as_splits(parts)
+    assert repr(split.network) == repr(network)
+    assert len(split.train) + len(split.val) + len(split.test) == network.num_edges
+    store = parts[1][RATES] if kind == "bipartite" else parts[1].to_dict()
+    assert [listed(split.val), listed(split.val_neg)] == list(map(pairs, labelled(store)))
+
+
 def test_self_loops_stay_message_passing_edges():
     index = utils.add_self_loops(edge_index("undirected"), num_nodes=40)[0]
     for part in pyg.RandomLinkSplit(is_undirected=True)(Data(edge_index=index, num_nodes=40)):
@@ -255,6 +324,20 @@ def test_structured_negative_sampling(loops):
     ours, theirs = (module.structured_negative_sampling(index, 7, loops) for module in (pyg, utils))
     assert torch.equal(torch.stack(ours[:2]), index)
     assert set(pairs(torch.stack(ours[::2]))) == set(pairs(torch.stack(theirs[::2])))
+
+
+def test_structured_negative_sampling_with_two_sides():
+    index = torch.tensor([[0, 1, 3], [0, 2, 1]]).repeat(1, 100)
+    sources, _, drawn = pyg.structured_negative_sampling(index, (4, 3))
+    expected = {(a, b) for a in (0, 1, 3) for b in range(3)} - set(pairs(index))
+    assert set(pairs(torch.stack([sources, drawn]))) == expected
+
+
+def test_a_batch_with_an_entry_for_each_edge_is_refused():
+    one = edge_index("undirected")
+    index, batch = torch.cat([one, one + 40], 1), torch.arange(2).repeat_interleave(40)
+    with pytest.raises(InputError, match="batch must"):
+        pyg.batched_negative_sampling(index, batch[index[0]])
 
 
 def test_the_centre_of_a_star_is_an_error_and_not_a_hang():

@@ -12,8 +12,8 @@ import numpy as np
 
 from graphgauge._types import Ints
 from graphgauge.errors import InputError
+from graphgauge.links.degree_bias import degree_notes
 from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
-from graphgauge.links.metrics import evaluate
 from graphgauge.links.network import Network
 from graphgauge.links.sources import number_parts
 from graphgauge.links.splits import ARRAYS, PARTS, Split, assemble
@@ -49,14 +49,16 @@ class Audit(Result):
     leaked_edges: int
     #: Negatives that are edges, or that join a node to itself.
     false_negatives: int
-    #: Negatives that are in more than one part.
+    #: Negatives that are in more than one part, apart from held-out positives' own.
     shared_negatives: int
-    #: Rows that repeat an earlier pair of their own part.
+    #: Rows that repeat an earlier pair of their own part, or of their own positive's negatives.
     repeated_pairs: int
     #: Nodes of test edges that have no training edge.
     unseen_test_nodes: int
     #: The test AUC of the product of the training degrees, if there are test negatives.
     degree_auc: float | None
+    #: Whether that is far from one half, on either side.
+    degree_biased: bool
     #: The checks that the parts allow. One that needs an absent or empty part is left out.
     findings: tuple[Finding, ...]
     #: The parts that are absent or empty.
@@ -73,8 +75,7 @@ class Audit(Result):
         notes = list(self.notes)
         if self.absent:
             notes.append(f"Absent or empty, and so not checked: {', '.join(self.absent)}.")
-        if self.degree_auc is not None:
-            notes.append(f"Degree alone reaches a test AUC of {self.degree_auc:.4f}.")
+        notes += degree_notes(self.degree_auc, self.degree_biased)
         present = ", ".join(name for name in ARRAYS if name not in self.absent)
         scope = f" in {present}" if self.absent and present else ""
         title = f"No leak found{scope}" if self.ok else "This split leaks"
@@ -156,6 +157,7 @@ def _added_up(audits: Sequence[Audit]) -> Audit:
         repeated_pairs=sum(one.repeated_pairs for one in audits),
         unseen_test_nodes=sum(one.unseen_test_nodes for one in audits),
         degree_auc=float(np.mean(aucs)) if aucs else None,
+        degree_biased=2 * sum(one.degree_biased for one in audits) > len(aucs),
         findings=tuple(findings.values()),
         absent=tuple(name for name in ARRAYS if any(name in one.absent for one in audits)),
         notes=(f"Counts are totals over {len(audits)} splits, and the AUC is their mean.", *notes),
@@ -179,7 +181,7 @@ class _Auditor:
             reverse = self.sets["test"].edges[:, ::-1]
             mirrored = reverse[self.sets["train"].has_edges(reverse)]
             self.add("Test edges whose reverse is in train", mirrored[:, ::-1], is_leak=False)
-        unseen, degree_auc = self.by_degree()
+        unseen = self.unseen_test_nodes()
         ok = not (leaked or false or shared)
         return Audit(
             ok,
@@ -188,7 +190,8 @@ class _Auditor:
             shared,
             repeated,
             unseen,
-            degree_auc,
+            self.split.degree_auc,
+            self.split.degree_biased,
             tuple(self.findings),
             self.absent,
             self.network._file_notes,
@@ -211,6 +214,11 @@ class _Auditor:
             cases = self.common(self.sets[a + suffix], self.sets[b + suffix])
             if a + suffix == "train_neg" and self.settings.get("blind_train"):
                 self.add(f"Blind train negatives that are {b} negatives", cases, is_leak=False)
+            elif (
+                a + suffix == "val_neg" and self.split.val_neg.ndim == self.split.test_neg.ndim == 3
+            ):
+                # As in OGB and HeaRT, each positive's negatives are drawn without regard to others.
+                self.add("Negatives of both a val edge and a test edge", cases, is_leak=False)
             else:
                 found.append(self.add(check.format(a, b), cases))
         return self.network.with_edges(np.concatenate(found)).num_edges
@@ -240,23 +248,25 @@ class _Auditor:
     def repeats(self) -> int:
         cases = [np.empty((0, 2), np.int64)]
         for name, distinct in self.sets.items():
-            if distinct.merged_repeats:
-                positions = distinct.positions(self.pairs[name])
-                extra = np.bincount(positions[positions >= 0]) - 1
-                cases.append(np.repeat(distinct.edges, extra, axis=0))
+            if not distinct.merged_repeats:
+                continue
+            positions = distinct.positions(getattr(self.split, name))
+            # With negatives for each positive, each positive's row is searched alone.
+            positions.sort(axis=-1)
+            again = positions[..., 1:][positions[..., 1:] == positions[..., :-1]]
+            cases.append(distinct.edges[again[again >= 0]])
         return len(self.add("Rows repeated within a part", np.concatenate(cases), is_leak=False))
 
-    def by_degree(self) -> tuple[int, float | None]:
-        """The number of test nodes with no training edge, and the AUC of degree alone."""
-        train, test, network = self.sets["train"], self.sets["test"], self.network
+    def unseen_test_nodes(self) -> int:
         if "test" in self.absent:
-            return 0, None
-        if network.directed:
-            # As in preferential attachment, a neighbour in both directions counts once.
-            train = Network(train.edges, network.num_nodes)
+            return 0
         trained, tested, labels = (
-            value if network.bipartite else (value,)
-            for value in (train.degrees, test.degrees, network.labels)
+            value if self.network.bipartite else (value,)
+            for value in (
+                self.sets["train"].degrees,
+                self.sets["test"].degrees,
+                self.network.labels,
+            )
         )
         unseen = np.concatenate(
             [ids[(a == 0) & (b > 0)] for a, b, ids in zip(trained, tested, labels)]
@@ -265,8 +275,4 @@ class _Auditor:
         self.findings.append(
             Finding("Test nodes with no training edge", len(unseen), False, example)
         )
-        sides = self.pairs["test"], self.pairs["test_neg"]
-        if not all(map(len, sides)):
-            return len(unseen), None
-        scores = (trained[0][rows[:, 0]] * trained[-1][rows[:, 1]] for rows in sides)
-        return len(unseen), evaluate(*scores).roc_auc
+        return len(unseen)

@@ -129,16 +129,23 @@ def _from_pyg(parts: Sequence[object], directed: bool | None) -> Split:
     every = np.concatenate([*messages, *(arrays[part] for part in PARTS)])
     if size is None:
         size = max(int(rows.max(initial=-1)) for rows in (every, *arrays.values())) + 1
-    arcs, notes = Network(every, size, directed=True), []
-    if directed is None and not arcs.bipartite:
-        directed = 2 * int(arcs.has_edges(arcs.edges[:, ::-1]).sum()) <= arcs.num_edges
-        kind, share = ("directed", "at most") if directed else ("undirected", "over")
-        notes.append(f"Took the graph for {kind}: {share} half of its edges are listed both ways.")
+    notes = []
+    if directed is None and not isinstance(size, tuple):
+        # With is_undirected the messages pass both ways. Without it, only all parts together do.
+        listings = (Network(rows, size, directed=True) for rows in (messages[0], every))
+        directed = not any(is_symmetric(arcs, Network(arcs.edges, size)) for arcs in listings)
+        kind, verb = ("directed", "are not") if directed else ("undirected", "are")
+        notes.append(f"Took the graph for {kind}, since its edges {verb} listed both ways.")
     nodes = Network(every[:0], size, directed)
     at_test = messages[2][~nodes.with_edges(arrays["val"]).has_edges(messages[2])]
     seen = np.concatenate([arrays["train"], messages[0], messages[1], at_test])
     arrays["train"] = nodes.with_edges(seen).edges
     return assemble(nodes, arrays, notes=notes)
+
+
+def is_symmetric(arcs: Network, folded: Network) -> bool:
+    """Whether nine in ten ``arcs`` have their reverse. ``folded`` is their undirected network."""
+    return 2 * (arcs.num_edges - folded.num_edges) >= 0.9 * arcs.num_edges > 0
 
 
 def _labelled_stores(parts: Sequence[object]) -> tuple[list[object], int | tuple[int, int] | None]:

@@ -12,6 +12,7 @@ from graphgauge._core import links as core
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, check_seed, choice, whole
 from graphgauge.graphs.arrays import as_indices
+from graphgauge.links.degree_matching import by_degree
 from graphgauge.links.heuristics import heuristic_number
 from graphgauge.links.network import Network, as_network
 
@@ -19,20 +20,33 @@ STRATEGIES = ("uniform", "degree", "corrupt", "hard")
 #: The strategies that give each positive negatives of its own.
 PER_POSITIVE = ("corrupt", "hard")
 MOST_NEGATIVES = 2_000_000_000
-_KEPT_END = {"either": None, "target": 0, "source": 1}
+#: The column that stays, for each value of ``replace``.
+KEPT_END = {"either": None, "target": 0, "source": 1}
+HARD_HEURISTIC = "resource_allocation"
+
+#: The neighbours that hard negatives are ranked on, and the heuristic's number.
+Ranking = tuple[core.Neighbors, int]
 
 
 class NegativeSampler:
-    """Draws fresh negatives on each call: distinct, in random order, and never an edge.
-
-    ``uniform`` makes every non-edge equally likely, and ``degree`` draws each end in proportion to
-    its degree. ``corrupt`` gives each positive its own negatives, in which the end named by
-    ``replace`` is a random node. ``hard`` puts there the nodes that ``heuristic`` ranks highest in
-    ``network``, and random ones when those run out. With ``repeats``, different positives may
-    share a negative. The pairs in ``exclude``, an array or a network, are never drawn either.
+    """Draws fresh negatives on each call, in random order and never an edge.
 
     In an undirected network, a negative has its lower node first, unless its positive is given the
     other way round, so that the order of the ends never tells the two apart.
+
+    Args:
+        network: A `Network`, or what makes one.
+        strategy: ``uniform`` draws distinct non-edges, all equally likely. ``degree`` draws each
+            end from the ends of the positives, and may repeat a pair. ``corrupt`` gives each
+            positive distinct negatives of its own, with a random node at one end. ``hard`` puts
+            there the nodes that ``heuristic`` ranks highest, and random ones when those run out.
+        seed: With the number of the call, it fixes the result.
+        exclude: More pairs that are never drawn, as an array or a network.
+        replace: The end that ``corrupt`` and ``hard`` replace: source, target or either.
+        heuristic: What ranks hard negatives in ``network``.
+
+    Raises:
+        InputError: If an option is unknown, or does not suit the network.
 
     >>> sampler = NegativeSampler(Network([(i, i + 1) for i in range(9)]), seed=0)
     >>> sampler(5).shape
@@ -49,22 +63,15 @@ class NegativeSampler:
         *,
         exclude: Any = None,
         replace: str = "either",
-        repeats: bool = False,
-        heuristic: str = "resource_allocation",
+        heuristic: str = HARD_HEURISTIC,
     ) -> None:
         self.network = as_network(network)
         self.strategy = choice("strategy", strategy, STRATEGIES)
         self.seed = check_seed(seed)
-        self._kept = _KEPT_END[choice("replace", replace, _KEPT_END)]
-        self._repeats = bool(repeats)
-        self._heuristic = None
-        if strategy == "hard":
-            if heuristic == "preferential_attachment" or self.network.bipartite:
-                raise InputError(
-                    "hard negatives are ranked by common neighbours, so they need a network that "
-                    "is not bipartite, and a heuristic other than preferential_attachment"
-                )
-            self._heuristic = heuristic_number(self.network, heuristic)
+        self._kept = KEPT_END[choice("replace", replace, KEPT_END)]
+        self._heuristic = (
+            _ranking_heuristic(self.network, heuristic) if strategy == "hard" else None
+        )
         self._barred = self.network
         if exclude is not None:
             others = exclude.edges if isinstance(exclude, Network) else exclude
@@ -75,22 +82,25 @@ class NegativeSampler:
     def __call__(self, count: int, *, positives: Any = None, epoch: int | None = None) -> Ints:
         """``count`` negatives as a (count, 2) array.
 
-        For ``corrupt`` and ``hard`` it is ``count`` for each of ``positives``, by default every
-        edge, as a (positives, count, 2) array. Calls are numbered from 0, and the seed and that
+        ``positives`` are by default all edges. For ``corrupt`` and ``hard`` it is ``count`` for
+        each, as a (positives, count, 2) array. Calls are numbered from 0, and the seed and that
         number fix the result. Pass it as ``epoch`` where several processes share the work.
         """
         count = whole("count", count, 0, MOST_NEGATIVES)
-        if positives is not None and self.strategy not in PER_POSITIVE:
-            raise InputError(f"positives go with the strategy corrupt or hard, not {self.strategy}")
-        seed, barred = self._seed_of(epoch), self._barred._packed
-        with progress.stage("Sampling negatives"):
-            if self.strategy == "uniform":
-                return core.uniform_negatives(barred, count, seed)
-            if self.strategy == "degree":
-                return core.degree_negatives(self.network._packed, barred, count, seed)
-            return self._for_each(
-                self.network.edges if positives is None else positives, count, seed
-            )
+        if positives is not None and self.strategy == "uniform":
+            raise InputError("positives go with the strategy degree, corrupt or hard, not uniform")
+        network, seed = self.network, self._seed_of(epoch)
+        if self.strategy == "uniform":
+            with progress.stage("Sampling negatives"):
+                return core.uniform_negatives(self._barred._packed, count, seed)
+        pairs = network.edges if positives is None else network._checked(positives, "positives")[0]
+        if self.strategy == "degree":
+            return by_degree(self._barred, pairs, count, seed)
+        ranking = None if self._heuristic is None else (network._neighbors, self._heuristic)
+        drawn = corruptions(self._barred, pairs, count, self._kept, ranking, seed)
+        if network.kind == "undirected":
+            turn_like(drawn, pairs)
+        return drawn
 
     def within(self, graphs: Any, counts: Any, *, epoch: int | None = None) -> Ints:
         """Uniform negatives inside each graph of a batch, one graph after another.
@@ -122,24 +132,45 @@ class NegativeSampler:
         number = next(self._epochs) if epoch is None else whole("epoch", epoch)
         return core.derive_seed(self.seed, number)
 
-    def _for_each(self, positives: Any, count: int, seed: int) -> Ints:
-        pairs = self.network._checked(positives, "positives")[0]
-        whole("the number of negatives in all", count * len(pairs), 0, MOST_NEGATIVES)
-        simple = (count, self._kept, self._repeats, self._heuristic) == (1, 0, True, None)
-        if simple and self.network.kind != "undirected":
-            targets = core.new_targets(self._barred._packed, pairs, seed)
-            return np.stack([pairs[:, 0], targets]).T[:, None]
-        ranking = None if self._heuristic is None else (self.network._neighbors, self._heuristic)
-        drawn = self._barred._partners.corrupt(
-            pairs, count, self._kept, self._repeats, ranking, seed
+
+def corruptions(
+    barred: Network,
+    positives: Ints,
+    each: int,
+    kept: int | None,
+    ranking: Ranking | None,
+    seed: int,
+) -> Ints:
+    """(positives, each, 2) negatives, in which the kept end stays in its column."""
+    whole("the number of negatives in all", each * len(positives), 0, MOST_NEGATIVES)
+    with progress.stage("Sampling negatives"):
+        if (each, kept, ranking) == (1, 0, None) and barred.kind != "undirected":
+            targets = core.new_targets(barred._packed, positives, seed)
+            return np.stack([positives[:, 0], targets]).T[:, None]
+        drawn = barred._partners.corrupt(positives, each, kept, ranking, seed)
+    return drawn.reshape(len(positives), each, 2)
+
+
+def turn_like(negatives: Ints, positives: Ints) -> None:
+    """Put the lower node of each negative where its positive has the lower node."""
+    first, second = negatives[..., 0], negatives[..., 1]
+    first[...], second[...] = np.minimum(first, second), np.maximum(first, second)
+    falling = positives[:, 0] > positives[:, 1]
+    negatives[falling] = negatives[falling, :, ::-1]
+
+
+def ranking_of(known: Network, heuristic: str) -> Ranking:
+    number = _ranking_heuristic(known, heuristic)
+    return known._neighbors, number
+
+
+def _ranking_heuristic(network: Network, heuristic: str) -> int:
+    if heuristic == "preferential_attachment" or network.bipartite:
+        raise InputError(
+            "hard negatives are ranked by common neighbours, so they need a network that "
+            "is not bipartite, and a heuristic other than preferential_attachment"
         )
-        drawn = drawn.reshape(len(pairs), count, 2)
-        if self.network.kind == "undirected":
-            first, second = drawn[..., 0], drawn[..., 1]
-            drawn[..., 0], drawn[..., 1] = np.minimum(first, second), np.maximum(first, second)
-            falling = pairs[:, 0] > pairs[:, 1]
-            drawn[falling] = drawn[falling, :, ::-1]
-        return drawn
+    return heuristic_number(network, heuristic)
 
 
 def _spans(graphs: Any, nodes: int, count: int) -> tuple[Ints, Ints]:

@@ -19,16 +19,19 @@ from graphgauge.links.labels import Labels, as_labels, find_ids
 
 KINDS = ("undirected", "directed", "bipartite")
 MOST_NODES = 1_000_000_000
+#: So few unused node numbers are taken for nodes, whatever their share.
+_FEW_UNUSED = 100
 
 
 class Network:
     """A set of distinct edges between numbered nodes. Loops are dropped and repeats merged.
 
     ``edges`` is an (m, 2) array or list of node numbers or of text ids, a networkx graph or a
-    SciPy sparse matrix. ``num_nodes`` may add nodes that have no edge, and ``(sources, targets)``
-    makes the network bipartite, as do ``bipartite=True`` and a matrix that is not square. It is
-    undirected unless ``directed`` is set or ``edges`` is a directed graph. ``labels`` names the
-    nodes, and ``times`` gives each row of ``edges`` a time, of which an edge keeps its earliest.
+    SciPy sparse matrix. ``num_nodes`` may add nodes that have no edge, and is needed if most
+    numbers are unused. ``(sources, targets)`` makes the network bipartite, as do ``bipartite=True``
+    and a matrix that is not square. It is undirected unless ``directed`` is set or ``edges`` is a
+    directed graph. ``labels`` names the nodes, and ``times`` gives each row of ``edges`` a time, of
+    which an edge keeps its earliest.
 
     >>> network = Network([("b", "a"), ("a", "b"), ("b", "c")])
     >>> network
@@ -66,6 +69,8 @@ class Network:
         self._space = (2 if len(sizes) == 2 else int(bool(directed)), sizes[0], sizes[-1])
         remedy = "; use Network.from_ids for ids that are not node numbers"
         equal = check_range(listed.pairs, "edges", self._space[1:], remedy)
+        if not (asked or self._labels or listed.sizes):
+            self._file_notes = _unused_numbers(listed.pairs, sizes)
         self._keys = core.pack(self._space, listed.pairs)
         self.dropped_loops = 0 if self.bipartite else equal
         if not listed.mirrored:
@@ -281,3 +286,25 @@ def _sizes(
         return tuple(whole("the number of nodes", size, 0, MOST_NODES) for size in known.pop())
     tops = core.survey(listed.pairs)[:2] if len(listed.pairs) else (-1, -1)
     return tuple(min(top + 1, MOST_NODES) for top in (tops if bipartite else [max(tops)]))
+
+
+def _unused_numbers(pairs: Ints, sizes: tuple[int, ...]) -> tuple[str, ...]:
+    """Notes on the numbers that no edge uses. If most are unused, they may well be no nodes."""
+    notes = []
+    sides = {"source": pairs[:, 0], "target": pairs[:, 1]} if len(sizes) == 2 else {"node": pairs}
+    for (side, numbers), size in zip(sides.items(), sizes):
+        if size > 8 * numbers.size:
+            unused = size - len(np.unique(numbers))
+        else:
+            is_used = np.zeros(size, bool)
+            is_used[numbers] = True
+            unused = size - int(np.count_nonzero(is_used))
+        if unused > max(size // 2, _FEW_UNUSED):
+            raise InputError(
+                f"{unused:,} of the {side} numbers from 0 to {size - 1:,} are in no edge; if they "
+                f"are nodes, pass num_nodes={sizes if len(sizes) == 2 else size}, and if the "
+                "numbers are ids, use Network.from_ids"
+            )
+        if unused:
+            notes.append(f"Counted {unused:,} of {size:,} {side} numbers as nodes with no edge.")
+    return tuple(notes)

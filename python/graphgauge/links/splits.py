@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,11 @@ from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError, check_seed, choice, share, whole
-from graphgauge.links.negatives import PER_POSITIVE, STRATEGIES, NegativeSampler
+from graphgauge.links import degree_bias
+from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network, as_network
 from graphgauge.links.sources import number_parts
+from graphgauge.links.split_negatives import NegativePlan, plain_size
 from graphgauge.output.table import Cell, Table
 from graphgauge.results import Result
 
@@ -97,7 +99,7 @@ class Split(Result):
             # Then a node that does not exist is reported with its part and row.
             listed = listed._replace(pairs=listed.pairs[:0])
         nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
-        made = assemble(nodes, arrays)
+        made = assemble(nodes, arrays, notes=nodes._file_notes)
         if negatives is not None:
             made.settings["negatives"] = choice("negatives", negatives, STRATEGIES)
         return made
@@ -112,6 +114,16 @@ class Split(Result):
         """The network of the training edges, with every node."""
         return self.network.with_edges(self.train)
 
+    @cached_property
+    def degree_auc(self) -> float | None:
+        """The test AUC of the product of the training degrees, if there are test negatives."""
+        return degree_bias.degree_auc(self.pruned, self.test, self.test_neg)
+
+    @property
+    def degree_biased(self) -> bool:
+        """Whether `degree_auc` is far from one half, on either side."""
+        return degree_bias.is_biased(self.degree_auc, len(self.test), self.test_neg.size // 2)
+
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write CSV files in the nodes' own ids, and a manifest, whole or not at all."""
         from graphgauge.links.files.splits import save_split
@@ -119,7 +131,7 @@ class Split(Result):
         save_split(self, folder, overwrite)
 
     def table(self) -> Table:
-        """The size of each part."""
+        """The size of each part, and what degree alone reaches."""
         rows: list[list[Cell]] = [
             [part, len(getattr(self, part)), getattr(self, f"{part}_neg").size // 2]
             for part in PARTS
@@ -127,7 +139,11 @@ class Split(Result):
         title = f"Split of {self.network!r}"
         if self.seed is not None:
             title += f" with seed {self.seed}"
-        return Table(["Part", "Edges", "Negatives"], rows, title, self.network.notes)
+        notes = list(self.network.notes)
+        if self.test_neg.ndim == 3:
+            notes.append(f"Each test edge has {self.test_neg.shape[1]:,} negatives of its own.")
+        notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased)
+        return Table(["Part", "Edges", "Negatives"], rows, title, notes)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{part}={len(getattr(self, part))}" for part in PARTS)
@@ -156,6 +172,11 @@ def assemble(
                 f"{len(edges):,}; it must have the shape ({len(edges)}, k, 2), or (n, 2)"
             )
     network = nodes.with_edges(np.concatenate([parts[part] for part in PARTS]))
+    if network.merged_repeats:
+        trained = nodes.with_edges(parts["train"])
+        leaks = sum(np.count_nonzero(trained.has_edges(parts[part])) for part in PARTS[1:])
+        if leaks:
+            notes = [*notes, f"Held-out rows that are training edges, and so leak: {leaks:,}."]
     # The parts keep their loops and repeats, so the network has none to report.
     network.dropped_loops = network.merged_repeats = 0
     network._file_notes = tuple(notes)
@@ -174,20 +195,34 @@ def split(
     seed: int = 0,
     *,
     by_time: bool = False,
-    ratio: float = 1,
+    ratio: float | None = None,
     train_ratio: float | None = None,
     blind_train: bool = False,
-    repeats: bool = False,
+    replace: str = "either",
 ) -> Split:
-    """Hold out ``test`` and ``val`` edges, each a share (a float) or a count (an int).
+    """Hold out edges for validation and test, and give each part its negatives.
 
-    They are random, or with ``by_time`` the latest. ``keep_connected`` spares a random spanning
-    forest. Each edge gets ``ratio`` negatives by a strategy of `NegativeSampler`, or none if
-    ``negatives`` is ``None``. Training edges get ``train_ratio``, by default the same; under
-    ``corrupt`` and ``hard`` theirs are uniform, and by default one each. No negative is an edge of
-    ``network``, and none appears twice, except within a part if ``repeats`` allows it. With
-    ``blind_train``, though, the training negatives avoid only the training edges, so a few may be
-    held-out edges or held-out negatives.
+    Args:
+        network: A `Network`, or what makes one.
+        test: The test edges, as a share (a float) or a count (an int).
+        val: The same for validation.
+        keep_connected: Spare a random spanning forest.
+        negatives: A strategy of `NegativeSampler`, or ``None`` for no negatives.
+        seed: Fixes the result.
+        by_time: Hold out the latest edges instead of random ones.
+        ratio: Negatives for each held-out edge. By default 1, or under ``corrupt`` and ``hard``
+            500, lowered if the network is too small or too large for that.
+        train_ratio: The same for training edges, by default ``ratio``. Under ``corrupt`` and
+            ``hard`` theirs are uniform, and by default one each.
+        blind_train: Let training negatives avoid only the training edges, so that a few may be
+            held-out edges or held-out negatives. Otherwise no negative is either.
+        replace: The end that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
+
+    Returns:
+        The edges and negatives of the three parts.
+
+    Raises:
+        InputError: If the network has too few edges or non-edges for what is asked.
 
     >>> ring = Network([(i, (i + 1) % 30) for i in range(30)])
     >>> parts = split(ring, test=4, val=0.1, negatives="corrupt", ratio=5)
@@ -195,28 +230,29 @@ def split(
     ((4, 2), (4, 5, 2), 23)
     """
     network, seed = as_network(network), check_seed(seed)
-    plan = _Negatives.checked(negatives, ratio, train_ratio, blind_train, repeats)
     tests, vals = (_count(name, size, network) for name, size in (("test", test), ("val", val)))
     _check_room(network, tests, vals)
+    plan = NegativePlan.checked(
+        network, tests + vals, negatives, ratio, train_ratio, blind_train, replace
+    )
     if by_time and keep_connected:
         raise InputError("time alone decides a split by time; drop keep_connected or by_time")
     with progress.stage("Holding out edges"):
         if by_time:
             edges = _by_time(network, tests, vals, seed)
         else:
-            edges = core.shuffled_edges(
-                network._packed, (tests + vals) * bool(keep_connected), seed
-            )
+            spare = tests + vals if keep_connected else 0
+            edges = core.shuffled_edges(network._packed, spare, seed)
     first_val, first_test = len(edges) - tests - vals, len(edges) - tests
     parts = edges[:first_val], edges[first_val:first_test], edges[first_test:]
     settings = {
-        "test": _plain_size(test),
-        "val": _plain_size(val),
+        "test": plain_size(test),
+        "val": plain_size(val),
         "keep_connected": bool(keep_connected),
         "by_time": bool(by_time),
     }
-    drawn = plan.draw(network, parts, core.derive_seed(seed, 0))
-    return Split(*parts, *drawn, seed, {**settings, **vars(plan)}, network)
+    arrays = plan.draw(network, parts, core.derive_seed(seed, 0))
+    return Split(*arrays, seed, {**settings, **vars(plan)}, network)
 
 
 def folds(
@@ -226,10 +262,10 @@ def folds(
     val: float = 0,
     negatives: str | None = "uniform",
     seed: int = 0,
-    ratio: float = 1,
+    ratio: float | None = None,
     train_ratio: float | None = None,
     blind_train: bool = False,
-    repeats: bool = False,
+    replace: str = "either",
 ) -> list[Split]:
     """``k`` splits in which each edge is a test edge exactly once. The options are `split`'s.
 
@@ -237,19 +273,22 @@ def folds(
     [3, 3, 4]
     """
     network, seed = as_network(network), check_seed(seed)
-    plan = _Negatives.checked(negatives, ratio, train_ratio, blind_train, repeats)
     total, vals = network.num_edges, _count("val", val, network)
     k = whole("k", k, 2, max(2, min(total, 1000)))
-    _check_room(network, math.ceil(total / k), vals)
+    tests = math.ceil(total / k)
+    _check_room(network, tests, vals)
+    plan = NegativePlan.checked(
+        network, tests + vals, negatives, ratio, train_ratio, blind_train, replace
+    )
     edges, splits = core.shuffled_edges(network._packed, 0, seed), []
     for fold in range(k):
         start, end = fold * total // k, (fold + 1) * total // k
         turned = np.concatenate([edges[end:], edges[:end]])
         first_test = total - (end - start)
         parts = turned[vals:first_test], turned[:vals], turned[first_test:]
-        settings = {"fold": fold, "folds": k, "val": _plain_size(val), **vars(plan)}
-        drawn = plan.draw(network, parts, core.derive_seed(seed, fold))
-        splits.append(Split(*parts, *drawn, seed, settings, network))
+        settings = {"fold": fold, "folds": k, "val": plain_size(val), **vars(plan)}
+        arrays = plan.draw(network, parts, core.derive_seed(seed, fold))
+        splits.append(Split(*arrays, seed, settings, network))
     return splits
 
 
@@ -257,10 +296,6 @@ def _count(name: str, size: Any, network: Network) -> int:
     if isinstance(size, Integral):
         return whole(name, size)
     return round(share(f"{name}, unless it is a whole count,", size) * network.num_edges)
-
-
-def _plain_size(size: Any) -> float:
-    return int(size) if isinstance(size, Integral) else float(size)
 
 
 def _check_room(network: Network, tests: int, vals: int) -> None:
@@ -285,80 +320,3 @@ def _by_time(network: Network, tests: int, vals: int, seed: int) -> Ints:
             after[np.flatnonzero(times == cut)[: later - np.count_nonzero(after)]] = True
             part += after
     return np.take(network.edges, order[np.argsort(part, kind="stable")], axis=0)
-
-
-@dataclass(frozen=True)
-class _Negatives:
-    """How the negatives of a split are drawn."""
-
-    negatives: str | None
-    ratio: float
-    train_ratio: float
-    blind_train: bool
-    repeats: bool
-
-    @classmethod
-    def checked(
-        cls, strategy: str | None, ratio: Any, train_ratio: Any, blind_train: bool, repeats: bool
-    ) -> _Negatives:
-        if strategy is None:
-            return cls(None, 0, 0, False, False)
-        if choice("negatives", strategy, STRATEGIES) in PER_POSITIVE:
-            integral = isinstance(ratio, float) and ratio.is_integer()
-            ratio = whole(f"for {strategy} negatives, ratio", int(ratio) if integral else ratio, 1)
-        if train_ratio is None:
-            train_ratio = 1 if strategy in PER_POSITIVE else ratio
-        for name, value in (("ratio", ratio), ("train_ratio", train_ratio)):
-            if not (isinstance(value, Real) and 0 <= float(value) < 1e9):
-                raise InputError(f"{name} must be a number of at least 0, not {value!r}")
-        ratios = _plain_size(ratio), _plain_size(train_ratio)
-        return cls(strategy, *ratios, bool(blind_train), bool(repeats))
-
-    def draw(
-        self, network: Network, parts: tuple[Ints, Ints, Ints], seed: int
-    ) -> tuple[Ints, Ints, Ints]:
-        """The negatives for training, validation and test."""
-        train, val, test = parts
-        trains = round(self.train_ratio * len(train))
-        vals, tests = round(self.ratio * len(val)), round(self.ratio * len(test))
-        strategy = self.negatives or "uniform"
-        together = 0 if self.blind_train else trains
-        if together + vals + tests > network.num_non_edges and not self.repeats:
-            raise InputError(
-                f"the split needs {together + vals + tests:,} negatives, but only "
-                f"{network.num_non_edges:,} exist; lower ratio or train_ratio"
-            )
-        if strategy in PER_POSITIVE:
-            val_neg, test_neg = self._for_each(network, parts, seed)
-            strategy = "uniform"
-        else:
-            drawn = NegativeSampler(network, strategy, seed)(tests + vals + together)
-            test_neg, val_neg = drawn[:tests], drawn[tests : tests + vals]
-            if not self.blind_train:
-                return drawn[tests + vals :], val_neg, test_neg
-        if self.blind_train:
-            # Avoiding only the held-out negatives would mark any held-out pair drawn as an edge.
-            sampler = NegativeSampler(network.with_edges(train), strategy, seed)
-        else:
-            used = np.concatenate([val_neg.reshape(-1, 2), test_neg.reshape(-1, 2)])
-            sampler = NegativeSampler(network, strategy, seed, exclude=used)
-        return sampler(trains, epoch=2), val_neg, test_neg
-
-    def _for_each(
-        self, network: Network, parts: tuple[Ints, Ints, Ints], seed: int
-    ) -> tuple[Ints, Ints]:
-        train, val, test = parts
-        held_out = np.concatenate([val, test])
-        # Hard negatives are ranked on what a model may see.
-        known, hidden = (
-            (network.with_edges(train), held_out) if self.negatives == "hard" else (network, None)
-        )
-        strategy, each = str(self.negatives), int(self.ratio)
-        sampler = NegativeSampler(known, strategy, seed, exclude=hidden, repeats=self.repeats)
-        if not self.repeats:
-            drawn = sampler(each, positives=held_out)
-            return drawn[: len(val)], drawn[len(val) :]
-        test_neg = sampler(each, positives=test)
-        used = np.concatenate([held_out, test_neg.reshape(-1, 2)])
-        sampler = NegativeSampler(known, strategy, seed, exclude=used, repeats=True)
-        return sampler(each, positives=val, epoch=1), test_neg

@@ -7,7 +7,9 @@ use super::{Packed, PairArray, SpaceTuple, pair_array, run, view};
 use crate::links::adjacency::Adjacency;
 use crate::links::heuristics::{Heuristic, Scorer};
 use crate::links::pairs::{self, Space};
-use crate::links::{anchored, exhaustive, negatives, prune, shuffle, work};
+use crate::links::{
+    corruption, exhaustive, negatives, new_targets as targets, prune, shuffle, work,
+};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<i64>>;
@@ -25,6 +27,21 @@ const HEURISTICS: [Heuristic; 5] = [
 fn survey(py: Python<'_>, pairs: PairArray) -> PyResult<(u64, u64, usize)> {
     let pairs = view(&pairs)?;
     run(py, pairs.count() / 8, |job| pairs.survey(job))
+}
+
+#[pyfunction]
+fn count_by_graph<'py>(
+    py: Python<'py>,
+    pairs: PairArray,
+    sources: PyReadonlyArray1<i64>,
+    targets: PyReadonlyArray1<i64>,
+    count: usize,
+) -> PyResult<Vector<'py, i64>> {
+    let (pairs, graphs) = (view(&pairs)?, [sources.as_slice()?, targets.as_slice()?]);
+    let counts = run(py, pairs.count() / 8, |_| {
+        pairs.count_by_graph(graphs, count)
+    })?;
+    Ok(counts.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -112,13 +129,16 @@ fn uniform_negatives<'py>(
 #[pyfunction]
 fn degree_negatives<'py>(
     py: Python<'py>,
-    network: Packed,
+    positives: PairArray,
     barred: Packed,
+    pair_class: (u64, u64, u64),
     count: usize,
     seed: u64,
 ) -> PyResult<Matrix<'py>> {
-    let (network, barred) = (network.view()?, barred.view()?.keys);
-    let sample = |job: &_| negatives::by_degree(job, network, barred, count, seed);
+    let (positives, barred) = (view(&positives)?, barred.view()?);
+    let (number, of, salt) = pair_class;
+    let class = negatives::Class { number, of, salt };
+    let sample = |job: &_| negatives::by_degree(job, positives, barred, class, count, seed);
     pair_array(py, run(py, usize::MAX, sample)?)
 }
 
@@ -151,7 +171,7 @@ fn new_targets<'py>(
     let (barred, pairs) = (barred.view()?, view(&pairs)?);
     let steps = pairs.count() + barred.space.sources as usize;
     Ok(run(py, steps, |job| {
-        anchored::new_targets(job, barred, pairs, seed)
+        targets::new_targets(job, barred, pairs, seed)
     })?
     .into_pyarray(py))
 }
@@ -171,7 +191,7 @@ impl Neighbors {
         let edges = network.view()?;
         let space = edges.space;
         let offset = if sided {
-            anchored::target_offset(space)
+            corruption::target_offset(space)
         } else {
             space.target_offset()
         };
@@ -221,7 +241,6 @@ impl Neighbors {
         positives: PairArray<'py>,
         each: usize,
         kept: Option<usize>,
-        repeats: bool,
         ranking: Option<(Bound<'py, Self>, usize)>,
         seed: u64,
     ) -> PyResult<Matrix<'py>> {
@@ -230,15 +249,14 @@ impl Neighbors {
             Scorer::new(&known.get().graph, HEURISTICS[*heuristic], usize::MAX)
         });
         let ranking = scorer.as_ref();
-        let request = anchored::Request {
+        let request = corruption::Request {
             positives,
             each,
             kept,
-            repeats,
             ranking,
             seed,
         };
-        let sample = |job: &_| anchored::sample(job, self.space, &self.graph, request);
+        let sample = |job: &_| corruption::sample(job, self.space, &self.graph, request);
         pair_array(py, run(py, usize::MAX, sample)?)
     }
 }
@@ -246,6 +264,7 @@ impl Neighbors {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Neighbors>()?;
     module.add_function(wrap_pyfunction!(block_negatives, module)?)?;
+    module.add_function(wrap_pyfunction!(count_by_graph, module)?)?;
     module.add_function(wrap_pyfunction!(degree_negatives, module)?)?;
     module.add_function(wrap_pyfunction!(degrees, module)?)?;
     module.add_function(wrap_pyfunction!(derive_seed, module)?)?;

@@ -23,7 +23,7 @@ from graphgauge.cli.options import (
 )
 from graphgauge.errors import InputError
 from graphgauge.links.files.splits import check_destination, save_folds
-from graphgauge.links.negatives import STRATEGIES
+from graphgauge.links.negatives import KEPT_END, STRATEGIES
 from graphgauge.links.splits import ARRAYS
 
 
@@ -50,16 +50,20 @@ from graphgauge.links.splits import ARRAYS
 @click.option(
     "--ratio",
     type=part_size,
-    default="1",
     metavar="N",
-    show_default=True,
-    help="Negatives for each edge.",
+    help="Negatives for each edge.  [default: 1; up to 500 if corrupt or hard]",
 )
 @click.option("--train-ratio", type=part_size, metavar="N", help="The same for training edges.")
 @click.option(
     "--blind-train", is_flag=True, help="Draw training negatives unaware of held-out edges."
 )
-@click.option("--repeats", is_flag=True, help="Let positives share corrupt or hard negatives.")
+@click.option(
+    "--replace",
+    type=click.Choice(list(KEPT_END)),
+    default="either",
+    show_default=True,
+    help="The end that corrupt and hard replace; target keeps the source.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace a split that is already there.")
 @stack(edge_options, seed_option, format_option, threads_option)
 def split(
@@ -68,7 +72,7 @@ def split(
     """Hold out edges of the network in EDGES, add negatives, and save the split."""
     sampling = {
         name: options.pop(name)
-        for name in ("ratio", "train_ratio", "blind_train", "repeats", "seed")
+        for name in ("ratio", "train_ratio", "blind_train", "replace", "seed")
     }
     sampling["negatives"] = None if (strategy := options.pop("negatives")) == "none" else strategy
     sampling.update(
@@ -102,6 +106,8 @@ def split(
         "sizes": {name: getattr(splits[0], name).size // 2 for name in ARRAYS},
         "seed": splits[0].seed,
         "settings": splits[0].settings,
+        "degree_auc": splits[0].degree_auc,
+        "degree_biased": splits[0].degree_biased,
         "notes": network.notes,
     }
     table = splits[0].table()

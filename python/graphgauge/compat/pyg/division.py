@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from graphgauge import links, progress
 from graphgauge._core import links as core
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, whole
+from graphgauge.links.inputs import is_symmetric
 
 
 class Part:
@@ -26,43 +27,91 @@ class Part:
     def __getitem__(self, rows: slice) -> Part:
         return Part(self.pairs[rows], None if self.columns is None else self.columns[rows])
 
+    def reversed(self) -> Part:
+        return Part(self.pairs[:, ::-1], self.columns)
+
+
+class Parts(NamedTuple):
+    """``disjoint`` counts the first training pairs, which are labelled and pass no messages."""
+
+    train: Part
+    val: Part
+    test: Part
+    loops: Part
+    disjoint: int
+
+    def reversed(self) -> Parts:
+        train, val, test, loops = (part.reversed() for part in self[:4])
+        return Parts(train, val, test, loops, self.disjoint)
+
 
 class Division:
-    """Columns that list the same pair, in either direction if that is the same, stay together."""
+    """Columns that join the same two nodes, in either direction, stay together."""
 
     def __init__(self, pairs: NDArray[Any], size: Any, undirected: bool) -> None:
         self._pairs, self.undirected = pairs, undirected
-        self.network = links.Network(pairs, size, directed=not undirected)
-        #: Whether a graph that was not declared undirected lists every edge both ways.
+        #: The edges that sizes count, and the groups of them that are dealt out.
+        self._edges = self.network = links.Network(pairs, size, directed=not undirected)
+        #: Whether a graph that was not declared undirected lists nearly every edge both ways.
         self.mirrored = False
-        if self.network.directed and pairs[:, 0].sum() == pairs[:, 1].sum():
+        if self._edges.directed:
             folded = links.Network(pairs, size)
-            if 2 * folded.num_edges == self.network.num_edges:
-                self.network, self.mirrored = folded, True
+            if folded.num_edges < self._edges.num_edges:
+                self.network, self.mirrored = folded, is_symmetric(self._edges, folded)
 
-    def divide(self, num_val: float, num_test: float, tracked: bool, seed: int) -> list[Part]:
-        """The training, validation and test parts, and the self-loops."""
-        network, width = self.network, 1 + self.mirrored
-        val, test = (
-            portion(size, width * network.num_edges) // width for size in (num_val, num_test)
-        )
-        require_training_edges(network.num_edges - val - test)
-        first_test = network.num_edges - whole("num_test", test)
-        first_val = first_test - whole("num_val", val)
+    def divide(
+        self, num_val: float, num_test: float, num_disjoint: float, tracked: bool, seed: int
+    ) -> Parts:
+        """The parts, with their columns if those are ``tracked``."""
+        network, total = self.network, self._edges.num_edges
+        width = 2 if total == 2 * network.num_edges else 1
+        val = whole("num_val", portion(num_val, total)) // width * width
+        test = whole("num_test", portion(num_test, total)) // width * width
+        train = total - val - test
+        disjoint = whole("disjoint_train_ratio", portion(num_disjoint, max(train, 0)))
+        require_training_edges(train - disjoint)
         with progress.stage("Holding out edges"):
-            edges = core.shuffled_edges(network._packed, 0, seed)
-        parts = edges[:first_val], edges[first_val:first_test], edges[first_test:]
+            groups = core.shuffled_edges(network._packed, 0, seed)
+        is_even = total == width * network.num_edges
+        if is_even:
+            cuts = [-(-disjoint // width), train // width, (train + val) // width]
+        else:
+            cuts = self._uneven_cuts(groups, [disjoint, train, train + val])
+        require_training_edges(cuts[1] - cuts[0])
         extra = len(self._pairs) - network.num_edges
         is_simple = extra == 0 or (extra == network.num_edges and network.kind == "undirected")
-        if tracked or network.dropped_loops or not is_simple:
-            return self._columns_of(parts)
-        return [Part(both_ways(part) if self.mirrored else part) for part in (*parts, parts[0][:0])]
+        if tracked or network.dropped_loops or not (is_simple and is_even):
+            ordered, ends = self._columns_of(groups, [*cuts, len(groups)])
+        else:
+            ordered = Part(both_ways(groups) if width == 2 else groups)
+            ends = [width * cut for cut in (*cuts, len(groups))]
+        disjoint, first_val, first_test, first_loop = ends
+        held_out = ordered[first_val:first_test], ordered[first_test:first_loop]
+        return Parts(ordered[:first_val], *held_out, ordered[first_loop:], disjoint)
 
-    def _columns_of(self, parts: tuple[Ints, Ints, Ints]) -> list[Part]:
+    def _uneven_cuts(self, groups: Ints, counts: list[int]) -> list[int]:
+        """The number of ``groups``, of one direction or two, that hold each count of edges.
+
+        Where a count ends inside a group, the next group of one takes its place, if there is one.
+        """
+        widths = self._edges.has_edges(groups).astype(np.int64)
+        widths += self._edges.has_edges(groups[:, ::-1])
+        cuts = []
+        for count in counts:
+            ends = np.concatenate([[0], np.cumsum(widths)])
+            cut = int(np.searchsorted(ends, count))
+            if ends[cut] > count and (widths[cut:] == 1).any():
+                swapped = [cut - 1, cut + int(np.argmin(widths[cut:]))]
+                groups[swapped], widths[swapped] = groups[swapped[::-1]], widths[swapped[::-1]]
+            cuts.append(cut)
+        return cuts
+
+    def _columns_of(self, groups: Ints, cuts: list[int]) -> tuple[Part, list[int]]:
+        """The columns in the order of their ``groups``, and how many come before each cut."""
         network, pairs = self.network, self._pairs.astype(np.int64, copy=False)
         # Self-loops have the position -1, and so the last turn.
         turns = np.full(network.num_edges + 1, network.num_edges)
-        turns[network.positions(np.concatenate(parts))] = np.arange(network.num_edges)
+        turns[network.positions(groups)] = np.arange(network.num_edges)
         turn, columns = turns[network.positions(pairs)], np.arange(len(pairs))
         if self.undirected:
             # Of the two directions, the rising one speaks for the edge wherever it is listed.
@@ -74,17 +123,17 @@ class Division:
         columns = keys & (2**32 - 1)
         ends = pairs[:, 0][columns], pairs[:, 1][columns]
         ordered = np.stack([np.minimum(*ends), np.maximum(*ends)] if self.undirected else ends).T
-        cuts = [0, *np.searchsorted(keys, np.cumsum(list(map(len, parts))) << 32), len(keys)]
-        return [Part(ordered, columns)[start:end] for start, end in zip(cuts, cuts[1:])]
+        before = np.searchsorted(keys, np.array(cuts, np.int64) << 32)
+        return Part(ordered, columns), before.tolist()
 
     def negatives(self, counts: list[int], seed: int) -> list[Ints]:
         """So many negatives for each part, or fewer in proportion if too few exist."""
-        width = 1 + self.mirrored
+        network, width = (self.network, 2) if self.mirrored else (self._edges, 1)
         wanted = [-(-count // width) for count in counts]
         ends = [0, *accumulate(wanted)]
-        if ends[-1] > self.network.num_non_edges:
-            ends = [end * self.network.num_non_edges // ends[-1] for end in ends]
-        drawn = links.sample_negatives(self.network, ends[-1], seed=seed)
+        if ends[-1] > network.num_non_edges:
+            ends = [end * network.num_non_edges // ends[-1] for end in ends]
+        drawn = links.sample_negatives(network, ends[-1], seed=seed)
         parts = (drawn[start:end] for start, end in zip(ends, ends[1:]))
         return [both_ways(part)[:n] if self.mirrored else part for part, n in zip(parts, counts)]
 
@@ -105,3 +154,11 @@ def both_ways(pairs: Ints) -> Ints:
     columns[0] = pairs
     columns[1, :, 0], columns[1, :, 1] = pairs[:, 1], pairs[:, 0]
     return columns.reshape(2, -1).T
+
+
+def is_reverse(pairs: NDArray[Any], others: NDArray[Any], size: Any) -> bool:
+    """Whether ``others`` are just the edges in ``pairs``, turned round."""
+    if not len(pairs) or not len(others) or (pairs.max(0) != others.max(0)[::-1]).any():
+        return False
+    first, second = (links.Network(rows, size, directed=True) for rows in (pairs, others[:, ::-1]))
+    return np.array_equal(first._keys, second._keys)

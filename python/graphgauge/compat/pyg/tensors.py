@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 Tensor = Any
 
 
+def count_nodes(pairs: NDArray[Any]) -> int:
+    """The number of nodes that PyG assumes where none is given."""
+    return int(pairs.max(initial=-1)) + 1
+
+
 def tensor_beside(other: Tensor, array: NDArray[Any]) -> Tensor:
     """``array`` as a tensor on the device of ``other``."""
     import torch

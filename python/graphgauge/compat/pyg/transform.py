@@ -10,8 +10,8 @@ import numpy as np
 
 from graphgauge._core import links as core
 from graphgauge._types import Ints
-from graphgauge.compat.pyg.division import Division, Part, portion, require_training_edges
-from graphgauge.compat.pyg.tensors import Tensor, tensor_beside, torch_seed
+from graphgauge.compat.pyg.division import Division, Part, is_reverse
+from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
 from graphgauge.errors import InputError
 from graphgauge.links.arrays import pairs_of
 
@@ -58,45 +58,70 @@ class RandomLinkSplit:
         from torch_geometric.data import HeteroData
 
         outputs = copy.copy(data), copy.copy(data), copy.copy(data)
-        if not isinstance(data, HeteroData):
-            store = data.stores[0]
-            targets = [output.stores[0] for output in outputs]
-            self._split(store, targets, store.size(0), self.is_undirected)
-            return outputs
-        if self.edge_types is None:
-            raise InputError("RandomLinkSplit needs 'edge_types' to split a HeteroData")
-        types = self.edge_types, self.rev_edge_types
-        for edge_type, reverse in zip(*types) if isinstance(types[0], list) else [types]:
-            store, targets = data[edge_type], [output[edge_type] for output in outputs]
-            has_twin = reverse is not None and outputs[0][reverse] is not targets[0]
-            undirected = self.is_undirected and not store.is_bipartite() and not has_twin
-            size = store.size() if store.is_bipartite() else store.size(0)
-            twins = [output[reverse] for output in outputs] if has_twin else []
-            self._split(store, targets, size, undirected, twins)
+        if isinstance(data, HeteroData):
+            self._split_types(data, outputs)
+        else:
+            store, targets = data.stores[0], [output.stores[0] for output in outputs]
+            self._split(store, targets, _size(store), self.is_undirected, torch_seed())
         return outputs
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(num_val={self.num_val}, num_test={self.num_test})"
 
+    def _split_types(self, data: Any, outputs: tuple[Any, Any, Any]) -> None:
+        if self.edge_types is None:
+            raise InputError("RandomLinkSplit needs 'edge_types' to split a HeteroData")
+        types = self.edge_types, self.rev_edge_types
+        asked = list(zip(*types)) if isinstance(types[0], list) else [types]
+        labelled, done = {data[edge_type]._key for edge_type, _ in asked}, set()
+        for edge_type, reverse in asked:
+            store, targets = data[edge_type], [output[edge_type] for output in outputs]
+            if store._key in done:
+                continue
+            twin = None if reverse is None else outputs[0][reverse]._key
+            has_twin = twin not in (None, store._key)
+            undirected = self.is_undirected and not store.is_bipartite() and not has_twin
+            size, seed = _size(store, store.is_bipartite()), torch_seed()
+            # An exact reverse, named or not, would give every held-out edge away.
+            reverses = _exact_reverses(data, store, size, None if twin in labelled else twin)
+            twins = [out[twin] for out in outputs] if has_twin and twin not in reverses else []
+            self._split(store, targets, size, undirected, seed, twins)
+            for other in reverses:
+                stores = [output[other] for output in outputs]
+                options = {"flipped": True, "supervise": other in labelled}
+                self._split(data[other], stores, size, undirected, seed, [], **options)
+            done.update(reverses)
+
     def _split(
-        self, store: Any, targets: list[Any], size: Any, undirected: bool, twins: Any = ()
+        self,
+        store: Any,
+        targets: list[Any],
+        size: Any,
+        undirected: bool,
+        seed: int,
+        twins: Any = (),
+        *,
+        flipped: bool = False,
+        supervise: bool = True,
     ) -> None:
-        if isinstance(size, tuple) and None in size:
-            raise InputError("both node types of a split edge type need x or num_nodes")
-        division, seed = Division(pairs_of(store.edge_index), size, undirected), torch_seed()
+        """A ``flipped`` store is divided just as its reverse is with the same seed."""
+        pairs = pairs_of(store.edge_index)
+        division = Division(pairs[:, ::-1] if flipped else pairs, size, undirected)
         attributes = [key for key in store if key != "edge_index" and store.is_edge_attr(key)]
         labelled = self.key in store
-        tracked = labelled or bool(attributes)
-        train, val, test, loops = division.divide(self.num_val, self.num_test, tracked, seed)
-        disjoint = portion(self.disjoint_train_ratio, len(train))
-        require_training_edges(len(train) - disjoint)
+        sizes = self.num_val, self.num_test, self.disjoint_train_ratio
+        divided = division.divide(*sizes, labelled or bool(attributes), seed)
+        train, val, test, loops, disjoint = divided.reversed() if flipped else divided
         for target, parts in zip(targets, ([train[disjoint:]], [train], [train, val])):
             _set_messages(store, target, parts, loops, attributes, undirected)
         for target, twin in zip(targets, twins):
             _mirror(target, twin)
+        if not supervise:
+            return
         supervised = [train[:disjoint] if disjoint else train, val, test]
         counts = [int(len(part) * self.neg_sampling_ratio) for part in supervised]
-        counts[0] *= bool(self.add_negative_train_samples)
+        if not self.add_negative_train_samples:
+            counts[0] = 0
         negatives = division.negatives(counts, seed + 1)
         if (found := sum(map(len, negatives))) < sum(counts):
             warnings.warn(
@@ -105,7 +130,7 @@ class RandomLinkSplit:
                 stacklevel=4,
             )
         for target, part, drawn in zip(targets, supervised, negatives):
-            self._set_labels(store, target, part, drawn, labelled)
+            self._set_labels(store, target, part, drawn[:, ::-1] if flipped else drawn, labelled)
 
     def _set_labels(
         self, store: Any, target: Any, part: Part, negatives: Ints, labelled: bool
@@ -124,10 +149,34 @@ class RandomLinkSplit:
         groups = [(self.key, labels, [part.pairs, negatives])]
         if self.split_labels:
             groups = [(f"pos_{self.key}", labels[:count], [part.pairs])]
-            groups += [(f"neg_{self.key}", labels[count:], [negatives])] * bool(len(negatives))
+            if len(negatives):
+                groups.append((f"neg_{self.key}", labels[count:], [negatives]))
         for key, values, pairs in groups:
             target[key] = values
             target[f"{key}_index"] = tensor_beside(edge_index, core.edge_index(pairs))
+
+
+def _size(store: Any, bipartite: bool = False) -> Any:
+    """The number of nodes, or of sources and targets."""
+    if not bipartite:
+        size = store.size(0)
+        return count_nodes(pairs_of(store.edge_index)) if size is None else size
+    if None in store.size():
+        raise InputError("both node types of a split edge type need x or num_nodes")
+    return store.size()
+
+
+def _exact_reverses(data: Any, store: Any, size: Any, skipped: Any) -> list[Any]:
+    """The other edge types that hold just the edges of ``store``, turned round."""
+    source, _, target = store._key
+    return [
+        other._key
+        for other in data.edge_stores
+        if other._key not in (store._key, skipped)
+        and other._key[::2] == (target, source)
+        and "edge_index" in other
+        and is_reverse(pairs_of(store.edge_index), pairs_of(other.edge_index), size)
+    ]
 
 
 def _ones_then_zeros(edge_index: Tensor, ones: int, zeros: int) -> Tensor:

@@ -1,0 +1,166 @@
+"""The negatives of a split's three parts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+
+from graphgauge._core import links as core
+from graphgauge._types import Ints
+from graphgauge.errors import InputError, choice, whole
+from graphgauge.links import negatives as sampling
+from graphgauge.links.degree_matching import ALL_PAIRS, by_degree
+from graphgauge.links.negatives import KEPT_END, PER_POSITIVE, STRATEGIES, NegativeSampler
+from graphgauge.links.network import Network
+
+Parts = tuple[Ints, Ints, Ints]
+Arrays = tuple[Ints, Ints, Ints, Ints, Ints, Ints]
+
+#: HeaRT's number of negatives for each positive, and the fewest that rank a positive usefully.
+_USUAL_EACH, _FEWEST_EACH = 500, 20
+#: The default number for each positive is lowered to keep the negatives within 800 MB.
+_USUAL_TOTAL = 50_000_000
+
+
+def plain_size(size: float) -> float:
+    """A count as an ``int`` and a share as a ``float``, whatever their types were."""
+    return int(size) if isinstance(size, Integral) else float(size)
+
+
+@dataclass(frozen=True)
+class NegativePlan:
+    """How the negatives of a split are drawn. The fields are part of its settings."""
+
+    negatives: str | None
+    ratio: float
+    train_ratio: float
+    blind_train: bool
+    replace: str
+
+    @classmethod
+    def checked(
+        cls,
+        network: Network,
+        held_out: int,
+        strategy: str | None,
+        ratio: float | None,
+        train_ratio: float | None,
+        blind_train: bool,
+        replace: str,
+    ) -> NegativePlan:
+        """The plan for ``held_out`` edges of ``network``, with its defaults filled in."""
+        if choice("replace", replace, KEPT_END) != "either" and strategy not in PER_POSITIVE:
+            raise InputError("replace (--replace) goes with corrupt or hard negatives")
+        if strategy is None:
+            return cls(None, 0, 0, False, replace)
+        if choice("negatives", strategy, STRATEGIES) in PER_POSITIVE:
+            if ratio is None:
+                ratio = _default_each(network, held_out, KEPT_END[replace])
+            elif isinstance(ratio, float) and ratio.is_integer():
+                ratio = int(ratio)
+            ratio = whole(f"for {strategy} negatives, ratio", ratio, 1)
+        elif ratio is None:
+            ratio = 1
+        if train_ratio is None:
+            train_ratio = 1 if strategy in PER_POSITIVE else ratio
+        for name, value in (("ratio", ratio), ("train_ratio", train_ratio)):
+            if not (isinstance(value, Real) and 0 <= float(value) < 1e9):
+                raise InputError(f"{name} must be a number of at least 0, not {value!r}")
+        return cls(strategy, plain_size(ratio), plain_size(train_ratio), bool(blind_train), replace)
+
+    def draw(self, network: Network, parts: Parts, seed: int) -> Arrays:
+        """The edges for training, validation and test, and then their negatives."""
+        if self.negatives in PER_POSITIVE:
+            return self._for_each(network, parts, seed)
+        if self.negatives == "degree":
+            return (*parts, *self._by_degree(network, parts, seed))
+        return (*parts, *self._uniform(network, parts, seed))
+
+    def _counts(self, parts: Parts) -> list[int]:
+        ratios = self.train_ratio, self.ratio, self.ratio
+        return [round(ratio * len(part)) for ratio, part in zip(ratios, parts)]
+
+    def _uniform(self, network: Network, parts: Parts, seed: int) -> Parts:
+        trains, vals, tests = self._counts(parts)
+        total = tests + vals + (0 if self.blind_train else trains)
+        if total > network.num_non_edges:
+            raise InputError(
+                f"the split needs {total:,} negatives, but only {network.num_non_edges:,} exist; "
+                "lower ratio or train_ratio"
+            )
+        drawn = NegativeSampler(network, seed=seed)(total)
+        test_neg, val_neg, train_neg = drawn[:tests], drawn[tests:][:vals], drawn[tests + vals :]
+        if self.blind_train:
+            # Avoiding only the held-out negatives would mark any held-out pair drawn as an edge.
+            train_neg = NegativeSampler(network.with_edges(parts[0]), seed=seed)(trains, epoch=2)
+        return train_neg, val_neg, test_neg
+
+    def _by_degree(self, network: Network, parts: Parts, seed: int) -> Parts:
+        """Each part has a third of all pairs to itself, so no part uses up another's hubs."""
+        drawn = []
+        for number, (part, count) in enumerate(zip(parts, self._counts(parts))):
+            barred, pair_class = network, (number, len(parts), seed)
+            if number == 0 and self.blind_train:
+                barred, pair_class = network.with_edges(part), ALL_PAIRS
+            whole("the number of negatives", count, 0, sampling.MOST_NEGATIVES)
+            part_seed = core.derive_seed(seed, number)
+            drawn.append(by_degree(barred, part, count, part_seed, pair_class))
+        return drawn[0], drawn[1], drawn[2]
+
+    def _for_each(self, network: Network, parts: Parts, seed: int) -> Arrays:
+        train, val, test = parts
+        held_out, kept = np.concatenate([test, val]), KEPT_END[self.replace]
+        is_undirected = network.kind == "undirected"
+        if is_undirected and kept is not None:
+            # Otherwise low nodes would always be sources, and only negatives would run downwards.
+            turned = core.permutation(2 * len(held_out), seed)[: len(held_out)] % 2 == 1
+            held_out[turned] = held_out[turned, ::-1]
+        # Hard negatives are ranked on what a model may see.
+        known = network.with_edges(train) if self.negatives == "hard" else None
+        ranking = None if known is None else sampling.ranking_of(known, sampling.HARD_HEURISTIC)
+        drawn = sampling.corruptions(
+            network, held_out, int(self.ratio), kept, ranking, core.derive_seed(seed, 0)
+        )
+        if is_undirected and kept is None:
+            sampling.turn_like(drawn, held_out)
+        train_neg = self._beside(network, train, drawn, seed)
+        tests = len(test)
+        return train, held_out[tests:], held_out[:tests], train_neg, drawn[tests:], drawn[:tests]
+
+    def _beside(self, network: Network, train: Ints, held_out_neg: Ints, seed: int) -> Ints:
+        """Uniform training negatives, drawn after the held-out ones so as to take none of them."""
+        count = round(self.train_ratio * len(train))
+        if count == 0:
+            return np.empty((0, 2), np.int64)
+        if self.blind_train:
+            return NegativeSampler(network.with_edges(train), seed=seed)(count, epoch=2)
+        sampler = NegativeSampler(network, seed=seed, exclude=held_out_neg)
+        if count > sampler._barred.num_non_edges:
+            raise InputError(
+                f"training needs {count:,} negatives, but validation and test leave only "
+                f"{sampler._barred.num_non_edges:,}; lower ratio or train_ratio, or use blind_train"
+            )
+        return sampler(count, epoch=2)
+
+
+def _default_each(network: Network, held_out: int, kept: int | None) -> int:
+    """As many as are usual, if any edge can have so many. No seed changes the number."""
+    sources, targets = network.edges.T
+    loop = 0 if network.bipartite else 1
+    if network.kind == "undirected":
+        out_degrees = in_degrees = network.degrees
+    else:
+        out_degrees, in_degrees = np.bincount(sources), np.bincount(targets)
+    at_source = network._space[2] - loop - out_degrees[sources]
+    at_target = network._space[1] - loop - in_degrees[targets]
+    if kept is None:
+        room = (at_source + at_target).min()
+    elif network.kind == "undirected":
+        room = min(at_source.min(), at_target.min())
+    else:
+        room = (at_source, at_target)[kept].min()
+    # Training negatives avoid these, and would betray the held-out nodes if few pairs were left.
+    affordable = min(network.num_non_edges // 4, _USUAL_TOTAL) // max(held_out, 1)
+    return max(1, min(int(room), _USUAL_EACH, max(affordable, _FEWEST_EACH)))

@@ -1,0 +1,232 @@
+//! The nodes that a heuristic ranks highest as partners of one node, as in HeaRT (Li et al. 2023).
+//!
+//! Visiting all two-hop neighbours costs a hub's degree at each of its neighbours, which is
+//! quadratic. Two things avoid that, and neither changes the result. Where the hubs together weigh
+//! too little to lift a node among the best, they are only looked up for the contenders (Turtle
+//! and Flood's MaxScore, 1995). Otherwise nodes that have the same hubs share what those add.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::adjacency::{Adjacency, Marks};
+use super::heuristics::Scorer;
+
+/// A node with more neighbours than this is a hub.
+const HUB_DEGREE: usize = 256;
+/// Ranking what a set of hubs reaches repays its cost if this many nodes share the set.
+const SHARERS: usize = 16;
+const MOST_HUBS: usize = 16;
+
+/// A node under a key that orders scores from the highest down.
+pub type Scored = (Reverse<u64>, u32);
+
+/// For each of `nodes`, its largest hubs, as many of them as enough of the others have too.
+pub fn shared_hubs(graph: &Adjacency, nodes: impl Iterator<Item = u32>) -> Vec<Vec<u32>> {
+    let hubs_of = |node: u32| {
+        let neighbors = graph.of(node).iter().copied();
+        let mut hubs: Vec<_> = neighbors
+            .filter(|&other| graph.degree(other) > HUB_DEGREE)
+            .collect();
+        hubs.sort_unstable_by_key(|&hub| (Reverse(graph.degree(hub)), hub));
+        hubs.truncate(MOST_HUBS);
+        hubs
+    };
+    let lists: Vec<_> = nodes.map(hubs_of).collect();
+    let mut sharers: HashMap<&[u32], usize> = HashMap::new();
+    for hubs in &lists {
+        for length in 1..=hubs.len() {
+            *sharers.entry(&hubs[..length]).or_default() += 1;
+        }
+    }
+    let shared = |hubs: &Vec<u32>| {
+        let lengths = (1..=hubs.len()).take_while(|&length| sharers[&hubs[..length]] >= SHARERS);
+        hubs[..lengths.count()].to_vec()
+    };
+    lists.iter().map(shared).collect()
+}
+
+/// One worker's scratch space, which remembers the last set of hubs.
+pub struct Ranker<'a> {
+    scorer: &'a Scorer<'a>,
+    hubs: &'a [u32],
+    /// The degree that `far` was ranked for, where that matters.
+    degree: Option<usize>,
+    by_hubs: Sums,
+    by_others: Sums,
+    is_hub: Marks,
+    far: Vec<Scored>,
+    near: Vec<Scored>,
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(scorer: &'a Scorer<'a>) -> Self {
+        Self {
+            scorer,
+            hubs: &[],
+            degree: None,
+            by_hubs: Sums::new(scorer.graph.nodes()),
+            by_others: Sums::new(scorer.graph.nodes()),
+            is_hub: Marks::new(scorer.graph.nodes()),
+            far: Vec::new(),
+            near: Vec::new(),
+        }
+    }
+
+    /// Two lists, best first, that together hold the `count` best partners of `node` outside
+    /// `closed`, and all that tie with them. The second has all that `hubs` reach, closed or not,
+    /// and scores them by the hubs alone, so it may repeat a node of the first further down.
+    pub fn rank(
+        &mut self,
+        node: u32,
+        hubs: &'a [u32],
+        count: usize,
+        closed: &Marks,
+    ) -> [&[Scored]; 2] {
+        let (scorer, graph) = (self.scorer, self.scorer.graph);
+        let (all_hubs, small): (Vec<u32>, Vec<u32>) = graph
+            .of(node)
+            .iter()
+            .partition(|&&other| graph.degree(other) > HUB_DEGREE);
+        self.by_others.clear();
+        self.by_others.add(scorer, small.into_iter());
+        self.near.clear();
+        if self.rank_contenders(node, &all_hubs, count, closed) {
+            return [&self.near, &[]];
+        }
+        let degree = scorer.uses_degrees().then(|| scorer.graph.degree(node));
+        let scored = |sum, other| (Reverse(scorer.finish(sum, node, other).to_bits()), other);
+        if hubs != self.hubs || degree != self.degree {
+            (self.hubs, self.degree) = (hubs, degree);
+            self.by_hubs.clear();
+            self.by_hubs.add(scorer, hubs.iter().copied());
+            self.far.clear();
+            let reached = self.by_hubs.iter();
+            self.far
+                .extend(reached.map(|(other, sum)| scored(sum, other)));
+            self.far.sort_by_key(|entry| entry.0);
+        }
+        let unshared = all_hubs.into_iter().filter(|hub| !hubs.contains(hub));
+        self.by_others.add(scorer, unshared);
+        // Nodes reached through the same one neighbour come in runs with the same sum.
+        let (mut last_sum, mut key) = (0, Reverse(0));
+        let (mut bar, mut room) = (Reverse(0), 2 * count);
+        for (other, mut sum) in self.by_others.iter() {
+            if !hubs.is_empty() {
+                sum += self.by_hubs.sums[other as usize];
+            }
+            if sum != last_sum || degree.is_some() {
+                (last_sum, key) = (sum, scored(sum, other).0);
+            }
+            if key <= bar && !closed.has(other) {
+                self.near.push((key, other));
+                if self.near.len() > room {
+                    bar = keep_best(&mut self.near, count);
+                    room = 2 * self.near.len();
+                }
+            }
+        }
+        self.near.sort_by_key(|entry| entry.0);
+        [&self.near, &self.far]
+    }
+
+    /// Ranks what the small neighbours reach, if `hubs` alone can lift no other node that high, and
+    /// looking those nodes up costs less than visiting the hubs.
+    fn rank_contenders(&mut self, node: u32, hubs: &[u32], count: usize, closed: &Marks) -> bool {
+        let (scorer, graph) = (self.scorer, self.scorer.graph);
+        if hubs.is_empty() || scorer.uses_degrees() {
+            return false;
+        }
+        let open = self.by_others.iter().filter(|entry| !closed.has(entry.0));
+        let mut open: Vec<_> = open.collect();
+        if open.len() < count {
+            return false;
+        }
+        let mut sums: Vec<_> = open.iter().map(|entry| Reverse(entry.1)).collect();
+        let bar = sums.select_nth_unstable(count - 1).1.0;
+        // The margin is far more than rounding a sum to a score can take away.
+        let lift = hubs.iter().map(|&hub| scorer.weight(hub)).sum::<u128>() + (bar >> 40);
+        if lift >= bar {
+            return false;
+        }
+        open.retain(|entry| entry.1 + lift >= bar);
+        let visits: usize = hubs.iter().map(|&hub| graph.degree(hub)).sum();
+        let cost = |entry: &(u32, u128)| graph.degree(entry.0).min(8 * hubs.len());
+        if open.iter().map(cost).sum::<usize>() > visits {
+            return false;
+        }
+        self.is_hub.add(hubs);
+        for (other, sum) in open {
+            let around = graph.of(other);
+            let weight = |&hub: &u32| scorer.weight(hub);
+            let by_hubs: u128 = if around.len() < 8 * hubs.len() {
+                around
+                    .iter()
+                    .filter(|&&middle| self.is_hub.has(middle))
+                    .map(weight)
+                    .sum()
+            } else {
+                hubs.iter()
+                    .filter(|hub| around.binary_search(hub).is_ok())
+                    .map(weight)
+                    .sum()
+            };
+            let score = scorer.finish(sum + by_hubs, node, other);
+            self.near.push((Reverse(score.to_bits()), other));
+        }
+        self.is_hub.remove(hubs);
+        self.near.sort_by_key(|entry| entry.0);
+        true
+    }
+}
+
+/// Keeps, in their order, the best `count` entries and any that tie. Returns the last key kept.
+fn keep_best(entries: &mut Vec<Scored>, count: usize) -> Reverse<u64> {
+    let mut keys: Vec<_> = entries.iter().map(|entry| entry.0).collect();
+    let bar = *keys.select_nth_unstable(count - 1).1;
+    entries.retain(|entry| entry.0 <= bar);
+    bar
+}
+
+/// For each node, the summed weights of its neighbours among some middle nodes.
+struct Sums {
+    sums: Vec<u128>,
+    reached: Vec<u32>,
+}
+
+impl Sums {
+    fn new(nodes: usize) -> Self {
+        Self {
+            sums: vec![0; nodes],
+            reached: Vec::new(),
+        }
+    }
+
+    fn clear(&mut self) {
+        for node in self.reached.drain(..) {
+            self.sums[node as usize] = 0;
+        }
+    }
+
+    fn add(&mut self, scorer: &Scorer, middles: impl Iterator<Item = u32>) {
+        for middle in middles {
+            let weight = scorer.weight(middle);
+            if weight == 0 {
+                continue;
+            }
+            // Writing every node and keeping only the new ones leaves no branch to mispredict.
+            let (others, mut length) = (scorer.graph.of(middle), self.reached.len());
+            self.reached.resize(length + others.len(), 0);
+            for &other in others {
+                self.reached[length] = other;
+                length += usize::from(self.sums[other as usize] == 0);
+                self.sums[other as usize] += weight;
+            }
+            self.reached.truncate(length);
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (u32, u128)> {
+        let with_sum = |&node: &u32| (node, self.sums[node as usize]);
+        self.reached.iter().map(with_sum)
+    }
+}
