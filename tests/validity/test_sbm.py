@@ -6,6 +6,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
+from graphgauge.compat import spectre
 from graphgauge.validity import SBM
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,9 +21,10 @@ def planted(sizes, seed, inside=0.3, between=0.005):
 
 
 def partitions(total, most_parts):
-    ways = [1] + [0] * total
-    for part in range(1, most_parts + 1):
-        for amount in range(part, total + 1):
+    """As graph-tool 2.43 to 2.68 count them. The exact count would start at `part`."""
+    ways = [1] * (total + 1)
+    for part in range(2, most_parts + 1):
+        for amount in range(2 * part, total + 1):
             ways[amount] += ways[amount - part]
     return ways[total]
 
@@ -63,14 +65,70 @@ def test_the_fit_is_at_least_as_short_as_the_truth():
     assert sum(np.array_equal(found, g[1]) for found, g in zip(fits.blocks, graphs)) >= 15
 
 
-def test_the_tail_probability_follows_its_definition():
-    matrix, _ = planted([25, 30, 35], 1)
-    fits = SBM(p_inside=0.4, p_between=0.02).fit([matrix])
-    members = np.eye(3)[fits.blocks[0]]
+@pytest.mark.parametrize(
+    ("seed", "length", "smallest"),
+    [
+        (25, 1547.9210, 10),
+        (125, 1466.3926, 11),
+        (175, 1594.1011, 17),
+        (225, 1537.2811, 11),
+        (239, 1513.7028, 13),
+        (272, 1501.7031, 10),
+        (363, 1608.1292, 10),
+        (370, 1622.9640, 10),
+    ],
+)
+def test_the_small_blocks_that_graph_tool_finds_are_found(seed, length, smallest):
+    """The values are the best fits of graph-tool 2.53, run by DiGress's `is_sbm_graph`."""
+    matrix, _ = planted([28, 36], seed)
+    for search_seed in range(3):
+        fits = SBM().fit([matrix], seed=search_seed)
+        assert fits.description_length[0] == pytest.approx(length, abs=1e-4)
+        assert np.bincount(fits.blocks[0]).min() == smallest
+        assert not fits.valid[0]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "seed", "inside", "between", "published"),
+    [
+        ([25, 30], 0, 0.3, 0.005, 0.9576331946333614),
+        ([25, 30, 35], 1, 0.3, 0.005, 0.954439241719603),
+        ([25, 30, 35], 1, 0.4, 0.02, 0.8240288249411207),
+        ([20, 40, 25, 30, 35], 2, 0.3, 0.005, 0.9738998507240688),
+        ([20, 40, 25, 30, 35], 2, 0.3, 0, 0.9587605864682988),
+    ],
+)
+def test_the_tail_probability_is_the_published_one(sizes, seed, inside, between, published):
+    """The values are those of DiGress's `is_sbm_graph` with `strict=False`."""
+    matrix, blocks = planted(sizes, seed)
+    fits = SBM(p_inside=inside, p_between=between).fit([matrix])
+    assert np.array_equal(fits.blocks[0], blocks)
+    assert fits.tail_probability[0] == pytest.approx(published, abs=1e-12)
+    drop_in = spectre.is_sbm_graph(nx.from_numpy_array(matrix), inside, between, strict=False)
+    assert drop_in == fits.tail_probability[0]
+
+
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=5), st.floats(0, 1), st.integers(0, 999))
+def test_the_tail_probability_follows_its_definition(sizes, wanted, seed):
+    matrix, _ = planted(sizes, seed, 0.8, 0.05)
+    fits = SBM(p_inside=0.7, p_between=wanted).fit([matrix])
+    members = np.eye(fits.num_blocks[0])[fits.blocks[0]]
     sizes = members.sum(0)
-    found = members.T @ matrix @ members / (np.outer(sizes, sizes) - np.diag(sizes))
-    wald = (found - np.where(np.eye(3), 0.4, 0.02)) ** 2 / (found * (1 - found) + 1e-6)
-    assert fits.tail_probability[0] == pytest.approx(chi2.sf(wald, 1).mean(), rel=1e-12)
+    found = members.T @ matrix @ members / (np.outer(sizes, sizes) - np.diag(sizes) + 1e-6)
+    inside = found.diagonal()
+    between = found - np.diag(inside)
+    wald = (between - wanted) @ (between - wanted) / (between @ (1 - between) + 1e-6)
+    np.fill_diagonal(wald, (inside - 0.7) ** 2 / (inside * (1 - inside) + 1e-6))
+    assert fits.tail_probability[0] == pytest.approx(chi2.sf(abs(wald), 1).mean(), abs=1e-7)
+
+
+def test_blocks_with_few_edges_between_them_are_judged_as_published():
+    sizes = [np.random.RandomState(seed).randint(20, 41, 2 + seed % 4) for seed in range(200)]
+    graphs = [planted(each, seed, between=0.002)[0] for seed, each in enumerate(sizes)]
+    valid = gg.is_valid(graphs, "sbm")
+    assert valid.mean() == pytest.approx(0.8, abs=0.05)
+    # Those of the first 50 that DiGress's `is_sbm_graph` rejects.
+    assert np.flatnonzero(~valid[:50]).tolist() == [10, 15, 22, 24, 29, 32, 33, 40]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +136,7 @@ def test_the_tail_probability_follows_its_definition():
     [
         (planted([30] * 3, 0, inside=0.7), {"p_inside": 0.7}),
         (planted([30] * 3, 0, inside=0.7), {"threshold": 0.5}),
-        (planted([35] * 3, 0, between=0.04), {"p_between": 0.04}),
+        (planted([35] * 3, 0, between=0.08), {"p_between": 0.08}),
         (planted([30] * 6, 1), {"num_blocks": (6, 6)}),
         (planted([30, 30, 41], 0), {"block_size": (30, 41)}),
         (planted([19, 35, 35], 0), {"block_size": (19, 35)}),
@@ -102,7 +160,7 @@ def test_only_the_seed_and_the_isomorphism_class_matter(at_each_thread_count):
 
 def test_seeded_fits_are_pinned():
     fits = SBM().fit([planted([25, 25, 25], seed, 0.2, 0.03)[0] for seed in range(4)], seed=3)
-    assert fits.description_length.round(4).tolist() == [1640.9314, 1693.1673, 1592.3352, 1548.6943]
+    assert fits.description_length.round(4).tolist() == [1635.0949, 1683.7362, 1586.1663, 1546.4814]
 
 
 def test_graphs_without_structure():
@@ -134,4 +192,10 @@ def test_verdicts_on_the_public_sets_agree_with_graph_tool(data, expected):
         graphs = gg.read_graphs(
             data / "graph-sets" / entry["graphs"]["file"], split=entry["graphs"].get("split")
         )
-        assert np.mean(gg.is_valid(graphs, "sbm") == (np.array(entry["votes"]) >= 2)) >= 0.95
+        published = np.array(entry["votes"]) >= 2
+        assert np.sum(gg.is_valid(graphs, "sbm") != published) <= 1
+
+
+def test_the_share_of_valid_training_graphs_is_the_published_one(data):
+    graphs = gg.read_graphs(data / "graph-sets" / "sbm.pkl", split="train")
+    assert gg.is_valid(graphs, "sbm").mean() == pytest.approx(0.92, abs=0.005)

@@ -1,6 +1,8 @@
 //! Stochastic block models, fitted by minimum description length, and the test of their densities.
 
+mod densities;
 mod model;
+mod moves;
 mod search;
 mod tables;
 
@@ -9,19 +11,12 @@ use crate::error::Result;
 use crate::graph::{Graph, GraphBuffer, GraphSet};
 use crate::runtime::Job;
 use crate::{random, refuse};
-use model::Model;
+pub use densities::Densities;
 use tables::Tables;
 
 /// The limits of a fit, which bound its tables at 256 MB.
 const MAX_NODES: usize = 1_000;
 const MAX_NODES_TIMES_EDGES: usize = 1 << 24;
-
-/// The densities that a graph should have.
-#[derive(Clone, Copy)]
-pub struct Densities {
-    pub inside: f64,
-    pub between: f64,
-}
 
 #[derive(Default)]
 pub struct Fit {
@@ -30,7 +25,7 @@ pub struct Fit {
     pub sizes: Vec<usize>,
     /// In nats.
     pub description_length: f64,
-    /// The mean over the block matrix of the tail probability of each density's Wald statistic.
+    /// The mean over the block matrix of the tail probability of each density's statistic.
     pub tail_probability: f64,
 }
 
@@ -87,25 +82,6 @@ fn fit(graph: Graph, tables: &Tables, densities: Densities, seed: u64, job: &Job
         blocks: places.iter().map(&mut number).collect(),
         sizes: seen.iter().map(|&block| model.size(block)).collect(),
         description_length: model.description_length(),
-        tail_probability: tail_probability(&model, densities),
+        tail_probability: densities::tail_probability(&model, densities),
     })
-}
-
-fn tail_probability(model: &Model, densities: Densities) -> f64 {
-    let blocks = model.blocks();
-    let mut sum = 0.0;
-    for &r in blocks {
-        for &s in blocks {
-            let pairs = model.size(r) * (model.size(s) - usize::from(r == s));
-            let found = model.arcs_between(r, s) as f64 / pairs.max(1) as f64;
-            let wanted = if r == s {
-                densities.inside
-            } else {
-                densities.between
-            };
-            let wald = (found - wanted).powi(2) / (found * (1.0 - found) + 1e-6);
-            sum += libm::erfc((wald / 2.0).sqrt());
-        }
-    }
-    sum / blocks.len().pow(2) as f64
 }

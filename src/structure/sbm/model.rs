@@ -13,8 +13,12 @@
 //!   + ln C(B² + A - 1, A)                                 the block matrix
 //! ```
 
+use std::cell::Cell;
+
 use super::tables::{Tables, ln_binomial};
 use crate::graph::Graph;
+
+const REMEMBERED_BLOCKS: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 struct Block {
@@ -31,6 +35,8 @@ pub struct Model<'a> {
     /// One for each block that can exist; `occupied` lists those that have nodes.
     slots: Vec<Block>,
     occupied: Vec<usize>,
+    /// Blocks seen lately, by a hash of their size and arcs, since each takes a logarithm.
+    remembered: Vec<Cell<Block>>,
     /// e(r, s) and η(r, k), by rows.
     matrix: Vec<u32>,
     degree_counts: Vec<u32>,
@@ -60,6 +66,7 @@ impl<'a> Model<'a> {
             block_of: vec![0; nodes],
             slots: vec![Block::default(); capacity],
             occupied: Vec::new(),
+            remembered: vec![Cell::default(); REMEMBERED_BLOCKS],
             matrix: vec![0; capacity * capacity],
             degree_counts: vec![0; capacity * degrees],
             degrees,
@@ -127,11 +134,15 @@ impl<'a> Model<'a> {
         &self.degree_counts[block * self.degrees..][..self.degrees]
     }
 
-    #[inline]
+    #[inline(always)]
     fn block(&self, size: usize, arcs: usize) -> Block {
-        let length = 2.0 * (self.tables.ln_factorial(arcs) + self.tables.ln_partitions(arcs, size));
-        let length = length + self.tables.ln_factorial(size);
-        Block { size, arcs, length }
+        let entry = &self.remembered[(211 * size + arcs) % REMEMBERED_BLOCKS];
+        if (entry.get().size, entry.get().arcs) != (size, arcs) {
+            let degrees = self.tables.ln_factorial(arcs) + self.tables.ln_partitions(arcs, size);
+            let length = 2.0 * degrees + self.tables.ln_factorial(size);
+            entry.set(Block { size, arcs, length });
+        }
+        entry.get()
     }
 
     pub fn description_length(&self) -> f64 {

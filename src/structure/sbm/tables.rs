@@ -1,8 +1,11 @@
-//! The counting functions of the description length, tabulated exactly once for a set of graphs.
+//! The counting functions of the description length, tabulated once for a set of graphs.
 
 pub struct Tables {
     ln_factorials: Vec<f64>,
-    /// `partitions[n][m]` is the number of ways to write `m` as a sum of at most `n` parts.
+    /// `partitions[n][m]` is q(m, n), the number of ways to write `m` as a sum of at most `n`
+    /// parts, as graph-tool 2.43 to 2.68 count it: the published test pins 2.45. Their values
+    /// follow q(m, n) = q(m, n - 1) + q(m - n, n) without the last term where m < 2n. That
+    /// undercounts, most of all for small blocks, and decides some verdicts.
     partitions: Vec<Vec<f64>>,
 }
 
@@ -17,7 +20,8 @@ impl Tables {
         partitions[0][0] = 1.0;
         for (parts, &arcs) in most_arcs.iter().enumerate().skip(1) {
             let mut row = partitions[parts - 1][..=arcs].to_vec();
-            for sum in parts..=arcs {
+            let first = if parts == 1 { 1 } else { 2 * parts };
+            for sum in first..=arcs {
                 row[sum] += row[sum - parts];
             }
             partitions.push(row);
