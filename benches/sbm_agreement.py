@@ -1,23 +1,29 @@
-"""SBM validity beside graph-tool: how often the verdicts agree, and how long each takes.
+"""SBM validity beside DiGress's own test: how often the verdicts agree, and how long each takes.
 
-Run it in a Python that has graph-tool. graph-tool needs minutes for its verdicts, so they are kept
-in the file that GRAPHGAUGE_SBM_VOTES names (by default in the temporary folder) and reused.
+Run it in a Python that has graph-tool 2.53 to 2.68, since other releases measure a description
+differently, with GRAPHGAUGE_DIGRESS naming a checkout of DiGress. If GRAPHGAUGE_DATA names the
+folder of public data sets, the standard SBM set is compared too. graph-tool needs minutes for its
+verdicts, so they are kept in the file that GRAPHGAUGE_SBM_VOTES names (by default in the temporary
+folder) and reused.
 """
 
 from __future__ import annotations
 
-import json
 import os
+import sys
 import tempfile
 from pathlib import Path
 
-import graph_tool.all as gt
 import graphgauge as gg
+import networkx as nx
 import numpy as np
+import sbm_published as published
+from graphgauge.compat import spectre
 from harness import case, main, race, row, verdict
-from scipy.stats import chi2
 
-GRAPHS = 320
+GRAPHS_IN_A_FAMILY = 20
+#: Description lengths closer than this, in nats, count as equal.
+SAME_LENGTH = 1e-3
 #: Density inside blocks, density between blocks, share of edges rewired, and nodes added.
 FAMILIES = {
     "clean": (0.3, 0.005, 0, 0),
@@ -28,12 +34,13 @@ FAMILIES = {
     "more edges between blocks": (0.3, 0.012, 0, 0),
     "3 nodes added": (0.3, 0.005, 0, 3),
     "weak blocks": (0.2, 0.02, 0, 0),
+    "fewer edges between blocks": (0.3, 0.002, 0, 0),
 }
 
 
 def sample(index):
     """The family and the adjacency matrix of one graph."""
-    rng = np.random.default_rng([2024, index])
+    rng = np.random.default_rng([2025, index])
     family = list(FAMILIES)[index % len(FAMILIES)]
     inside, between, rewired, added = FAMILIES[family]
     sizes = rng.integers(20, 41, rng.integers(2, 6))
@@ -51,74 +58,95 @@ def sample(index):
     return family, matrix
 
 
-def published_test(matrix, seed):
-    """graph-tool's fit, to a directed graph with both arcs of each edge, and the verdict on it."""
-    gt.seed_rng(seed)
-    np.random.seed(seed)
-    graph = gt.Graph()
-    graph.add_vertex(len(matrix))
-    graph.add_edge_list(np.argwhere(matrix))
-    state = gt.minimize_blockmodel_dl(graph)
-    for _ in range(100):
-        state.multiflip_mcmc_sweep(beta=np.inf, niter=10)
-    blocks = np.unique(state.get_blocks().a, return_inverse=True)[1]
-    members = np.eye(blocks.max() + 1)[blocks]
-    sizes = members.sum(0)
-    density = members.T @ matrix @ members / np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)
-    wanted = np.where(np.eye(len(sizes)), 0.3, 0.005)
-    tail = chi2.sf((density - wanted) ** 2 / (density * (1 - density) + 1e-6), 1).mean()
-    valid = 2 <= len(sizes) <= 5 and sizes.min() >= 20 and sizes.max() <= 40 and tail > 0.9
-    return {"valid": bool(valid), "length": state.entropy(), "blocks": blocks.tolist()}
+def checkout():
+    if "GRAPHGAUGE_DIGRESS" not in os.environ:
+        sys.exit("Set GRAPHGAUGE_DIGRESS to the folder of a checkout of cvignac/DiGress.")
+    return Path(os.environ["GRAPHGAUGE_DIGRESS"])
 
 
-def votes():
-    """For each graph two runs of graph-tool, and a third if they differ."""
-    default = Path(tempfile.gettempdir()) / "graphgauge-sbm-votes.jsonl"
+def read_matrices(path, split=None):
+    graphs = gg.read_graphs(path, split=split).to_networkx()
+    return [nx.to_numpy_array(graph, weight=None) > 0 for graph in graphs]
+
+
+def digress_samples():
+    return read_matrices(checkout() / "generated_samples" / "generated_samples_sbm.txt")
+
+
+def graph_sets():
+    sets = {"DiGress's samples": digress_samples()}
+    if "GRAPHGAUGE_DATA" in os.environ:
+        path = Path(os.environ["GRAPHGAUGE_DATA"]) / "graph-sets" / "sbm.pkl"
+        for split in ("train", "test"):
+            sets[f"standard set, {split}"] = read_matrices(path, split)
+    for family, matrix in map(sample, range(GRAPHS_IN_A_FAMILY * len(FAMILIES))):
+        sets.setdefault(family, []).append(matrix)
+    return sets
+
+
+def compare(test, matrices):
+    """For each graph, the flags whose shares are the columns of the table."""
+    default = Path(tempfile.gettempdir()) / "graphgauge-digress-votes.jsonl"
     path = Path(os.environ.get("GRAPHGAUGE_SBM_VOTES", default))
-    path.touch()
-    known = [json.loads(line) for line in path.read_text().splitlines()]
-    for index in range(len(known), GRAPHS):
-        matrix = sample(index)[1]
-        runs = [published_test(matrix, seed) for seed in (1, 2)]
-        if runs[0]["valid"] != runs[1]["valid"]:
-            runs.append(published_test(matrix, 3))
-        known.append(runs)
-        with path.open("a") as lines:
-            print(json.dumps(runs), file=lines)
-    return known
+    runs = list(published.cached_runs(test, matrices, path))
+    majority = np.array([sum(run["valid"] for run in each) >= 2 for each in runs])
+    fits = gg.validity.SBM().fit(matrices)
+    excess = fits.description_length - [min(run["length"] for run in each) for each in runs]
+    columns = {
+        "Valid by DiGress": majority,
+        "Valid here": fits.valid,
+        "Agree": fits.valid == majority,
+        "Runs agree": [len(each) == 2 for each in runs],
+        "Shorter here": excess < -SAME_LENGTH,
+        "Longer here": excess > SAME_LENGTH,
+    }
+    return np.rec.fromarrays(list(columns.values()), names=list(columns))
 
 
-def percent(flags):
-    return f"{100 * np.mean(flags):.1f}%"
+def print_shares(name, flags):
+    row(name, str(len(flags)), *(f"{flags[column].mean():.1%}" for column in flags.dtype.names))
 
 
 @case
 def agreement():
-    runs = votes()
-    families, matrices = zip(*map(sample, range(GRAPHS)))
+    test = published.load_test(checkout())
+    sets = {name: compare(test, matrices) for name, matrices in graph_sets().items()}
+    every = np.concatenate(list(sets.values()))
+    row("Graphs", "Count", *every.dtype.names)
+    for name, flags in sets.items():
+        print_shares(name, flags)
+    print_shares("all", every)
+    first, second = zip(*(np.array_split(flags, 2) for flags in sets.values()))
+    print_shares("first halves", np.concatenate(first))
+    print_shares("second halves, not used in tuning", np.concatenate(second))
+    row("agreement of 95%", verdict(every["Agree"].mean() >= 0.95))
+
+
+@case
+def formula():
+    """The drop-in's tail probability beside DiGress's, for the same blocks."""
+    test = published.load_test(checkout())
+    matrices = [matrix for each in graph_sets().values() for matrix in each[:10]]
     fits = gg.validity.SBM().fit(matrices)
-    majority = np.array([sum(run["valid"] for run in each) >= 2 for each in runs])
-    repeatable = np.array([len(each) == 2 for each in runs])
-    excess = fits.description_length - [min(run["length"] for run in each) for each in runs]
-    row("Graphs", "Count", "Valid by graph-tool", "Valid here", "Agree", "graph-tool runs agree")
-    for family in (*FAMILIES, "all"):
-        chosen = np.array([family in (own, "all") for own in families])
-        columns = (majority, fits.valid, fits.valid == majority, repeatable)
-        row(family, str(chosen.sum()), *(percent(column[chosen]) for column in columns))
-    row("second half, not used in tuning", percent((fits.valid == majority)[GRAPHS // 2 :]))
-    row("agreement of 95%", verdict(np.mean(fits.valid == majority) >= 0.95))
-    row("shorter description than graph-tool's best", percent(excess < -1e-3))
-    row("longer description", percent(excess > 1e-3))
+    for densities in ({}, {"p_intra": 0.4, "p_inter": 0.05}, {"p_intra": 1, "p_inter": 0}):
+        errors = [
+            spectre.is_sbm_graph(matrix, strict=False, **densities)
+            - published.tail_probability(test, matrix, blocks, **densities)
+            for matrix, blocks in zip(matrices, fits.blocks)
+        ]
+        worst = np.abs(errors).max()
+        row(f"tail probability {densities}", f"off by {worst:.1e} at most", verdict(worst < 1e-9))
 
 
 @case
 def speed():
-    matrices = [sample(index)[1] for index in range(0, 12 * len(FAMILIES), len(FAMILIES))]
+    test = published.load_test(checkout())
+    matrices = digress_samples()[:12]
     race(
-        f"SBM validity, {len(matrices)} graphs",
+        f"SBM validity, {len(matrices)} of DiGress's samples",
         lambda: gg.is_valid(matrices, "sbm"),
-        "graph-tool",
-        lambda: [published_test(matrix, 1)["valid"] for matrix in matrices],
+        "DiGress, with graph-tool",
+        lambda: [published.run(test, matrix, 1)["valid"] for matrix in matrices],
         target=50,
         agree=lambda ours, theirs: np.sum(ours != theirs) <= 1,
     )

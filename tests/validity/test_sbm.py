@@ -172,6 +172,19 @@ def test_graphs_without_structure():
     assert SBM().fit([]).blocks == ()
 
 
+def test_the_drop_in_gives_the_originals_values_on_degenerate_graphs():
+    graphs = [nx.empty_graph(60), nx.path_graph(2), nx.complete_graph(50), nx.barbell_graph(25, 0)]
+    tails = [spectre.is_sbm_graph(graph, strict=False) for graph in graphs]
+    assert tails == pytest.approx([0, 0, 0, 0.4420679538269051], abs=1e-12)
+    assert spectre.eval_acc_sbm_graph(graphs) == 0
+
+
+def test_an_isolated_node_counts_wherever_it_stands():
+    matrix, _ = planted([19, 30], 3)
+    graphs = [matrix, np.pad(matrix, (1, 0)), np.pad(matrix, (0, 1))]
+    assert gg.is_valid(graphs, "sbm").tolist() == [False, True, True]
+
+
 def test_a_huge_graph_is_invalid_and_its_fit_is_refused():
     graphs = [nx.path_graph(3), nx.path_graph(1001)]
     assert not gg.is_valid(graphs, "sbm").any()
