@@ -12,6 +12,7 @@ pub mod heuristics;
 pub mod negatives;
 pub mod new_targets;
 pub mod pairs;
+pub mod placements;
 pub mod prune;
 pub mod ranking;
 pub mod ranks;

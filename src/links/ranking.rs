@@ -8,17 +8,25 @@ use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
 
+const SIGN: u64 = 1 << 63;
+
+/// A key that rises with the score.
+#[inline(always)]
+pub fn ordered_bits(score: f64) -> u64 {
+    // Adding zero turns -0 into 0.
+    let bits = (score + 0.0).to_bits();
+    bits ^ ((bits as i64 >> 63) as u64 | SIGN)
+}
+
 /// `scores` in rising order, or nothing if one is NaN.
 pub fn sorted<T: Copy + Into<f64> + Sync>(job: &Job, scores: &[T]) -> Result<Option<Vec<f64>>> {
-    const SIGN: u64 = 1 << 63;
     let any_nan = AtomicBool::new(false);
     let keys = |start: usize, out: &mut [u64]| {
         let mut nan = false;
         for (key, &score) in out.iter_mut().zip(&scores[start..]) {
-            // Adding zero turns -0 into 0.
-            let score = score.into() + 0.0;
+            let score: f64 = score.into();
             nan |= score.is_nan();
-            *key = score.to_bits() ^ ((score.to_bits() as i64 >> 63) as u64 | SIGN);
+            *key = ordered_bits(score);
         }
         if nan {
             any_nan.store(true, Relaxed);
@@ -46,8 +54,9 @@ pub struct Summary {
     pub auc_variance: f64,
     pub average_precision: f64,
     pub mrr: f64,
-    /// The lowest score that is predicted positive where F1 is best.
-    pub best_f1_score: f64,
+    /// The lowest score that is predicted positive where F1 is best, among the thresholds that
+    /// predict some positive and not every pair.
+    pub best_f1_score: Option<f64>,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -101,7 +110,7 @@ impl Ranking<'_> {
             },
             average_precision: all.precision / p,
             mrr: all.reciprocal_rank / p,
-            best_f1_score: all.best_f1.1,
+            best_f1_score: (all.best_f1.0 > 0.0).then_some(all.best_f1.1),
         })
     }
 
@@ -114,6 +123,7 @@ impl Ranking<'_> {
             ..
         } = *self;
         let (p, n) = (positives.len() as f64, self.count(negatives.len()));
+        let lowest = positives[0].min(negatives[0]);
         let mut passed = 0;
         if let Some(&last) = positives[..start].last() {
             start = work::gallop(positives, start, |score| score == last);
@@ -141,8 +151,7 @@ impl Ranking<'_> {
             sums.precision += run * hits / (hits + weight * misses);
             sums.reciprocal_rank += run / (1.0 + (n - not_above) as f64 + tie_share * tied);
             let f1 = 2.0 * hits / (hits + weight * misses + p);
-            // No threshold lies strictly below -inf.
-            if f1 >= sums.best_f1.0 && score > f64::NEG_INFINITY {
+            if f1 >= sums.best_f1.0 && score > lowest {
                 sums.best_f1 = (f1, score);
             }
             (start, passed) = (next, upper);

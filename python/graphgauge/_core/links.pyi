@@ -8,6 +8,7 @@ from typing_extensions import Self, TypeAlias
 __all__ = [
     "Neighbors",
     "block_negatives",
+    "count_below",
     "count_by_graph",
     "count_hits",
     "degree_negatives",
@@ -23,6 +24,7 @@ __all__ = [
     "number_names",
     "pack",
     "permutation",
+    "place_scores",
     "read_columns",
     "row_ranks",
     "shuffled_edges",
@@ -79,7 +81,9 @@ def new_targets(barred: _Packed, pairs: Ints, seed: int) -> Ints: ...
 def sort_scores(positives: _Scores, negatives: _Scores) -> tuple[Floats, Floats] | None: ...
 def summarize(
     ranking: _Ranking, weight: float, tie_share: float
-) -> tuple[float, float, float, float, float]: ...
+) -> tuple[float, float, float, float, float | None]: ...
+def place_scores(scores: Floats, positives: int) -> Floats: ...
+def count_below(sorted: Floats, scores: Floats, tie_share: float) -> Floats: ...
 def steps(ranking: _Ranking) -> tuple[Floats, Ints, Ints]: ...
 def row_ranks(
     positives: _Scores, negatives: _Scores, tie_share: float

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::run;
 use crate::links::ranking::{self, Ranking};
-use crate::links::ranks;
+use crate::links::{placements, ranks};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -84,7 +84,7 @@ fn summarize(
     ranking: RankingArrays,
     weight: f64,
     tie_share: f64,
-) -> PyResult<(f64, f64, f64, f64, f64)> {
+) -> PyResult<(f64, f64, f64, f64, Option<f64>)> {
     let ranking = ranking.view()?;
     let summary = run(py, ranking.positives.len(), |job| {
         ranking.summarize(job, weight, tie_share)
@@ -112,6 +112,33 @@ fn steps<'py>(
         hits.into_pyarray(py),
         misses.into_pyarray(py),
     ))
+}
+
+#[pyfunction]
+fn place_scores<'py>(
+    py: Python<'py>,
+    scores: PyReadonlyArray1<'py, f64>,
+    positives: usize,
+) -> PyResult<Vector<'py, f64>> {
+    let scores = scores.as_slice()?;
+    let placed = run(py, scores.len(), |job| {
+        placements::placements(job, scores, positives)
+    })?;
+    Ok(placed.into_pyarray(py))
+}
+
+#[pyfunction]
+fn count_below<'py>(
+    py: Python<'py>,
+    sorted: PyReadonlyArray1<'py, f64>,
+    scores: PyReadonlyArray1<'py, f64>,
+    tie_share: f64,
+) -> PyResult<Vector<'py, f64>> {
+    let (sorted, scores) = (sorted.as_slice()?, scores.as_slice()?);
+    let counts = run(py, sorted.len() + scores.len(), |job| {
+        placements::count_below(job, sorted, scores, tie_share)
+    })?;
+    Ok(counts.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -143,7 +170,9 @@ fn count_hits<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(count_below, module)?)?;
     module.add_function(wrap_pyfunction!(count_hits, module)?)?;
+    module.add_function(wrap_pyfunction!(place_scores, module)?)?;
     module.add_function(wrap_pyfunction!(row_ranks, module)?)?;
     module.add_function(wrap_pyfunction!(sort_scores, module)?)?;
     module.add_function(wrap_pyfunction!(steps, module)?)?;
