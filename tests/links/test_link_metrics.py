@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from graphgauge import InputError, links
+from graphgauge.compat.ogb import Evaluator
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -109,10 +110,12 @@ def test_delong_interval_matches_its_definition(size):
 
 @given(SCORES, SCORES)
 def test_true_prevalence_is_that_of_repeated_negatives(positives, negatives):
+    # So many copies that the sample supports every figure with a negative above its threshold.
+    negatives = np.repeat(np.append(negatives, np.inf), 1000)
     weighted = links.evaluate(positives, negatives).at_true_prevalence(7 * len(negatives))
     repeated = links.evaluate(positives, np.repeat(negatives, 7))
     assert weighted.average_precision == approx(repeated.average_precision)
-    assert weighted.precision_at(5) == approx(repeated.precision_at(5))
+    assert weighted.precision_at(6000) == approx(repeated.precision_at(6000))
     assert weighted.at_threshold(0).to_dict() == approx(repeated.at_threshold(0).to_dict())
     assert weighted.best_f1().f1 == approx(repeated.best_f1().f1)
 
@@ -143,6 +146,32 @@ def test_bad_scores_are_named(positives, negatives, message):
             call(positives, negatives)
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([1, 1, 0, 0], [0.9, 0.8, 0.1, 0.2]),
+        (np.float32([1, 0, 1, 0]), np.float32([2.5, -1, 0.5, 0])),
+        ([True, False, True], [3.0, 0.0, 2.0]),
+        ([[1], [-1], [1]], [[0.9], [0.3], [0.7]]),
+        ([1] * 10 + [0] * 10, range(20)),
+        ([0.9, 0.8, 0.1, 0.2], [1, 1, 0, 0]),
+    ],
+)
+def test_labels_and_scores_are_refused_with_the_right_call(first, second):
+    calls = links.evaluate, lambda *s: links.hits(*s, 1), lambda *s: links.compare({"a": s})
+    for call in calls:
+        with pytest.raises(InputError, match=r"links.evaluate\(scores\[labels == 1\], scores"):
+            call(first, second)
+
+
+def test_scores_of_zero_and_one_are_still_scores():
+    assert links.evaluate([1, 1, 0, 1], [0, 1, 0, 0]).roc_auc == 0.75
+    assert links.evaluate([1.0, 0.0, 1.0], [0.0, 2.0, 0.0]).roc_auc == approx(5 / 9)
+    assert links.evaluate([1.0, 1.0, 1.0], [0.5, 0.2, 0.1]).roc_auc == 1
+    sides = {"y_pred_pos": np.array([1.0, 1, 0, 0]), "y_pred_neg": np.array([0.9, 0.8, 0.1, 0.2])}
+    assert Evaluator("ogbl-vessel").eval(sides) == {"rocauc": 0.5}
+
+
 def test_hits_needs_enough_negatives():
     with pytest.raises(InputError, match="needs at least 20 negatives, but there are 2"):
         links.evaluate([1], [0, 0]).hits(20)
@@ -151,5 +180,5 @@ def test_hits_needs_enough_negatives():
 @pytest.mark.parametrize("scores", [[1.0, 1.0], [np.inf, -np.inf], [1e300, -1e300], [0.3, 0.9]])
 def test_plots_take_any_scores(scores):
     figure = links.evaluate(scores, scores[::-1]).plot()
-    assert len(figure.axes) == 4
+    assert len(figure.axes) == 3
     assert np.isfinite(figure.axes[2].get_xlim()).all()

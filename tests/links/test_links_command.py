@@ -76,7 +76,7 @@ def test_a_scores_file_gives_the_table_and_the_plots(cli, folder):
     words = "links", "evaluate", "scores.csv", "--threshold", "0.89", "--non-edges", "300"
     first = json.loads(cli(*words, "--format", "json").stdout)["metrics"]["=x"]
     assert [first["at_threshold"][count] for count in ("tp", "fp", "fn", "tn")] == [3, 1, 1, 2]
-    assert first["true_prevalence"]["at_threshold"]["precision"] == 3 / 103
+    assert "true_prevalence" not in first and "True" not in cli(*words).stdout
     assert cli(*words, "--format", "csv").stdout.splitlines()[1].startswith("'=x,")
     assert "0.7500" in cli(*words, "--html", "report.html").stdout
     page = (folder / "report.html").read_text(encoding="utf-8")
@@ -90,7 +90,7 @@ def test_a_scores_file_gives_the_table_and_the_plots(cli, folder):
         ("split edges.csv -o scores.csv", "not a folder"),
         ("split edges.csv -o out --test 500", "only 200"),
         ("split edges.csv -o out --folds 3 --keep-connected", "--folds"),
-        ("baselines .", "not a saved split"),
+        ("baselines .", "no file of training edges"),
         ("evaluate scores.csv -k 9", "needs at least 9"),
         ("evaluate edges.csv", "--label"),
         ("evaluate scores.csv --html scores.csv", "already uses"),
@@ -130,7 +130,7 @@ def test_overwrite_spares_a_folder_with_another_manifest(cli, folder):
 @pytest.mark.parametrize(
     ("negatives", "words", "message"),
     [
-        ("uniform", "evaluate scores.csv --split out", "4 edges, but out has 20 test"),
+        ("uniform", "evaluate scores.csv --split out", "by their two ids"),
         ("uniform", "baselines out --html out/test.csv", "already uses"),
         ("uniform", "split out/train.csv -o out --overwrite", "which this command reads"),
         ("none", "baselines out --no-exact", "no test negatives"),
@@ -145,6 +145,7 @@ def test_a_request_that_does_not_fit_the_split(cli, negatives, words, message):
 def test_demo_tables_follow_the_seed():
     first, again, other = (list(map(str, demo_tables(seed))) for seed in (0, 0, 1))
     assert first == again != other and "adamic_adar" in first[1]
+    assert not any(text in "".join(first) for text in ("True", "Best F1", "-inf", "estimate"))
 
 
 @pytest.mark.parametrize("name", ["cora.cites", "wiki-Vote.txt"])

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import links
 from graphgauge.compat.pyg.tensors import tensor_beside
 from graphgauge.errors import InputError, choice
+from graphgauge.links.arrays import as_scores
+from graphgauge.links.metrics import measure, measure_hits
 
 _METRICS = {
     "ogbl-ppa": "hits@100",
@@ -48,11 +49,11 @@ class Evaluator:
         if self.eval_metric == "mrr":
             return _rank_lists(positives, negatives)
         if self.eval_metric == "rocauc":
-            return {"rocauc": links.evaluate(positives, negatives).roc_auc}
+            return {"rocauc": measure(*as_scores(positives, negatives)).roc_auc}
         if not self.eval_metric.startswith("hits@"):
             raise InputError(f"eval_metric must be hits@K, mrr or rocauc, not {self.eval_metric!r}")
         count = negatives.shape[0]
-        hits = links.hits(positives, negatives, min(self.K, count))
+        hits = measure_hits(*as_scores(positives, negatives), min(self.K, count))
         # With fewer than K negatives every positive is among the top K, and OGB says so.
         return {f"hits@{self.K}": hits if count >= self.K else 1.0}
 
@@ -75,7 +76,7 @@ class Evaluator:
 
 
 def _rank_lists(positives: Any, negatives: Any) -> dict[str, Any]:
-    ranks = links.evaluate(positives, negatives).ranks.astype(np.float32)
+    ranks = measure(*as_scores(positives, negatives)).ranks.astype(np.float32)
     lists = {f"hits@{k}_list": (ranks <= k).astype(np.float32) for k in (1, 3, 10)}
     lists["mrr_list"] = np.reciprocal(ranks)
     for scores in (negatives, positives):

@@ -11,14 +11,18 @@ True
 
 from graphgauge.links.arrays import to_edge_index
 from graphgauge.links.audits import Audit, Finding, audit
+from graphgauge.links.comparisons import baselines, compare
 from graphgauge.links.files.edge_lists import read_network
+from graphgauge.links.files.pairs import write_pairs
 from graphgauge.links.files.scores import read_scores
 from graphgauge.links.files.splits import load_split
-from graphgauge.links.heuristics import HEURISTICS, baselines, exact_metrics, score
+from graphgauge.links.heuristics import HEURISTICS, exact_metrics, score
 from graphgauge.links.metrics import Confusion, Metrics, evaluate, hits
 from graphgauge.links.negatives import NegativeSampler, sample_negatives
 from graphgauge.links.network import Network
+from graphgauge.links.paired import Pair
 from graphgauge.links.report import Comparison
+from graphgauge.links.runs import RunsComparison
 from graphgauge.links.splits import Split, folds, split
 
 __all__ = [
@@ -30,9 +34,12 @@ __all__ = [
     "Metrics",
     "NegativeSampler",
     "Network",
+    "Pair",
+    "RunsComparison",
     "Split",
     "audit",
     "baselines",
+    "compare",
     "evaluate",
     "exact_metrics",
     "folds",
@@ -44,4 +51,5 @@ __all__ = [
     "score",
     "split",
     "to_edge_index",
+    "write_pairs",
 ]

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphgauge import progress
 from graphgauge._core import links as core
-from graphgauge._types import Floats
+from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError, choice
-from graphgauge.links.metrics import Metrics, evaluate, from_counts
+from graphgauge.links.metrics import Metrics, from_counts
 from graphgauge.links.network import Network, as_network
-from graphgauge.links.report import Comparison
 
 if TYPE_CHECKING:
     from graphgauge.links.splits import Split
@@ -25,8 +23,10 @@ HEURISTICS = (
     "resource_allocation",
     "preferential_attachment",
 )
-#: Exact metrics visit every path of two edges. Past this many they are given only on request.
-_QUICK_PATHS = 200_000_000
+
+
+def suitable_heuristics(network: Network) -> tuple[str, ...]:
+    return HEURISTICS[-1:] if network.bipartite else HEURISTICS
 
 
 def heuristic_number(network: Network, name: str) -> int:
@@ -67,7 +67,7 @@ def exact_metrics(split: Split, heuristic: str = "adamic_adar", *, part: str = "
     >>> exact_metrics(links.split(ring), "jaccard").num_negatives
     700
     """
-    held_out, pruned = _held_out(split, part), split.pruned
+    held_out, pruned = held_out_edges(split, part), split.pruned
     number = heuristic_number(pruned, heuristic)
     positives = np.sort(score(pruned, held_out, heuristic))
     if split.network.num_non_edges == 0:
@@ -81,57 +81,10 @@ def exact_metrics(split: Split, heuristic: str = "adamic_adar", *, part: str = "
     return from_counts(positives, scores, counts)
 
 
-def baselines(
-    split: Split,
-    heuristics: Sequence[str] | None = None,
-    *,
-    part: str = "test",
-    exact: bool | None = None,
-) -> Comparison:
-    """The metrics of ``heuristics``, by default all that suit the network, on its pruned graph.
-
-    ``exact`` adds the metrics against all non-edges. By default it does so if that is quick.
-
-    >>> from graphgauge import links
-    >>> ring = Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
-    >>> baselines(links.split(ring)).metrics["jaccard"].roc_auc > 0.7
-    True
-    """
-    positives, pruned = _held_out(split, part), split.pruned
-    negatives = getattr(split, f"{part}_neg")
-    if heuristics is None:
-        heuristics = HEURISTICS[-1:] if pruned.bipartite else HEURISTICS
-    names = [heuristics] if isinstance(heuristics, str) else list(heuristics)
-    if exact is not None and not exact and not negatives.size:
-        raise InputError(
-            f"the split has no {part} negatives, so its edges can be ranked only against all "
-            "non-edges; drop exact=False (--no-exact), or make a split with negatives"
-        )
-    notes = []
-    if exact is None:
-        paths = 0 if pruned.bipartite else np.square(pruned.degrees, dtype=float).sum() / 2
-        exact = paths <= _QUICK_PATHS or not negatives.size
-        if not exact:
-            notes.append(
-                f"Metrics against all non-edges visit {paths:.1e} paths for each heuristic; "
-                "ask for them with exact=True (--exact)."
-            )
-    sampled = {
-        name: evaluate(score(pruned, positives, name), score(pruned, negatives, name))
-        for name in (names if negatives.size else ())
-    }
-    every = {name: exact_metrics(split, name, part=part) for name in (names if exact else ())}
-    uniform = split.settings.get("negatives") == "uniform"
-    non_edges = split.network.num_non_edges if uniform and sampled else None
-    return Comparison(
-        sampled or every, exact=every if sampled else {}, non_edges=non_edges, notes=notes
-    )
-
-
-def _held_out(split: Split, part: str) -> Any:
+def held_out_edges(split: Split, part: str) -> Ints:
     if not hasattr(split, "pruned"):
         raise InputError("this needs a Split, as links.split and links.load_split give")
-    edges = getattr(split, choice("part", part, ("val", "test")))
+    edges: Ints = getattr(split, choice("part", part, ("val", "test")))
     if not len(edges):
         raise InputError(f"the split has no {part} edges to score")
     return edges

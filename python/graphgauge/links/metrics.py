@@ -14,8 +14,10 @@ from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError, choice, share, whole
-from graphgauge.links.arrays import Scores, as_scores, nan_error
+from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.network import Network
+from graphgauge.links.prevalence import Sample
+from graphgauge.links.sides import checked_scores
 from graphgauge.results import Result, plain
 
 if TYPE_CHECKING:
@@ -66,6 +68,13 @@ class _Sorted(NamedTuple):
     before: Ints | None = None
 
 
+class _Unsorted(NamedTuple):
+    """Both sides' scores, which are free of NaN and which nothing will change."""
+
+    positives: Floats
+    negatives: Floats
+
+
 class _Rows(NamedTuple):
     """Negatives for each positive. They are too many to copy, so a checksum guards them."""
 
@@ -89,10 +98,10 @@ class Metrics(Result):
     num_positives: int
     num_negatives: int
     ties: str
-    _scores: _Sorted | _Rows
-    #: How many non-edges each negative stands for.
-    _weight: float = 1
+    _scores: _Sorted | _Unsorted | _Rows
     _single_precision: bool = False
+    #: How many non-edges the negatives stand for, if that is more than themselves.
+    _non_edges: int | None = None
 
     @property
     def roc_auc(self) -> float:
@@ -102,6 +111,8 @@ class Metrics(Result):
     @property
     def average_precision(self) -> float:
         """The mean over positives of the precision at their scores, as in scikit-learn."""
+        if self._sample is not None:
+            self._sample.average_precision().require()
         return self._summary[2]
 
     @property
@@ -148,19 +159,10 @@ class Metrics(Result):
 
     def precision_at(self, k: int) -> float:
         """The share of edges among the ``k`` highest scores. Ties at the cut count pro rata."""
-        k = whole("k", k, 1, self.num_positives + round(self._weight * self.num_negatives))
-        cut = -math.inf
-        for scores in self._sorted[:2]:
-            # The highest score of this side that has at least k at or above it.
-            low, high = 0, len(scores)
-            while low < high:
-                middle = (low + high) // 2
-                enough = sum(self._above(scores[middle], "left")) >= k
-                low, high = (middle + 1, high) if enough else (low, middle)
-            cut = max(cut, scores[low - 1]) if low else cut
-        sure, with_ties = self._above(cut, "right"), self._above(cut, "left")
-        tied_share = (with_ties[0] - sure[0]) / max(sum(with_ties) - sum(sure), 1)
-        return float(sure[0] + (k - sum(sure)) * tied_share) / k
+        k = whole("k", k, 1, self._num_pairs)
+        if self._sample is not None:
+            self._sample.precision_at(k).require()
+        return self._edges_in_top(k) / k
 
     def at_threshold(self, threshold: float) -> Confusion:
         """The confusion matrix when a score strictly above ``threshold`` predicts an edge."""
@@ -182,6 +184,8 @@ class Metrics(Result):
             # A float32 score of 0.1 is not above the threshold 0.1.
             bar = float(np.float32(bar))
         tp, fp = self._above(bar, "right")
+        if self._sample is not None:
+            self._sample.precision(tp, round(fp / self._weight)).require()
         fn, tn = self.num_positives - tp, self._weight * self.num_negatives - fp
         precision, recall = tp / (tp + fp) if tp else 0.0, tp / self.num_positives
         f1 = 2 * tp / (2 * tp + fp + fn)
@@ -190,11 +194,15 @@ class Metrics(Result):
     def best_f1(self) -> Confusion:
         """The confusion matrix at the threshold with the best F1, the highest if several tie.
 
-        Choose a threshold on the validation part, and report it on the test part.
+        It is for validation scores: on the scores that chose the threshold, F1 is too high.
         """
-        lowest = self._summary[4]
-        below = [side[: np.searchsorted(side, lowest)] for side in self._sorted[:2]]
-        return self.at_threshold(max((float(s[-1]) for s in below if len(s)), default=-math.inf))
+
+        def f1(threshold: float) -> float:
+            tp, fp = self._above(threshold, "right")
+            return 2 * tp / (tp + fp + self.num_positives)
+
+        best = self._best_threshold
+        return self.at_threshold(-math.inf if best is None else max(best, -math.inf, key=f1))
 
     def roc_curve(self) -> RocCurve:
         """One point for each distinct score, as scikit-learn gives with none dropped."""
@@ -203,52 +211,103 @@ class Metrics(Result):
         return RocCurve(next(rates), next(rates), np.concatenate([[np.inf], scores]))
 
     def pr_curve(self) -> PrCurve:
-        """Precision and recall at or above each distinct score, rising, as in scikit-learn."""
-        scores, tp, fp = (values[::-1] for values in core.steps(self._sorted))
-        precision = np.append(tp / (tp + self._weight * fp), 1.0)
-        return PrCurve(precision, np.append(tp / tp[0], 0.0), scores.astype(float))
+        """Precision and recall at or above each distinct score, rising, as in scikit-learn.
+
+        At the true prevalence it has only the points that the negatives support.
+        """
+        scores, tp, fp = core.steps(self._sorted)
+        scores, tp, fp = scores[::-1], tp[::-1], fp[::-1]
+        precision, recall = tp / (tp + self._weight * fp), tp / tp[0]
+        if self._sample is None:
+            return PrCurve(np.append(precision, 1.0), np.append(recall, 0.0), scores.astype(float))
+        kept = self._sample.precision(tp, fp).close()
+        if not kept.any():
+            self._sample.precision(tp[0], fp[0]).require()
+        return PrCurve(precision[kept], recall[kept], scores[kept])
 
     def at_true_prevalence(self, non_edges: int | Network) -> Metrics:
         """These metrics with the negatives, a uniform sample, standing for all ``non_edges``.
 
         It changes precision, F1 and average precision, and leaves AUC, MRR and hits as they are.
+        Each changed figure is given only if the sample puts it within 25% of its exact value.
+        Otherwise, asking for it raises an `InputError` that names the ratio of negatives needed.
 
-        >>> evaluate([3, 1], [2, 0]).at_true_prevalence(200).at_threshold(0.5).precision
-        0.0196...
+        >>> true = evaluate([900.5, 100.5], range(1000)).at_true_prevalence(50_000)
+        >>> true.at_threshold(100).precision
+        4.4...e-05
+        >>> true.at_threshold(900).precision
+        Traceback (most recent call last):
+        graphgauge.errors.InputError: precision at the true prevalence needs about ...
         """
         count = non_edges.num_non_edges if isinstance(non_edges, Network) else non_edges
-        weight = whole("non_edges", count, self.num_negatives) / self.num_negatives
+        count = whole("non_edges", count, self.num_negatives)
         if self.per_positive:
             raise InputError("the true prevalence needs shared, uniform negatives, of shape (n,)")
-        return replace(self, _weight=weight)
+        return replace(self, _non_edges=count if count > self.num_negatives else None)
 
     def plot(self, *, threshold: float | None = None) -> Figure:
-        """The ROC and precision-recall curves, the score histogram and the confusion matrix."""
+        """The ROC and precision-recall curves, the scores, and any threshold's confusion matrix."""
         from graphgauge.links.plots import overview
+        from graphgauge.links.report import Comparison
 
-        return overview({"scores": self}, threshold)
+        methods = {"scores": self}
+        return overview(methods, Comparison(methods, threshold).confusions)
 
     def to_dict(self) -> dict[str, Any]:
         """The counts and the usual metrics as plain Python values."""
-        limit = self.num_negatives // (self.num_positives if self.per_positive else 1)
-        figures = {
-            "roc_auc": self.roc_auc,
-            "auc_interval": self.auc_interval(),
-            "average_precision": self.average_precision,
-            "mrr": self.mrr,
-            "hits": {k: self.hits(k) for k in (1, 3, 10, 20, 50, 100) if k <= limit},
-            "best_f1": self.best_f1(),
-        }
+        hits = {k: self.hits(k) for k in (1, 3, 10, 20, 50, 100) if k <= self._rivals}
+        figures = {**self._headline(), "auc_interval": self.auc_interval(), "hits": hits}
         return {**super().to_dict(), **plain(figures)}
 
     def __repr__(self) -> str:
-        names = ("roc_auc", "average_precision", "mrr")
-        return f"Metrics({', '.join(f'{name}={getattr(self, name):.4g}' for name in names)})"
+        figures = (f"{name}={value:.4g}" for name, value in self._headline().items())
+        return f"Metrics({', '.join(figures)})"
+
+    def _headline(self) -> dict[str, float]:
+        names = ["roc_auc", "average_precision", "mrr"]
+        if not self._has_average_precision:
+            names.remove("average_precision")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def _weight(self) -> float:
+        """How many non-edges each negative stands for."""
+        return 1 if self._non_edges is None else self._non_edges / self.num_negatives
+
+    @property
+    def _num_pairs(self) -> int:
+        return self.num_positives + (self._non_edges or self.num_negatives)
+
+    @property
+    def _rivals(self) -> int:
+        """How many negatives each positive is ranked among."""
+        return self.num_negatives // (self.num_positives if self.per_positive else 1)
+
+    @cached_property
+    def _sample(self) -> Sample | None:
+        if self._non_edges is None:
+            return None
+        return Sample(*core.steps(self._sorted)[1:], self._non_edges)
+
+    @cached_property
+    def _has_average_precision(self) -> bool:
+        return self._sample is None or self._sample.average_precision().supported
+
+    @property
+    def _best_threshold(self) -> float | None:
+        """That of the best F1, among those that predict some edge and not every pair."""
+        lowest = self._summary[4]
+        if lowest is None:
+            return None
+        below = (side[: np.searchsorted(side, lowest)] for side in self._sorted[:2])
+        return max(float(side[-1]) for side in below if len(side))
 
     @cached_property
     def _sorted(self) -> _Sorted:
         if isinstance(self._scores, _Sorted):
             return self._scores
+        if isinstance(self._scores, _Unsorted):
+            return _sort(*self._scores)
         positives, negatives, _, checksum = self._scores
         again = core.row_ranks(positives, negatives.ravel(), TIES[self.ties])
         if again is None or again[1] != checksum:
@@ -256,7 +315,7 @@ class Metrics(Result):
         return _sort(positives, negatives)
 
     @cached_property
-    def _summary(self) -> tuple[float, float, float, float, float]:
+    def _summary(self) -> tuple[float, float, float, float, float | None]:
         return core.summarize(self._sorted, self._weight, TIES[self.ties])
 
     def _above(self, bar: float, side: Any) -> tuple[int, float]:
@@ -266,6 +325,25 @@ class Metrics(Result):
         higher = self.num_negatives - (lower if before is None else int(before[lower]))
         return len(positives) - int(np.searchsorted(positives, bar, side)), self._weight * higher
 
+    def _top(self, k: int) -> tuple[float, float]:
+        """The ``k``-th highest score, and the share of the pairs with it that are in the top."""
+        cut = -math.inf
+        for scores in self._sorted[:2]:
+            # The highest score of this side that has at least k at or above it.
+            low, high = 0, len(scores)
+            while low < high:
+                middle = (low + high) // 2
+                enough = sum(self._above(scores[middle], "left")) >= k
+                low, high = (middle + 1, high) if enough else (low, middle)
+            cut = max(cut, scores[low - 1]) if low else cut
+        sure, with_ties = sum(self._above(cut, "right")), sum(self._above(cut, "left"))
+        return cut, (k - sure) / max(with_ties - sure, 1)
+
+    def _edges_in_top(self, k: int) -> float:
+        cut, share = self._top(k)
+        sure, with_ties = self._above(cut, "right")[0], self._above(cut, "left")[0]
+        return float(sure + share * (with_ties - sure))
+
 
 def evaluate(positive_scores: Any, negative_scores: Any, *, ties: str = "average") -> Metrics:
     """Judge the scores of held-out edges against those of negatives. Higher means more likely.
@@ -274,20 +352,14 @@ def evaluate(positive_scores: Any, negative_scores: Any, *, ties: str = "average
     a positive in the middle of the negatives that it ties with (``average``), before them
     (``optimistic``) or after them (``pessimistic``).
 
+    Raises:
+        InputError: If a score is NaN, a side is empty, or the arguments are labels and scores,
+            as scikit-learn takes them.
+
     >>> evaluate([1], [[1, 1, 1, 1]]).mrr
     0.333...
     """
-    tie_share = TIES[choice("ties", ties, TIES)]
-    positives, negatives = as_scores(positive_scores, negative_scores)
-    scores: _Sorted | _Rows
-    if negatives.ndim == 1:
-        scores = _sort(positives, negatives)
-    else:
-        ranked = core.row_ranks(positives, negatives.ravel(), tie_share)
-        if ranked is None:
-            raise nan_error(positives, negatives)
-        scores = _Rows(positives.copy(), negatives, *ranked)
-    return Metrics(len(positives), negatives.size, ties, scores, 1, positives.dtype == np.float32)
+    return measure(*checked_scores(positive_scores, negative_scores), ties)
 
 
 def hits(positive_scores: Any, negative_scores: Any, k: int) -> float:
@@ -296,9 +368,35 @@ def hits(positive_scores: Any, negative_scores: Any, k: int) -> float:
     >>> hits([0.9, 0.5], [0.7, 0.5, 0.1], 2)
     0.5
     """
-    positives, negatives = as_scores(positive_scores, negative_scores)
+    return measure_hits(*checked_scores(positive_scores, negative_scores), k)
+
+
+def measure(positives: Scores, negatives: Scores, ties: str = "average") -> Metrics:
+    """`evaluate` for arrays from `as_scores` that are known to be the two sides' scores."""
+    tie_share = TIES[choice("ties", ties, TIES)]
+    scores: _Sorted | _Rows
+    if negatives.ndim == 1:
+        scores = _sort(positives, negatives)
+    else:
+        ranked = core.row_ranks(positives, negatives.ravel(), tie_share)
+        if ranked is None:
+            raise nan_error(positives, negatives)
+        scores = _Rows(positives.copy(), negatives, *ranked)
+    return Metrics(len(positives), negatives.size, ties, scores, positives.dtype == np.float32)
+
+
+def measure_later(positives: Floats, negatives: Floats, ties: str, single: bool) -> Metrics:
+    """`measure` for private copies with no NaN, which are sorted only once a figure needs it."""
     if negatives.ndim == 2:
-        return evaluate(positives, negatives).hits(k)
+        return replace(measure(positives, negatives, ties), _single_precision=single)
+    scores = _Unsorted(positives, negatives)
+    return Metrics(len(positives), len(negatives), choice("ties", ties, TIES), scores, single)
+
+
+def measure_hits(positives: Scores, negatives: Scores, k: int) -> float:
+    """The same for `hits`."""
+    if negatives.ndim == 2:
+        return measure(positives, negatives).hits(k)
     count = core.count_hits(positives, negatives, _check_hits(k, len(negatives)))
     if count is None:
         raise nan_error(positives, negatives)

@@ -1,27 +1,42 @@
-"""Several methods' metrics side by side."""
+"""Several methods' metrics on one split."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from graphgauge._types import PathLike
 from graphgauge.errors import InputError
-from graphgauge.links.metrics import Metrics
+from graphgauge.links.figures import columns, parse, title_of, value_of
+from graphgauge.links.metrics import Confusion, Metrics
+from graphgauge.links.origin import Origin, describe
+from graphgauge.links.paired import PairedTests
+from graphgauge.links.presenting import Presented
 from graphgauge.output.table import Cell, Number, Table
-from graphgauge.results import Result, plain
+from graphgauge.results import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison(Result):
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Presented):
     """Tables and plots of the `Metrics` of one or more methods, by name.
 
-    ``threshold`` adds confusion matrices. ``non_edges``, the number that uniform negatives were
-    drawn from, adds precision at the true prevalence. ``k`` lists the cuts for Hits@k and P@k.
+    `compare` and `baselines` make one with paired tests. One that is made directly has none, and
+    so nothing in bold.
+
+    Args:
+        metrics: Each method's result of `evaluate`.
+        threshold: Adds the confusion matrices above this score.
+        non_edges: The number that uniform negatives were drawn from. It adds figures at the true
+            prevalence, where the negatives support them.
+        k: The cuts for Hits@k and P@k.
+        exact: The same methods against all non-edges.
+        notes: Lines to put under the first table.
+        validation: The same methods on validation pairs. Without a ``threshold``, each one's
+            threshold is that of its best F1 there.
 
     >>> from graphgauge import links
     >>> comparison = Comparison({"gcn": links.evaluate([0.9, 0.4], [0.5, 0.1])}, threshold=0.45)
@@ -33,130 +48,179 @@ class Comparison(Result):
     threshold: float | None = None
     non_edges: int | None = None
     k: Sequence[int] | None = None
-    #: The same methods against all non-edges.
     exact: Mapping[str, Metrics] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    validation: Mapping[str, Metrics] = field(default_factory=dict)
+    metric: str = "roc_auc"
+    _origin: Origin | None = None
+    _tests: PairedTests | None = None
+    _exact_tests: PairedTests | None = None
 
     def __post_init__(self) -> None:
-        values = self.metrics.values() if isinstance(self.metrics, Mapping) else ()
-        if not values or not all(isinstance(item, Metrics) for item in values):
-            raise InputError("metrics must map at least one name to a result of links.evaluate")
+        for name in ("metrics", "exact", "validation"):
+            methods = getattr(self, name)
+            is_mapping = isinstance(methods, Mapping) and bool(methods or name != "metrics")
+            if not is_mapping or not all(isinstance(m, Metrics) for m in methods.values()):
+                raise InputError(f"{name} must map at least one name to a result of links.evaluate")
+        for name in self.validation:
+            if name not in self.metrics:
+                raise InputError(f"{name!r} has validation scores, but no test scores")
+        parse(self.metric)
 
-    def tables(self) -> list[Table]:
-        """The ranking metrics, then any confusion matrices, then any metrics on all non-edges."""
-        tables = [self._ranking_table(self.metrics, self.non_edges, self.notes)]
-        if self.threshold is not None:
-            tables.append(self._threshold_table(self.threshold))
-        if self.exact:
-            tables.append(self._ranking_table(self.exact, None, ()))
-        return tables
+    @cached_property
+    def confusions(self) -> dict[str, Confusion]:
+        """Each method's confusion matrix, unless it has no threshold or predicts every pair."""
+        found = {}
+        for name, metrics in self.metrics.items():
+            threshold = self.threshold
+            if threshold is None and name in self.validation:
+                threshold = self.validation[name]._best_threshold
+            if threshold is not None:
+                confusion = metrics.at_threshold(threshold)
+                if confusion.fn or confusion.tn:
+                    found[name] = confusion
+        return found
 
     def plot(self) -> Figure:
         """All methods' curves on shared charts, and each one's histogram and confusion matrix."""
         from graphgauge.links.plots import overview
 
-        return overview(self.metrics, self.threshold)
-
-    def save_html(self, path: PathLike, *, title: str = "Link prediction") -> None:
-        """Write the tables and the plots as one self-contained page."""
-        from graphgauge.output.page import write_page
-
-        write_page(path, title, [*self.tables(), self.plot()])
+        return overview(self.metrics, self.confusions)
 
     def to_dict(self) -> dict[str, Any]:
-        """Each method's figures as plain Python values."""
-
-        def figures(metrics: Metrics) -> dict[str, Any]:
-            entry = metrics.to_dict()
-            hits, precisions = self._cuts([metrics])
-            entry["hits"].update({str(k): metrics.hits(k) for k in hits})
-            entry["precision_at"] = {k: metrics.precision_at(k) for k in precisions}
-            if self.threshold is not None and metrics._sorted.before is None:
-                entry["at_threshold"] = metrics.at_threshold(self.threshold)
-            return entry
-
-        methods = {name: figures(metrics) for name, metrics in self.metrics.items()}
-        for name, metrics in self.metrics.items() if self.non_edges else ():
-            true = figures(metrics.at_true_prevalence(self.non_edges or 0))
-            changed = ("average_precision", "precision_at", "best_f1", "at_threshold")
-            methods[name]["true_prevalence"] = {key: true[key] for key in changed if key in true}
-        exact = {name: figures(metrics) for name, metrics in self.exact.items()}
+        """Each method's figures, the tests and the split's record, as plain Python values."""
+        methods = {name: self._figures(metrics) for name, metrics in self.metrics.items()}
+        for name, figures in methods.items():
+            if name in self.confusions:
+                figures["at_threshold"] = self.confusions[name]
+            if true := self._true_figures(name):
+                figures["true_prevalence"] = true
         data = {
             "metrics": methods,
-            "exact": exact,
+            "exact": {name: self._figures(metrics) for name, metrics in self.exact.items()},
             "non_edges": self.non_edges,
-            "notes": self.notes,
+            "split": self._origin,
+            **self._tests_as_dict(),
+            "notes": [*self.notes, *self._left_out()],
         }
         return dict(plain(data))
 
-    def __str__(self) -> str:
-        return "\n\n".join(map(str, self.tables()))
+    @cached_property
+    def _true(self) -> dict[str, Metrics]:
+        """The methods at the true prevalence, if it is known."""
+        if not self.non_edges:
+            return {}
+        return {name: m.at_true_prevalence(self.non_edges) for name, m in self.metrics.items()}
 
-    def _repr_html_(self) -> str:
-        return "".join(table.render("html") for table in self.tables())
+    @property
+    def _has_true_ap(self) -> bool:
+        return bool(self._true) and all(m._has_average_precision for m in self._true.values())
 
-    def _cuts(self, methods: Sequence[Metrics]) -> tuple[Sequence[int], Sequence[int]]:
-        """The cuts for hits and for precision: those asked for, or usual ones that fit."""
-        if self.k is not None:
-            return self.k, self.k
-        rivals = min(m.num_negatives // (m.num_positives if m.per_positive else 1) for m in methods)
-        hits = (1, 10) if methods[0].per_positive else (20,)
-        positives = min(metrics.num_positives for metrics in methods)
-        return [k for k in hits if k <= rivals], [k for k in (100,) if k <= positives]
+    def _true_confusion(self, name: str) -> Confusion | None:
+        if name not in self._true or name not in self.confusions:
+            return None
+        true, at = self._true[name], self.confusions[name]
+        if true._sample is not None and not true._sample.precision(at.tp, int(at.fp)).supported:
+            return None
+        return true.at_threshold(at.threshold)
+
+    def _figures(self, metrics: Metrics) -> dict[str, Any]:
+        figures = {**metrics.to_dict(), "precision_at": {}}
+        for name in columns([metrics], self.k, self.metric):
+            kind, k = parse(name)
+            if k:
+                group = "hits" if kind == "hits" else "precision_at"
+                figures[group][str(k)] = value_of(metrics, name)
+        return figures
+
+    def _true_figures(self, name: str) -> dict[str, Any]:
+        if name not in self._true:
+            return {}
+        figures = self._figures(self._true[name])
+        figures["at_threshold"] = self._true_confusion(name)
+        changed = ("average_precision", "precision_at", "at_threshold")
+        return {key: figures[key] for key in changed if figures.get(key)}
+
+    def _left_out(self) -> list[str]:
+        """Why figures that a reader may look for are not there."""
+        notes = []
+        samples = [m._sample for m in self._true.values() if m._sample is not None]
+        if samples and not self.exact and not self._has_true_ap:
+            estimates = [sample.average_precision() for sample in samples]
+            neediest = max(estimates, key=lambda estimate: estimate.ratio_needed)
+            notes.append(f"Average precision at the true prevalence would need {neediest.need()}.")
+        for name in self.validation if self.threshold is None else self.metrics:
+            if name not in self.confusions:
+                notes.append(f"{name} has no confusion matrix: its threshold predicts every pair.")
+        return notes
+
+    def _method_tables(self) -> dict[str, Table]:
+        notes = [*self.notes, *self._left_out()]
+        if self._origin is not None:
+            notes.insert(0, describe([self._origin]))
+        true = self._true if self._has_true_ap else {}
+        tables = {"ranking": self._ranking_table(self.metrics, self._tests, true, notes)}
+        if self.confusions:
+            tables["threshold"] = self._threshold_table()
+        if self.exact:
+            tables["exact"] = self._ranking_table(self.exact, self._exact_tests, {}, ())
+        return tables
+
+    def _method_of_test(self) -> str:
+        if self._tests is not None and self._tests.ends is not None:
+            return "in one run, allowing for pairs that share a node"
+        return "in one run, taking pairs as independent since their nodes were not given"
 
     def _ranking_table(
-        self, methods: Mapping[str, Metrics], non_edges: int | None, notes: Sequence[str]
+        self,
+        methods: Mapping[str, Metrics],
+        tests: PairedTests | None,
+        true: Mapping[str, Metrics],
+        notes: Sequence[str],
     ) -> Table:
-        every = list(methods.values())
-        hits, precisions = self._cuts(every)
-        columns = {
-            "AUC": [m.roc_auc for m in every],
-            "AP": [m.average_precision for m in every],
-            "MRR": [m.mrr for m in every],
-            **{f"Hits@{k}": [m.hits(k) for m in every] for k in hits},
-            **{f"P@{k}": [m.precision_at(k) for m in every] for k in precisions},
-            "Best F1": [m.best_f1().f1 for m in every],
-        }
-        if non_edges:
-            columns["True AP"] = [m.at_true_prevalence(non_edges).average_precision for m in every]
-            notes = [_prevalence_note(every, non_edges), *notes]
+        names = columns(methods.values(), self.k, self.metric)
+        best = {name: None if tests is None else tests.best(name) for name in names}
         rows: list[list[Cell]] = []
-        for index, (name, metrics) in enumerate(methods.items()):
-            auc, *others = (
-                Number(values[index], best=len(values) > 1 and values[index] == max(values))
-                for values in columns.values()
-            )
-            rows.append([name, auc, *metrics.auc_interval(), *others])
-        first = every[0]
+        for method, metrics in methods.items():
+            auc, *others = (Number(value_of(metrics, n), best=best[n] == method) for n in names)
+            rows.append([method, auc, *metrics.auc_interval(), *others])
+            if true:
+                rows[-1].append(true[method].average_precision)
+        titles = ["Method", "AUC", "95% low", "95% high", *map(title_of, names[1:])]
+        if true:
+            titles.append("True AP")
+        return Table(titles, rows, sizes_of(list(methods.values())) or "Ranking metrics", notes)
+
+    def _threshold_table(self) -> Table:
+        titles = ["Method", "Threshold", "TP", "FP", "FN", "TN", "Precision", "Recall", "F1"]
+        rows: list[list[Cell]] = [
+            [name, at.threshold, at.tp, at.fp, at.fn, at.tn, at.precision, at.recall, at.f1]
+            for name, at in self.confusions.items()
+        ]
+        true = list(filter(None, map(self._true_confusion, self.confusions)))
+        if len(true) == len(rows):
+            titles.append("True precision")
+            for row, at in zip(rows, true):
+                row.append(at.precision)
+        sizes = sizes_of(list(self.metrics.values()))
+        return Table(titles, rows, threshold_title(self.threshold, sizes))
+
+
+def threshold_title(threshold: float | None, sizes: str) -> str:
+    if threshold is not None:
+        return f"Predicting an edge above {threshold}"
+    return f"{sizes or 'Test pairs'}, at thresholds chosen on validation pairs"
+
+
+def sizes_of(every: Sequence[Metrics]) -> str:
+    """How many edges were ranked against what, if that is the same in all."""
+    first = every[0]
+    if len({(metrics.num_positives, metrics.num_negatives) for metrics in every}) > 1:
+        return ""
+    if first.per_positive:
+        rivals = f"{first._rivals:,} negatives each"
+    elif first._sorted.before is not None:
+        rivals = f"all {first.num_negatives:,} non-edges"
+    else:
         rivals = f"{first.num_negatives:,} negatives"
-        if first.per_positive:
-            rivals = f"{first.num_negatives // first.num_positives:,} negatives each"
-        elif first._sorted.before is not None:
-            rivals = f"all {first.num_negatives:,} non-edges"
-        same = len({(m.num_positives, m.num_negatives) for m in every}) == 1
-        title = f"{first.num_positives:,} edges against {rivals}" if same else "Ranking metrics"
-        names = ["Method", "AUC", "95% low", "95% high", *list(columns)[1:]]
-        return Table(names, rows, title, notes)
-
-    def _threshold_table(self, threshold: float) -> Table:
-        columns = ["Method", "TP", "FP", "FN", "TN", "Precision", "Recall", "F1"]
-        rows: list[list[Cell]] = []
-        for name, metrics in self.metrics.items():
-            at = metrics.at_threshold(threshold)
-            rows.append([name, at.tp, at.fp, at.fn, at.tn, at.precision, at.recall, at.f1])
-            if self.non_edges:
-                true = metrics.at_true_prevalence(self.non_edges)
-                rows[-1].append(true.at_threshold(threshold).precision)
-        columns += ["True precision"] * bool(self.non_edges)
-        return Table(columns, rows, f"Predicting an edge above {threshold}")
-
-
-def _prevalence_note(methods: Sequence[Metrics], non_edges: int) -> str:
-    note = f"True AP is an estimate in which the negatives stand for all {non_edges:,} non-edges."
-    unmatched = max(metrics.hits(1) for metrics in methods)
-    if unmatched and methods[0].num_negatives < non_edges:
-        note += (
-            f" It runs high here: up to {100 * unmatched:.3g}% of the edges outscore every sampled "
-            "negative, and so count as precision 1. More negatives correct that."
-        )
-    return note
+    return f"{first.num_positives:,} edges against {rivals}"

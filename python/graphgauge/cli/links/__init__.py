@@ -2,9 +2,18 @@
 
 import click
 
-from graphgauge.cli.links import audit, scores, split
+from graphgauge.cli.links import audit, pairs, scores, split
 
 
-@click.group(commands=[split.split, audit.audit, scores.baselines, scores.evaluate])
+@click.group(
+    commands=[
+        split.split,
+        audit.audit,
+        pairs.pairs,
+        pairs.score,
+        scores.baselines,
+        scores.evaluate,
+    ]
+)
 def command() -> None:
     """Evaluate link predictors."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any
 
 import click
@@ -11,32 +10,38 @@ import numpy as np
 from graphgauge import links
 from graphgauge.cli.links.options import (
     column_option,
+    edge_options,
     k_option,
     layout_options,
     output_options,
     stack,
 )
-from graphgauge.cli.options import (
-    check_outputs,
-    show,
+from graphgauge.cli.links.scoring_options import (
+    end_options,
+    heuristic_option,
+    kind_options,
+    load_splits,
+    metric_option,
+    split_option,
 )
+from graphgauge.cli.options import show
 from graphgauge.errors import InputError
-from graphgauge.links.files.splits import saved_files
+from graphgauge.links.comparisons import compare_runs
+from graphgauge.links.files.join import HELD_OUT
+from graphgauge.links.files.merge import merge_files
+from graphgauge.links.files.score_columns import Columns
+from graphgauge.links.files.scores import read_runs
 from graphgauge.links.metrics import TIES
+from graphgauge.links.presenting import Presented
 from graphgauge.output.table import Table
 
 
 @click.command()
-@click.argument("folder")
-@click.option(
-    "--heuristic",
-    type=click.Choice(links.HEURISTICS),
-    multiple=True,
-    help="One to score; may be repeated.  [default: all]",
-)
+@click.argument("folders", metavar="FOLDER...", nargs=-1, required=True)
+@heuristic_option
 @click.option(
     "--part",
-    type=click.Choice(["val", "test"]),
+    type=click.Choice(HELD_OUT),
     default="test",
     show_default=True,
     help="The edges to score.",
@@ -46,32 +51,46 @@ from graphgauge.output.table import Table
     default=None,
     help="Also rank against all non-edges.  [default: if that is quick]",
 )
-@stack(k_option, output_options)
+@stack(metric_option, k_option, edge_options, output_options)
 def baselines(
-    folder: str,
+    folders: tuple[str, ...],
     heuristic: tuple[str, ...],
     part: str,
     exact: bool | None,
+    metric: str,
     k: tuple[int, ...],
     format: str,
     html: str | None,
+    **options: Any,
 ) -> None:
-    """Score the split in FOLDER with neighbourhood heuristics."""
-    check_outputs([html], saved_files(folder))
-    result = links.baselines(links.load_split(folder), heuristic or None, part=part, exact=exact)
-    _report(dataclasses.replace(result, k=k or None), format, html)
+    """Compare the neighbourhood heuristics on the split in FOLDER.
+
+    Several folders, or one of folds, give means over the runs. Other tools' folders are read too.
+    """
+    splits = load_splits(folders, [html], [], options)
+    result = links.baselines(
+        splits, heuristic or None, part=part, exact=exact, metric=metric, k=k or None
+    )
+    _report(result, format, html)
 
 
 @click.command()
 @click.argument("files", metavar="SCORES...", nargs=-1, required=True)
-@click.option("--threshold", type=float, help="Predict an edge where the score is above this.")
+@split_option("The split that was scored")
 @click.option(
-    "--split",
-    "folder",
-    metavar="FOLDER",
-    help="The split that was scored, for precision at its true prevalence.",
+    "--part", type=click.Choice(HELD_OUT), help="The pairs to judge.  [default: test, if scored]"
 )
-@click.option("--non-edges", type=int, metavar="N", help="The same from a count of all non-edges.")
+@click.option(
+    "--threshold",
+    type=float,
+    help="Predict an edge above this score.  [default: each method's best on validation pairs]",
+)
+@click.option(
+    "--non-edges",
+    type=int,
+    metavar="N",
+    help="How many pairs uniform negatives were drawn from, if no split says so.",
+)
 @click.option(
     "--ties",
     type=click.Choice(list(TIES)),
@@ -79,66 +98,58 @@ def baselines(
     show_default=True,
     help="Where a positive ranks among equal negatives.",
 )
-@column_option("--label", help="The name, or position from 1, of the true labels.")
+@stack(metric_option, k_option, end_options)
+@column_option("--label", help="The same for the true labels, which a split makes needless.")
 @column_option("--score", "scores", multiple=True, help="A method's scores; may be repeated.")
 @column_option("--group", help="What ties a positive to its own negatives.")
+@column_option("--run", multiple=True, help="What tells runs apart, besides seed, fold and run.")
 @click.option(
     "--decimal",
     type=click.Choice([".", ","]),
     help="The decimal mark; the other separates thousands.",
 )
-@stack(layout_options, k_option, output_options)
+@stack(kind_options, layout_options, output_options)
 def evaluate(
     files: tuple[str, ...],
+    folders: tuple[str, ...],
+    part: str | None,
     threshold: float | None,
-    folder: str | None,
     non_edges: int | None,
     ties: str,
+    metric: str,
     k: tuple[int, ...],
+    directed: bool | None,
+    bipartite: bool | None,
     format: str,
     html: str | None,
-    **options: Any,
+    **columns: Any,
 ) -> None:
-    """Judge SCORES: tables with a label column, 1 or 0, and a score column for each method."""
-    check_outputs([html], [*files, *([] if folder is None else saved_files(folder))])
-    if folder is not None:
-        scored = links.load_split(folder)
-        if scored.settings.get("negatives") != "uniform":
-            raise InputError(
-                f"the true prevalence needs uniform negatives, which {folder} does not have"
-            )
-        non_edges = scored.network.num_non_edges
-    metrics = {
-        f"{path}: {name}" if len(files) > 1 else name: links.evaluate(*sides, ties=ties)
-        for path in files
-        for name, sides in links.read_scores(path, **options).items()
-    }
-    for name, found in metrics.items() if folder is not None else ():
-        if found.num_positives not in (len(scored.test), len(scored.val)):
-            raise InputError(
-                f"{name} scores {found.num_positives:,} edges, but {folder} has "
-                f"{len(scored.test):,} test and {len(scored.val):,} validation edges; score all "
-                "of one part, or pass the split that was scored"
-            )
-    _report(links.Comparison(metrics, threshold, non_edges, k or None), format, html)
+    """Judge and compare SCORES: tables with a row for each pair and a column for each method.
+
+    With --split, rows are joined to it by their ids. Without, they need a label column, 1 or 0.
+    """
+    splits = load_splits(folders, [html], files, {"directed": directed, "bipartite": bipartite})
+    if non_edges is not None and any(s.settings.get("negatives") != "given" for s in splits):
+        raise InputError("the split says what its negatives stand for; drop --non-edges")
+    options = Columns(**{name: None if value == () else value for name, value in columns.items()})
+    runs, paired = merge_files({f: read_runs(f, options, splits or None, part) for f in files})
+    result = compare_runs(
+        runs,
+        metric=metric,
+        k=k or None,
+        threshold=threshold,
+        ties=ties,
+        non_edges=non_edges,
+        paired=paired,
+    )
+    _report(result, format, html)
 
 
-def _report(comparison: links.Comparison, format: str, html: str | None) -> None:
-    tables = comparison.tables()
+def _report(result: Presented, format: str, html: str | None) -> None:
+    tables = result.tables(format)
     if html is not None:
-        comparison.save_html(html)
-    show(format, comparison, *([_side_by_side(tables)] if format == "csv" else tables))
-
-
-def _side_by_side(tables: list[Table]) -> Table:
-    """The tables as one, since CSV holds no more. A repeated column is about all non-edges."""
-    columns, rows = list(tables[0].columns), [list(row) for row in tables[0].rows]
-    for table in tables[1:]:
-        prefix = "Exact " * ("AUC" in table.columns)
-        columns += [prefix + name for name in table.columns[1:]]
-        for row, more in zip(rows, table.rows):
-            row += more[1:]
-    return Table(columns, rows, notes=tables[0].notes)
+        result.save_html(html)
+    show(format, result, *tables)
 
 
 def demo_tables(seed: int) -> list[Table]:

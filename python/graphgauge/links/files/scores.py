@@ -1,61 +1,67 @@
-"""Files of scores and true labels."""
+"""Files of scores, with true labels or joined to a split."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
-from graphgauge._types import Bools, Floats, Ints, PathLike
+from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError, choice
-from graphgauge.links.files.cells import read_numbers, refuse_thousands, truth
-from graphgauge.links.files.columns import (
-    COUNT_NAMES,
-    END_NAMES,
-    EXTRA_NAMES,
-    KNOWN_NAMES,
-    LABEL_NAMES,
-    PAIR_NAMES,
-    SCORE_NAMES,
-)
-from graphgauge.links.files.sheet import (
-    Column,
-    Sheet,
-    is_number,
-    load,
-    naming,
-    open_sheet,
-    simplified,
-)
-
-#: A score that went missing or was saved in a wrapping: nan, #N/A, tensor(0.9), [0.9] or 90%.
-_SPOILED = re.compile(
-    r"(?i)[-+]?nan|<?n/?a>?|none|null|#[a-z].*[!?a]|[\w.]*[(\[]+ *[-+]?(\.?\d|nan|inf).*"
-    r"|[-+−<>]? ?[\d.,]+ ?%|[-+−]?\d{1,3}([., \xa0\u202f']\d{3})+([.,]\d+)?"
-)
-_REMARKS = {"note", "notes", "comment", "comments"}
-_CHOOSE = "choose the columns of scores with scores= (--score)"
+from graphgauge.links.comparisons import Run, Sides
+from graphgauge.links.files.join import HELD_OUT, Join, match_splits, node_numbers
+from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_rows
+from graphgauge.links.files.sheet import Column, naming
+from graphgauge.links.inputs import SplitSource, as_splits
+from graphgauge.links.labels import number_ids
+from graphgauge.links.origin import Origin
+from graphgauge.links.paired import Ends
+from graphgauge.links.splits import Split
 
 
 def read_scores(
     path: PathLike,
     *,
+    split: SplitSource | None = None,
+    part: str | None = None,
     label: Column | None = None,
     scores: Column | Sequence[Column] | None = None,
     group: Column | None = None,
+    run: Column | Sequence[Column] | None = None,
+    source: Column | None = None,
+    target: Column | None = None,
     decimal: str | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
     comments: str | None = None,
     encoding: str | None = None,
-) -> dict[str, tuple[Floats, Floats]]:
+) -> dict[str, Sides] | dict[str, list[Sides]]:
     """The positive and the negative scores in each score column of a table, by the column's name.
 
-    Each row is a pair, and its ``label`` is 1 for an edge and 0 for a negative. Rows that share a
-    value in the ``group`` column are one positive and its own negatives. Columns are names, or
-    positions from 0. ``decimal``, a point or a comma, names the decimal mark, and lets the other
-    one separate thousands. The other options are those of `read_network`.
+    Each row is a pair. Columns are names, or positions from 0.
+
+    Args:
+        path: The table.
+        split: The split that was scored, in any form that `baselines` takes. Rows are joined to it
+            by their ids, and the scores come back in the order and the shapes of its arrays.
+        part: ``val`` or ``test``; by default the test pairs, unless the file has none.
+        label: The column with 1 for an edge and 0 for a negative. A split makes it needless.
+        scores: The methods' columns.
+        group: Without a split, the column that a positive shares with its own negatives.
+        run: Columns that tell runs apart, besides any named ``seed``, ``fold`` or ``run``.
+        source, target: The columns of the pair's ids.
+        decimal: The decimal mark, a point or a comma. The other one may separate thousands.
+        delimiter, header, comments, encoding: As in `read_network`.
+
+    Returns:
+        ``(positive_scores, negative_scores)`` for each method or, if a column tells runs apart, a
+        list of those. Either is what `compare` takes.
+
+    Raises:
+        InputError: If the file can be read in two ways, lacks a pair of the split, or has one that
+            the split does not hold out.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -64,107 +70,137 @@ def read_scores(
     ...     read_scores(path)
     {'gcn': (array([0.9]), array([0.2]))}
     """
-    wanted = [scores] if isinstance(scores, (str, int)) else list(scores or ())
-    chosen = [simplified(name) for name in (label, group, *wanted) if isinstance(name, str)]
-    if decimal is not None:
-        choice("decimal", decimal, [".", ","])
+    columns = Columns(
+        label, scores, group, run, source, target, decimal, delimiter, header, comments, encoding
+    )
+    runs = read_runs(path, columns, None if split is None else as_splits(split), part)
+    if not runs[0].name:
+        return dict(runs[0].scores)
+    return {name: [each.scores[name] for each in runs] for name in runs[0].scores}
+
+
+def read_runs(
+    path: PathLike, columns: Columns, splits: Sequence[Split] | None, part: str | None
+) -> list[Run]:
+    """A file's runs, in the order of their splits and then of their names."""
+    if part is not None:
+        choice("part", part, HELD_OUT)
     with naming(path):
-        data, known = load(path, encoding), KNOWN_NAMES.union(chosen)
-        sheet = open_sheet(data, known, delimiter=delimiter, header=header, comments=comments)
-        if not sheet.rows:
-            raise InputError("it has a header but no rows of data")
-        columns = [sheet.column(column, "scores") for column in wanted]
-        grouping = [] if group is None else [sheet.column(group, "group")]
-        labels = _label_column(sheet, columns) if label is None else sheet.column(label, "label")
-        columns = columns or _score_columns(sheet, [labels, *grouping])
-        names = [sheet.header[c] if sheet.header else f"column {c + 1}" for c in columns]
-        if len(set(names)) < len(names):
-            raise InputError(f"two score columns have the same name: {sheet.listing()}")
-        groups = [[column] for column in (labels, *grouping)]
-        coded, values = sheet.read(groups, [] if decimal else columns)
-        for column, numbers in zip(columns, values):
-            remedy = "name the decimal mark with decimal='.' or decimal=',' (--decimal)"
-            refuse_thousands(sheet, column, numbers, remedy)
-        if decimal:
-            values = [read_numbers(sheet, column, decimal) for column in columns]
-        is_edge = _truths(coded[0][1].tolist())[coded[0][0][:, 0]]
-        if is_edge.all() or not is_edge.any():
-            raise InputError("it needs at least one row with the label 1, and one with 0")
-        positives, negatives = np.flatnonzero(is_edge), np.flatnonzero(~is_edge)
-        if grouping:
-            positives, negatives = _grouped(coded[1][0][:, 0], positives, negatives)
-        return {name: (side[positives], side[negatives]) for name, side in zip(names, values)}
+        table = read_pair_rows(path, columns, by_ids=splits is not None)
+        listed = table.runs()
+        matched = [0] * len(listed) if splits is None else match_splits(splits, table.ends, listed)
+        runs = []
+        for number in np.argsort(matched, kind="stable"):
+            rows = listed[number]
+            with _naming_run(table.run_name(rows)):
+                if splits is None:
+                    runs.append(_labelled(table, rows, part))
+                else:
+                    runs.append(_joined(table, rows, splits[matched[number]], part))
+        if len({run.origin.part for run in runs if run.origin is not None}) > 1:
+            raise InputError("some runs have test pairs, and others only validation pairs")
+    return runs if splits is None or columns.scores is not None else _without_truth(runs)
 
 
-def _truths(labels: list[object]) -> Bools:
-    for label in labels:
-        if truth(label) is None:
-            raise InputError(f"the label {label!r} must be 1 or 0, or true or false")
-    if {"-1", "0"} <= {str(label).removesuffix(".0") for label in labels}:
-        raise InputError("the labels include both 0 and -1; use one of them for every negative")
-    return np.array(list(map(truth, labels)), bool)
+@contextmanager
+def _naming_run(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as cause:
+        raise InputError(f"for {name}, {cause}" if name else str(cause)) from None
 
 
-def _label_column(sheet: Sheet, scores: list[int]) -> int:
-    found = [c for c, name in enumerate(sheet.header) if simplified(name) in LABEL_NAMES]
-    if not found:
-        ends = _end_columns(sheet)
-        free = [c for c in sheet.filled_columns() if c not in scores and c not in ends]
-        found = [c for c in free if all(truth(value) is not None for value in sheet.values(c))]
-        names = sheet.names()
-        found = [c for c in found if not names or (names[c] and names[c] not in SCORE_NAMES)]
-    if len(found) != 1:
-        raise InputError(
-            f"{'several columns' if found else 'no column'} could hold the true labels, 1 or 0; "
-            "choose one with label= (--label)"
-        )
-    return found[0]
+def _rows_by_part(table: PairRows, rows: Ints, part: str | None) -> tuple[str, Ints, Ints]:
+    """The part to judge and its rows, and the rows that choose thresholds, by a column of parts."""
+    test, val = table.of_part(rows, "test"), table.of_part(rows, "val")
+    if len(test) and part != "val":
+        return "test", test, val
+    if len(val) and part != "test":
+        return "val", val, val[:0]
+    raise InputError(f"it has no rows of the part {part or 'val or test'}")
 
 
-def _end_columns(sheet: Sheet) -> list[int]:
-    names = list(map(simplified, sheet.header))
-    return [names.index(end) for ends in END_NAMES if set(ends) <= set(names) for end in ends]
+def _labelled(table: PairRows, rows: Ints, part: str | None) -> Run:
+    name, tuning, notes = table.run_name(rows), rows[:0], []
+    if table.parts is not None:
+        part, rows, tuning = _rows_by_part(table, rows, part)
+        notes.append(f"These are the rows of the part {part}.")
+    elif part is not None:
+        raise InputError("part= (--part) needs a split, or a column named part")
+
+    def scores(sides: tuple[Ints, Ints]) -> dict[str, Sides]:
+        return {method: (v[sides[0]], v[sides[1]]) for method, v in table.scores.items()}
+
+    sides, ends = _sides(table, rows), None
+    if table.ends:
+        pairs = np.stack([end.codes for end in table.ends], axis=1)
+        ends = Ends(*(pairs[side.ravel()] for side in sides))
+    validation = scores(_sides(table, tuning)) if len(tuning) else {}
+    return Run(scores(sides), validation, ends=ends, notes=notes, name=name)
 
 
-def _score_columns(sheet: Sheet, taken: list[int]) -> list[int]:
-    """Every column that is meant to hold a method's scores."""
-    names, ends = dict(enumerate(sheet.names())), _end_columns(sheet)
-    free = [c for c in names if names[c] and names[c] not in EXTRA_NAMES | _REMARKS]
-    free = [c for c in (free if names else sheet.filled_columns()) if c not in taken + ends]
-    named = [c for c in free if any(word in names.get(c, "") for word in SCORE_NAMES)]
-    numeric = [c for c in free if c in named or any(map(is_number, sheet.values(c)))]
-    for column in sorted(set(free) - set(numeric)):
-        values = list(filter(None, sheet.values(column)))
-        if all(map(_SPOILED.fullmatch, values)):
-            content = (
-                f"holds {values[0][:40]!r}, which is not a number" if values else "begins empty"
-            )
-            name = sheet.header[column] if names else column + 1
-            raise InputError(f"column {name!r} {content}; correct it, or {_CHOOSE}")
-    whole = [c for c in numeric if c not in named and all(map(str.isdigit, sheet.values(c)))]
-    whole = [c for c in whole if names.get(c) not in COUNT_NAMES]
-    if len(whole) > 1 and not ends:
-        pair = whole[:2]
-        is_pair = tuple(names[c] for c in pair) in PAIR_NAMES if names else whole == [0, 1]
-        if not is_pair:
-            listing = " and ".join(repr(sheet.header[c] if names else c + 1) for c in pair)
-            raise InputError(f"the columns {listing} could hold node ids or scores; {_CHOOSE}")
-        numeric, whole = [c for c in numeric if c not in pair], whole[2:]
-    if len(numeric) == 1 or (numeric and (sheet.header or not whole)):
-        return numeric
-    raise InputError(f"it is not clear which columns hold scores; {_CHOOSE}")
+def _sides(table: PairRows, rows: Ints) -> tuple[Ints, Ints]:
+    assert table.is_edge is not None
+    positives, negatives = rows[table.is_edge[rows]], rows[~table.is_edge[rows]]
+    if not len(positives) or not len(negatives):
+        raise InputError("it needs at least one row with the label 1, and one with 0")
+    if table.groups is None:
+        return positives, negatives
+    return _grouped(table.groups, positives, negatives)
+
+
+def _joined(table: PairRows, rows: Ints, split: Split, part: str | None) -> Run:
+    def join(rows: Ints, *parts: str) -> Join:
+        made = Join(split, node_numbers(split.network, table.ends, rows))
+        made.refuse_foreign(*parts)
+        return made
+
+    def scores(made: Join, rows: Ints, part: str) -> dict[str, Sides]:
+        if not getattr(split, part).size or not getattr(split, f"{part}_neg").size:
+            raise InputError(f"the split needs both {part} edges and {part} negatives")
+        made.refuse_missing(part)
+        if table.is_edge is not None:
+            made.refuse_labels(part, table.is_edge[rows])
+        return {name: made.sides(part, name, v[rows]) for name, v in table.scores.items()}
+
+    name, validation = table.run_name(rows), {}
+    if table.parts is None:
+        made = join(rows, *HELD_OUT)
+        if part is None:
+            part = "val" if made.has("val") and not made.has("test") else "test"
+        if part == "test" and made.has("val") and split.val_neg.size:
+            validation = scores(made, rows, "val")
+    else:
+        part, rows, tuning = _rows_by_part(table, rows, part)
+        made = join(rows, part)
+        if len(tuning):
+            validation = scores(join(tuning, "val"), tuning, "val")
+    return Run(scores(made, rows, part), validation, Origin(split, part), name=name)
+
+
+def _without_truth(runs: list[Run]) -> list[Run]:
+    """A column that repeats the split's labels is no method, whatever its name."""
+
+    def is_truth(name: str) -> bool:
+        sides = (run.scores[name] for run in runs)
+        return all((p == 1).all() and np.isin(n, (0, -1)).all() for p, n in sides)
+
+    kept = [name for name in runs[0].scores if not is_truth(name)] or list(runs[0].scores)
+    notes = [f"Took the column {n!r} for the true labels." for n in runs[0].scores if n not in kept]
+    return [replace(run.renamed({name: name for name in kept}), notes=notes) for run in runs]
 
 
 def _grouped(groups: Ints, positives: Ints, negatives: Ints) -> tuple[Ints, Ints]:
     """The row of each group's positive, and the rows of its negatives."""
-    count = int(groups.max()) + 1
-    ones, sizes = (np.bincount(groups[rows], minlength=count) for rows in (positives, negatives))
+    codes, distinct = number_ids(groups[np.concatenate([positives, negatives])])
+    sides, count = np.split(codes, [len(positives)]), len(distinct)
+    ones, sizes = (np.bincount(side, minlength=count) for side in sides)
     if (ones != 1).any() or (sizes != sizes[0]).any():
         raise InputError(
             f"each group needs one positive and equally many negatives, but groups have "
             f"{ones.min()} to {ones.max()} positives and {sizes.min()} to {sizes.max()} negatives"
         )
     first, second = (
-        rows[np.argsort(groups[rows], kind="stable")] for rows in (positives, negatives)
+        rows[np.argsort(side, kind="stable")] for rows, side in zip((positives, negatives), sides)
     )
     return first, second.reshape(count, -1)

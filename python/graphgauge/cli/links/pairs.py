@@ -1,0 +1,86 @@
+"""``graphgauge links pairs`` and ``score``: the files that go to a model and come back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+import numpy as np
+
+from graphgauge import links
+from graphgauge.cli.links.options import column_option, layout_options, stack
+from graphgauge.cli.links.scoring_options import (
+    end_options,
+    heuristic_option,
+    kind_options,
+    load_splits,
+    split_option,
+)
+from graphgauge.cli.options import threads_option
+from graphgauge.links.files.join import HELD_OUT, Coded, match_splits, node_numbers
+from graphgauge.links.files.pairs import check_new, write_table
+from graphgauge.links.files.score_columns import Columns, read_pair_rows
+from graphgauge.links.files.sheet import naming
+from graphgauge.links.heuristics import suitable_heuristics
+
+_output_options = stack(
+    click.option("-o", "--output", required=True, metavar="FILE", help="The CSV file to write."),
+    click.option("--overwrite", is_flag=True, help="Replace that file if it exists."),
+)
+
+
+@click.command()
+@click.argument("folders", metavar="FOLDER...", nargs=-1, required=True)
+@click.option("--part", type=click.Choice(HELD_OUT), help="Only this part.  [default: both]")
+@stack(_output_options, kind_options)
+def pairs(
+    folders: tuple[str, ...], part: str | None, output: str, overwrite: bool, **kind: bool | None
+) -> None:
+    """Write the held-out pairs of the split in FOLDER, with no sign of which are edges.
+
+    Add a column of scores for each model, and judge the file with 'evaluate --split FOLDER'.
+    """
+    splits = load_splits(folders, [output], [], kind)
+    count = links.write_pairs(splits, output, part=part, overwrite=overwrite)
+    click.echo(f"Wrote {count:,} pairs to {output}.", err=True)
+
+
+@click.command()
+@click.argument("file", metavar="PAIRS")
+@split_option("The split whose training edges give the scores", required=True)
+@stack(heuristic_option, _output_options, end_options)
+@column_option("--run", multiple=True, help="What tells apart the pairs of several splits.")
+@stack(kind_options, layout_options, threads_option)
+def score(
+    file: str,
+    folders: tuple[str, ...],
+    heuristic: tuple[str, ...],
+    output: str,
+    overwrite: bool,
+    directed: bool | None,
+    bipartite: bool | None,
+    **columns: Any,
+) -> None:
+    """Score each row of PAIRS with neighbourhood heuristics, and write one column for each."""
+    check_new(output, overwrite)
+    splits = load_splits(folders, [output], [file], {"directed": directed, "bipartite": bipartite})
+    with naming(file):
+        table = read_pair_rows(file, Columns(**columns), by_ids=True, scored=False)
+        names = heuristic or suitable_heuristics(splits[0].network)
+        scores = {name: np.empty(table.size) for name in names}
+        runs = table.runs()
+        for rows, number in zip(runs, match_splits(splits, table.ends, runs)):
+            network = splits[number].pruned
+            numbers = node_numbers(network, table.ends, rows)
+            for name, values in scores.items():
+                values[rows] = links.score(network, numbers, name)
+    written = {"source": table.ends[0], "target": table.ends[1], **table.run_columns}
+    if table.parts is not None:
+        written["part"] = table.parts
+    if table.is_edge is not None:
+        written["label"] = Coded(table.is_edge.astype(np.int64), np.arange(2))
+    for name, values in scores.items():
+        distinct, codes = np.unique(values, return_inverse=True)
+        written[name] = Coded(codes, distinct)
+    write_table(output, [written], overwrite)
+    click.echo(f"Wrote the scores of {table.size:,} pairs to {output}.", err=True)

@@ -1,0 +1,68 @@
+"""What the commands that score a split, or judge its scores, share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+
+from graphgauge import links
+from graphgauge.cli.links.options import Decorator, column_option, stack
+from graphgauge.cli.options import check_outputs
+from graphgauge.links.inputs import as_splits
+
+heuristic_option = click.option(
+    "--heuristic",
+    type=click.Choice(links.HEURISTICS),
+    multiple=True,
+    help="One to score; may be repeated.  [default: all]",
+)
+metric_option = click.option(
+    "--metric",
+    default="roc_auc",
+    show_default=True,
+    metavar="NAME",
+    help="What the verdict is about; also average_precision, mrr, hits@K and precision@K.",
+)
+end_options = stack(
+    column_option("--source", help="The name, or position from 1, of the first end."),
+    column_option("--target", help="The same for the second end."),
+)
+kind_options = stack(
+    click.option("--directed/--undirected", default=None, help="The kind of another tool's split."),
+    click.option("--bipartite/--no-bipartite", default=None, help="The same."),
+)
+
+
+def split_option(help: str, *, required: bool = False) -> Decorator:
+    return click.option(
+        "--split",
+        "folders",
+        metavar="FOLDER",
+        multiple=True,
+        required=required,
+        help=f"{help}, or a folder of folds; may be repeated.",
+    )
+
+
+def load_splits(
+    folders: Sequence[str],
+    outputs: Iterable[str | None],
+    inputs: Iterable[str],
+    options: Mapping[str, Any],
+) -> list[links.Split]:
+    """The splits in ``folders``, once it is clear that no output would replace an input."""
+    read = [
+        os.path.join(place, name)
+        for folder in folders
+        for place, _, names in os.walk(folder)
+        for name in names
+    ]
+    check_outputs(outputs, [*inputs, *read])
+    if not folders:
+        return []
+    given = {name: value for name, value in options.items() if value is not None}
+    directed, bipartite = given.pop("directed", None), given.pop("bipartite", None)
+    return as_splits(folders, directed=directed, bipartite=bipartite, read_options=given)

@@ -1,0 +1,335 @@
+"""Comparing models, and the heuristics, on one split or over several seeds or folds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Union
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphgauge._types import Floats
+from graphgauge.errors import InputError, choice, several
+from graphgauge.links.arrays import Scores, nan_error
+from graphgauge.links.heuristics import (
+    HEURISTICS,
+    exact_metrics,
+    held_out_edges,
+    score,
+    suitable_heuristics,
+)
+from graphgauge.links.influence import Scored
+from graphgauge.links.inputs import SplitSource, as_splits
+from graphgauge.links.metrics import Metrics
+from graphgauge.links.origin import Origin
+from graphgauge.links.paired import Ends, PairedTests
+from graphgauge.links.report import Comparison
+from graphgauge.links.runs import RunsComparison
+from graphgauge.links.sides import checked_scores
+from graphgauge.links.splits import Split
+
+#: The scores of the positives and of the negatives.
+Sides = tuple[Scores, Scores]
+#: Those of one run as a user gives them, or a list with those of each run.
+ModelScores = Union[tuple[ArrayLike, ArrayLike], Sequence[tuple[ArrayLike, ArrayLike]]]
+
+#: Exact metrics visit every path of two edges. Past this many they are given only on request.
+_QUICK_PATHS = 200_000_000
+#: Held-out edges for each training edge, if nothing says otherwise: a tenth is held out.
+_USUAL_OVERLAP = 1 / 9
+
+
+@dataclass(frozen=True)
+class Run:
+    """Every model's scores of the same pairs, in the same order."""
+
+    scores: Mapping[str, Sides]
+    validation: Mapping[str, Sides] = field(default_factory=dict)
+    origin: Origin | None = None
+    #: The pairs' nodes, if they are known but there is no split.
+    ends: Ends | None = None
+    #: Each model against all non-edges, with no negatives of its own.
+    exact: Mapping[str, Scored] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    #: What a file calls it, such as "seed 3".
+    name: str = ""
+
+    def renamed(self, names: Mapping[str, str]) -> Run:
+        """With only the models in ``names``, under their new names."""
+        scores, validation = (
+            {new: models[old] for old, new in names.items() if old in models}
+            for models in (self.scores, self.validation)
+        )
+        return replace(self, scores=scores, validation=validation)
+
+
+def compare(
+    models: Mapping[str, ModelScores],
+    split: SplitSource | None = None,
+    *,
+    validation: Mapping[str, ModelScores] | None = None,
+    part: str = "test",
+    metric: str = "roc_auc",
+    k: int | Sequence[int] | None = None,
+    threshold: float | None = None,
+    ties: str = "average",
+) -> Comparison | RunsComparison:
+    """Tables, paired tests and a verdict for models that scored the same pairs.
+
+    Args:
+        models: By name, ``(positive_scores, negative_scores)`` as `evaluate` takes them, or a list
+            of those with one for each seed or fold. All models list the pairs in the same order.
+        split: The split that was scored, or one for each run, in any form that `baselines` takes.
+            The scores then follow its arrays, and the tests allow for pairs that share a node.
+            Without it they cannot, and find too many differences between embedding models.
+        validation: The models' scores of the validation pairs, which choose their thresholds.
+        part: The part of ``split`` that ``models`` scored.
+        metric: What `pairs` and the verdict are about: ``roc_auc``, ``average_precision``,
+            ``mrr``, or a name like ``hits@20`` or ``precision@100``.
+        k: The cuts for Hits@k and P@k in the tables.
+        threshold: One threshold for all models, in place of those from ``validation``.
+        ties: As in `evaluate`.
+
+    Returns:
+        A `Comparison` for one run, and a `RunsComparison` for several.
+
+    Raises:
+        InputError: If the models' scores differ in shape or in their number of runs, or do not
+            fit ``split``.
+
+    >>> random = np.random.default_rng(0)
+    >>> positive, negative = random.normal(size=(2, 2, 500))
+    >>> compare({"A": (positive[0] + 2, negative[0]), "B": (positive[1] + 1, negative[1])}).verdict
+    'A is better than B on AUC (p < 0.001).'
+    """
+    choice("part", part, ("val", "test"))
+    scores = _by_run(models, "models")
+    tuning = [{}] * len(scores) if validation is None else _by_run(validation, "validation")
+    if len(tuning) != len(scores):
+        raise InputError(f"validation has {len(tuning)} runs, but models has {len(scores)}")
+    if validation is not None and part == "val":
+        raise InputError("thresholds cannot be judged on the part that chose them; drop validation")
+    if split is None:
+        runs = [Run(*both) for both in zip(scores, tuning)]
+    else:
+        splits = as_splits(split)
+        if len(splits) not in (1, len(scores)):
+            raise InputError(
+                f"there are {len(splits)} splits, so each model needs a list of {len(splits)} "
+                f"runs, not {len(scores)}"
+            )
+        splits = splits * (len(scores) // len(splits))
+        runs = [
+            Run(_fitted(tested, one, part), _fitted(tuned, one, "val"), Origin(one, part))
+            for tested, tuned, one in zip(scores, tuning, splits)
+        ]
+    return compare_runs(runs, metric=metric, k=k, threshold=threshold, ties=ties)
+
+
+def baselines(
+    split: SplitSource,
+    heuristics: Sequence[str] | None = None,
+    *,
+    part: str = "test",
+    exact: bool | None = None,
+    metric: str = "roc_auc",
+    k: int | Sequence[int] | None = None,
+) -> Comparison | RunsComparison:
+    """`compare` for the heuristics, each scored on a split's pruned graph.
+
+    Args:
+        split: A `Split`, a list of them, a saved folder, a folder of folds, another tool's
+            folder, or the output of PyG's ``RandomLinkSplit``.
+        heuristics: Names from `HEURISTICS`; by default all that suit the network.
+        part: ``test``, for which the validation part chooses the thresholds, or ``val``.
+        exact: Whether to add the metrics against all non-edges; by default, if that is quick.
+        metric, k: As in `compare`.
+
+    Returns:
+        A `Comparison` for one split, and a `RunsComparison` for several.
+
+    Raises:
+        InputError: If the part has no edges, or a heuristic does not suit the network.
+
+    >>> from graphgauge import links
+    >>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
+    >>> baselines(links.split(ring)).metrics["jaccard"].roc_auc > 0.7
+    True
+    """
+    splits = as_splits(split)
+    for one in splits:
+        held_out_edges(one, part)
+    if heuristics is None:
+        heuristics = suitable_heuristics(splits[0].network)
+    names = several(heuristics)
+    if not names:
+        raise InputError(f"heuristics must name at least one of {', '.join(HEURISTICS)}")
+    sampled = all(getattr(one, f"{part}_neg").size for one in splits)
+    if exact is not None and not exact and not sampled:
+        raise InputError(
+            f"the split has no {part} negatives, so its edges can be ranked only against all "
+            "non-edges; drop exact=False (--no-exact), or make a split with negatives"
+        )
+    notes = []
+    if exact is None:
+        paths = sum(map(_two_edge_paths, splits))
+        exact = paths <= _QUICK_PATHS or not sampled
+        if not exact:
+            notes.append(
+                f"Metrics against all non-edges visit {paths:.1e} paths for each heuristic; "
+                "ask for them with exact=True (--exact)."
+            )
+    runs = []
+    for one in splits:
+        scores = _heuristic_scores(one, part, names) if sampled else {}
+        tuning = _heuristic_scores(one, "val", names) if sampled and part == "test" else {}
+        every = {name: _against_all(one, part, name) for name in names} if exact else {}
+        runs.append(Run(scores, tuning, Origin(one, part), exact=every, notes=notes))
+    return compare_runs(runs, metric=metric, k=k)
+
+
+def compare_runs(
+    runs: Sequence[Run],
+    *,
+    metric: str,
+    k: int | Sequence[int] | None,
+    threshold: float | None = None,
+    ties: str = "average",
+    non_edges: int | None = None,
+    paired: bool = True,
+) -> Comparison | RunsComparison:
+    """`compare` for scores that have been checked."""
+    ends = [run.ends if run.origin is None else run.origin.ends for run in runs]
+    known = [each for each in ends if each is not None]
+    overlap = max(_overlap(run, len(runs)) for run in runs)
+
+    def tests(models: Sequence[Mapping[str, Scored]], ends: Sequence[Ends]) -> PairedTests | None:
+        if not paired:
+            return None
+        by_model = {name: [run[name] for run in models] for name in models[0]}
+        return PairedTests(by_model, ends or None, overlap)
+
+    main, exact, reports = [], [], []
+    for index, run in enumerate(runs):
+        sampled = {name: Scored.copy_of(*s, ties, bool(known)) for name, s in run.scores.items()}
+        main.append(sampled or run.exact)
+        exact.append(run.exact if sampled else {})
+        stands_for = run.origin.non_edges if run.origin is not None and sampled else None
+        report = Comparison(
+            _metrics(main[-1]),
+            threshold,
+            stands_for if non_edges is None else non_edges,
+            None if k is None else several(k),
+            _metrics(exact[-1]),
+            run.notes,
+            {name: Scored.copy_of(*s, ties, False).metrics for name, s in run.validation.items()},
+            metric,
+            run.origin,
+            tests(main[-1:], known[index : index + 1]),
+            tests(exact[-1:], known[index : index + 1]),
+        )
+        reports.append(report)
+    if len(reports) == 1:
+        return reports[0]
+    return RunsComparison(reports, metric, tests(main, known), tests(exact, known))
+
+
+def _overlap(run: Run, runs: int) -> float:
+    if run.origin is None:
+        # The runs could be folds.
+        return max(1 / max(runs - 1, 1), _USUAL_OVERLAP)
+    split = run.origin.split
+    return len(getattr(split, run.origin.part)) / max(len(split.train), 1)
+
+
+def _metrics(models: Mapping[str, Scored]) -> dict[str, Metrics]:
+    return {name: scored.metrics for name, scored in models.items()}
+
+
+def _by_run(models: Mapping[str, ModelScores], argument: str) -> list[dict[str, Sides]]:
+    if not isinstance(models, Mapping) or not models:
+        raise InputError(
+            f"{argument} must map at least one name to (positive_scores, negative_scores)"
+        )
+    listed = {
+        str(name): _runs_of(scores, f"{argument}[{name!r}]") for name, scores in models.items()
+    }
+    (first, expected), *others = listed.items()
+    for name, runs in others:
+        if len(runs) != len(expected):
+            raise InputError(
+                f"runs are paired, but {first!r} has {len(expected)} and {name!r} has {len(runs)}"
+            )
+        for ours, theirs in zip(runs, expected):
+            if _shapes(ours) != _shapes(theirs):
+                raise InputError(
+                    f"all models must score the same pairs, but {first!r} has scores of the "
+                    f"shapes {_shapes(theirs)}, and {name!r} of {_shapes(ours)}"
+                )
+    return [dict(zip(listed, run)) for run in zip(*listed.values())]
+
+
+def _runs_of(scores: object, name: str) -> list[Sides]:
+    runs = [scores]
+    if isinstance(scores, (tuple, list)) and scores and _is_run(scores[0]):
+        runs = list(scores)
+    found = []
+    for number, run in enumerate(runs):
+        place = f"{name}[{number}]" if len(runs) > 1 else name
+        if not isinstance(run, (tuple, list)) or len(run) != 2:
+            raise InputError(
+                f"{place} must be (positive_scores, negative_scores), or a list of those with one "
+                f"for each run, not {type(run).__name__}"
+            )
+        try:
+            positives, negatives = checked_scores(*run)
+            if np.isnan(positives.min()) or np.isnan(negatives.min()):
+                raise nan_error(positives, negatives)
+        except InputError as cause:
+            raise InputError(f"{place}: {cause}") from None
+        found.append((positives, negatives))
+    return found
+
+
+def _is_run(value: object) -> bool:
+    """Whether it is two arrays, and not two scores."""
+    if not isinstance(value, (tuple, list)) or len(value) != 2:
+        return False
+    return isinstance(value[0], Sequence) or getattr(value[0], "ndim", 0) > 0
+
+
+def _shapes(sides: Sides) -> str:
+    return f"{sides[0].shape} and {sides[1].shape}"
+
+
+def _fitted(models: Mapping[str, Sides], split: Split, part: str) -> dict[str, Sides]:
+    """The scores in the shapes of the part's arrays."""
+    edges, shape = getattr(split, part), getattr(split, f"{part}_neg").shape[:-1]
+    fitted = {}
+    for name, (positives, negatives) in models.items():
+        if len(positives) != len(edges) or negatives.shape not in (shape, (np.prod(shape),)):
+            raise InputError(
+                f"{name!r} has scores of the shapes {_shapes((positives, negatives))}, but the "
+                f"split's {part} and {part}_neg need ({len(edges)},) and {shape}"
+            )
+        fitted[name] = positives, negatives.reshape(shape)
+    return fitted
+
+
+def _two_edge_paths(split: Split) -> float:
+    if split.network.bipartite:
+        return 0
+    return float(np.square(split.pruned.degrees, dtype=float).sum() / 2)
+
+
+def _heuristic_scores(split: Split, part: str, names: Sequence[str]) -> dict[str, Sides]:
+    edges, negatives = getattr(split, part), getattr(split, f"{part}_neg")
+    if not edges.size or not negatives.size:
+        return {}
+    return {n: (score(split.pruned, edges, n), score(split.pruned, negatives, n)) for n in names}
+
+
+def _against_all(split: Split, part: str, name: str) -> Scored:
+    positives: Floats = score(split.pruned, getattr(split, part), name)
+    return Scored(exact_metrics(split, name, part=part), positives)

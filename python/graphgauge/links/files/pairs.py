@@ -1,0 +1,95 @@
+"""A split's held-out pairs as one file for a model to score."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphgauge._types import PathLike
+from graphgauge.errors import InputError, choice
+from graphgauge.links.files.join import HELD_OUT, Coded, pairs_from, part_keys
+from graphgauge.links.files.splits import _spelling
+from graphgauge.links.inputs import SplitSource, as_splits
+from graphgauge.links.labels import Labels, as_labels, number_ids
+from graphgauge.output.atomic import atomic_file
+
+_ROWS_AT_ONCE = 1 << 16
+
+
+def write_pairs(
+    split: SplitSource, path: PathLike, *, part: str | None = None, overwrite: bool = False
+) -> int:
+    """Write the pairs that a model must score, with nothing to show which of them are edges.
+
+    Each pair is listed once, in the order of its nodes, as ``source,target`` in their own ids.
+    Add a column of scores, and `read_scores` joins it to the split.
+
+    Args:
+        split: A split in any form that `baselines` takes. For several, the file has a third
+            column, ``run``, which numbers them from 1.
+        path: The CSV file to write.
+        part: ``val`` or ``test``; by default both, mixed.
+        overwrite: Whether to replace a file that exists.
+
+    Returns:
+        The number of rows.
+
+    Raises:
+        InputError: If the file exists, or the split has no negatives to hide its edges among.
+
+    >>> import pathlib, tempfile
+    >>> from graphgauge import links
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_pairs(links.split([(i, i + 1) for i in range(20)]), pathlib.Path(folder, "a.csv"))
+    6
+    """
+    parts = HELD_OUT if part is None else [choice("part", part, HELD_OUT)]
+    splits, blocks = as_splits(split), []
+    for number, one in enumerate(splits, 1):
+        usable = [name for name in parts if getattr(one, f"{name}_neg").size]
+        if not usable:
+            raise InputError(
+                f"the split has no {' or '.join(parts)} negatives, so every pair would be an "
+                "edge; make a split with negatives"
+            )
+        keys = number_ids(np.concatenate([part_keys(one, name) for name in usable]))[1]
+        pairs = pairs_from(one.network, keys)
+        block = {}
+        for side, name in enumerate(("source", "target")):
+            codes, nodes = number_ids(pairs[:, side])
+            labels = one.network._labels
+            block[name] = Coded(codes, labels[-side][nodes] if labels else nodes)
+        if len(splits) > 1:
+            block["run"] = Coded(np.zeros(len(pairs), np.int64), np.array([number]))
+        blocks.append(block)
+    write_table(path, blocks, overwrite)
+    return sum(len(block["source"].codes) for block in blocks)
+
+
+def write_table(path: PathLike, blocks: Sequence[Mapping[str, Coded]], overwrite: bool) -> None:
+    """Write blocks of rows that have the same columns as one CSV file."""
+    check_new(path, overwrite)
+    with atomic_file(path) as file:
+        file.write(b",".join(_fields(as_labels(list(blocks[0])))) + b"\n")
+        for block in blocks:
+            columns = [(_fields(column.values), column.codes) for column in block.values()]
+            for start in range(0, len(columns[0][1]), _ROWS_AT_ONCE):
+                cells = (fields[codes[start : start + _ROWS_AT_ONCE]] for fields, codes in columns)
+                file.write(b"\n".join(map(b",".join, zip(*cells))) + b"\n")
+
+
+def check_new(path: PathLike, overwrite: bool) -> None:
+    if os.path.isfile(path) and not overwrite:
+        raise InputError(f"{path} exists; pass overwrite=True (--overwrite) to replace it")
+
+
+def _fields(values: Labels) -> NDArray[np.object_]:
+    text, ends = _spelling(values)
+    if text is None or ends is None:
+        fields = [repr(number).encode() for number in values.tolist()]
+    else:
+        fields = [text[start:end] for start, end in zip(ends.tolist(), ends[1:].tolist())]
+    return np.array(fields, object)

@@ -1,0 +1,168 @@
+"""Several methods' metrics over several seeds or folds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from graphgauge.links.figures import columns, title_of, value_of
+from graphgauge.links.metrics import Metrics
+from graphgauge.links.origin import describe
+from graphgauge.links.paired import PairedTests
+from graphgauge.links.presenting import Presented
+from graphgauge.links.report import Comparison, sizes_of, threshold_title
+from graphgauge.output.table import Cell, Number, Table
+from graphgauge.results import plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: Each method's figures by name, with one value for each run.
+_Values = dict[str, dict[str, list[float]]]
+_TITLES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "true_average_precision": "True AP",
+}
+
+
+class Mean(NamedTuple):
+    """A figure's mean over the runs, and its sample standard deviation."""
+
+    mean: float
+    std: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunsComparison(Presented):
+    """Methods over several seeds or folds, paired by run; `compare` and `baselines` make it.
+
+    >>> from graphgauge import links
+    >>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
+    >>> result = links.baselines(links.folds(ring, 5), ["jaccard", "preferential_attachment"])
+    >>> len(result.runs), result.pairs[0].winner, result.means["jaccard"]["roc_auc"].mean > 0.7
+    (5, 'jaccard', True)
+    """
+
+    runs: Sequence[Comparison]
+    metric: str = "roc_auc"
+    _tests: PairedTests | None = None
+    _exact_tests: PairedTests | None = None
+
+    @property
+    def means(self) -> dict[str, dict[str, Mean]]:
+        """Each method's ``mean`` and ``std`` for each figure, such as ``mrr`` or ``hits@20``."""
+        at_threshold = self._at_threshold()
+        values = {
+            name: {**own, **at_threshold.get(name, {})} for name, own in self._ranking().items()
+        }
+        return _means(values)
+
+    def plot(self) -> Figure:
+        """Every run's value of each metric, with a line through the methods of one run."""
+        from graphgauge.links.plots import over_runs
+
+        values = self._ranking()
+        names = next(iter(values.values()))
+        return over_runs({_title(n): {m: own[n] for m, own in values.items()} for n in names})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The means, the tests and each run's own report, as plain Python values."""
+
+        def named(means: Mapping[str, Mapping[str, Mean]]) -> dict[str, object]:
+            return {m: {n: mean._asdict() for n, mean in own.items()} for m, own in means.items()}
+
+        data = {
+            "means": named(self.means),
+            "exact_means": named(_means(self._exact())),
+            **self._tests_as_dict(),
+            "runs": self.runs,
+        }
+        return dict(plain(data))
+
+    def _values(self, runs: Sequence[Mapping[str, Metrics]]) -> _Values:
+        every = [metrics for run in runs for metrics in run.values()]
+        names = columns(every, self.runs[0].k, self.metric)
+        return {m: {n: [value_of(run[m], n) for run in runs] for n in names} for m in runs[0]}
+
+    def _ranking(self) -> _Values:
+        values = self._values([run.metrics for run in self.runs])
+        if all(run._has_true_ap for run in self.runs):
+            for method, own in values.items():
+                true = [run._true[method].average_precision for run in self.runs]
+                own["true_average_precision"] = true
+        return values
+
+    def _exact(self) -> _Values:
+        runs = [run.exact for run in self.runs]
+        return self._values(runs) if all(runs) else {}
+
+    def _at_threshold(self) -> _Values:
+        """Only methods with a confusion matrix in every run, since a mean of some would flatter."""
+        return {
+            method: {
+                name: [getattr(run.confusions[method], name) for run in self.runs]
+                for name in ("precision", "recall", "f1")
+            }
+            for method in self.runs[0].metrics
+            if all(method in run.confusions for run in self.runs)
+        }
+
+    def _method_tables(self) -> dict[str, Table]:
+        notes = list(dict.fromkeys(note for run in self.runs for note in run.notes))
+        if origins := [run._origin for run in self.runs if run._origin is not None]:
+            notes.insert(0, describe(origins))
+        at_threshold, exact = self._at_threshold(), self._exact()
+        for name in self.runs[0].metrics:
+            has_threshold = all(r.threshold is not None or name in r.validation for r in self.runs)
+            if has_threshold and name not in at_threshold:
+                notes.append(f"{name} has no F1: in some run its threshold predicts every pair.")
+        title = self._title([run.metrics for run in self.runs])
+        tables = {"ranking": _table(self._ranking(), self._tests, title, notes)}
+        if at_threshold:
+            title = threshold_title(self.runs[0].threshold, title)
+            tables["threshold"] = _table(at_threshold, None, title)
+        if exact:
+            title = self._title([run.exact for run in self.runs])
+            tables["exact"] = _table(exact, self._exact_tests, title)
+        return tables
+
+    def _title(self, runs: Sequence[Mapping[str, Metrics]]) -> str:
+        every = [next(iter(run.values())) for run in runs]
+        sizes = sizes_of(every) or f"about {sizes_of(every[:1])}"
+        return f"Mean ± deviation over {len(runs)} runs of {sizes}"
+
+    def _method_of_test(self) -> str:
+        if self._tests is not None and self._tests.ends is not None:
+            return "by run, allowing for the nodes and training edges that runs share"
+        return "by run, allowing for overlap, though the pairs' nodes were not given"
+
+
+def _mean(runs: Sequence[float]) -> Mean:
+    return Mean(float(np.mean(runs)), float(np.std(runs, ddof=1)))
+
+
+def _means(values: _Values) -> dict[str, dict[str, Mean]]:
+    return {
+        method: {name: _mean(runs) for name, runs in own.items()} for method, own in values.items()
+    }
+
+
+def _title(name: str) -> str:
+    return _TITLES.get(name) or title_of(name)
+
+
+def _table(
+    values: _Values, tests: PairedTests | None, title: str, notes: Sequence[str] = ()
+) -> Table:
+    names = list(next(iter(values.values())))
+    best = {name: tests.best(name) for name in names if tests is not None and name not in _TITLES}
+    rows: list[list[Cell]] = [
+        [method, *(Number(*own[name], best=best.get(name) == method) for name in names)]
+        for method, own in _means(values).items()
+    ]
+    return Table(["Method", *map(_title, names)], rows, title, notes)
