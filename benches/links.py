@@ -1,4 +1,4 @@
-"""Link prediction beside PyG, ensmallen, scikit-learn, OGB and NetworKit."""
+"""Link prediction beside PyG, ensmallen, scikit-learn, OGB, NetworKit and MLstatkit."""
 
 from __future__ import annotations
 
@@ -155,6 +155,31 @@ def auc_and_average_precision():
         target=40,
         agree=lambda a, b: np.allclose(a, b, rtol=0, atol=1e-10),
     )
+
+
+@case
+def paired_delong():
+    import pauc
+    from MLstatkit import Delong_test
+
+    random, half = np.random.default_rng(0), 500_000
+    labels = np.repeat([1, 0], half)
+    common = labels + random.standard_normal(2 * half)
+    first, second = (common + 0.5 * random.standard_normal(2 * half) for _ in range(2))
+    models = {"A": (first[:half], first[half:]), "B": (second[:half], second[half:])}
+    peers = {
+        "MLstatkit": lambda: Delong_test(labels, first, second)[1],
+        "pAUC": lambda: pauc.compare(pauc.ROC(labels, first), pauc.ROC(labels, second)).p_value,
+    }
+    for name, peer in peers.items():
+        race(
+            "paired DeLong test, 1 M scores of each of two models",
+            lambda: links.compare(models).pairs[0].pvalue,
+            name,
+            peer,
+            target=20,
+            agree=lambda ours, theirs: np.isclose(ours, theirs, rtol=1e-6, atol=0),
+        )
 
 
 @case
