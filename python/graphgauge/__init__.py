@@ -57,8 +57,10 @@ _NAMES = {
     "evaluation.aggregated": ["aggregated_test"],
     "evaluation.comparison": ["Comparison", "compare"],
     "evaluation.descriptions": ["Descriptions"],
-    "evaluation.evaluator": ["EXTRAS", "Evaluator", "Runs", "evaluate"],
-    "evaluation.report": ["Report", "Reports", "Score"],
+    "evaluation.evaluator": ["Evaluator", "Runs", "evaluate"],
+    "evaluation.extras": ["EXTRAS"],
+    "evaluation.report": ["Report", "Reports"],
+    "evaluation.findings": ["Score"],
     "evaluation.selection": ["Selection", "select"],
     "evaluation.sources": ["Shards", "describe"],
     "graphs": ["GraphSet"],
@@ -78,8 +80,10 @@ if TYPE_CHECKING:
     from graphgauge.evaluation.aggregated import aggregated_test
     from graphgauge.evaluation.comparison import Comparison, compare
     from graphgauge.evaluation.descriptions import Descriptions
-    from graphgauge.evaluation.evaluator import EXTRAS, Evaluator, Runs, evaluate
-    from graphgauge.evaluation.report import Report, Reports, Score
+    from graphgauge.evaluation.evaluator import Evaluator, Runs, evaluate
+    from graphgauge.evaluation.extras import EXTRAS
+    from graphgauge.evaluation.findings import Score
+    from graphgauge.evaluation.report import Report, Reports
     from graphgauge.evaluation.selection import Selection, select
     from graphgauge.evaluation.sources import Shards, describe
     from graphgauge.graphs import GraphSet

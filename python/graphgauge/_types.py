@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Sized
 from typing import Optional, Union
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 PathLike = Union[str, "os.PathLike[str]"]
+
+#: Anything that ``GraphSet`` takes, or a path. networkx, SciPy and torch have no common type.
+GraphsLike = Union[Iterable[object], PathLike]
+#: One row for each graph: a dense or sparse matrix, or a list of rows.
+RowsLike = Union[ArrayLike, Sized]
 
 #: Node starts, arc starts, neighbours, node labels and edge labels; see ``src/graph/mod.rs``.
 GraphArrays = tuple[Ints, Ints, NDArray[np.uint32], Optional[Ints], Optional[Ints]]

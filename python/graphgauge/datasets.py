@@ -33,6 +33,11 @@ _MOST_NODES = 1_000_000
 def planar(count: int, *, nodes: Size = 64, seed: int = 0) -> GraphSet:
     """Delaunay triangulations of uniform points in the unit square.
 
+    Args:
+        count: The number of graphs.
+        nodes: A number, or an inclusive range ``(low, high)``.
+        seed: With the same one, a longer run starts with the same graphs.
+
     >>> import graphgauge as gg
     >>> gg.datasets.planar(3).num_nodes
     array([64, 64, 64])
@@ -42,6 +47,11 @@ def planar(count: int, *, nodes: Size = 64, seed: int = 0) -> GraphSet:
 
 def tree(count: int, *, nodes: Size = 64, seed: int = 0) -> GraphSet:
     """Trees, uniform among all trees on the numbered nodes.
+
+    Args:
+        count: The number of graphs.
+        nodes: A number, or an inclusive range ``(low, high)``.
+        seed: With the same one, a longer run starts with the same graphs.
 
     >>> import graphgauge as gg
     >>> gg.datasets.tree(2, nodes=10).num_edges
@@ -57,6 +67,12 @@ def lobster(
 
     A node of the path gets one more leg with probability ``p_leg``, and a leg gets one more foot
     with probability ``p_foot``.
+
+    Args:
+        count: The number of graphs.
+        nodes: A number, or an inclusive range ``(low, high)``.
+        p_leg, p_foot: As above.
+        seed: With the same one, a longer run starts with the same graphs.
 
     >>> import graphgauge as gg
     >>> gg.datasets.lobster(2, nodes=30).num_edges
@@ -78,6 +94,12 @@ def sbm(
     """Stochastic block models, with edge probabilities ``p_in`` in a block and ``p_out`` between.
 
     Each block draws its own size. A graph need not be connected.
+
+    Args:
+        count: The number of graphs.
+        blocks, block_nodes: A number, or an inclusive range ``(low, high)``.
+        p_in, p_out: As above.
+        seed: With the same one, a longer run starts with the same graphs.
 
     >>> import graphgauge as gg
     >>> gg.datasets.sbm(2, blocks=3, block_nodes=20).num_nodes
@@ -101,6 +123,12 @@ def community(
 
     About ``bridges`` × ``nodes`` edges run between communities, and at least one between any two.
 
+    Args:
+        count: The number of graphs.
+        nodes, communities: A number, or an inclusive range ``(low, high)``.
+        p_in, bridges: As above.
+        seed: With the same one, a longer run starts with the same graphs.
+
     >>> import graphgauge as gg
     >>> gg.datasets.community(2, nodes=8, p_in=1, bridges=0).num_edges
     array([13, 13])
@@ -114,6 +142,11 @@ def community(
 def grid(count: int, *, rows: Size = (10, 19), columns: Size = (10, 19), seed: int = 0) -> GraphSet:
     """Two-dimensional grids.
 
+    Args:
+        count: The number of graphs.
+        rows, columns: A number, or an inclusive range ``(low, high)``.
+        seed: With the same one, a longer run starts with the same graphs.
+
     >>> import graphgauge as gg
     >>> gg.datasets.grid(1, rows=2, columns=3)
     <GraphSet: 1 graph, 6 nodes, 7 edges>
@@ -124,6 +157,12 @@ def grid(count: int, *, rows: Size = (10, 19), columns: Size = (10, 19), seed: i
 def erdos_renyi(count: int, *, nodes: Size = 64, p: float = 0.1, seed: int = 0) -> GraphSet:
     """Graphs in which each pair of nodes is an edge with probability ``p``.
 
+    Args:
+        count: The number of graphs.
+        nodes: A number, or an inclusive range ``(low, high)``.
+        p: As above.
+        seed: With the same one, a longer run starts with the same graphs.
+
     >>> import graphgauge as gg
     >>> gg.datasets.erdos_renyi(2, nodes=5, p=1).num_edges
     array([10, 10])
@@ -133,6 +172,12 @@ def erdos_renyi(count: int, *, nodes: Size = 64, p: float = 0.1, seed: int = 0) 
 
 def barabasi_albert(count: int, *, nodes: Size = 64, m: int = 3, seed: int = 0) -> GraphSet:
     """Preferential attachment: after a star with ``m`` leaves, each node brings ``m`` edges.
+
+    Args:
+        count: The number of graphs.
+        nodes: A number, or an inclusive range ``(low, high)``.
+        m: As above.
+        seed: With the same one, a longer run starts with the same graphs.
 
     >>> import graphgauge as gg
     >>> gg.datasets.barabasi_albert(2, nodes=10, m=2).num_edges
@@ -146,6 +191,12 @@ def watts_strogatz(
     count: int, *, nodes: Size = 64, k: int = 6, p: float = 0.1, seed: int = 0
 ) -> GraphSet:
     """Small worlds: rings with ``k`` neighbours a node, whose edges move with probability ``p``.
+
+    Args:
+        count: The number of graphs.
+        nodes: A number, or an inclusive range ``(low, high)``.
+        k, p: As above.
+        seed: With the same one, a longer run starts with the same graphs.
 
     >>> import graphgauge as gg
     >>> gg.datasets.watts_strogatz(2, nodes=10, k=4).num_edges

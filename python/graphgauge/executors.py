@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from threading import Thread
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable, Protocol, TypeVar
 
 from graphgauge.errors import InputError
 
@@ -17,7 +17,13 @@ T = TypeVar("T")
 _AHEAD = 256
 
 
-def check_executor(executor: Any) -> Any:
+class Executor(Protocol):
+    """A Dask client, or any ``concurrent.futures`` executor."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any: ...
+
+
+def check_executor(executor: Executor | None) -> Executor | None:
     """``executor``, if it is ``None`` or can run tasks."""
     if executor is not None and not hasattr(executor, "submit"):
         raise InputError(f"executor must be a dask.distributed.Client, not {executor!r}")
@@ -25,7 +31,7 @@ def check_executor(executor: Any) -> Any:
 
 
 def run_in_order(
-    executor: Any, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]
+    executor: Executor | None, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]
 ) -> Iterator[T]:
     """The result of each task, in the order given, so that sums do not depend on the workers."""
     if executor is None:
@@ -58,21 +64,23 @@ def in_background(function: Callable[[], T]) -> Future[T]:
     return future
 
 
-def shared(executor: Any, value: Any) -> Any:
+def shared(executor: Executor | None, value: Any) -> Any:
     """A stand-in for ``value`` that many tasks can take, so that it is sent only once."""
     # Dask can repeat a task whose worker died, but not recover data that was scattered.
-    return _submit(executor, _itself, value) if _is_dask(executor) else value
+    return _submit(executor, _itself, value) if executor and _is_dask(executor) else value
 
 
 def _itself(value: T) -> T:
     return value
 
 
-def _is_dask(executor: Any) -> bool:
+def _is_dask(executor: Executor | None) -> bool:
     return hasattr(executor, "scheduler_info")
 
 
-def _submit(executor: Any, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Any:
+def _submit(
+    executor: Executor, function: Callable[..., Any], *arguments: Any, priority: int = 0
+) -> Any:
     if not _is_dask(executor):
         return executor.submit(function, *arguments)
     with warnings.catch_warnings():

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from copy import copy
-from dataclasses import dataclass, fields
-from typing import Any, Callable, ClassVar, Literal
+from dataclasses import dataclass, fields, replace
+from typing import Any, Callable, ClassVar, Literal, Union
 
 import numpy as np
 
@@ -75,11 +74,15 @@ class Kernel(Settings):
         """This kernel with any width that depends on the reference worked out."""
         return self
 
+    @property
+    def has_width(self) -> bool:
+        """Whether σ is a field, so that the same kernel can be made at another width."""
+        maker = next(kind for kind in type(self).__mro__ if "__init__" in vars(kind))
+        return "sigma" in vars(maker).get("__dataclass_fields__", ())
+
     def at_width(self, sigma: float) -> Kernel:
         """This kernel with another σ."""
-        other = copy(self)
-        object.__setattr__(other, "sigma", sigma)
-        return other
+        return replace(self, sigma=sigma)  # type: ignore[call-arg]
 
     @property
     def in_core(self) -> bool:
@@ -139,13 +142,12 @@ class Kernel(Settings):
 
     def __str__(self) -> str:
         shown = [type(self).__name__]
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for name, value in self._settings().items():
             if value is True:
-                shown.append(field.name)
+                shown.append(name)
             elif value is not False:
                 text = format(value, ".4g") if isinstance(value, float) else f"{value!s:.20}"
-                shown.append(f"{_SIGNS.get(field.name, field.name)} = {text}")
+                shown.append(f"{_SIGNS.get(name, name)} = {text}")
         return ", ".join(shown)
 
 
@@ -343,6 +345,9 @@ class Custom(Kernel):
         return function_name(self.function)
 
 
+#: A kernel, its class, or a function from two matrices of rows to their kernel matrix.
+KernelLike = Union[Kernel, type[Kernel], Callable[[Any, Any], object]]
+
 KINDS: dict[str, type[Kernel]] = {
     kind.name: kind
     for kind in (
@@ -355,7 +360,10 @@ KINDS: dict[str, type[Kernel]] = {
 def as_kernel(value: Any) -> Kernel:
     """A kernel from itself, its class or a function."""
     if isinstance(value, type) and issubclass(value, Kernel):
-        return value()
+        try:
+            return value()
+        except TypeError as cause:
+            raise InputError(f"pass an instance of {value.__name__}, since {cause}") from None
     return value if isinstance(value, Kernel) else Custom(value)
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from graphgauge import progress
 from graphgauge._core import graphs as core
+from graphgauge._types import GraphsLike
 from graphgauge.errors import check_seed, choice, share, whole
 from graphgauge.graphs import GraphSet, as_graphs
 
@@ -22,7 +21,13 @@ PERTURBATIONS = (
 
 
 def perturb(
-    graphs: Any, kind: str, level: float, *, seed: int = 0, nodes: int = 5, prototypes: int = 3
+    graphs: GraphsLike,
+    kind: str,
+    level: float,
+    *,
+    seed: int = 0,
+    nodes: int = 5,
+    prototypes: int = 3,
 ) -> GraphSet:
     """Change every graph at random, each independently, by a ``level`` p from 0 to 1.
 
@@ -38,6 +43,20 @@ def perturb(
       other labels, chosen uniformly.
 
     Labels survive. A new node or edge takes the label of a random one of the set.
+
+    Args:
+        graphs: Anything that ``GraphSet`` takes.
+        kind: One of the above.
+        level: p.
+        seed: Seeds the changes.
+        nodes: For ``add_nodes``.
+        prototypes: For ``collapse``.
+
+    Returns:
+        The changed graphs, in their order.
+
+    Raises:
+        InputError: If the graphs lack the labels to change, or would grow past the limits.
 
     >>> import graphgauge as gg
     >>> trees = gg.datasets.tree(3, nodes=10)

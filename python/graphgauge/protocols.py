@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple, Union
 
 from graphgauge import kernels
 from graphgauge._types import PathLike
@@ -16,7 +16,7 @@ from graphgauge.errors import InputError, choice, several
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV, Kernel, Linear, as_kernel
 from graphgauge.mmd.problem import ESTIMATORS
 from graphgauge.output.atomic import write_text
-from graphgauge.results import plain
+from graphgauge.records import plain
 
 FORMAT = "graphgauge protocol"
 VERSION = 1
@@ -35,9 +35,12 @@ class Measure(NamedTuple):
 class Protocol:
     """Everything that decides the figures of a table.
 
-    ``measures`` maps each column's name to a descriptor and a kernel. A kernel alone goes with the
-    descriptor of that name, and a descriptor alone with its default kernel. ``notes`` is saved
-    with the protocol, and says where it came from.
+    Args:
+        measures: Each column's descriptor and kernel, by its name. A kernel alone goes with the
+            descriptor of that name, and a descriptor alone with its default kernel.
+        estimator: As in ``mmd2``.
+        name: What reports call it.
+        notes: Saved with it, to say where it came from.
 
     >>> import graphgauge as gg
     >>> fine = (gg.descriptors.Spectral(bins=400), gg.kernels.Laplacian(0.5))
@@ -128,6 +131,12 @@ class Protocol:
         return replace(PROTOCOLS[choice("protocol", name, PROTOCOLS)])
 
 
+ProtocolLike = Union[Protocol, PathLike]
+_Column = Union[str, Descriptor, Callable[[Any], object]]
+#: A name, a descriptor or a function; several of them; or a dict as ``Protocol`` takes it.
+Descriptors = Union[_Column, Iterable[_Column], Mapping[str, object]]
+
+
 def _as_measure(name: str, value: Any) -> Measure:
     if isinstance(value, (tuple, list)) and len(value) == 2:
         return Measure(catalog.as_descriptor(value[0]), as_kernel(value[1]))
@@ -146,6 +155,7 @@ _GRAN = {
 _GRAPHRNN = {"degree": GaussianEMD(1), "clustering": GaussianEMD(0.1, 100), "orbit": Gaussian(30)}
 _GDSS = {**_GRAPHRNN, "spectral": GaussianEMD(1)}
 _DEFAULT = ("size", *_GRAN, "node_labels", "edge_labels", "wl")
+_LABELLED = ("node_labels", "edge_labels", "wl", "nspdk", "gin")
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
@@ -155,7 +165,7 @@ PROTOCOLS = {
         Protocol(_GRAPHRNN, "biased", "graphrnn"),
         Protocol(_GDSS, "biased", "gdss"),
         Protocol({**_GDSS, "wavelet": GaussianEMD(1)}, "biased", "comm20"),
-        Protocol({kind.name: kind for kind in catalog.LABELLED}, "unbiased", "labelled"),
+        Protocol({name: name for name in _LABELLED}, "unbiased", "labelled"),
         Protocol({"nspdk": Linear()}, "biased", "nspdk"),
     )
 }

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
+from graphgauge.records import plain
+
 
 def function_name(function: object) -> str:
     """What a report calls a user's function."""
@@ -34,7 +36,13 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """The name and the settings."""
-        return {"name": self.name, **{f.name: getattr(self, f.name) for f in fields(self)}}
+        return {"name": self.name, **plain(self._settings())}
+
+    def _settings(self) -> dict[str, Any]:
+        """The fields, and any simple public attributes that a user's class has beside them."""
+        simple = (bool, int, float, str)
+        own = {k: v for k, v in vars(self).items() if k[0] != "_" and isinstance(v, simple)}
+        return {**{field.name: getattr(self, field.name) for field in fields(self)}, **own}
 
 
 def _same_attributes(self: object, other: object) -> bool:

@@ -12,7 +12,10 @@ _MOST = 1024
 
 
 def set_num_threads(threads: int | None) -> None:
-    """Set the number of threads. ``None`` means ``GRAPHGAUGE_NUM_THREADS``, or else every core.
+    """Set the number of threads. It never changes a result.
+
+    Args:
+        threads: From 1 to 1,024. ``None`` means ``GRAPHGAUGE_NUM_THREADS``, or else every core.
 
     >>> import graphgauge as gg
     >>> gg.set_num_threads(1)

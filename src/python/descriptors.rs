@@ -11,9 +11,9 @@ use crate::descriptors::{self, spectrum};
 use crate::rows::RowBuffer;
 
 #[pyfunction]
-fn degree(py: Python<'_>, graphs: GraphArrays<'_>) -> PyResult<RowBuffer> {
+fn describe(py: Python<'_>, graphs: GraphArrays<'_>, name: &str) -> PyResult<RowBuffer> {
     let graphs = graphs.view()?;
-    run(py, |job| descriptors::degree::describe(graphs, job))
+    run(py, |job| descriptors::by_name(name)?(graphs, job))
 }
 
 #[pyfunction]
@@ -79,7 +79,7 @@ fn wavelets(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(degree, module)?)?;
+    module.add_function(wrap_pyfunction!(describe, module)?)?;
     module.add_function(wrap_pyfunction!(eigenpairs, module)?)?;
     module.add_function(wrap_pyfunction!(wavelets, module)?)?;
     module.add_function(wrap_pyfunction!(motifs, module)?)?;

@@ -20,16 +20,6 @@ fn describe(
 }
 
 #[pyfunction]
-fn node_labels(py: Python<'_>, graphs: GraphArrays) -> PyResult<RowBuffer> {
-    describe(py, graphs, features::labels::of_nodes)
-}
-
-#[pyfunction]
-fn edge_labels(py: Python<'_>, graphs: GraphArrays) -> PyResult<RowBuffer> {
-    describe(py, graphs, features::labels::of_edges)
-}
-
-#[pyfunction]
 fn weisfeiler_lehman(
     py: Python<'_>,
     graphs: GraphArrays,
@@ -65,16 +55,8 @@ fn random_gin(
     })
 }
 
-#[pyfunction]
-fn orbits5(py: Python<'_>, graphs: GraphArrays) -> PyResult<RowBuffer> {
-    describe(py, graphs, features::orbits5::describe)
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(node_labels, module)?)?;
-    module.add_function(wrap_pyfunction!(edge_labels, module)?)?;
     module.add_function(wrap_pyfunction!(weisfeiler_lehman, module)?)?;
     module.add_function(wrap_pyfunction!(nspdk, module)?)?;
-    module.add_function(wrap_pyfunction!(random_gin, module)?)?;
-    module.add_function(wrap_pyfunction!(orbits5, module)?)
+    module.add_function(wrap_pyfunction!(random_gin, module)?)
 }

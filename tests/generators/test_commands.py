@@ -27,8 +27,9 @@ def files(tmp_path, monkeypatch):
 def test_the_published_figures_are_printed(cli, data):
     sets = data / "graph-sets"
     words = ["evaluate", f"{sets}/planar.pkl::test", sets / "planar_digress.npz", "--protocol"]
-    printed = cli(*words, "gran").stdout
-    for figure in ("MMD²", "0.000622458", "0.0563303", "0.00980205", "0.0062118"):
+    assert "0.0006 ± 0.0005" in cli(*words, "gran").stdout
+    printed = cli(*words, "gran", "--digits", 9).stdout
+    for figure in ("MMD²", "0.000622458", "0.0563302", "0.00980205", "0.0062118"):
         assert figure in printed
     paper = cli(
         *words,
@@ -56,6 +57,14 @@ def test_every_format_holds_the_figures_of_the_api(cli, files):
     assert (values["Wavelet"], values["Ratio"]) == (report.scores["wavelet"].mmd2, report.ratio)
 
 
+def test_the_default_table_of_published_samples(cli, data, expected):
+    sets = data / "graph-sets"
+    words = ["evaluate", f"{sets}/planar.pkl::test", sets / "planar_digress.npz"]
+    wanted = next(row["mmd2"] for row in expected["tables"] if row["protocol"] == "default")
+    printed = cli(*words, "--digits", 7).stdout
+    assert all(f"{value:.7f} ±" in printed for value in wanted.values())
+
+
 def test_a_papers_table(cli, files):
     words = (
         "evaluate test.graphs ours=good.graphs ours=again.graphs bad.graphs --train train.graphs"
@@ -75,7 +84,10 @@ def test_a_papers_table(cli, files):
         for n in ("good", "again")
     ]
     assert ours[3].startswith("**")
-    mean, deviation = map(float, ours[3].strip("*").split("±"))
+    chosen = cli(*words, "markdown", "--columns", "orbit,vun", "--digits", 7, "--percent").stdout
+    assert "| Model | Orbit | V.U.N. (%) |" in chosen
+    cell = next(line for line in chosen.splitlines() if line.startswith("| ours")).split("|")[2]
+    mean, deviation = map(float, cell.strip("* ").split("±"))
     assert (mean, deviation) == (
         pytest.approx(np.mean(runs), rel=1e-3),
         pytest.approx(np.std(runs, ddof=1), rel=0.06),

@@ -38,7 +38,7 @@ def test_uniqueness_and_novelty_count_labels(protocol):
     sets = (gg.GraphSet(each, node_labels=True, edge_labels=True) for each in (generated, train))
     report = gg.evaluate(REFERENCE, *sets, protocol)
     assert report.shares.is_novel.tolist() == novel
-    assert "isomorphism" in report.labels["node"]
+    assert report.labels["node"][-2:] == ["uniqueness", "novelty"]
 
 
 @pytest.mark.parametrize("protocol", ["default", "nspdk"])
@@ -72,6 +72,41 @@ def test_a_training_set_without_labels_has_no_baseline_for_them():
         name for name, score in report.scores.items() if score.baseline is not None
     ] == STRUCTURE
     assert report.novel == gg.vun(GENERATED, TRAIN, labels=False).novel
+    assert report.unique == gg.vun(GENERATED).unique > gg.vun(GENERATED, labels=False).unique
+    assert "Node labels were passed over in novelty: the training set has" in str(report)
+
+
+def test_a_placeholder_label_is_pointed_out():
+    assert "only a placeholder" in str(gg.evaluate(REFERENCE, molecules(20, atoms="C")))
+
+
+def test_a_reference_of_one_label_still_refuses_foreign_ones():
+    with pytest.raises(gg.InputError, match="share no node label"):
+        gg.evaluate(molecules(20, atoms="C"), molecules(20, atoms=(0, 1, 2)))
+    assert (
+        "node" in gg.evaluate(molecules(9, atoms="C"), molecules(9, atoms="N")).labels_passed_over
+    )
+
+
+def test_naming_the_bonds_does_not_excuse_the_atoms():
+    bonds_only = gg.GraphSet(molecule_graphs(5), edge_labels=True)
+    with pytest.raises(gg.InputError, match="node_labels='label'"):
+        gg.evaluate(bonds_only, bonds_only, protocol="nspdk")
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_graphs_without_edges_lack_no_edge_labels(count):
+    atom = nx.Graph()
+    atom.add_node(0, label="C")
+    edgeless = gg.GraphSet([atom] * count, node_labels=True)
+    found = gg.compare(REFERENCE, {"a": iter([edgeless, GENERATED]), "b": TRAIN}, sigmas=[1])
+    assert {"node_labels", "edge_labels"} <= {each.descriptor for each in found.stability.maps}
+
+
+def test_select_passes_over_families_that_cannot_take_labels():
+    options = {"perturbations": "mix", "repeats": 1, "descriptors": ["degree", "wl"]}
+    found = gg.select(REFERENCE, kernels=["energy_emd", "energy_tv"], **options)
+    assert [each.name for each in found.table] == ["degree", "degree", "wl"]
 
 
 def test_one_label_makes_no_column():
@@ -88,6 +123,9 @@ def test_models_are_ranked_on_the_columns_that_all_supply(tmp_path):
     found = gg.compare(REFERENCE, {"labelled": GENERATED, "bare": TRAIN.drop_labels()})
     assert list(found.pairs[0].differences) == STRUCTURE
     assert "wl" in found.reports["labelled"].scores
+    models = {"good": GENERATED, "bare": TRAIN.drop_labels(), "carbon": molecules(150, 3, "C")}
+    pairs = gg.compare(REFERENCE, models, stability=False).pairs
+    assert "good is closer on Node labels, WL" in " ".join(pair.verdict for pair in pairs)
     found.save_html(tmp_path / "page.html")
     assert "bare: Left out: Node labels, WL" in (tmp_path / "page.html").read_text(encoding="utf-8")
 

@@ -95,6 +95,33 @@ def test_a_subclass_can_build_on_its_parent():
     assert gg.mmd2(X, Y, Renamed(0.5)) == gg.mmd2(X, Y, Gaussian(0.5))
 
 
+def test_a_width_that_is_no_field_is_left_alone():
+    class RBF(Kernel):
+        def __init__(self, sigma=1.0):
+            self.sigma, self._gamma = sigma, 0.5 / sigma**2
+
+        def matrix(self, x, y, width):
+            return Gaussian((0.5 / self._gamma) ** 0.5).matrix(x, y, width)
+
+    found = gg.compare(A, {"b": B, "c": C}, descriptors={"degree": RBF(0.3)}, sigmas=[1, 2])
+    assert found.stability.maps[0].sigmas == [None]
+    assert "RBF, σ = 0.3" in str(found)
+    assert len(gg.select(A, descriptors="degree", kernels=RBF, perturbations="mix").table) == 1
+
+
+def test_a_descriptor_may_override_its_call():
+    class Doubled(gg.descriptors.Degree):
+        def __call__(self, graphs):
+            return 2 * super().__call__(graphs)
+
+    doubled, plain = (gg.evaluate(A, B, descriptors={"d": d}) for d in (Doubled(), "degree"))
+    assert doubled.scores["d"].mmd2 == pytest.approx(2 * plain.scores["d"].mmd2)
+
+
+def test_three_rows_in_a_tuple_are_rows():
+    assert descriptor_of(lambda graphs: tuple(tidy(graphs)))(A[:3]).tolist() == tidy(A[:3]).tolist()
+
+
 def test_settings_that_are_no_fields_keep_results_apart():
     class Scaled(Kernel):
         def __init__(self, factor):

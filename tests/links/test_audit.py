@@ -107,7 +107,7 @@ def test_absent_parts_are_not_called_sound(tmp_path):
         "Edges in both train and val"
     ]
     assert report.notes == ("val.txt: Took 'left, right' for the header.",)
-    assert report.table().title == "No leak found in train, val"
+    assert report.tables()[0].title == "No leak found in train, val"
 
 
 def test_a_saved_split_that_was_cut_short_is_refused(tmp_path):

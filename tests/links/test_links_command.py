@@ -3,7 +3,6 @@ import json
 
 import pytest
 from graphgauge import links
-from graphgauge.cli.links.scores import demo_tables
 from link_cases import ring
 
 SCORES = "label,=x,<script>\n1,.99,1\n1,.95,1\n1,.93,1\n0,.90,0\n0,.70,0\n1,.60,0\n0,.20,0\n"
@@ -142,10 +141,13 @@ def test_a_request_that_does_not_fit_the_split(cli, negatives, words, message):
     assert result.exit_code == 2 and message in result.stderr
 
 
-def test_demo_tables_follow_the_seed():
-    first, again, other = (list(map(str, demo_tables(seed))) for seed in (0, 0, 1))
-    assert first == again != other and "adamic_adar" in first[1]
-    assert not any(text in "".join(first) for text in ("True", "Best F1", "-inf", "estimate"))
+def test_the_demo_follows_the_seed(cli):
+    def link_half(seed):
+        return cli("demo", "--seed", seed).stdout.partition("Split of")[2]
+
+    first, again, other = map(link_half, (0, 0, 1))
+    assert first == again != other and "adamic_adar" in first
+    assert not any(text in first for text in ("True", "Best F1", "-inf", "estimate"))
 
 
 @pytest.mark.parametrize("name", ["cora.cites", "wiki-Vote.txt"])

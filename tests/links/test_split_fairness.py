@@ -172,7 +172,7 @@ def test_degree_alone_is_reported_and_flagged_on_either_side(network, negatives,
         metrics(split, "test", "preferential_attachment").roc_auc
     )
     for result in (split, links.audit(split)):
-        notes = " ".join(result.table().notes)
+        notes = " ".join(result.tables()[0].notes)
         assert f"{split.degree_auc:.4f}" in notes and result.degree_biased == (side is not None)
         assert f"preferring {side} degrees" in notes if side else "far from" not in notes
 

@@ -48,7 +48,7 @@ def test_negatives_are_called_uniform_only_by_the_user():
 
 def test_a_leak_stays_and_is_pointed_out():
     split = links.Split.from_parts(train=[(0, 1), (1, 2)], test=[(2, 1), (2, 3)])
-    assert links.audit(split).leaked_edges == 1 and "leak: 1." in str(split.table())
+    assert links.audit(split).leaked_edges == 1 and "leak: 1." in str(split.tables()[0])
 
 
 def test_text_ids_and_negatives_for_each_training_edge(tmp_path):

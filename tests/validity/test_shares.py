@@ -52,6 +52,7 @@ def test_what_is_not_defined_is_none():
         "intervals": {"unique": list(binomial_interval(1, 2))},
         "count": 2,
         "labels": [],
+        "novelty_labels": [],
     }
     assert list(gg.vun([P3], validity="tree").intervals) == ["valid", "unique"]
     assert list(gg.vun([P3], [K3]).intervals) == ["unique", "novel"]
@@ -86,9 +87,10 @@ def test_only_labels_that_both_sets_have_count():
     generated = molecules("CCO", "COC", edge_labels="bond")
     assert gg.vun(generated).labels == ("node", "edge")
     with_atoms = gg.vun(generated, molecules("OCC"))
-    assert (with_atoms.labels, with_atoms.novel) == (("node",), 0.5)
+    assert (with_atoms.novelty_labels, with_atoms.novel) == (("node",), 0.5)
     for bare in ([P3], certify([P3])):
-        assert (gg.vun(generated, bare).labels, gg.vun(generated, bare).novel) == ((), 0)
+        found = gg.vun(generated, bare)
+        assert (found.novelty_labels, found.novel, found.unique) == ((), 0, 1)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import click
+import numpy as np
 
-from graphgauge import datasets
+from graphgauge import datasets, links
 from graphgauge.cli import options
-from graphgauge.cli.links.scores import demo_tables
 from graphgauge.evaluation.comparison import compare
 from graphgauge.perturbations import perturb
 
@@ -31,10 +31,25 @@ def command(format: str, html: str | None, seed: int) -> None:
     comparison = compare(
         reference, models, train, validity="planar", seed=seed, stability=html is not None
     )
-    links = demo_tables(seed)
-    data = {"generators": comparison, "links": links}
+    split = _split(seed)
+    baselines = links.baselines(split)
     if format == "table":
         click.echo("Four generators, against a reference of planar graphs with 64 nodes.\n")
-    options.show(format, data, *comparison.tables(format), *links)
+    link_tables = [*split.tables(), *baselines.tables()]
+    options.show(format, comparison, {"generators": comparison, "links": link_tables})
+    if format not in ("json", "csv"):
+        for result in (split, baselines):
+            click.echo(f"\n{result.render(format)}")
     if html is not None:
         comparison.save_html(html)
+
+
+def _split(seed: int) -> links.Split:
+    """Split a synthetic network of communities and hubs."""
+    nodes, community, rows = 2000, 40, 12_000
+    random = np.random.default_rng(seed)
+    sources = random.integers(nodes, size=rows)
+    nearby = sources // community * community + (community * random.random(rows) ** 2).astype(int)
+    targets = np.where(random.random(rows) < 0.85, nearby, random.integers(nodes, size=rows))
+    network = links.Network(np.stack([sources, targets], axis=1), nodes)
+    return links.split(network.with_edges(network.edges), seed=seed)

@@ -12,7 +12,9 @@ import click
 from graphgauge.cli import options, sets
 from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.comparison import compare
-from graphgauge.evaluation.evaluator import EXTRAS, Runs, evaluate
+from graphgauge.evaluation.evaluator import Runs, evaluate
+from graphgauge.evaluation.extras import EXTRAS
+from graphgauge.evaluation.report import Presented
 from graphgauge.mmd import Approximate
 from graphgauge.validity import VALIDITY_KINDS
 
@@ -32,7 +34,7 @@ from graphgauge.validity import VALIDITY_KINDS
 @click.option(
     "--extras",
     multiple=True,
-    callback=sets.listed,
+    callback=options.listed,
     metavar="NAMES",
     help=f"Any of {', '.join(EXTRAS)}.",
 )
@@ -77,13 +79,14 @@ def command(
     inputs = [reference_set, given["train"], *(s for runs in models.values() for s in runs.sets)]
     sets.check_outputs([html], [each for each in inputs if each is not None], given["protocol"])
     with sets.cluster(given.pop("scheduler")) as executor:
+        result: Presented
         if len(models) > 1:
             result = compare(reference_set, models, stability=stability, executor=executor, **given)
             data = result.to_dict()
         else:
             result = evaluate(reference_set, models, executor=executor, **given)
             data = {"reports": result.to_dict()}
-    options.show(format, data, *result.tables(format))
+    options.show(format, result, data)
     if html is not None:
         result.save_html(html)
 

@@ -4,22 +4,54 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any, Callable, TypeVar
 
 import click
 
 from graphgauge.errors import InputError
+from graphgauge.output.result import Result, render
 from graphgauge.output.table import Table
-from graphgauge.results import plain
+from graphgauge.records import plain
 from graphgauge.threads import set_num_threads
 
-format_option = click.option(
-    "--format",
-    type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
-    default="table",
-    show_default=True,
-    help="How to print the result.",
-)
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_STYLE = "graphgauge.style"
+
+
+def listed(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> Any:
+    """The callback of an option that may be repeated, or hold several values with commas."""
+    return [word for value in values for word in value.replace(",", " ").split()] or None
+
+
+def _keep_style(context: click.Context, option: click.Parameter, value: Any) -> None:
+    if option.name == "columns":
+        value = value and value.split(",")
+    context.meta.setdefault(_STYLE, {})[option.name] = value
+
+
+def format_option(command: Command) -> Command:
+    """``--format``, and the options of ``Result.render``, which `show` applies."""
+    kept: dict[str, Any] = {"expose_value": False, "callback": _keep_style}
+    for option in (
+        click.option("--percent", is_flag=True, help="Give shares as percentages.", **kept),
+        click.option(
+            "--columns", metavar="NAMES", help="The figures to keep, with commas.", **kept
+        ),
+        click.option("--digits", type=int, help="Decimals.  [default: by the error]", **kept),
+        click.option(
+            "--format",
+            type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+            default="table",
+            show_default=True,
+            help="How to print the result.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 html_option = click.option(
     "--html",
     type=click.Path(dir_okay=False),
@@ -49,13 +81,16 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:
         taken.add(os.path.realpath(output))
 
 
-def show(format: str, data: object, *tables: Table) -> None:
-    """Print ``data`` as JSON, or else ``tables``. CSV holds the first table alone."""
+def show(
+    format: str, result: Result, data: object = None, tables: Sequence[Table] | None = None
+) -> None:
+    """Print a result, or in its place ``data`` as JSON and ``tables`` in the other formats."""
     if format == "json":
-        click.echo(json.dumps(plain(data), indent=2))
-    elif format == "csv":
-        click.echo(tables[0].render(format))
-        for note in tables[0].notes:
+        click.echo(json.dumps(plain(result if data is None else data), indent=2))
+        return
+    tables = tables or result.tables(format)
+    style = click.get_current_context().meta[_STYLE]
+    click.echo(render(result._opening(), tables, format, **style))
+    if format == "csv":
+        for note in filter(None, [*tables[0].notes, result._opening()]):
             click.echo(note, err=True)
-    else:
-        click.echo("\n\n".join(table.render(format) for table in tables))

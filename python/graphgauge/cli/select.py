@@ -26,14 +26,14 @@ from graphgauge.perturbations import PERTURBATIONS
 @click.option(
     "--kernels",
     multiple=True,
-    callback=sets.listed,
+    callback=options.listed,
     metavar="NAMES",
     help=f"Search these: default, {', '.join(KINDS)}.",
 )
 @click.option(
     "--perturbations",
     multiple=True,
-    callback=sets.listed,
+    callback=options.listed,
     metavar="NAMES",
     help=f"Any of {', '.join(PERTURBATIONS)}.  [default: all that apply]",
 )
@@ -64,7 +64,7 @@ def command(reference: str, output: str | None, html: str | None, **given: Any) 
         selection.protocol.save(output)
     if html is not None:
         selection.save_html(html)
-    options.show(format, selection, selection.summary(all_candidates))
+    options.show(format, selection, tables=[selection._listing(all_candidates)])
     if output is not None and selection.protocol is None:
         raise InputError(
             f"every descriptor has {NO_SETTING}, so there is no protocol to save; try other "

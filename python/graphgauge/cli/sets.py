@@ -6,15 +6,16 @@ import glob
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Callable, TypeVar
+from typing import Any
 
 import click
 
 from graphgauge.cli import options
+from graphgauge.cli.options import Command
+from graphgauge.descriptors.catalog import NAMED
 from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.sources import Shards
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from graphgauge.protocols import PROTOCOLS
 
 _READING = ("node_labels", "edge_labels", "threshold", "symmetrize")
 
@@ -23,25 +24,19 @@ protocol_option = click.option(
     default="default",
     show_default=True,
     metavar="NAME|FILE",
-    help="default, gran, spectre, graphrnn, gdss, comm20, labelled, nspdk, or a file from select.",
+    help=f"{', '.join(PROTOCOLS)}, or a file from select.",
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."
 )
 
 
-def listed(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> Any:
-    """The callback of an option that may be repeated, or hold several values with commas."""
-    return [word for value in values for word in value.replace(",", " ").split()] or None
-
-
 descriptors_option = click.option(
     "--descriptors",
     multiple=True,
-    callback=listed,
+    callback=options.listed,
     metavar="NAMES",
-    help="Only these, such as size,degree. Also wavelet, orbit5, node_labels, edge_labels, wl, "
-    "nspdk and gin.",
+    help=f"Any of {', '.join(NAMED)}, with commas.",
 )
 
 

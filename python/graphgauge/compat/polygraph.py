@@ -25,7 +25,7 @@ from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import subsampled
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import Problem, check_sizes
-from graphgauge.results import Result
+from graphgauge.records import Record
 from graphgauge.rows import Rows
 from graphgauge.validity import binomial_interval, certify
 
@@ -41,7 +41,7 @@ _SIGMAS: dict[Descriptor, float] = {Orbit(): 30, Clustering(): 0.1, Degree(): 1,
 
 
 @dataclass(frozen=True)
-class MetricInterval(Result):
+class MetricInterval(Record):
     """The mean, standard deviation and central quantiles of a metric over subsamples."""
 
     mean: float
@@ -61,7 +61,7 @@ class MetricInterval(Result):
 
 
 @dataclass(frozen=True)
-class BinomConfidenceInterval(Result):
+class BinomConfidenceInterval(Record):
     """A share, with its Clopper-Pearson interval unless it involves uniqueness."""
 
     mle: float

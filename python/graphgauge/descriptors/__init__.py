@@ -1,6 +1,7 @@
 """Descriptors: each turns every graph of a set into one row of numbers."""
 
 from graphgauge.descriptors.base import Descriptor
+from graphgauge.descriptors.checks import check_descriptor
 from graphgauge.descriptors.custom import Custom, PerGraph
 from graphgauge.descriptors.features import (
     NSPDK,
@@ -26,4 +27,5 @@ __all__ = [
     "Spectral",
     "Wavelet",
     "WeisfeilerLehman",
+    "check_descriptor",
 ]

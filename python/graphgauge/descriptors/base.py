@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
 
 from graphgauge._types import RowArrays
 from graphgauge.errors import InputError, whole
@@ -14,6 +16,18 @@ from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.kernels import EnergyTV, Kernel
 from graphgauge.rows import SPARSE_WIDTH, Rows, as_rows, rows_of_arrays
 from graphgauge.settings import Settings
+
+PER_GRAPH = "if it describes one networkx graph at a time, wrap it in descriptors.PerGraph"
+
+
+class Axis(NamedTuple):
+    """How plots show a descriptor's columns."""
+
+    label: str = "feature"
+    #: For a histogram, the upper end of the range from 0 that its bins divide.
+    span: float | None = None
+    #: Further properties of matplotlib's axes.
+    settings: Mapping[str, object] = {}
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,9 @@ class Descriptor(Settings, ABC):
     array([[0.75]])
     """
 
+    #: Its heading in tables; by default its name.
+    title: ClassVar[str] = ""
+    axis: ClassVar[Axis] = Axis()
     #: Whether columns are hashes or labels, so that a call returns a SciPy CSR matrix.
     sparse: ClassVar[bool] = False
     #: The kind of label, ``"node"`` or ``"edge"``, without which it says nothing of its own.
@@ -66,30 +83,49 @@ class Descriptor(Settings, ABC):
         array([     1, 100000])
         """
         graphs = as_graphs(graphs)
-        result = self.compute(graphs)
-        if self.is_builtin and isinstance(result, tuple):
-            return Rows(result, self.width)
-        return self._checked(result, len(graphs), self.name)
+        if type(self).__call__ is Descriptor.__call__:
+            return self._computed(graphs)
+        return self._checked(self(graphs), len(graphs))
 
     def __call__(self, graphs: Any) -> Any:
         """One float64 row for each graph."""
-        return self.rows(graphs).to_matrix()
+        return self._computed(as_graphs(graphs)).to_matrix()
+
+    def _computed(self, graphs: GraphSet) -> Rows:
+        result = self.compute(graphs)
+        if self.is_builtin and isinstance(result, tuple):
+            return Rows(result, self.width)
+        return self._checked(result, len(graphs))
+
+    @property
+    def _label(self) -> str:
+        """What messages and reports call it."""
+        return self.name
+
+    @property
+    def num_bins(self) -> int | None:
+        """Its setting ``bins``, if it has one."""
+        return next((getattr(self, f.name) for f in fields(self) if f.name == "bins"), None)
 
     def with_bins(self, bins: int) -> Descriptor:
         """This descriptor with another number of bins, or itself if it has no such setting."""
-        if not any(field.name == "bins" for field in fields(self)):
+        if self.num_bins is None:
             return self
         other = copy(self)
         object.__setattr__(other, "bins", bins)
         other.__post_init__()
         return other
 
-    def _checked(self, result: Any, count: int, name: str, hint: str = "") -> Rows:
-        label = f"the result of {name}"
+    def _checked(self, result: Any, count: int) -> Rows:
+        label = f"the result of {self._label}"
         is_arrays = isinstance(result, tuple) and len(result) == 3
+        # For three graphs, it may also be their three rows.
+        if is_arrays and count == 3:
+            starts = np.ravel(result[0])
+            is_arrays = len(starts) == 4 and starts[0] == 0 and starts[-1] == np.size(result[1])
         rows = rows_of_arrays(result, label) if is_arrays else as_rows(result, label)
         if len(rows) != count:
-            raise InputError(f"{label} has {len(rows):,} rows for {count:,} graphs{hint}")
+            raise InputError(f"{label} has {len(rows):,} rows for {count:,} graphs; {PER_GRAPH}")
         if self.width is None:
             return rows
         if rows.arrays[1].max(initial=-1) >= self.width:

@@ -6,30 +6,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from graphgauge import progress
+from graphgauge.descriptors import features, structural
 from graphgauge.descriptors.base import Descriptor, Joint
 from graphgauge.descriptors.custom import Custom
-from graphgauge.descriptors.features import (
-    NSPDK,
-    EdgeLabels,
-    NodeLabels,
-    RandomGIN,
-    WeisfeilerLehman,
-)
-from graphgauge.descriptors.structural import Clustering, Degree, Orbit, Size, Spectral, Wavelet
 from graphgauge.errors import InputError, choice
 from graphgauge.graphs import GraphSet
 from graphgauge.rows import Rows
-from graphgauge.settings import function_name
 
-STRUCTURAL = (Size, Degree, Clustering, Orbit, Spectral, Wavelet)
-LABELLED = (NodeLabels, EdgeLabels, WeisfeilerLehman, NSPDK, RandomGIN)
-KINDS: dict[str, type[Descriptor]] = {kind.name: kind for kind in (*STRUCTURAL, *LABELLED)}
-#: The descriptors that have a name, in the usual order of a table's columns.
-NAMED: dict[str, Descriptor] = {
-    **{kind.name: kind() for kind in STRUCTURAL},
-    "orbit5": Orbit(size=5),
-    **{kind.name: kind() for kind in LABELLED},
+#: The built-in descriptors, in the usual order of a table's columns.
+KINDS: dict[str, type[Descriptor]] = {
+    kind.name: kind
+    for module in (structural, features)
+    for kind in vars(module).values()
+    if isinstance(kind, type) and issubclass(kind, Descriptor) and "name" in vars(kind)
 }
+#: The descriptors that have a name.
+NAMED: dict[str, Descriptor] = {name: kind() for name, kind in KINDS.items()}
+NAMED["orbit5"] = structural.Orbit(size=5)
 
 
 def as_descriptor(value: Any) -> Descriptor:
@@ -45,9 +38,14 @@ def as_descriptor(value: Any) -> Descriptor:
 
 def name_of(descriptor: Descriptor) -> str:
     """The name under which a descriptor is reported, unless the user gives one."""
-    if isinstance(descriptor, Custom):
-        return function_name(descriptor.function)
-    return next((name for name, named in NAMED.items() if named == descriptor), descriptor.name)
+    return next((name for name, named in NAMED.items() if named == descriptor), descriptor._label)
+
+
+def title_of(name: str) -> str:
+    """A column's name as a heading."""
+    if name == "orbit5":
+        return f"{structural.Orbit.title} (5)"
+    return KINDS[name].title if name in KINDS else name
 
 
 def describe_together(

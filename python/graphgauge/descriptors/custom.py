@@ -5,13 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from graphgauge.descriptors.base import Descriptor
+from graphgauge.descriptors.base import PER_GRAPH, Descriptor
 from graphgauge.errors import InputError
-from graphgauge.graphs import GraphSet, as_graphs
-from graphgauge.rows import Rows
+from graphgauge.graphs import GraphSet
 from graphgauge.settings import function_name
-
-_HINT = "if it describes one networkx graph at a time, wrap it in descriptors.PerGraph"
 
 
 @dataclass(frozen=True)
@@ -33,23 +30,24 @@ class Custom(Descriptor):
         # A callable object need not be hashable.
         return hash(function_name(self.function))
 
-    def rows(self, graphs: Any) -> Rows:
-        graphs = as_graphs(graphs)
-        result = self.compute(graphs)
-        # A function's tuple is one of rows, even if there are three.
-        result = list(result) if isinstance(result, tuple) else result
-        return self._checked(result, len(graphs), function_name(self.function), f"; {_HINT}")
+    @property
+    def _label(self) -> str:
+        return function_name(self.function)
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "function": function_name(self.function)}
 
     def compute(self, graphs: GraphSet) -> Any:
         try:
-            return self.function(graphs)
+            result = self.function(graphs)
         except (AttributeError, TypeError) as cause:
             if "'GraphSet' object" not in str(cause):
                 raise
-            raise InputError(f"{function_name(self.function)} gets a GraphSet; {_HINT}") from cause
+            raise InputError(
+                f"{function_name(self.function)} gets a GraphSet; {PER_GRAPH}"
+            ) from cause
+        # A function's tuple is one of rows, even if there are three.
+        return list(result) if isinstance(result, tuple) else result
 
 
 class PerGraph(Custom):

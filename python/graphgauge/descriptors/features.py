@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from graphgauge._core import features
+from graphgauge._core import descriptors, features
 from graphgauge._types import RowArrays
 from graphgauge.descriptors.base import Descriptor
 from graphgauge.errors import InputError, check_seed
@@ -33,13 +33,14 @@ class NodeLabels(Descriptor):
     """
 
     name = "node_labels"
+    title = "Node labels"
     sparse = True
     needs_labels = "node"
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         if graphs.arrays[3] is None and graphs.num_nodes.any():
             raise _no_labels("node")
-        return features.node_labels(graphs.arrays)
+        return descriptors.describe(graphs.arrays, NodeLabels.name)
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,14 @@ class EdgeLabels(Descriptor):
     """
 
     name = "edge_labels"
+    title = "Edge labels"
     sparse = True
     needs_labels = "edge"
 
     def compute(self, graphs: GraphSet) -> RowArrays:
         if graphs.arrays[4] is None and graphs.num_edges.any():
             raise _no_labels("edge")
-        return features.edge_labels(graphs.arrays)
+        return descriptors.describe(graphs.arrays, EdgeLabels.name)
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class WeisfeilerLehman(Descriptor):
     use_edge_labels: bool = False
 
     name = "wl"
+    title = "WL"
     sparse = True
     needs_labels = "node"
 
@@ -121,6 +124,7 @@ class NSPDK(Descriptor):
     distance: int = 4
 
     name = "nspdk"
+    title = "NSPDK"
     sparse = True
 
     def __post_init__(self) -> None:
@@ -157,6 +161,7 @@ class RandomGIN(Descriptor):
     seed: int = 0
 
     name = "gin"
+    title = "GIN"
 
     def __post_init__(self) -> None:
         # With more rounds, squared distances between dense graphs' rows could overflow.

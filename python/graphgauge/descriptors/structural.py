@@ -9,9 +9,8 @@ from numbers import Real
 import numpy as np
 
 from graphgauge._core import descriptors as core
-from graphgauge._core import features
 from graphgauge._types import Ints, RowArrays
-from graphgauge.descriptors.base import Descriptor, Joint
+from graphgauge.descriptors.base import Axis, Descriptor, Joint
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.kernels import EnergyEMD, EnergyLog, Kernel
@@ -29,6 +28,8 @@ class Size(Descriptor):
     """
 
     name = "size"
+    title = "Size"
+    axis = Axis("", settings={"xticklabels": ["nodes", "edges"], "xlim": (-0.3, 1.3)})
 
     @property
     def width(self) -> int:
@@ -52,13 +53,15 @@ class Degree(Descriptor):
     """
 
     name = "degree"
+    title = "Degree"
+    axis = Axis("degree")
 
     @property
     def default_kernel(self) -> Kernel:
         return EnergyEMD()
 
     def compute(self, graphs: GraphSet) -> RowArrays:
-        return core.degree(graphs.arrays)
+        return core.describe(graphs.arrays, Degree.name)
 
 
 class _Motifs(Joint):
@@ -89,6 +92,8 @@ class Clustering(_Motifs):
     bins: int = 100
 
     name = "clustering"
+    title = "Clustering"
+    axis = Axis("clustering coefficient", span=1)
 
     def __post_init__(self) -> None:
         self._check_whole("bins", 1, _MOST_BINS)
@@ -116,6 +121,8 @@ class Orbit(_Motifs):
     size: int = 4
 
     name = "orbit"
+    title = "Orbit"
+    axis = Axis("orbit", settings={"yscale": "symlog"})
 
     def __post_init__(self) -> None:
         self._check_whole("size", 4, 5)
@@ -136,7 +143,7 @@ class Orbit(_Motifs):
         self, members: Sequence[Descriptor], graphs: GraphSet
     ) -> dict[Descriptor, RowArrays]:
         if self.size == 5:
-            return {self: features.orbits5(graphs.arrays)}
+            return {self: core.describe(graphs.arrays, "orbit5")}
         return super().compute_jointly(members, graphs)
 
 
@@ -172,6 +179,8 @@ class Spectral(_Spectra):
     low: float = -1e-5
 
     name = "spectral"
+    title = "Spectral"
+    axis = Axis("eigenvalue", span=2)
 
     def __post_init__(self) -> None:
         self._check_whole("bins", 1, _MOST_BINS)
@@ -199,6 +208,7 @@ class Wavelet(_Spectra):
     """
 
     name = "wavelet"
+    title = "Wavelet"
 
     @property
     def width(self) -> int:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation.columns import REFERENCE, supplied_columns
-from graphgauge.evaluation.sources import Plan
+from graphgauge.evaluation.sources import Graphs, Plan
 from graphgauge.kernels import Gaussian
+from graphgauge.mmd.differences import LEVEL
 from graphgauge.mmd.permutations import joint_pvalue, permuted, pvalues
 from graphgauge.mmd.problem import check_sizes
-from graphgauge.protocols import as_protocol
-from graphgauge.results import Result
+from graphgauge.output.result import Entry, Result
+from graphgauge.protocols import Descriptors, as_protocol
 from graphgauge.rows import Rows
 
 #: The widths tried, as multiples of the root mean square distance of both sets together.
@@ -30,12 +31,22 @@ class AggregatedTest(Result):
     #: Each descriptor's p-value at each σ. The smallest of these is not a p-value.
     pvalues: dict[str, dict[float, float]]
 
+    @property
+    def verdict(self) -> str:
+        """The test at the 5% level, in words."""
+        if self.pvalue > LEVEL:
+            return "The sets can't be told apart."
+        return f"The sets differ, most clearly in {title_of(self.descriptor)}."
+
+    def _entries(self) -> list[Entry]:
+        return [Entry(None, "pvalue", self.pvalue), Entry(None, "sigma", self.sigma)]
+
 
 def aggregated_test(
-    reference: Any,
-    generated: Any,
+    reference: Graphs,
+    generated: Graphs,
     *,
-    descriptors: Any = None,
+    descriptors: Descriptors | None = None,
     labels: bool | None = None,
     resamples: int = 999,
     seed: int = 0,
@@ -44,6 +55,17 @@ def aggregated_test(
 
     It tries six Gaussian widths on each descriptor, and keeps its level because the same search is
     made under every permutation (MMDAgg, Schrab et al., 2023).
+
+    Args:
+        reference, generated, descriptors, labels: As in ``evaluate``.
+        resamples: The permutations.
+        seed: Seeds them.
+
+    Returns:
+        The p-value, and the setting that gave the strongest evidence.
+
+    Raises:
+        InputError: If a set has fewer than two graphs, or the sets' labels can't be compared.
 
     >>> import graphgauge as gg
     >>> planar = gg.datasets.planar(40)

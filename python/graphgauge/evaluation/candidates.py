@@ -12,7 +12,8 @@ from graphgauge._types import Floats
 from graphgauge.descriptors import Descriptor
 from graphgauge.evaluation.trials import Trial
 from graphgauge.kernels import Kernel
-from graphgauge.results import Result, plain
+from graphgauge.output.result import Result
+from graphgauge.records import plain
 
 #: Correlations this close to the best are a tie, which sensitivity breaks.
 NEAR_TIE = 0.005
@@ -55,6 +56,8 @@ def of_trial(
     method: str,
 ) -> list[Candidate]:
     """A candidate for each of some kernels, given with the protocols that they come from."""
+    if not tried:
+        return []
     rows = trial.reference[descriptor]
     kernels = [kernel.fitted(rows) for _, kernel in tried]
     curves, null = trial.curves(descriptor, kernels)

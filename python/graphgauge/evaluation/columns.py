@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 
 from graphgauge.descriptors import Descriptor
 from graphgauge.errors import InputError
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_comparable
 from graphgauge.protocols import Protocol
+from graphgauge.validity import VUN
 
 REFERENCE = "the reference set"
 
@@ -19,22 +22,23 @@ def check_labels_were_read(descriptor: Descriptor, found: Inventory, labels: boo
         if descriptor.name == f"{descriptor.needs_labels}_labels":
             raise InputError(f"labels=False leaves nothing for the {descriptor.name} descriptor")
         return
-    unread = {kind: found.unread_names(kind) for kind in descriptor.sees_labels}
-    options = [f"{kind}_labels={names[0]!r}" for kind, names in unread.items() if names]
-    if options and not found.present:
-        raise InputError(
-            f"the {descriptor.name} descriptor sees labels, and these graphs have attributes that "
-            f"were not read as labels; read them with {' and '.join(options)}, as in "
-            f"GraphSet(graphs, {options[0]}), or pass labels=False to compare structure alone"
-        )
+    for kind in descriptor.sees_labels:
+        names = found.unread_names(kind)
+        if names and kind not in found.present:
+            raise InputError(
+                f"the {descriptor.name} descriptor sees {kind} labels, and these graphs have "
+                f"attributes that were not read as such; name one, as in GraphSet(graphs, "
+                f"{kind}_labels={names[0]!r}), or go without, by {kind}_labels=False there or "
+                "labels=False in evaluate"
+            )
 
 
 def supplied_columns(
     protocol: Protocol, sets: Mapping[str, Descriptions], labels: bool | None
 ) -> tuple[Protocol, dict[str, str]]:
     """The protocol as far as the reference and other named sets can fill it, and why no further."""
-    left_out = {}
-    if protocol.adapts:
+    left_out, adapts = {}, protocol.adapts
+    if adapts:
         for column, (descriptor, _) in protocol.measures.items():
             reason = _why_left_out(descriptor, sets, labels)
             if reason is not None:
@@ -47,7 +51,13 @@ def supplied_columns(
         protocol = protocol.only(name for name in protocol.measures if name not in left_out)
     if labels is not False:
         seen = {kind for descriptor in protocol.descriptors for kind in descriptor.sees_labels}
-        check_comparable({name: each.labels for name, each in sets.items()}, sorted(seen))
+        inventories = {name: each.labels for name, each in sets.items()}
+        if adapts:
+            # A reference of one label makes no column, but the others may still be foreign to it.
+            found = inventories.values()
+            shared = [k for k in LABEL_KINDS if not any(k in each.absent for each in found)]
+            seen.update(kind for kind in shared if any(each.varies(kind) for each in found))
+        check_comparable(inventories, sorted(seen))
     return protocol, left_out
 
 
@@ -77,26 +87,31 @@ def _why_unused(kind: str, sets: Mapping[str, Inventory], labels: bool | None) -
 
 
 def label_use(
-    protocol: Protocol,
-    sets: Mapping[str, Inventory],
-    labels: bool | None,
-    in_isomorphism: Iterable[str],
+    protocol: Protocol, sets: Mapping[str, Inventory], labels: bool | None, shares: VUN | None
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """For each kind of label the figures that used it; and for those passed over, the reason."""
+    """For each kind of label the figures that used it; and why any that might have did not."""
     used, passed_over = {}, {}
+    together = reduce(or_, sets.values())
     for kind in LABEL_KINDS:
         figures = []
-        if labels is not False and any(kind in each.present for each in sets.values()):
+        if labels is not False and kind in together.present:
             measures = protocol.measures.items()
             figures = [name for name, each in measures if kind in each.descriptor.sees_labels]
-        if kind in in_isomorphism:
-            figures.append("isomorphism")
-        unread = [name for each in sets.values() for name in each.unread_names(kind)]
+        if shares is not None and kind in shares.labels:
+            figures.append("uniqueness")
+        if shares is not None and kind in shares.novelty_labels:
+            figures.append("novelty")
         if figures:
             used[kind] = figures
-        elif unread and labels is not False:
+        novelty_without = (
+            shares is not None and shares.novel is not None and "novelty" not in figures
+        )
+        unread = together.unread_names(kind)
+        if figures and not novelty_without:
+            continue
+        if unread and labels is not False:
             passed_over[kind] = f"to use an attribute, name it, as in {kind}_labels={unread[0]!r}"
-        elif any(each.varies(kind) for each in sets.values()):
+        elif together.varies(kind):
             reason = _why_unused(kind, sets, labels)
             passed_over[kind] = reason or "none of these descriptors sees them"
     return used, passed_over

@@ -9,22 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphgauge._types import PathLike
+from graphgauge.descriptors.catalog import title_of
 from graphgauge.errors import InputError, several, whole
-from graphgauge.evaluation import grids, pages, plots
-from graphgauge.evaluation.evaluator import Evaluator
+from graphgauge.evaluation import grids
+from graphgauge.evaluation.evaluator import Evaluator, Runs
+from graphgauge.evaluation.findings import RunsByModel, shared_columns
 from graphgauge.evaluation.report import Presented, Report, Reports
+from graphgauge.evaluation.sources import Graphs
 from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
-from graphgauge.evaluation.tables import title_of
+from graphgauge.evaluation.wording import verdict
 from graphgauge.mmd import Estimate
 from graphgauge.mmd.differences import LEVEL, Difference, difference_of_runs
-from graphgauge.output.table import Cell, Table
-from graphgauge.results import Result
+from graphgauge.output.figures import Where
+from graphgauge.output.page import Block
+from graphgauge.output.result import Result
+from graphgauge.output.table import Cell, Table, listed
+from graphgauge.protocols import ProtocolLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from graphgauge.evaluation.tables import RunsByModel
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Pair(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Presented, Result):
+class Comparison(Presented):
     """Several models under one protocol, and under the settings around it."""
 
     reports: Reports
@@ -77,20 +80,46 @@ class Comparison(Presented, Result):
     def runs(self) -> dict[str, list[Report]]:
         return self.reports.runs
 
-    def tables(self, format: str = "table") -> list[Table]:
-        own = [] if format == "csv" else [self._ranking_table()]
-        if self.stability is not None and own:
-            own.append(self.stability.table())
-        return [*super().tables(format), *own]
+    @property
+    def verdict(self) -> str:
+        """Which model is closest beyond noise, if any is, and what was found about it."""
+        best = self.ranking[0]
+        own = [pair for pair in self.pairs if pair.first == best]
+        level = [pair.second for pair in own if not pair.distinguishable]
+        mixed = [pair.second for pair in own if pair.second_closer]
+        doubts = []
+        if level:
+            doubts.append(f"can't be told apart from {listed(level)}")
+        if mixed:
+            doubts.append(f"is farther than {listed(mixed)} on some descriptors")
+        ranked = f"{best} is closest to the reference, beyond noise."
+        if doubts:
+            ranked = f"{best} ranks first, but {', and '.join(doubts)}."
+        return f"{ranked} {verdict({best: self.runs[best]})}"
 
-    def plot_winners(self) -> Figure:
-        """The map of which model wins, for each descriptor and kernel."""
+    def tables(self, format: str = "table") -> list[Table]:
+        maps = [] if self.stability is None else self.stability.tables()
+        return [*super().tables(format), self._ranking_table(), *maps]
+
+    def plot_winners(self, *, ax: Where = None) -> Figure:
+        """The map of which model wins, for each descriptor and kernel.
+
+        Args:
+            ax: One matplotlib axes to draw in, or one for each map.
+
+        Raises:
+            InputError: If the comparison was made with ``stability=False``.
+        """
         if self.stability is None:
             raise InputError("there are no winner maps: compare with stability=True")
-        return plots.winners(self.stability)
+        return self.stability.plot(ax=ax)
 
-    def save_html(self, path: PathLike) -> None:
-        pages.write_report(self, path, None if self.stability is None else self.plot_winners())
+    def _pictures(self) -> Iterable[Block]:
+        maps = () if self.stability is None else self.stability._pictures()
+        return [*maps, *super()._pictures()]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "verdict": self.verdict}
 
     def _ranking_table(self) -> Table:
         verdicts = {(pair.first, pair.second): pair.verdict for pair in self.pairs}
@@ -118,18 +147,16 @@ class Comparison(Presented, Result):
             )
         return Table(["Rank", "Model", "Mean rank", "Against the next"], rows, "Ranking", notes)
 
-    __repr__ = Presented.__str__
-
 
 class _MappingEvaluator(Evaluator):
     _EXAMPLES = MAP_GRAPHS
 
 
 def compare(
-    reference: Any,
-    models: Mapping[str, Any],
-    train: Any = None,
-    protocol: Any = "default",
+    reference: Graphs,
+    models: Mapping[str, Graphs | Runs],
+    train: Graphs | None = None,
+    protocol: ProtocolLike = "default",
     *,
     stability: bool = True,
     bins: Iterable[int] = grids.BINS,
@@ -138,8 +165,19 @@ def compare(
 ) -> Comparison:
     """Rank ``models``, a dict from names to sets, and test every pair of them.
 
-    With ``stability``, also map which model wins across ``sigmas`` (by default a wide logarithmic
-    grid around the data's distances) and ``bins``. Other options are those of ``evaluate``.
+    Args:
+        reference, train, protocol: As in ``evaluate``.
+        models: Each model's set, or ``Runs``.
+        stability: Whether to map which model wins across σ and bins.
+        bins: The bin counts of the maps.
+        sigmas: Their widths; by default a wide logarithmic grid around the data's distances.
+        **options: The other options of ``evaluate``.
+
+    Returns:
+        The reports, the ranking, the paired tests and the maps.
+
+    Raises:
+        InputError: If there are fewer than two models, and as ``evaluate`` does.
 
     >>> import graphgauge as gg
     >>> models = {"random": gg.datasets.erdos_renyi(40), "planar": gg.datasets.planar(40, seed=1)}
@@ -153,14 +191,13 @@ def compare(
     evaluator = (_MappingEvaluator if stability else Evaluator)(
         reference, train, protocol, **options
     )
-    reports: Reports = evaluator(models)
-    measures = evaluator.protocol.measures
-    columns = [name for name in measures if all(name in each.scores for each in reports.values())]
+    reports = evaluator(models)
+    columns = shared_columns(list(reports.values()))
     if not columns:
         raise InputError("the models' saved rows have no column in common; describe them alike")
     ranks = _mean_ranks(reports.runs, columns)
     ranking = list(ranks)
-    pairs = [_pair(a, b, reports.runs, columns) for a, b in combinations(ranking, 2)]
+    pairs = [_pair(a, b, reports.runs) for a, b in combinations(ranking, 2)]
     maps = None
     if stability:
         sets = {name: [each._described[1] for each in runs] for name, runs in reports.runs.items()}
@@ -189,7 +226,9 @@ def _mean_ranks(runs: RunsByModel, columns: Sequence[str]) -> dict[str, float]:
     return {names[i]: float(ranks[i]) for i in np.lexsort((scaled.mean(axis=1), ranks))}
 
 
-def _pair(first: str, second: str, runs: RunsByModel, columns: Sequence[str]) -> Pair:
+def _pair(first: str, second: str, runs: RunsByModel) -> Pair:
+    columns = shared_columns([*runs[first], *runs[second]])
+
     def estimates(model: str, name: str) -> list[Estimate]:
         found = (report.scores[name]._estimate for report in runs[model])
         return [estimate for estimate in found if estimate is not None]

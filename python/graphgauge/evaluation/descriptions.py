@@ -14,7 +14,7 @@ from graphgauge._types import Floats, PathLike
 from graphgauge.descriptors import Descriptor, EdgeLabels, NodeLabels, catalog
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
-from graphgauge.graphs.inventory import LABEL_KINDS, Inventory
+from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, with_labels
 from graphgauge.protocols import from_settings, is_storable
 from graphgauge.rows import SPARSE_WIDTH, GrowingRows, Rows, check_values
 from graphgauge.validity import Certificates
@@ -44,8 +44,8 @@ class Examples:
 
     def joined(self, other: Examples) -> Examples:
         sets = [self.graphs, other.graphs]
-        if len({(each.has_node_labels, each.has_edge_labels) for each in sets if len(each)}) > 1:
-            sets = [each.drop_labels() for each in sets]
+        absent = Inventory.of(self.graphs).absent | Inventory.of(other.graphs).absent
+        sets = [with_labels(each, set(LABEL_KINDS) - absent) for each in sets]
         graphs = GraphSet.concat(sets)
         return Examples.of(graphs, np.concatenate([self.keys, other.keys]), self.most)
 

@@ -4,40 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Union, overload
 
 import numpy as np
 
-from graphgauge.errors import InputError, check_seed, choice, several
+from graphgauge.errors import InputError, choice, several
 from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
 from graphgauge.evaluation.descriptions import Collector, Descriptions
-from graphgauge.evaluation.report import Report, Reports, Score
-from graphgauge.evaluation.sources import Plan, is_one_graph
+from graphgauge.evaluation.extras import Extras
+from graphgauge.evaluation.findings import ONLY_MODEL, Score
+from graphgauge.evaluation.report import Report, Reports
+from graphgauge.evaluation.sources import Graphs, Plan, is_one_graph
+from graphgauge.evaluation.training import Training
+from graphgauge.executors import Executor
 from graphgauge.graphs import GraphSet
 from graphgauge.mmd import Approximate, Estimate
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import interval_ends, subsampled
 from graphgauge.mmd.permutations import check_resamples, joint_pvalue, permuted, pvalues
 from graphgauge.mmd.problem import UNORDERED, Problem, check_sizes
-from graphgauge.protocols import Measure, Protocol, as_protocol
-from graphgauge.rows import SPARSE_WIDTH, Rows
-from graphgauge.scores.classifier import ClassifierScore, classifier_score
-from graphgauge.scores.definiteness import check_kernel
-from graphgauge.scores.frechet import frechet_distance
-from graphgauge.scores.neighbors import neighbor_scores
+from graphgauge.protocols import Descriptors, Measure, Protocol, ProtocolLike, as_protocol
 from graphgauge.settings import function_name
-from graphgauge.validity import SBM, VUN, Certificates, Validity, check_validity, tally
-from graphgauge.validity.isomorphism import certify_with, counted_labels
-
-EXTRAS = ("unique", "neighbors", "frechet", "classifier", "kernel_check")
-
-_TRAINING = "the training set"
-#: The protocols whose ratio is the one in DeFoG's tables.
-_DEFOG = ("spectre", "comm20")
+from graphgauge.validity import SBM, VUN, Validity, check_validity, tally
+from graphgauge.validity.isomorphism import counted_labels
 
 
 class Runs:
     """Several sample sets of one model, whose figures a table gives as mean ± deviation.
+
+    Args:
+        sets: One set for each run.
+
+    Raises:
+        InputError: If it is given one set, and not a list of them.
 
     >>> import graphgauge as gg
     >>> runs = gg.Runs(gg.datasets.tree(20, seed=seed) for seed in (1, 2))
@@ -45,17 +44,24 @@ class Runs:
     ['trees (1)', 'trees (2)']
     """
 
-    def __init__(self, sets: Iterable[Any]) -> None:
+    def __init__(self, sets: Iterable[Graphs]) -> None:
         self.sets = [] if isinstance(sets, (str, GraphSet)) else several(sets)
         if not self.sets or any(is_one_graph(each) for each in self.sets):
             raise InputError("Runs takes a list of sets, one for each run; a single set needs none")
 
 
+Models = Union[Runs, Mapping[str, Union[Graphs, Runs]], Mapping[int, Union[Graphs, Runs]]]
+
+
 class Evaluator:
     """Describes the reference and the training set once, then scores any number of sets.
 
-    The options are those of ``evaluate``. Call it on a set, or ``update`` it with each batch as a
-    model produces it and then ``compute``.
+    Call it on a set, or ``update`` it with each batch as a model produces it and then ``compute``.
+
+    Args:
+        reference, train, protocol, descriptors, validity, resamples, seed, executor: As in
+            ``evaluate``.
+        approximate, extras, labels, classifier, k: The same.
 
     >>> import graphgauge as gg
     >>> evaluator = gg.Evaluator(gg.datasets.planar(40), protocol="gran")
@@ -70,31 +76,30 @@ class Evaluator:
 
     def __init__(
         self,
-        reference: Any,
-        train: Any = None,
-        protocol: Any = "default",
-        descriptors: Any = None,
+        reference: Graphs,
+        train: Graphs | None = None,
+        protocol: ProtocolLike = "default",
+        descriptors: Descriptors | None = None,
         validity: Validity | None = None,
         resamples: int = 0,
         seed: int = 0,
-        executor: Any = None,
+        executor: Executor | None = None,
         *,
         approximate: Approximate | bool | None = None,
         extras: Iterable[str] = (),
         labels: bool | None = None,
-        classifier: Any = None,
+        classifier: object = None,
         k: int = 5,
     ) -> None:
-        chosen = as_protocol(protocol, descriptors)
-        self._estimating = Estimating(chosen.estimator, approximate, check_seed(seed), executor)
+        self._chosen = chosen = as_protocol(protocol, descriptors)
+        self._estimating = Estimating(chosen.estimator, approximate, seed, executor)
         self._resamples = check_resamples(resamples, 0, least=0)
         if self._resamples:
             choice("with resamples, the estimator", chosen.estimator, UNORDERED)
-        self._extras = {choice("an extra", extra, EXTRAS) for extra in several(extras)}
-        self._classifier, self._k = classifier, k
+        self._extras = Extras(Extras.named(extras), k, classifier, seed, not chosen.adapts)
         if validity is not None:
             check_validity(validity)
-        self._chosen = chosen
+
         plan = replace(Plan.of(chosen, labels), examples=self._EXAMPLES, seed=self._estimating.seed)
         self.reference = plan.describe(reference, REFERENCE, executor)
         check_sizes({REFERENCE: len(self.reference)}, chosen.estimator)
@@ -107,32 +112,23 @@ class Evaluator:
         self.protocol = replace(own, measures=fitted)
 
         self._plan = replace(plan, descriptors=tuple(own.descriptors), validity=validity)
-        if validity is not None or train is not None or "unique" in self._extras or labels:
+        if validity is not None or train is not None or "unique" in self._extras.names or labels:
             self._plan = replace(self._plan, certified=tuple(counted_labels(labels)))
-        self._train: Descriptions | None = None
-        self._baselines: dict[str, Estimate] = {}
-        self._train_shares: VUN | None = None
-        #: The training set's certificates, by the kinds of label that they count.
-        self._train_certificates: dict[frozenset[str], list[Certificates]] = {}
-        if train is not None:
-            self._prepare_training(train)
+        self._training = None if train is None else self._describe_training(train)
+        if self._training is not None and self._training.shares is not None:
+            # Labels that the training set lacks count in uniqueness, and must go for novelty.
+            kinds = counted_labels(labels, self._training.described.labels)
+            self._plan = replace(self._plan, keeps_graphs=kinds != counted_labels(labels))
         self.reset()
 
-    def _prepare_training(self, source: Any) -> None:
-        plan = replace(self._plan, examples=0, keeps_graphs=self._plan.labels is None)
-        self._train = train = plan.describe(source, _TRAINING, self._estimating.executor)
-        problems = self._problems(self._columns(train, _TRAINING)[0], train)
-        self._baselines = dict(zip(problems, self._estimating(list(problems.values()))))
-        if train.certificates:
-            kinds = counted_labels(plan.labels, train.labels)
-            self._train_shares = tally(train.certificates)
-            self._train_certificates[frozenset(self._train_shares.labels)] = train.certificates
-            self._plan = replace(self._plan, certified=tuple(kinds))
-
-    def __call__(self, generated: Any) -> Any:
+    @overload
+    def __call__(self, generated: Models) -> Reports: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, generated: Graphs) -> Report: ...
+    def __call__(self, generated: Graphs | Models) -> Report | Reports:
         """The ``Report`` on one set, or ``Reports`` on a dict from model names to sets."""
         if isinstance(generated, Runs):
-            generated = {"Generated": generated}
+            generated = {ONLY_MODEL: generated}
         if not isinstance(generated, Mapping):
             return self._evaluate(generated, "the generated set")
         if not generated:
@@ -145,7 +141,7 @@ class Evaluator:
             runs[str(name)] = [self._evaluate(one, f"the generated set {name}") for one in each]
         return Reports(runs)
 
-    def update(self, batch: Any) -> None:
+    def update(self, batch: Graphs) -> None:
         """Describe some generated graphs now, and keep only their rows."""
         self._collected.add(self._describe(batch, "the generated set", self._collected.batches))
 
@@ -159,10 +155,16 @@ class Evaluator:
         """Forget the graphs given to ``update``."""
         self._collected = Collector()
 
-    def _describe(self, source: Any, name: str, first_batch: int = 0) -> Descriptions:
+    def _describe(self, source: Graphs, name: str, first_batch: int = 0) -> Descriptions:
         return self._plan.describe(source, name, self._estimating.executor, first_batch)
 
-    def _evaluate(self, generated: Any, name: str) -> Report:
+    def _describe_training(self, source: Graphs) -> Training:
+        plan = replace(self._plan, examples=0, keeps_graphs=self._plan.labels is None)
+        described = plan.describe(source, "the training set", self._estimating.executor)
+        protocol, _ = self._columns(described, "the training set")
+        return Training(described, self._estimates(self._problems(protocol, described)))
+
+    def _evaluate(self, generated: Graphs, name: str) -> Report:
         return self._report(self._describe(generated, name), name)
 
     def _columns(self, other: Descriptions, name: str) -> tuple[Protocol, dict[str, str]]:
@@ -177,39 +179,36 @@ class Evaluator:
             for key, (descriptor, kernel) in protocol.measures.items()
         }
 
+    def _estimates(self, problems: dict[str, Problem]) -> dict[str, Estimate]:
+        return dict(zip(problems, self._estimating(list(problems.values()))))
+
     def _report(self, generated: Descriptions, name: str) -> Report:
         protocol, left_out = self._columns(generated, name)
-        problems = self._problems(protocol, generated)
-        estimates = dict(zip(problems, self._estimating(list(problems.values()))))
-        scores = {key: self._score(key, problems[key], estimates[key]) for key in problems}
-        pvalue = None
-        if self._resamples:
-            drawing = self.protocol.estimator, self._resamples, self._plan.seed
-            values = np.vstack(
-                [permuted(p.x, p.y, [p.kernel], *drawing) for p in problems.values()]
-            )
-            for key, own in zip(problems, pvalues(values)[:, 0]):
-                scores[key] = replace(scores[key], pvalue=float(own))
-            pvalue = joint_pvalue(values)
-        sets = {"reference": self.reference, "generated": generated, "train": self._train}
-        present = {key: each for key, each in sets.items() if each is not None}
-        ratio, ratio_omits = self._ratio(scores)
+        problems, training = self._problems(protocol, generated), self._training
+        estimates = self._estimates(problems)
+        pvalue, by_column = self._permutation_tests(problems)
+        scores = {k: self._score(k, problems[k], estimates[k], by_column.get(k)) for k in problems}
+        ratio, ratio_omits = training.ratio(protocol, estimates) if training else (None, ())
         shares = self._shares(generated)
         inventories = {REFERENCE: self.reference.labels, "the generated set": generated.labels}
-        in_isomorphism = () if shares is None else shares.labels
-        used, passed_over = label_use(protocol, inventories, self._plan.labels, in_isomorphism)
+        if training is not None:
+            inventories["the training set"] = training.described.labels
+        used, passed_over = label_use(protocol, inventories, self._plan.labels, shares)
+        sets = {"reference": self.reference, "generated": generated}
+        if training is not None:
+            sets["train"] = training.described
         return Report(
             scores=scores,
             protocol=protocol,
             left_out=left_out,
-            sizes={key: len(each) for key, each in present.items()},
-            dropped={key: each.dropped for key, each in present.items()},
+            sizes={key: len(each) for key, each in sets.items()},
+            dropped={key: each.dropped for key, each in sets.items()},
             ratio=ratio,
             ratio_omits=ratio_omits,
             pvalue=pvalue,
             shares=shares,
-            train_shares=self._train_shares,
-            classifier=self._classify(problems),
+            train_shares=training.shares if training else None,
+            classifier=self._extras.classify(problems),
             validity=_validity_name(self._plan.validity),
             labels=used,
             labels_passed_over=passed_over,
@@ -219,66 +218,44 @@ class Evaluator:
             _described=(self.reference.excerpt(), generated.excerpt()),
         )
 
-    def _score(self, key: str, problem: Problem, estimate: Estimate) -> Score:
-        x, y, baseline, more = problem.x, problem.y, self._baselines.get(key), dict[str, Any]()
+    def _permutation_tests(
+        self, problems: dict[str, Problem]
+    ) -> tuple[float | None, dict[str, float]]:
+        """The p-value of all columns together, and that of each."""
+        if not self._resamples:
+            return None, {}
+        drawing = self.protocol.estimator, self._resamples, self._plan.seed
+        values = np.vstack([permuted(p.x, p.y, [p.kernel], *drawing) for p in problems.values()])
+        return joint_pvalue(values), dict(zip(problems, pvalues(values)[:, 0].tolist()))
+
+    def _score(self, key: str, problem: Problem, estimate: Estimate, pvalue: float | None) -> Score:
+        baseline = self._training.baselines.get(key) if self._training else None
+        interval = None
         if self._resamples and estimate.stderr is not None:
             values = subsampled(problem, self.protocol.estimator, self._resamples, self._plan.seed)
-            more["interval"] = interval_ends(estimate, values, 0.95)
-        if "neighbors" in self._extras:
-            more["neighbors"] = neighbor_scores(x, y, k=self._k)
-        # The default's own label columns can be too wide for it, and were not asked for.
-        if "frechet" in self._extras and not (self._chosen.adapts and x.width == SPARSE_WIDTH):
-            more["frechet"] = frechet_distance(x, y)
-        if "kernel_check" in self._extras:
-            pooled = Rows.concat([rows.sample(250, self._plan.seed) for rows in (x, y)])
-            more["kernel_check"] = check_kernel(pooled, problem.kernel)
+            interval = interval_ends(estimate, values, 0.95)
         return Score(
             mmd2=estimate.mmd2,
             stderr=estimate.stderr,
             kernel=problem.kernel,
             baseline=None if baseline is None else baseline.mmd2,
             baseline_stderr=None if baseline is None else baseline.stderr,
+            pvalue=pvalue,
+            interval=interval,
             approximation_error=estimate.approximation_error,
             _estimate=estimate,
-            **more,
+            **self._extras.of_column(problem),
         )
-
-    def _ratio(self, scores: dict[str, Score]) -> tuple[float | None, tuple[str, ...]]:
-        # An unbiased baseline scatters around 0, so dividing by it means nothing. A kernel that
-        # is not positive definite can make a biased one negative, which would reverse the ranking.
-        if self.protocol.estimator != "biased" or not self._baselines:
-            return None, ()
-        pairs = {key: (scores[key].mmd2, each.mmd2) for key, each in self._baselines.items()}
-        if self.protocol.name in _DEFOG:
-            pairs = {key: (abs(own), round(abs(base), 4)) for key, (own, base) in pairs.items()}
-        omitted = tuple(key for key, (_, base) in pairs.items() if round(base, 4) <= 0)
-        ratios = [own / base for key, (own, base) in pairs.items() if key not in omitted]
-        return (sum(ratios) / len(ratios) if ratios else None), omitted
 
     def _shares(self, generated: Descriptions) -> VUN | None:
         if generated.certificates is None:
-            if "unique" in self._extras:
+            if "unique" in self._extras.names:
                 raise InputError("uniqueness needs the graphs, and these are descriptor rows")
             return None
-        kinds = counted_labels(self._plan.labels, generated.labels)
-        if self._train is None or not self._train.certificates:
-            return tally(generated.certificates)
-        if not self._train.graphs:
-            return tally(generated.certificates, self._train.certificates)
-        # Labels that only the training set has can't count, so it is certified again without them.
-        shared = self._train.labels.present.intersection(kinds)
-        if shared not in self._train_certificates:
-            self._train_certificates[shared] = [certify_with(g, shared) for g in self._train.graphs]
-        return tally(generated.certificates, self._train_certificates[shared])
-
-    def _classify(self, problems: dict[str, Problem]) -> ClassifierScore | None:
-        if "classifier" not in self._extras and self._classifier is None:
-            return None
-        reference = {key: problem.x for key, problem in problems.items()}
-        generated = {key: problem.y for key, problem in problems.items()}
-        return classifier_score(
-            reference, generated, classifier=self._classifier, seed=self._plan.seed
-        )
+        if self._training is not None and self._training.shares is not None:
+            return self._training.shares_with_novelty(generated, self._plan.labels)
+        counted_labels(self._plan.labels, generated.labels)
+        return tally(generated.certificates)
 
 
 def _validity_name(validity: Validity | None) -> str | None:
@@ -287,38 +264,86 @@ def _validity_name(validity: Validity | None) -> str | None:
     return repr(validity) if isinstance(validity, SBM) else function_name(validity)
 
 
-def evaluate(
-    reference: Any,
-    generated: Any,
-    train: Any = None,
-    protocol: Any = "default",
-    descriptors: Any = None,
+@overload
+def evaluate(  # type: ignore[overload-overlap]
+    reference: Graphs,
+    generated: Models,
+    train: Graphs | None = None,
+    protocol: ProtocolLike = "default",
+    descriptors: Descriptors | None = None,
     validity: Validity | None = None,
     resamples: int = 0,
     seed: int = 0,
-    executor: Any = None,
+    executor: Executor | None = None,
     *,
     approximate: Approximate | bool | None = None,
     extras: Iterable[str] = (),
     labels: bool | None = None,
-    classifier: Any = None,
+    classifier: object = None,
     k: int = 5,
-) -> Any:
-    """Score generated graphs against a reference set, and return a ``Report`` of MMD² figures.
+) -> Reports: ...
+@overload
+def evaluate(
+    reference: Graphs,
+    generated: Graphs,
+    train: Graphs | None = None,
+    protocol: ProtocolLike = "default",
+    descriptors: Descriptors | None = None,
+    validity: Validity | None = None,
+    resamples: int = 0,
+    seed: int = 0,
+    executor: Executor | None = None,
+    *,
+    approximate: Approximate | bool | None = None,
+    extras: Iterable[str] = (),
+    labels: bool | None = None,
+    classifier: object = None,
+    k: int = 5,
+) -> Report: ...
+def evaluate(
+    reference: Graphs,
+    generated: Graphs | Models,
+    train: Graphs | None = None,
+    protocol: ProtocolLike = "default",
+    descriptors: Descriptors | None = None,
+    validity: Validity | None = None,
+    resamples: int = 0,
+    seed: int = 0,
+    executor: Executor | None = None,
+    *,
+    approximate: Approximate | bool | None = None,
+    extras: Iterable[str] = (),
+    labels: bool | None = None,
+    classifier: object = None,
+    k: int = 5,
+) -> Report | Reports:
+    """Score generated graphs against a reference set.
 
-    Each set is anything that ``GraphSet`` takes, a path, ``Shards``, ``Descriptions`` or an
-    iterator of batches. A dict of several models as ``generated`` gives ``Reports``.
+    Args:
+        reference: Anything that ``GraphSet`` takes, a path, ``Shards``, ``Descriptions`` or an
+            iterator of batches.
+        generated: The same, or a dict from the names of models to such sets or to ``Runs``.
+        train: Adds the baseline, the ratio, uniqueness and novelty.
+        protocol: A name, a ``Protocol``, or the path of a saved one.
+        descriptors: Keeps some of its columns, or adds descriptors and functions. Under
+            ``"default"`` it may name any built-in one.
+        validity: As in ``is_valid``.
+        resamples: Adds permutation p-values and subsampling intervals.
+        seed: Seeds every random choice.
+        executor: A Dask client, or any executor.
+        approximate: Uses a share of the pairs, with kernels that would visit them all.
+        extras: Any of ``"unique"``, ``"neighbors"``, ``"frechet"``, ``"classifier"`` and
+            ``"kernel_check"``.
+        labels: They count wherever the sets have them. ``False`` ignores them, and ``True`` insists
+            on them in uniqueness and novelty.
+        classifier: A scikit-learn classifier for the classifier score.
+        k: The neighbours for ``"neighbors"``.
 
-    - ``train`` adds the baseline, the ratio, uniqueness and novelty.
-    - ``protocol`` is a name, a ``Protocol`` or a saved one. ``descriptors`` keeps some of its
-      names, or adds descriptors and functions; under ``"default"`` it may name any built-in one.
-    - ``validity`` is as in ``is_valid``.
-    - Labels count wherever the sets have them. ``labels=False`` ignores them, and ``labels=True``
-      insists on them in uniqueness and novelty.
-    - ``resamples`` adds permutation p-values and subsampling intervals.
-    - ``approximate`` uses a share of the pairs. ``executor`` is a Dask client.
-    - ``extras`` adds any of ``"unique"``, ``"neighbors"`` (with ``k``), ``"frechet"``,
-      ``"classifier"`` (with an optional ``classifier``) and ``"kernel_check"``.
+    Returns:
+        A ``Report``, or for a dict ``Reports``.
+
+    Raises:
+        InputError: If a set is too small or can't be read, or the sets' labels can't be compared.
 
     >>> import graphgauge as gg, networkx as nx
     >>> report = gg.evaluate([nx.path_graph(3)], [nx.complete_graph(3)], protocol="gran")

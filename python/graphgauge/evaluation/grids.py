@@ -20,13 +20,9 @@ _REACH = 30
 def rebinned(descriptor: Descriptor, bins: Iterable[int]) -> list[Descriptor]:
     """The descriptor at each bin count, or alone if it has no bins."""
     counts = sorted({whole("bins", count, 1) for count in bins})
-    if not counts and bins_of(descriptor) is not None:
+    if not counts and descriptor.num_bins is not None:
         raise InputError("bins is empty; give at least one bin count")
     return list(dict.fromkeys(map(descriptor.with_bins, counts))) or [descriptor]
-
-
-def bins_of(descriptor: Descriptor) -> int | None:
-    return getattr(descriptor, "bins", None)
 
 
 def widths(kernel: Kernel, sets: Sequence[Rows]) -> list[float]:

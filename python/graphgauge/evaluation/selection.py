@@ -6,19 +6,19 @@ The method is that of O'Bray, Horn, Rieck and Borgwardt (ICLR 2022).
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from graphgauge import progress
 from graphgauge._core import __version__
-from graphgauge._types import PathLike
-from graphgauge.descriptors import Descriptor, catalog
+from graphgauge.descriptors import Descriptor
+from graphgauge.descriptors.catalog import title_of
 from graphgauge.errors import InputError, check_seed, choice, several, share, whole
-from graphgauge.evaluation import candidates, grids, pages, plots
+from graphgauge.evaluation import candidates, grids, plots
 from graphgauge.evaluation.candidates import Candidate
 from graphgauge.evaluation.columns import check_labels_were_read
-from graphgauge.evaluation.tables import title_of
+from graphgauge.evaluation.sources import Graphs
 from graphgauge.evaluation.trials import (
     LEAST_GRAPHS,
     Perturbations,
@@ -27,10 +27,28 @@ from graphgauge.evaluation.trials import (
     usable_graphs,
 )
 from graphgauge.graphs.inventory import Inventory
-from graphgauge.kernels import KINDS, Kernel, as_kernel
-from graphgauge.output.table import Cell, Table
-from graphgauge.protocols import Measure, Protocol, as_protocol, by_name
-from graphgauge.results import Result
+from graphgauge.kernels import (
+    KINDS,
+    EnergyEMD,
+    EnergyLog,
+    GaussianEMD,
+    Kernel,
+    KernelLike,
+    as_kernel,
+)
+from graphgauge.output.figures import Panel, Where, line_chart
+from graphgauge.output.page import Block, Heading
+from graphgauge.output.result import Entry, Illustrated
+from graphgauge.output.table import Cell, Table, listed
+from graphgauge.protocols import (
+    Descriptors,
+    Measure,
+    Protocol,
+    ProtocolLike,
+    as_protocol,
+    by_name,
+    is_storable,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,8 +61,10 @@ _SEARCHED = ("default", "gaussian", "laplacian", "energy", "linear")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Result):
+class Selection(Illustrated):
     """The chosen protocol, and every candidate that it was chosen from."""
+
+    _PAGE_TITLE = "Choosing a protocol by perturbation"
 
     #: For ``evaluate``. It is ``None`` if no descriptor has an informative setting.
     protocol: Protocol | None
@@ -55,25 +75,25 @@ class Selection(Result):
     #: The perturbations, levels, seed and number of graphs that were used.
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def summary(self, all_candidates: bool = False) -> Table:
+    def _listing(self, all_candidates: bool = False) -> Table:
         """The chosen settings as a printable table, or every candidate."""
         compared = bool(self.settings["protocols"])
         if all_candidates:
-            listed: list[tuple[str, Candidate | None]] = [(c.name, c) for c in self.table]
+            entries: list[tuple[str, Candidate | None]] = [(c.name, c) for c in self.table]
         else:
-            shown = [c for c in self.table if c.protocol or c is self.chosen[c.name]]
+            shown = self._shown()
             names = {each.name for each in shown}
             flat = [(name, None) for name in self.chosen if name not in names]
-            listed = [*((each.name, each) for each in shown), *flat]
-            listed.sort(key=lambda entry: list(self.chosen).index(entry[0]))
+            entries = [*((each.name, each) for each in shown), *flat]
+            entries.sort(key=lambda entry: list(self.chosen).index(entry[0]))
         rows: list[list[Cell]] = []
-        for name, each in listed:
+        for name, each in entries:
             if each is None:
                 rows.append([title_of(name), None, NO_SETTING, None, None, None, None])
                 continue
             figures = each.correlation, each.stability, each.sensitivity, each.cost
             kernel = f"{each.protocol}: {each.kernel}" if each.protocol else str(each.kernel)
-            rows.append([title_of(name), grids.bins_of(each.descriptor), kernel, *figures])
+            rows.append([title_of(name), each.descriptor.num_bins, kernel, *figures])
         used, of = self.settings["graphs"], self.settings["reference_graphs"]
         sample = (
             f"{used:,} reference graphs"
@@ -101,37 +121,84 @@ class Selection(Result):
         title = "Candidates" if all_candidates or compared else "Selected settings"
         return Table(columns, rows, title, notes)
 
-    def plot_curves(self) -> Figure:
-        """MMD² against the level of each perturbation, for each chosen setting.
+    @property
+    def verdict(self) -> str:
+        """Which descriptors have a setting that follows the perturbations."""
+        found = [each for each in self.chosen.values() if each is not None]
+        if not found:
+            return f"Every descriptor has {NO_SETTING}."
+        named = [
+            f"{title_of(c.name)} ({c.protocol})" if c.protocol else title_of(c.name) for c in found
+        ]
+        low, high = (extreme(c.correlation or 0 for c in found) for extreme in (min, max))
+        span = " to ".join(dict.fromkeys([f"{low:.2f}", f"{high:.2f}"]))
+        return (
+            f"The best settings of {listed(named)} follow the level with a correlation of {span}."
+        )
 
-        If protocols were compared, their curves stand side by side.
+    def tables(self, format: str = "table") -> list[Table]:
+        return [self._listing()]
+
+    def plot_curves(self, *, ax: Where = None) -> Figure:
+        """MMD² against the level, for each chosen setting or for the protocols side by side.
+
+        Args:
+            ax: One matplotlib axes to draw in, or one for each panel.
+
+        Raises:
+            InputError: If no descriptor has an informative setting.
         """
+        label = "MMD² against the level of perturbation"
         if self.settings["protocols"]:
-            shown = [c for c in self.table if c.protocol or c is self.chosen[c.name]]
-            return plots.rival_curves(shown, self.settings)
+            return line_chart(self._side_by_side(), label, ax, len(self.chosen), (2.5, 2.0))
         if self.protocol is None:
             raise InputError(f"there is nothing to plot: every descriptor has {NO_SETTING}")
-        figure = plots.curves(self.protocol)
-        assert figure is not None
-        return figure
+        return line_chart(plots.chosen_curves(self.protocol), label, ax)
 
-    def save_html(self, path: PathLike) -> None:
-        """Write the choice and its curves as one self-contained page."""
-        pages.write_selection(self, path)
+    def _side_by_side(self) -> list[Panel]:
+        """For each perturbation a row of panels, one for each descriptor."""
+        sources, panels = [*self.settings["protocols"], None], []
+        for row, kind in enumerate(self.settings["perturbations"]):
+            for column, name in enumerate(self.chosen):
+                ylabel = "" if column else f"{kind}\nMMD² / its largest"
+                panels.append(Panel("" if row else title_of(name), [], "level", ylabel))
+                for each in (c for c in self._shown() if c.name == name):
+                    values, index = each._curves[row].mean(axis=0), sources.index(each.protocol)
+                    label, levels = each.protocol or "selected", self.settings["levels"]
+                    panels[-1].lines.append(plots.curve(label, levels, values, index))
+        return panels
+
+    def _shown(self) -> list[Candidate]:
+        return [each for each in self.table if each.protocol or each is self.chosen[each.name]]
+
+    def _entries(self) -> Iterator[Entry]:
+        for each in self._shown():
+            for figure in ("correlation", "stability", "sensitivity", "cost"):
+                if getattr(each, figure) is not None:
+                    yield Entry(
+                        each.protocol or "selected", f"{each.name}/{figure}", getattr(each, figure)
+                    )
+
+    def _pictures(self) -> Iterator[Block]:
+        if self.settings["protocols"]:
+            yield from (Heading("How each protocol follows a perturbation"), self.plot_curves())
+        elif self.protocol is not None:
+            yield from plots.how_it_was_chosen(self.protocol)
+        yield from (Heading("All candidates"), self._listing(all_candidates=True))
 
     def __repr__(self) -> str:
-        return str(self.summary())
+        return self.render()
 
 
 def select(
-    reference: Any,
+    reference: Graphs,
     *,
-    protocol: Any = None,
-    descriptors: Any = None,
+    protocol: ProtocolLike | Iterable[ProtocolLike] | None = None,
+    descriptors: Descriptors | None = None,
     perturbations: Perturbations | None = None,
     levels: Iterable[float] = LEVELS,
     correlation: str = "pearson",
-    kernels: Any = None,
+    kernels: str | KernelLike | Iterable[str | KernelLike] | None = None,
     bins: Iterable[int] = grids.BINS,
     sigmas: Iterable[float] | None = None,
     repeats: int = 3,
@@ -199,7 +266,7 @@ def select(
             searched += [(name, each) for each in grids.rebinned(descriptor, several(bins))]
     places = list(dict.fromkeys([*searched, *fixed]))
     wanted = [descriptor for _, descriptor in places]
-    if perturbations is None and all(type(each) in catalog.STRUCTURAL for each in wanted):
+    if perturbations is None and all(is_storable(each) and not each.sees_labels for each in wanted):
         graphs = graphs.drop_labels()
     trial = Trial(graphs, wanted, named_perturbations(perturbations, graphs), steps, repeats, seed)
 
@@ -265,8 +332,11 @@ def _members(
 ) -> list[Kernel]:
     if not isinstance(family, type):
         return [family or descriptor.default_kernel]
-    kernel = family()
-    if not hasattr(kernel, "sigma"):
+    needs_order = family in (EnergyEMD, EnergyLog, GaussianEMD)
+    if needs_order and descriptor.sparse:
+        return []
+    kernel = as_kernel(family)
+    if not kernel.has_width:
         return [kernel]
     widths = sigmas or grids.widths(kernel, trial.spans(descriptor))
     return [kernel.at_width(sigma) for sigma in widths]

@@ -13,15 +13,15 @@ from typing import Any, Union
 import numpy as np
 
 from graphgauge import progress, storage
-from graphgauge._types import PathLike
+from graphgauge._types import GraphsLike, PathLike
 from graphgauge.descriptors import Descriptor, Size, catalog
 from graphgauge.errors import InputError
 from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
-from graphgauge.executors import check_executor, in_background, run_in_order
+from graphgauge.executors import Executor, check_executor, in_background, run_in_order
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
-from graphgauge.protocols import Protocol, as_protocol
+from graphgauge.protocols import Descriptors, Protocol, ProtocolLike, as_protocol
 from graphgauge.readers import read_graphs
 from graphgauge.validity import Validity
 from graphgauge.validity.isomorphism import certify_with
@@ -35,7 +35,9 @@ _TASK_GRAPHS = 8192
 class Shards:
     """Files that hold one set between them, and are read one at a time.
 
-    ``options`` are those of ``read_graphs``. Without options, a list of paths does the same.
+    Args:
+        paths: The files.
+        **options: Those of ``read_graphs``. Without any, a list of paths does the same.
 
     >>> import graphgauge as gg, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -48,6 +50,10 @@ class Shards:
     def __init__(self, paths: PathLike | Iterable[PathLike], **options: Any) -> None:
         self.paths = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
         self.options = options
+
+
+#: A set in any form, or what stands in for one.
+Graphs = Union[GraphsLike, Shards, Descriptions]
 
 
 @dataclass(frozen=True)
@@ -165,12 +171,23 @@ class Plan:
 
 
 def describe(
-    graphs: Any, *, protocol: Any = "default", descriptors: Any = None, executor: Any = None
+    graphs: Graphs,
+    *,
+    protocol: ProtocolLike = "default",
+    descriptors: Descriptors | None = None,
+    executor: Executor | None = None,
 ) -> Descriptions:
     """The descriptor rows that a protocol needs, to be saved or used in place of the graphs.
 
-    ``graphs`` is anything that ``GraphSet`` takes, a path, ``Shards``, or an iterator of graphs or
-    of batches, which are dropped as soon as they are described.
+    Args:
+        graphs: As in ``evaluate``. Batches are dropped as soon as they are described.
+        protocol, descriptors, executor: As in ``evaluate``.
+
+    Returns:
+        The rows, with a record of the labels and of what was dropped.
+
+    Raises:
+        InputError: If the graphs can't be read, or lack labels that a descriptor needs.
 
     >>> import graphgauge as gg
     >>> gg.describe(gg.datasets.planar(100, seed=seed) for seed in range(3))

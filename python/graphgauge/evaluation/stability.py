@@ -5,24 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from graphgauge import progress
 from graphgauge._types import Floats, Ints
 from graphgauge.descriptors import Descriptor, catalog
+from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation import grids
 from graphgauge.evaluation.descriptions import Descriptions
-from graphgauge.evaluation.tables import title_of
 from graphgauge.kernels import Gaussian, Kernel, Laplacian
 from graphgauge.mmd.differences import LEVEL, lead
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.problem import Problem
+from graphgauge.output.figures import Mosaic, Where, mosaic_chart
+from graphgauge.output.page import Block, Heading
+from graphgauge.output.result import Entry, Illustrated, Result
 from graphgauge.output.table import Cell, Table
 from graphgauge.protocols import Measure, Protocol
-from graphgauge.results import Result
 from graphgauge.rows import Rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 #: The graphs of each set that a map uses at most.
 MAP_GRAPHS = 1000
@@ -81,14 +86,19 @@ class WinnerMap(Result):
                     )
         return flips
 
+    def _entries(self) -> Iterator[Entry]:
+        return (Entry(None, model, share) for model, share in self.shares.items())
+
     def to_dict(self) -> dict[str, Any]:
         flips = [flip.to_dict() for flip in self.flips]
         return {**super().to_dict(), "shares": self.shares, "flips": flips}
 
 
 @dataclass(frozen=True, eq=False)
-class Stability(Result):
+class Stability(Illustrated):
     """How much a ranking owes to its settings."""
+
+    _PAGE_TITLE = "How much a ranking owes to its settings"
 
     maps: list[WinnerMap]
     #: Each model's share of wins, averaged over the maps.
@@ -98,7 +108,31 @@ class Stability(Result):
     #: Whether bin counts were varied, which saved rows do not allow.
     rebinned: bool
 
-    def table(self) -> Table:
+    def plot(self, *, ax: Where = None) -> Figure:
+        """The maps, in a row for each descriptor.
+
+        Args:
+            ax: One matplotlib axes to draw in, or one for each map.
+        """
+        rows: dict[str, list[Mosaic]] = {}
+        for each in self.maps:
+            rows.setdefault(each.descriptor, []).append(_mosaic(each))
+        legend = list(self.shares), "no winner beyond noise", "the protocol"
+        return mosaic_chart(list(rows.values()), *legend, ax)
+
+    def _pictures(self) -> Iterator[Block]:
+        yield Heading(
+            "Which model wins at each setting",
+            "A cell has a model's colour if, at that width and bin count, the model is closer than "
+            "every other beyond noise. Two colours in one row are a ranking that the choice of "
+            "settings can overturn.",
+        )
+        yield self.plot()
+
+    def _entries(self) -> Iterator[Entry]:
+        return (Entry(model, "wins", share) for model, share in self.shares.items())
+
+    def tables(self, format: str = "table") -> list[Table]:
         """Each map's shares of wins, and where its winner flips."""
         rows: list[list[Cell]] = [
             [
@@ -119,12 +153,18 @@ class Stability(Result):
         if not self.rebinned:
             notes.append("Only σ was varied, since saved rows cannot be binned again.")
         columns = ["Descriptor", "Kernel", *self.shares, "No winner", "The winner flips"]
-        return Table(
-            columns, rows, "Percentage of the settings of σ and bins that each model wins", notes
-        )
+        title = "Percentage of the settings of σ and bins that each model wins"
+        return [Table(columns, rows, title, notes)]
 
-    def __str__(self) -> str:
-        return str(self.table())
+
+def _mosaic(each: WinnerMap) -> Mosaic:
+    sigmas = dict(enumerate(filter(None, each.sigmas)))
+    decades = [place for place, sigma in sigmas.items() if f"{sigma:e}".startswith("1.000")]
+    ticks = decades if len(decades) > 1 else list(sigmas)
+    widths = {place: f"{sigmas[place]:.3g}" for place in ticks[:: len(ticks) // 8 + 1]}
+    counts = dict(enumerate(map(str, filter(None, each.bins))))
+    axes = ("σ" if widths else "", widths), ("bins" if counts else "", counts)
+    return Mosaic(f"{title_of(each.descriptor)}, {each.kernel}", each.winners, *axes, each.own)
 
 
 def _percent(shares: Mapping[str, float]) -> list[int]:
@@ -162,7 +202,7 @@ def map_winners(
     # Saved rows cannot be binned again, so they are mapped over σ alone.
     has_graphs = all(each.examples is not None for each in sets)
     variants = {
-        name: grids.rebinned(d, [*bins, grids.bins_of(d) or 1]) if has_graphs else [d]
+        name: grids.rebinned(d, [*bins, d.num_bins or 1]) if has_graphs else [d]
         for name, (d, _) in protocol.measures.items()
     }
     wanted = [variant for each in variants.values() for variant in each]
@@ -182,7 +222,7 @@ def map_winners(
             if grid.own is not None:
                 # It was fixed in advance, so it is judged as the ranking judges it.
                 clear[grid.own] = pvalues[grid.own] * len(protocol.measures) < LEVEL
-            bin_counts = [grids.bins_of(each) for each in grid.descriptors]
+            bin_counts = [each.num_bins for each in grid.descriptors]
             winners = np.where(clear, leaders, -1)
             axes = list(models), bin_counts, grid.sigmas
             maps.append(WinnerMap(grid.column, grid.family, *axes, mmd2, winners, grid.own))
@@ -215,7 +255,7 @@ def _grids(
     others = [kernel for kernel in (Gaussian(), Laplacian()) if type(kernel) is not type(own)]
     for kernel in (own, *others):
         family = str(kernel).partition(",")[0]
-        if not hasattr(kernel, "sigma"):
+        if not kernel.has_width:
             # A default kernel follows the bins, so that its unit stays the same.
             follows = kernel == measure.descriptor.default_kernel
             kernels = [[each.default_kernel if follows else kernel] for each in descriptors]
@@ -223,8 +263,9 @@ def _grids(
             continue
         widths, place = list(given or grids.widths(kernel, pooled)), None
         if kernel is own:
-            widths = sorted({*widths, kernel.sigma})
-            place = row, widths.index(kernel.sigma)
+            sigma = vars(own)["sigma"]
+            widths = sorted({*widths, sigma})
+            place = row, widths.index(sigma)
         kernels = [[kernel.at_width(sigma) for sigma in widths]] * len(descriptors)
         yield _Grid(column, family, descriptors, list(widths), kernels, place)
 

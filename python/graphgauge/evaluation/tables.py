@@ -6,92 +6,71 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from graphgauge.errors import InputError
-from graphgauge.output.table import Cell, Number, Table, format_number
-
-if TYPE_CHECKING:
-    from graphgauge.evaluation.report import Report, Score
-
-    RunsByModel = Mapping[str, Sequence[Report]]
+from graphgauge.descriptors.catalog import NAMED, title_of
+from graphgauge.evaluation.findings import Findings, RunsByModel, Score, each_run, first_of
+from graphgauge.evaluation.wording import notes
+from graphgauge.output.numbers import Number, decimals_for
+from graphgauge.output.result import Entry
+from graphgauge.output.table import Cell, Table
+from graphgauge.validity.shares import SHARES
 
 TRAINING = "Training set"
 
-_TITLES = {
-    "size": "Size",
-    "degree": "Degree",
-    "clustering": "Clustering",
-    "orbit": "Orbit",
-    "spectral": "Spectral",
-    "wavelet": "Wavelet",
-    "orbit5": "Orbit (5)",
-    "node_labels": "Node labels",
-    "edge_labels": "Edge labels",
-    "wl": "WL",
-    "nspdk": "NSPDK",
-    "gin": "GIN",
-}
-_SHARES = {"valid": "Valid", "unique": "Unique", "novel": "Novel", "vun": "V.U.N."}
 _NEIGHBORS = ("precision", "recall", "density", "coverage")
-
-
-def title_of(name: str) -> str:
-    """A measure's name as a heading."""
-    return _TITLES.get(name, name)
 
 
 @dataclass(frozen=True)
 class _Figure:
     """One figure of one report."""
 
+    name: str
     title: str
-    value: float
+    number: Number
     lower_is_better: bool = True
-    stderr: float | None = None
     training: Number | None = None
+    interval: tuple[float | None, float | None] = (None, None)
     #: For an MMD², its score.
     score: Score | None = None
 
-    @property
-    def kernel(self) -> str:
-        return "" if self.score is None else str(self.score.kernel)
+    def entry(self, model: str) -> Entry:
+        pvalue = self.score.pvalue if self.score else None
+        baseline = self.training.value if self.training else None
+        value, stderr = self.number.value, self.number.spread
+        return Entry(model, self.name, value, stderr, *self.interval, pvalue, baseline)
 
 
-def _figures(report: Report) -> Iterator[_Figure]:
+def _figures(report: Findings) -> Iterator[_Figure]:
     """The figures in the usual order of a paper's columns."""
-    order = {name: place for place, name in enumerate(_TITLES)}
+    order = {name: place for place, name in enumerate(NAMED)}
     scores = dict(sorted(report.scores.items(), key=lambda item: order.get(item[0], len(order))))
     for name, score in scores.items():
         training = None if score.baseline is None else Number(score.baseline, score.baseline_stderr)
-        yield _Figure(title_of(name), score.mmd2, True, score.stderr, training, score)
+        number, interval = Number(score.mmd2, score.stderr), score.interval or (None, None)
+        yield _Figure(name, title_of(name), number, True, training, interval, score)
     if report.ratio is not None:
-        yield _Figure("Ratio", report.ratio, training=Number(1.0))
-    for name, title in _SHARES.items():
-        if getattr(report, name) is not None:
-            own = getattr(report.train_shares, name, None)
-            yield _Figure(
-                title, getattr(report, name), False, None, None if own is None else Number(own)
-            )
+        yield _Figure("ratio", "Ratio", Number(report.ratio), training=Number(1.0))
+    for name, interval in report.shares.intervals.items() if report.shares else ():
+        own = getattr(report.train_shares, name, None)
+        training = None if own is None else Number(own, is_share=True)
+        number = Number(getattr(report, name), is_share=True)
+        yield _Figure(name, SHARES[name], number, False, training, interval)
     if report.classifier is not None:
-        yield _Figure("Classifier", report.classifier.score)
+        yield _Figure("classifier", "Classifier", Number(report.classifier.score, is_share=True))
     for name, score in scores.items():
         for part in _NEIGHBORS if score.neighbors else ():
-            yield _Figure(f"{title_of(name)} {part}", getattr(score.neighbors, part), False)
+            number = Number(getattr(score.neighbors, part), is_share=part != "density")
+            yield _Figure(f"{name}/{part}", f"{title_of(name)} {part}", number, False)
         if score.frechet is not None:
-            yield _Figure(f"{title_of(name)} Fréchet", score.frechet)
+            yield _Figure(f"{name}/frechet", f"{title_of(name)} Fréchet", Number(score.frechet))
 
 
-def each_run(runs: RunsByModel) -> dict[str, Report]:
-    """Every report under a name of its own."""
-    named = {
-        model if len(reports) == 1 else f"{model} ({number})": report
-        for model, reports in runs.items()
-        for number, report in enumerate(reports, 1)
-    }
-    if len(named) < sum(map(len, runs.values())):
-        raise InputError("a model has the name of another model's numbered run; rename it")
-    return named
+def entries(runs: RunsByModel) -> Iterator[Entry]:
+    """Every figure of every run."""
+    for model, report in each_run(runs).items():
+        yield from (figure.entry(model) for figure in _figures(report))
+        if report.pvalue is not None:
+            yield Entry(model, "pvalue", report.pvalue)
 
 
 def for_format(runs: RunsByModel, format: str) -> list[Table]:
@@ -99,10 +78,12 @@ def for_format(runs: RunsByModel, format: str) -> list[Table]:
     reports = each_run(runs)
     if format == "csv":
         return [_long(reports)]
-    main = _paper(runs) if format in ("markdown", "latex") else _upright(runs)
-    tests = [_tests(reports)] if next(iter(reports.values())).resamples else []
-    has_shares = format != "latex" and any(each.shares for each in reports.values())
-    return [main, *([_share_intervals(reports)] if has_shares else []), *tests]
+    tables = [_paper(runs) if format in ("markdown", "latex") else _upright(runs)]
+    if any(each.shares for each in reports.values()):
+        tables.append(_share_intervals(reports))
+    if first_of(runs).resamples:
+        tables.append(_tests(reports))
+    return tables
 
 
 def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Number | None]]]:
@@ -116,99 +97,81 @@ def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Num
                 seen[figure.title] += 1
                 line = found.setdefault((figure.title, seen[figure.title]), {})
                 line.setdefault(model, []).append(figure)
-    has_training = "train" in next(iter(runs.values()))[0].sizes
     lines = []
     for by_model in found.values():
         first = next(iter(by_model.values()))[0]
-        cells = {model: _cell(figures, with_stderr) for model, figures in by_model.items()}
+        cells = {model: _cell(figures) for model, figures in by_model.items()}
         best = (min if first.lower_is_better else max)(cell.value for cell in cells.values())
-        marked = {m: replace(c, best=len(runs) > 1 and c.value == best) for m, c in cells.items()}
-        training = first.training and replace(
-            first.training, spread=first.training.spread if with_stderr else None
-        )
-        lines.append((first, [training] * has_training + [marked.get(model) for model in runs]))
+        numbers = [first.training] if "train" in first_of(runs).sizes else []
+        if not with_stderr:
+            numbers = [number and replace(number, spread=None) for number in numbers]
+        for model in runs:
+            cell = cells.get(model)
+            if cell is not None:
+                spread = cell.spread if with_stderr or len(by_model[model]) > 1 else None
+                cell = replace(cell, spread=spread, best=len(runs) > 1 and cell.value == best)
+            numbers.append(cell)
+        lines.append((first, numbers))
     return lines
 
 
-def _cell(figures: Sequence[_Figure], with_stderr: bool) -> Number:
-    values = [figure.value for figure in figures]
-    if len(values) > 1:
-        return Number(statistics.fmean(values), statistics.stdev(values))
-    return Number(values[0], figures[0].stderr if with_stderr else None)
+def _cell(figures: Sequence[_Figure]) -> Number:
+    first, values = figures[0].number, [figure.number.value for figure in figures]
+    if len(values) == 1:
+        return first
+    return replace(first, value=statistics.fmean(values), spread=statistics.stdev(values))
 
 
 def _headings(runs: RunsByModel) -> list[str]:
-    return [TRAINING] * ("train" in next(iter(runs.values()))[0].sizes) + list(runs)
+    return [TRAINING, *runs] if "train" in first_of(runs).sizes else list(runs)
 
 
 def _upright(runs: RunsByModel) -> Table:
-    rows: list[list[Cell]] = []
-    for figure, cells in _lines(runs, with_stderr=True):
-        digits = 6 if figure.kernel and len(runs) == 1 else 4
-        shown = [cell and replace(cell, digits=digits) for cell in cells]
-        rows.append([figure.title, *shown, figure.kernel])
-    return Table(["", *_headings(runs), "Kernel"], rows, _title(runs), _notes(runs, True))
+    rows: list[list[Cell]] = [
+        [figure.title, *cells, str(figure.score.kernel) if figure.score else ""]
+        for figure, cells in _lines(runs, with_stderr=True)
+    ]
+    columns = ["", *_headings(runs), "Kernel"]
+    return Table(columns, rows, _title(runs), notes(runs, with_stderr=True), upright=True)
 
 
 def _paper(runs: RunsByModel) -> Table:
     lines = _lines(runs, with_stderr=False)
     rows = list(zip(_headings(runs), *(cells for _, cells in lines)))
-    kernels = "; ".join(f"{figure.title}: {figure.kernel}" for figure, _ in lines if figure.kernel)
+    kernels = "; ".join(f"{each.title}: {each.score.kernel}" for each, _ in lines if each.score)
     columns = ["Model", *(figure.title for figure, _ in lines)]
-    return Table(columns, rows, _title(runs), [f"Kernels. {kernels}.", *_notes(runs, False)])
+    return Table(columns, rows, _title(runs), [f"Kernels. {kernels}.", *notes(runs, False)])
 
 
-def _long(reports: Mapping[str, Report]) -> Table:
+def _long(reports: Mapping[str, Findings]) -> Table:
     rows: list[list[Cell]] = []
     for model, report in reports.items():
-        intervals = {
-            _SHARES[k]: v for k, v in (report.shares.intervals if report.shares else {}).items()
-        }
         for figure in _figures(report):
             score = figure.score
-            low, high = (score.interval if score else intervals.get(figure.title)) or (None, None)
-            rows.append(
-                [
-                    *(model, figure.title, "MMD²" if score else None, figure.value, figure.stderr),
-                    *(low, high, score.pvalue if score else None),
-                    figure.training.value if figure.training else None,
-                    *((score.kernel.name, score.sigma) if score else (None, None)),
-                ]
-            )
-    columns = [
-        "model",
-        "measure",
-        "statistic",
-        "value",
-        "stderr",
-        "low",
-        "high",
-        "pvalue",
-        "baseline",
-        "kernel",
-        "sigma",
-    ]
+            kernel = (score.kernel.name, score.sigma) if score else (None, None)
+            statistic = "MMD²" if score else None
+            rows.append([model, figure.title, statistic, *figure.entry(model)[2:-1], *kernel])
+    columns = ["model", "measure", "statistic", *Entry._fields[2:-1], "kernel", "sigma"]
     runs = {name: [report] for name, report in reports.items()}
-    return Table(columns, rows, notes=[_title(runs), *_notes(runs, False)])
+    return Table(columns, rows, notes=[_title(runs), *notes(runs, False)])
 
 
-def _share_intervals(reports: Mapping[str, Report]) -> Table:
+def _share_intervals(reports: Mapping[str, Findings]) -> Table:
     found = {name: each.shares.intervals for name, each in reports.items() if each.shares}
-    keys = [key for key in _SHARES if any(key in each for each in found.values())]
+    keys = [key for key in SHARES if any(key in each for each in found.values())]
     rows = [
         [name, *("{:.3f} to {:.3f}".format(*each[key]) if key in each else "" for key in keys)]
         for name, each in found.items()
     ]
-    return Table(["Model", *(_SHARES[key] for key in keys)], rows, "95% intervals of the shares")
+    return Table(["Model", *(SHARES[key] for key in keys)], rows, "95% intervals of the shares")
 
 
-def _tests(reports: Mapping[str, Report]) -> Table:
+def _tests(reports: Mapping[str, Findings]) -> Table:
     rows: list[list[Cell]] = []
     for model, report in reports.items():
         for name, score in report.scores.items():
-            rows.append(
-                [model, title_of(name), score.mmd2, *(score.interval or (None, None)), score.pvalue]
-            )
+            ends = [_like(end, score) for end in score.interval or (None, None)]
+            rows.append([model, title_of(name), _like(score.mmd2, score), *ends, score.pvalue])
         rows.append([model, "All together", None, None, None, report.pvalue])
     first = next(iter(reports.values()))
     title = (
@@ -218,87 +181,15 @@ def _tests(reports: Mapping[str, Report]) -> Table:
     return Table(["Model", "Descriptor", "MMD²", "Low", "High", "p-value"], rows, title, [note])
 
 
+def _like(value: float | None, score: Score) -> Number | None:
+    """A value with the decimals that a score's error supports."""
+    return None if value is None else Number(value, decimals=decimals_for(score.stderr))
+
+
 def _title(runs: RunsByModel) -> str:
-    first = next(iter(runs.values()))[0]
+    first = first_of(runs)
     protocol = first.protocol
     return (
         f"MMD² from the reference, lower is better ({protocol.name} protocol, "
         f"{protocol.estimator} estimator, graphgauge {first.version})"
     )
-
-
-def _notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
-    reports = each_run(runs)
-    first = next(iter(reports.values()))
-    sets = [("reference", first, "reference")]
-    sets += [("training", first, "train")] * ("train" in first.sizes)
-    single = list(reports) == ["Generated"]
-    sets += [("generated" if single else name, each, "generated") for name, each in reports.items()]
-    notes = ["Graphs: " + ", ".join(f"{name} {r.sizes[key]:,}" for name, r, key in sets) + "."]
-    for name, report, key in sets:
-        counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
-        one_way = counts.pop("one way entries", 0)
-        if one_way:
-            notes.append(
-                f"The matrices of {name} are not symmetric: one-way entries, {one_way:,} in all, "
-                "were read as undirected edges."
-            )
-        if counts:
-            listed = ", ".join(
-                f"{n:,} {what[: -1 if n == 1 else None]}" for what, n in counts.items()
-            )
-            notes.append(f"Dropped from {name}: {listed.replace('self loop', 'self-loop')}.")
-    spreads = []
-    if with_stderr and any(score.stderr is not None for score in first.scores.values()):
-        spreads.append("the standard error")
-    if len(reports) > len(runs):
-        spreads.append("for a model with several sample sets, the deviation between them")
-    if spreads:
-        notes.append(f"± is {' or, '.join(spreads)}.".replace("is for", "is, for"))
-    if first.ratio_omits:
-        omitted = ", ".join(map(title_of, first.ratio_omits))
-        notes.append(f"The ratio leaves out {omitted}, whose baseline is not above 0.0000.")
-    if first.validity:
-        notes.append(f"The validity test is {first.validity}.")
-    # A note that holds for every model stands once, without their names.
-    own = {name: list(_notes_on(report)) for name, report in reports.items()}
-    common = [note for note in own[next(iter(own))] if all(note in each for each in own.values())]
-    named = [f"{name}: {note}" for name, each in own.items() for note in each if note not in common]
-    return notes + common + named
-
-
-def _notes_on(report: Report) -> Iterator[str]:
-    for reason in dict.fromkeys(report.left_out.values()):
-        columns = [title_of(name) for name, own in report.left_out.items() if own == reason]
-        yield f"Left out: {', '.join(columns)} ({reason})."
-    for kind, figures in report.labels.items():
-        uses = ["uniqueness and novelty" if f == "isomorphism" else title_of(f) for f in figures]
-        yield f"{kind.title()} labels were used for: {', '.join(uses)}."
-    for kind, reason in report.labels_passed_over.items():
-        yield f"{kind.title()} labels were passed over: {reason}."
-    if "train" in report.sizes and report.novel is None:
-        yield "Novelty needs the graphs themselves, not their saved rows."
-    if report.classifier is not None:
-        yield f"The classifier did best on {title_of(report.classifier.descriptor)}."
-    errors = [score.approximation_error for score in report.scores.values()]
-    if any(error != 0 for error in errors):
-        largest = format_number(max(error or 0.0 for error in errors), digits=2)
-        yield (
-            f"MMD² is approximate (seed {report.seed}); its standard deviation around the "
-            f"exact value is at most {largest}."
-        )
-    checks = {
-        name: score.kernel_check for name, score in report.scores.items() if score.kernel_check
-    }
-    failed = [
-        f"{title_of(name)} (eigenvalue {format_number(check.smallest_eigenvalue, digits=2)})"
-        for name, check in checks.items()
-        if not check.positive_semidefinite
-    ]
-    if failed:
-        yield (
-            f"The kernel matrix is not positive semi-definite on these graphs, so MMD is "
-            f"no distance, for {', '.join(failed)}."
-        )
-    elif checks:
-        yield "Every kernel matrix is positive semi-definite on the graphs checked."

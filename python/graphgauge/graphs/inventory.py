@@ -47,12 +47,6 @@ class Inventory:
         present, absent = self.present | other.present, self.absent | other.absent
         return Inventory(present, absent, values, self.unread | other.unread)
 
-    def only(self, kinds: Iterable[str]) -> Inventory:
-        """The inventory of the same graphs without their other kinds of label."""
-        kept = self.present.intersection(kinds)
-        values = {kind: each for kind, each in self.values.items() if kind in kept}
-        return Inventory(kept, self.absent | (self.present - kept), values)
-
     def varies(self, kind: str) -> bool:
         """Whether there is more than one label of this kind, as far as is known."""
         if kind not in self.values:
@@ -95,7 +89,8 @@ def check_comparable(sets: Mapping[str, Inventory], kinds: Iterable[str]) -> Non
         if having and lacking:
             raise InputError(
                 f"graphs of {having[0]} have {kind} labels and graphs of {lacking[0]} have none; "
-                f"read them all with the same {kind}_labels option, or pass labels=False"
+                f"read them all with the same {kind}_labels option, or ignore the labels of all "
+                "with labels=False"
             )
         known = [each.values[kind] for each in sets.values() if kind in each.values]
         if len(known) > 1 and not frozenset.intersection(*known):

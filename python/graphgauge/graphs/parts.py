@@ -86,6 +86,8 @@ def join(parts: Sequence[Part]) -> Part:
         return Part((start, start, np.zeros(0, np.uint32), None, None), NO_LOSSES, {})
     if len(parts) == 1:
         return parts[0]
+    if any(part.label_kinds[1] for part in parts):
+        parts = [_with_edge_labels_if_edgeless(part) for part in parts]
     firsts = starts_of([part.size for part in parts])
     kinds = parts[0].label_kinds
     for first, part in zip(firsts, parts):
@@ -104,6 +106,12 @@ def join(parts: Sequence[Part]) -> Part:
     names = {code: name for part in parts for code, name in part.names.items()}
     unread = frozenset(attribute for part in parts for attribute in part.unread)
     return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread)
+
+
+def _with_edge_labels_if_edgeless(part: Part) -> Part:
+    *structure, _ = part.arrays
+    arrays: Any = (*structure, np.zeros(0, np.int64))
+    return part if len(part.arrays[2]) else part._replace(arrays=arrays)
 
 
 def _chain(offsets: Sequence[Ints]) -> Ints:

@@ -17,8 +17,8 @@ from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.network import Network
 from graphgauge.links.sources import number_parts
 from graphgauge.links.splits import ARRAYS, PARTS, Split, assemble
+from graphgauge.output.result import Result
 from graphgauge.output.table import Cell, Table
-from graphgauge.results import Result
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Audit(Result):
     #: What was passed over or assumed in reading the files.
     notes: tuple[str, ...] = ()
 
-    def table(self) -> Table:
+    def tables(self, format: str = "table") -> list[Table]:
         """One row for each check."""
         rows: list[list[Cell]] = [
             [f.check, f.count, ("LEAK" if f.is_leak else "note") if f.count else "ok", f.example]
@@ -79,10 +79,10 @@ class Audit(Result):
         present = ", ".join(name for name in ARRAYS if name not in self.absent)
         scope = f" in {present}" if self.absent and present else ""
         title = f"No leak found{scope}" if self.ok else "This split leaks"
-        return Table(["Check", "Count", "Verdict", "Example"], rows, title, notes)
+        return [Table(["Check", "Count", "Verdict", "Example"], rows, title, notes)]
 
     def __repr__(self) -> str:
-        return str(self.table())
+        return self.render()
 
 
 def audit(

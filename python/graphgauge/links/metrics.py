@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graphgauge import progress
 from graphgauge._core import links as core
@@ -16,9 +18,15 @@ from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError, choice, share, whole
 from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.network import Network
+from graphgauge.links.plots import Matrix, Method, overview
 from graphgauge.links.prevalence import Sample
 from graphgauge.links.sides import checked_scores
-from graphgauge.results import Result, plain
+from graphgauge.output.figures import Where
+from graphgauge.output.numbers import Number
+from graphgauge.output.page import Block
+from graphgauge.output.result import Entry, Illustrated, Result
+from graphgauge.output.table import Cell, Table
+from graphgauge.records import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,6 +66,10 @@ class Confusion(Result):
     recall: float
     f1: float
 
+    @property
+    def predicts_every_pair(self) -> bool:
+        return not (self.fn or self.tn)
+
 
 class _Sorted(NamedTuple):
     """Both sides' scores, rising."""
@@ -85,7 +97,7 @@ class _Rows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Metrics(Result):
+class Metrics(Illustrated):
     """Every metric of one set of scores; `evaluate` makes it.
 
     >>> metrics = evaluate([0.99, 0.95, 0.93, 0.60], [0.90, 0.70, 0.20])
@@ -94,6 +106,8 @@ class Metrics(Result):
     >>> metrics.at_threshold(0.89).precision, metrics.hits(1)
     (0.75, 0.75)
     """
+
+    _PAGE_TITLE = "Link prediction"
 
     num_positives: int
     num_negatives: int
@@ -245,17 +259,53 @@ class Metrics(Result):
             raise InputError("the true prevalence needs shared, uniform negatives, of shape (n,)")
         return replace(self, _non_edges=count if count > self.num_negatives else None)
 
-    def plot(self, *, threshold: float | None = None) -> Figure:
-        """The ROC and precision-recall curves, the scores, and any threshold's confusion matrix."""
-        from graphgauge.links.plots import overview
-        from graphgauge.links.report import Comparison
+    def plot(self, *, threshold: float | None = None, ax: Where = None) -> Figure:
+        """The ROC and precision-recall curves, and the scores.
 
-        methods = {"scores": self}
-        return overview(methods, Comparison(methods, threshold).confusions)
+        Args:
+            threshold: Adds the confusion matrix above this score.
+            ax: One matplotlib axes to draw in, or one for each panel.
+        """
+        confusion = None if threshold is None else self.at_threshold(threshold)
+        return overview({"scores": self._chart(confusion)}, ax)
+
+    def tables(self, format: str = "table") -> list[Table]:
+        rows: list[list[Cell]] = []
+        for entry in self._entries():
+            ends = (None if end is None else Number(end, is_share=True) for end in entry[4:6])
+            rows.append([entry.figure, Number(entry.value, is_share=True), *ends])
+        return [Table(["Figure", "Value", "95% low", "95% high"], rows, upright=True)]
+
+    def _entries(self) -> Iterator[Entry]:
+        for name, value in self._headline().items():
+            yield Entry(
+                None, name, value, None, *(self.auc_interval() if name == "roc_auc" else ())
+            )
+        yield from (Entry(None, f"hits@{k}", share) for k, share in self._usual_hits().items())
+
+    def _pictures(self) -> list[Block]:
+        return [self.plot()]
+
+    def _chart(self, confusion: Confusion | None) -> Method:
+        try:
+            precision, recall, _ = self.pr_curve()
+        except InputError:
+            # Too few negatives support no point at the true prevalence.
+            precision = recall = np.full(1, np.nan)
+        matrix = None
+        if confusion is not None and not confusion.predicts_every_pair:
+            counts = [[confusion.tp, confusion.fn], [round(confusion.fp), round(confusion.tn)]]
+            matrix = Matrix(counts, confusion.threshold, confusion.f1)
+        curves = self.roc_curve()[:2], (recall, precision)
+        areas = self.roc_auc, self._headline().get("average_precision")
+        return Method(curves, areas, self._sorted, matrix)
+
+    def _usual_hits(self) -> dict[int, float]:
+        return {k: self.hits(k) for k in (1, 3, 10, 20, 50, 100) if k <= self._rivals}
 
     def to_dict(self) -> dict[str, Any]:
         """The counts and the usual metrics as plain Python values."""
-        hits = {k: self.hits(k) for k in (1, 3, 10, 20, 50, 100) if k <= self._rivals}
+        hits = self._usual_hits()
         figures = {**self._headline(), "auc_interval": self.auc_interval(), "hits": hits}
         return {**super().to_dict(), **plain(figures)}
 
@@ -345,16 +395,23 @@ class Metrics(Result):
         return float(sure + share * (with_ties - sure))
 
 
-def evaluate(positive_scores: Any, negative_scores: Any, *, ties: str = "average") -> Metrics:
+def evaluate(
+    positive_scores: ArrayLike, negative_scores: ArrayLike, *, ties: str = "average"
+) -> Metrics:
     """Judge the scores of held-out edges against those of negatives. Higher means more likely.
 
-    The negatives are shared, (n,), or each positive has its own, (p, k). In a rank, ``ties`` puts
-    a positive in the middle of the negatives that it ties with (``average``), before them
-    (``optimistic``) or after them (``pessimistic``).
+    Args:
+        positive_scores: One for each held-out edge.
+        negative_scores: Shared, (n,), or for each positive its own, (p, k).
+        ties: Whether a positive ranks in the middle of the negatives that it ties with
+            (``average``), before them (``optimistic``) or after them (``pessimistic``).
+
+    Returns:
+        Every metric, each computed when it is asked for.
 
     Raises:
-        InputError: If a score is NaN, a side is empty, or the arguments are labels and scores,
-            as scikit-learn takes them.
+        InputError: If a score is NaN, a side is empty, or the arguments are labels and scores, as
+            scikit-learn takes them.
 
     >>> evaluate([1], [[1, 1, 1, 1]]).mrr
     0.333...
@@ -362,8 +419,15 @@ def evaluate(positive_scores: Any, negative_scores: Any, *, ties: str = "average
     return measure(*checked_scores(positive_scores, negative_scores), ties)
 
 
-def hits(positive_scores: Any, negative_scores: Any, k: int) -> float:
+def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> float:
     """``evaluate(positive_scores, negative_scores).hits(k)`` in one pass, with no sort.
+
+    Args:
+        positive_scores, negative_scores: As in `evaluate`.
+        k: The cut.
+
+    Raises:
+        InputError: As `evaluate` does, and if there are fewer than ``k`` negatives.
 
     >>> hits([0.9, 0.5], [0.7, 0.5, 0.1], 2)
     0.5

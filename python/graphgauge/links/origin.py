@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from graphgauge.links.paired import Ends
-from graphgauge.results import plain
+from graphgauge.records import plain
 
 if TYPE_CHECKING:
     from graphgauge.links.splits import Split

@@ -18,7 +18,7 @@ import numpy as np
 from graphgauge._types import Floats, Ints
 from graphgauge.links.figures import title_of
 from graphgauge.links.labels import number_ids
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 
 LEVEL = 0.05
 

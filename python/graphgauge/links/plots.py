@@ -2,79 +2,84 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from graphgauge._types import Floats
-from graphgauge.errors import InputError
-from graphgauge.links.metrics import Confusion, Metrics
-from graphgauge.output.figures import color, literal, panels
-from graphgauge.output.table import format_number
+from graphgauge._types import Floats, Ints
+from graphgauge.output.figures import Canvas, Line, Panel, Where, color, literal, name_axes
+from graphgauge.output.numbers import format_number
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 #: Curves keep the points that differ on a grid of this many cells, which is finer than the pixels.
 _CELLS = 2000
 
 
-def overview(methods: Mapping[str, Metrics], confusions: Mapping[str, Confusion]) -> Figure:
+class Matrix(NamedTuple):
+    #: Edges and then negatives, by whether they were predicted or not.
+    counts: list[list[int]]
+    threshold: float
+    f1: float
+
+
+class Method(NamedTuple):
+    """What is drawn of one method."""
+
+    #: The x and y of its ROC and precision-recall curves, and the areas under them.
+    curves: tuple[tuple[Floats, ...], tuple[Floats, ...]]
+    areas: tuple[float, float | None]
+    #: Both sides' sorted scores, and if these stand for blocks of negatives, the count before each.
+    scores: tuple[Floats, Floats, Ints | None]
+    matrix: Matrix | None
+
+
+def overview(methods: Mapping[str, Method], ax: Where) -> Figure:
     """A row of curves, then each method's histogram, beside its confusion matrix if it has one."""
-    width = 2 if confusions else 1
-    figure, grid = panels(1 + math.ceil(len(methods) * width / 2), 2, size=(4.6, 3.0))
-    figure.set_label("ROC and precision-recall curves, score histograms and confusion matrices")
-    roc, pr, *others = grid.flat
-    roc.plot([0, 1], [0, 1], color="#bbbbbb", linestyle=":", linewidth=1)
-    for index, (name, metrics) in enumerate(methods.items()):
-        label, ink = literal(str(name)), color(index)
-        fpr, tpr, _ = metrics.roc_curve()
-        roc.plot(*_thinned(fpr, tpr), color=ink, label=f"{label} ({metrics.roc_auc:.3f})")
-        known = metrics._has_average_precision
-        legend = f"{label} ({metrics.average_precision:.3f})" if known else label
-        try:
-            precision, recall, _ = metrics.pr_curve()
-        except InputError:
-            # Too few negatives support no point at the true prevalence.
-            precision = recall = np.full(1, np.nan)
-        pr.plot(*_thinned(recall, precision), color=ink, label=legend, drawstyle="steps-post")
-        confusion = confusions.get(name)
-        _histogram(others[width * index], label, metrics, confusion)
-        if confusion is not None:
-            _matrix(others[width * index + 1], confusion)
-    for axes in others:
-        if not axes.has_data():
-            axes.remove()
-    roc.set(title="ROC (AUC)", xlabel="False positive rate", ylabel="True positive rate")
-    pr.set(title="Precision-recall (AP)", xlabel="Recall", ylabel="Precision", ylim=(-0.03, 1.03))
-    roc.legend(fontsize=7, frameon=False, loc="lower right")
-    pr.legend(fontsize=7, frameon=False, loc="best")
-    return figure
+    width = 2 if any(method.matrix for method in methods.values()) else 1
+    label = "ROC and precision-recall curves, score histograms and confusion matrices"
+    canvas = Canvas(2 + width * len(methods), 2, (4.6, 3.0), label, ax)
+    chance = Line("chance", [0, 1], [0, 1], "#bbbbbb", {"linestyle": ":"})
+    roc = Panel("ROC (AUC)", [chance], "False positive rate", "True positive rate")
+    pr = Panel("Precision-recall (AP)", [], "Recall", "Precision", None, {"ylim": (-0.03, 1.03)})
+    for index, (name, method) in enumerate(methods.items()):
+        for panel, curve, area in zip((roc, pr), method.curves, method.areas):
+            legend = str(name) if area is None else f"{name} ({area:.3f})"
+            style = {"drawstyle": "steps-post"} if panel is pr else {}
+            panel.lines.append(Line(legend, *_thinned(*curve), color(index), style))
+        first = 2 + width * index
+        _histogram(canvas.panels[first], str(name), method)
+        if method.matrix is not None:
+            _matrix(canvas.panels[first + 1], method.matrix)
+        elif width == 2:
+            canvas.panels[first + 1].remove()
+    for panel, axes in zip((roc, pr), canvas.panels):
+        panel.draw(axes)
+        axes.legend(fontsize=7, frameon=False, loc="lower right" if panel is roc else "best")
+    return canvas.figure
 
 
-def over_runs(values: Mapping[str, Mapping[str, Sequence[float]]]) -> Figure:
+def over_runs(values: Mapping[str, Mapping[str, Sequence[float]]], ax: Where) -> Figure:
     """For each metric, every method's value in each run. A grey line joins those of one run."""
-    methods = list(next(iter(values.values())))
-    width = min(len(values), 3)
+    methods, width = list(next(iter(values.values()))), min(len(values), 3)
     size = 3.4, 1.2 + 0.35 * len(methods)
-    figure, grid = panels(math.ceil(len(values) / width), width, size=size)
-    figure.set_label("Each method's metrics in every run")
+    canvas = Canvas(len(values), width, size, "Each method's metrics in every run", ax)
     places = np.arange(len(methods))
-    for index, (axes, (title, runs)) in enumerate(zip(grid.flat, values.items())):
+    for index, (axes, (title, runs)) in enumerate(zip(canvas.panels, values.items())):
         table = np.array(list(runs.values()))
         axes.plot(table, places, color="#cccccc", linewidth=0.8)
         for place, row in enumerate(table):
             axes.plot(row, np.full(len(row), place), "o", color=color(place), markersize=4)
-        axes.plot(table.mean(axis=1), places, "|", color="black", markersize=14, label="mean")
+        mean = axes.plot(table.mean(axis=1), places, "|", color="black", ms=14, label="mean")
         axes.set_yticks(places, ["" if index % width else literal(name) for name in methods])
-        axes.set(title=title, ylim=(len(methods) - 0.5, -0.5))
+        axes.set_ylim(len(methods) - 0.5, -0.5)
         axes.locator_params(axis="x", nbins=5)
-    for axes in grid.flat[len(values) :]:
-        axes.remove()
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower right", frameon=False)
-    return figure
+        name_axes(axes, title)
+    canvas.legend(mean)
+    return canvas.figure
 
 
 def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -84,8 +89,8 @@ def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return x[kept], y[kept]
 
 
-def _histogram(axes: Any, label: str, metrics: Metrics, confusion: Confusion | None) -> None:
-    positives, negatives, before = metrics._sorted
+def _histogram(axes: Axes, name: str, method: Method) -> None:
+    positives, negatives, before = method.scores
     # Infinite and huge scores go to the outermost bins.
     ranged = [
         s[np.searchsorted(s, -1e150) : np.searchsorted(s, 1e150)] for s in (positives, negatives)
@@ -101,14 +106,14 @@ def _histogram(axes: Any, label: str, metrics: Metrics, confusion: Confusion | N
         axes.stairs(
             np.diff(below) / below[-1], edges, fill=True, alpha=0.55, color=color(index), label=side
         )
-    if confusion is not None and edges[0] <= confusion.threshold <= edges[-1]:
-        axes.axvline(confusion.threshold, color="#333333", linestyle="--", linewidth=1)
-    axes.set(title=label, xlabel="Score", ylabel="Share")
+    if method.matrix is not None and edges[0] <= method.matrix.threshold <= edges[-1]:
+        axes.axvline(method.matrix.threshold, color="#333333", linestyle="--", linewidth=1)
+    name_axes(axes, name, "Score", "Share")
     axes.legend(fontsize=7, frameon=False)
 
 
-def _matrix(axes: Any, confusion: Confusion) -> None:
-    counts = [[confusion.tp, confusion.fn], [round(confusion.fp), round(confusion.tn)]]
+def _matrix(axes: Axes, matrix: Matrix) -> None:
+    counts = matrix.counts
     shares = np.array(counts, float) / np.sum(counts, axis=1, keepdims=True)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), value in np.ndenumerate(shares):
@@ -117,4 +122,4 @@ def _matrix(axes: Any, confusion: Confusion) -> None:
     axes.set_xticks([0.5, 1.5], ["predicted edge", "predicted none"])
     axes.set_yticks([0.5, 1.5], ["edge", "negative"])
     axes.invert_yaxis()
-    axes.set_title(f"Above {confusion.threshold:.4g}: F1 {confusion.f1:.3f}")
+    name_axes(axes, f"Above {matrix.threshold:.4g}: F1 {matrix.f1:.3f}")

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from graphgauge._types import PathLike
 from graphgauge.errors import InputError
 from graphgauge.links.figures import title_of
 from graphgauge.links.paired import Pair, PairedTests, stated
-from graphgauge.output.table import Cell, Number, Table
-from graphgauge.results import Result
+from graphgauge.output.figures import Where
+from graphgauge.output.numbers import Number
+from graphgauge.output.page import Block
+from graphgauge.output.result import Illustrated
+from graphgauge.output.table import Cell, Table, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Presented(Result, ABC):
+class Presented(Illustrated, ABC):
     """Several methods' figures. They are tested against each other if their scores are paired."""
+
+    _PAGE_TITLE = "Link prediction"
 
     #: What the verdict is about.
     metric: str
@@ -59,9 +63,9 @@ class Presented(Result, ABC):
             weakest = stated(max(pair.holm_pvalue for pair in against.values()))
             return f"{leader} is better than every other method on {title} ({weakest})."
         verdict = f"{leader} has the highest {title}, but can't be told apart from "
-        verdict += f"{_listed(level, 'or')}."
+        verdict += f"{listed(level, 'or')}."
         if beaten:
-            verdict += f" It is better than {_listed(beaten, 'and')}."
+            verdict += f" It is better than {listed(beaten, 'and')}."
         return verdict
 
     def tables(self, format: str = "table") -> list[Table]:
@@ -70,33 +74,25 @@ class Presented(Result, ABC):
         For ``csv`` it is one table, with a row for each method.
         """
         tables = self._method_tables()
-        tested = self._tests is not None and bool(self.pairs)
         if format == "csv":
-            notes = [note for table in tables.values() for note in table.notes]
-            return [_side_by_side(tables, [*notes, self.verdict] if tested else notes)]
-        return [*tables.values(), self._tests_table()] if tested else list(tables.values())
-
-    def render(self, format: str = "table") -> str:
-        """The tables as ``table`` (aligned text), ``csv``, ``markdown``, ``latex`` or ``html``."""
-        return "\n\n".join(table.render(format) for table in self.tables(format))
+            return [_side_by_side(tables)]
+        return [*tables.values(), self._tests_table()] if self._is_tested else list(tables.values())
 
     @abstractmethod
-    def plot(self) -> Figure: ...
-
-    def save_html(self, path: PathLike, *, title: str = "Link prediction") -> None:
-        """Write the tables and the plots as one self-contained page."""
-        from graphgauge.output.page import write_page
-
-        write_page(path, title, [*self.tables(), self.plot()])
-
-    def __str__(self) -> str:
-        return self.render()
+    def plot(self, *, ax: Where = None) -> Figure: ...
 
     def __repr__(self) -> str:
         return self.render()
 
-    def _repr_html_(self) -> str:
-        return self.render("html")
+    @property
+    def _is_tested(self) -> bool:
+        return self._tests is not None and bool(self.pairs)
+
+    def _opening(self) -> str:
+        return self.verdict if self._is_tested else ""
+
+    def _pictures(self) -> list[Block]:
+        return [self.plot()]
 
     @abstractmethod
     def _method_tables(self) -> dict[str, Table]:
@@ -106,32 +102,24 @@ class Presented(Result, ABC):
     def _method_of_test(self) -> str: ...
 
     def _tests_table(self) -> Table:
-        columns = ["First", "Second", "Difference", "Standard error", "p", "Holm's p"]
+        columns = ["First", "Second", "Difference", "p", "Holm's p"]
         rows: list[list[Cell]] = []
         for pair in self.pairs:
-            figures = pair.stderr, pair.pvalue, pair.holm_pvalue
-            difference = Number(pair.difference, digits=3)
-            rows.append([pair.first, pair.second, difference, *(_rough(x) for x in figures)])
+            pvalues = (Number(p, digits=2) for p in (pair.pvalue, pair.holm_pvalue))
+            rows.append([pair.first, pair.second, Number(pair.difference, pair.stderr), *pvalues])
         if len(rows) == 1:
             columns, rows = columns[:-1], [rows[0][:-1]]
         title = f"Paired tests of {title_of(self.metric)} {self._method_of_test()}"
-        return Table(columns, rows, title, [self.verdict])
+        return Table(columns, rows, title, ["± is the standard error."])
 
     def _tests_as_dict(self) -> dict[str, Any]:
-        if self._tests is None or not self.pairs:
+        if not self._is_tested:
             return {}
         return {"metric": self.metric, "pairs": self.pairs, "verdict": self.verdict}
 
 
-def _rough(value: float) -> Number:
-    return Number(value, digits=2)
-
-
-def _listed(names: Sequence[str], word: str) -> str:
-    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]
-
-
-def _side_by_side(tables: Mapping[str, Table], notes: Sequence[str]) -> Table:
+def _side_by_side(tables: Mapping[str, Table]) -> Table:
+    notes = [note for table in tables.values() for note in table.notes]
     columns = ["Method"]
     rows: dict[Cell, list[Cell]] = {row[0]: [row[0]] for row in tables["ranking"].rows}
     for kind, table in tables.items():

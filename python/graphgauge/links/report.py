@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,12 +12,19 @@ from graphgauge.links.figures import columns, parse, title_of, value_of
 from graphgauge.links.metrics import Confusion, Metrics
 from graphgauge.links.origin import Origin, describe
 from graphgauge.links.paired import PairedTests
+from graphgauge.links.plots import overview
 from graphgauge.links.presenting import Presented
-from graphgauge.output.table import Cell, Number, Table
-from graphgauge.results import plain
+from graphgauge.output.figures import Where
+from graphgauge.output.numbers import Number
+from graphgauge.output.result import Entry, entries_of
+from graphgauge.output.table import Cell, Table
+from graphgauge.records import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+AT_THRESHOLD = ("precision", "recall", "f1")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,16 +83,32 @@ class Comparison(Presented):
             if threshold is None and name in self.validation:
                 threshold = self.validation[name]._best_threshold
             if threshold is not None:
-                confusion = metrics.at_threshold(threshold)
-                if confusion.fn or confusion.tn:
-                    found[name] = confusion
-        return found
+                found[name] = metrics.at_threshold(threshold)
+        return {name: each for name, each in found.items() if not each.predicts_every_pair}
 
-    def plot(self) -> Figure:
-        """All methods' curves on shared charts, and each one's histogram and confusion matrix."""
-        from graphgauge.links.plots import overview
+    def plot(self, *, ax: Where = None) -> Figure:
+        """All methods' curves on shared charts, and each one's histogram and confusion matrix.
 
-        return overview(self.metrics, self.confusions)
+        Args:
+            ax: One matplotlib axes to draw in, or one for each panel.
+        """
+        charts = {name: m._chart(self.confusions.get(name)) for name, m in self.metrics.items()}
+        return overview(charts, ax)
+
+    def _entries(self) -> Iterator[Entry]:
+        names = columns(self.metrics.values(), self.k, self.metric)
+        for method, metrics in self.metrics.items():
+            yield Entry(method, "roc_auc", metrics.roc_auc, None, *metrics.auc_interval())
+            figures = {name: value_of(metrics, name) for name in names[1:]}
+            if self._has_true_ap:
+                figures["true_average_precision"] = self._true[method].average_precision
+            for name in AT_THRESHOLD if method in self.confusions else ():
+                figures[name] = getattr(self.confusions[method], name)
+            for name in (
+                columns(self.exact.values(), self.k, self.metric) if method in self.exact else ()
+            ):
+                figures[f"exact/{name}"] = value_of(self.exact[method], name)
+            yield from entries_of(figures, method)
 
     def to_dict(self) -> dict[str, Any]:
         """Each method's figures, the tests and the split's record, as plain Python values."""
@@ -182,10 +205,10 @@ class Comparison(Presented):
         best = {name: None if tests is None else tests.best(name) for name in names}
         rows: list[list[Cell]] = []
         for method, metrics in methods.items():
-            auc, *others = (Number(value_of(metrics, n), best=best[n] == method) for n in names)
-            rows.append([method, auc, *metrics.auc_interval(), *others])
+            auc, *others = (_share(value_of(metrics, n), best[n] == method) for n in names)
+            rows.append([method, auc, *map(_share, metrics.auc_interval()), *others])
             if true:
-                rows[-1].append(true[method].average_precision)
+                rows[-1].append(_share(true[method].average_precision))
         titles = ["Method", "AUC", "95% low", "95% high", *map(title_of, names[1:])]
         if true:
             titles.append("True AP")
@@ -193,17 +216,21 @@ class Comparison(Presented):
 
     def _threshold_table(self) -> Table:
         titles = ["Method", "Threshold", "TP", "FP", "FN", "TN", "Precision", "Recall", "F1"]
-        rows: list[list[Cell]] = [
-            [name, at.threshold, at.tp, at.fp, at.fn, at.tn, at.precision, at.recall, at.f1]
-            for name, at in self.confusions.items()
-        ]
+        rows: list[list[Cell]] = []
+        for name, at in self.confusions.items():
+            shares = map(_share, (at.precision, at.recall, at.f1))
+            rows.append([name, at.threshold, at.tp, at.fp, at.fn, at.tn, *shares])
         true = list(filter(None, map(self._true_confusion, self.confusions)))
         if len(true) == len(rows):
             titles.append("True precision")
             for row, at in zip(rows, true):
-                row.append(at.precision)
+                row.append(_share(at.precision))
         sizes = sizes_of(list(self.metrics.values()))
         return Table(titles, rows, threshold_title(self.threshold, sizes))
+
+
+def _share(value: float, best: bool = False) -> Number:
+    return Number(value, best=best, is_share=True)
 
 
 def threshold_title(threshold: float | None, sizes: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,10 +12,14 @@ from graphgauge.links.figures import columns, title_of, value_of
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.origin import describe
 from graphgauge.links.paired import PairedTests
+from graphgauge.links.plots import over_runs
 from graphgauge.links.presenting import Presented
-from graphgauge.links.report import Comparison, sizes_of, threshold_title
-from graphgauge.output.table import Cell, Number, Table
-from graphgauge.results import plain
+from graphgauge.links.report import AT_THRESHOLD, Comparison, sizes_of, threshold_title
+from graphgauge.output.figures import Where
+from graphgauge.output.numbers import Number
+from graphgauge.output.result import Entry
+from graphgauge.output.table import Cell, Table
+from graphgauge.records import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,13 +66,20 @@ class RunsComparison(Presented):
         }
         return _means(values)
 
-    def plot(self) -> Figure:
-        """Every run's value of each metric, with a line through the methods of one run."""
-        from graphgauge.links.plots import over_runs
+    def plot(self, *, ax: Where = None) -> Figure:
+        """Every run's value of each metric, with a line through the methods of one run.
 
+        Args:
+            ax: One matplotlib axes to draw in, or one for each metric.
+        """
         values = self._ranking()
         names = next(iter(values.values()))
-        return over_runs({_title(n): {m: own[n] for m, own in values.items()} for n in names})
+        return over_runs({_title(n): {m: own[n] for m, own in values.items()} for n in names}, ax)
+
+    def _entries(self) -> Iterator[Entry]:
+        for prefix, means in (("", self.means), ("exact/", _means(self._exact()))):
+            for method, own in means.items():
+                yield from (Entry(method, prefix + n, m.mean, std=m.std) for n, m in own.items())
 
     def to_dict(self) -> dict[str, Any]:
         """The means, the tests and each run's own report, as plain Python values."""
@@ -106,7 +117,7 @@ class RunsComparison(Presented):
         return {
             method: {
                 name: [getattr(run.confusions[method], name) for run in self.runs]
-                for name in ("precision", "recall", "f1")
+                for name in AT_THRESHOLD
             }
             for method in self.runs[0].metrics
             if all(method in run.confusions for run in self.runs)
@@ -162,7 +173,7 @@ def _table(
     names = list(next(iter(values.values())))
     best = {name: tests.best(name) for name in names if tests is not None and name not in _TITLES}
     rows: list[list[Cell]] = [
-        [method, *(Number(*own[name], best=best.get(name) == method) for name in names)]
+        [method, *(Number(*own[name], best.get(name) == method, is_share=True) for name in names)]
         for method, own in _means(values).items()
     ]
     return Table(["Method", *map(_title, names)], rows, title, notes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -21,8 +21,8 @@ from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network, as_network
 from graphgauge.links.sources import number_parts
 from graphgauge.links.split_negatives import NegativePlan, plain_size
+from graphgauge.output.result import Entry, Result, entries_of
 from graphgauge.output.table import Cell, Table
-from graphgauge.results import Result
 
 PARTS = ("train", "val", "test")
 ARRAYS = (*PARTS, *(f"{part}_neg" for part in PARTS))
@@ -130,7 +130,7 @@ class Split(Result):
 
         save_split(self, folder, overwrite)
 
-    def table(self) -> Table:
+    def tables(self, format: str = "table") -> list[Table]:
         """The size of each part, and what degree alone reaches."""
         rows: list[list[Cell]] = [
             [part, len(getattr(self, part)), getattr(self, f"{part}_neg").size // 2]
@@ -143,7 +143,11 @@ class Split(Result):
         if self.test_neg.ndim == 3:
             notes.append(f"Each test edge has {self.test_neg.shape[1]:,} negatives of its own.")
         notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased)
-        return Table(["Part", "Edges", "Negatives"], rows, title, notes)
+        return [Table(["Part", "Edges", "Negatives"], rows, title, notes)]
+
+    def _entries(self) -> Iterator[Entry]:
+        sizes = {name: getattr(self, name).size // 2 for name in ARRAYS}
+        return entries_of({**sizes, "degree_auc": self.degree_auc})
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{part}={len(getattr(self, part))}" for part in PARTS)

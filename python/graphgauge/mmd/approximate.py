@@ -13,7 +13,7 @@ from graphgauge._types import Side, Term
 from graphgauge.errors import InputError, positive
 from graphgauge.kernels import Linear
 from graphgauge.mmd.problem import Problem
-from graphgauge.results import Result
+from graphgauge.records import Record
 
 _DEFAULT_BLOCK = 512
 _SMALLEST_BLOCK = 16
@@ -21,11 +21,13 @@ _PILOT_BLOCK = 64
 
 
 @dataclass(frozen=True)
-class Approximate(Result):
+class Approximate(Record):
     """How far to go: to a target ``error``, or through a budget of ``pairs`` for each descriptor.
 
-    ``error`` is the standard deviation around the exact value. With both, the budget is a cap. With
-    neither, as with ``approximate=True``, each graph meets about 512 others of each set.
+    Args:
+        error: The standard deviation around the exact value.
+        pairs: With ``error``, a cap. With neither, as with ``approximate=True``, each graph meets
+            about 512 others of each set.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 5000, 3))

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphgauge._core import mmd as core
 from graphgauge.mmd.estimates import Estimate, unbiased
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 
 #: The chance of a false winner that a whole family of comparisons may have.
 LEVEL = 0.05
@@ -24,6 +24,22 @@ class Difference(Result):
     stderr: float | None
     #: Two-sided, from the normal approximation; 1 if there is no standard error.
     pvalue: float
+
+
+def pvalue_bound(estimate: Estimate) -> float:
+    """About the largest p-value that a permutation test could give; infinite for too few rows.
+
+    Under the null, MMD² is a weighted sum of centred χ² variables. One alone has the longest tail.
+    """
+    if estimate.stderr is None:
+        return math.inf
+    spread = estimate.stderr
+    if estimate._terms is not None:
+        spread = math.sqrt(core.variances(*estimate._terms)[1])
+    value = unbiased(estimate)
+    if value <= 0:
+        return 1.0
+    return math.erfc(math.sqrt((1 + 2**0.5 * value / spread) / 2)) if spread else 0.0
 
 
 def difference(a: Estimate, b: Estimate) -> tuple[float, float | None]:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, Side, Term
+from graphgauge._types import Floats, RowsLike, Side, Term
 from graphgauge.errors import InputError, check_seed
-from graphgauge.executors import check_executor
-from graphgauge.kernels import Kernel
+from graphgauge.executors import Executor, check_executor
+from graphgauge.kernels import Kernel, KernelLike
 from graphgauge.mmd.approximate import Approximate, as_approximate, block_terms
 from graphgauge.mmd.exact import Wanted, column_terms, exact_terms
 from graphgauge.mmd.problem import UNORDERED, Problem
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 from graphgauge.rows import Rows
 
 #: Matched rows that a user's kernel gets at once; only the diagonal of its matrix is needed.
@@ -99,20 +99,29 @@ def unbiased(estimate: Estimate) -> float:
 
 
 def mmd2(
-    x: Any,
-    y: Any,
-    kernel: Any,
+    x: RowsLike,
+    y: RowsLike,
+    kernel: KernelLike,
     estimator: str = "unbiased",
     *,
     approximate: Approximate | bool | None = None,
     seed: int = 0,
-    executor: Any = None,
+    executor: Executor | None = None,
 ) -> float:
     """The squared maximum mean discrepancy between two sets of rows. It may be negative.
 
-    ``estimator`` is ``"unbiased"``, ``"biased"`` (as in published tables), or for sets of equal
-    size ``"paired"`` or ``"linear"``. The kernel matrix is never held. ``approximate`` uses a
-    seeded share of the pairs, and ``executor`` spreads exact sums over a Dask cluster.
+    Args:
+        x: The first set, with one row for each graph; dense or sparse.
+        y: The second set.
+        kernel: One of ``graphgauge.kernels``, or a function.
+        estimator: ``"unbiased"``, ``"biased"`` as in published tables, or for sets of equal size
+            ``"paired"`` or ``"linear"``.
+        approximate: Uses a share of the pairs, with kernels that would visit them all.
+        seed: Seeds that share.
+        executor: A Dask client, over which exact sums of pairs are spread.
+
+    Raises:
+        InputError: If a set has too few rows, or holds values that are not finite.
 
     >>> import graphgauge as gg, networkx as nx
     >>> degree = gg.descriptors.Degree()
@@ -120,21 +129,32 @@ def mmd2(
     >>> round(gg.mmd2(x, y, gg.kernels.GaussianTV(1.0), estimator="biased"), 7)
     0.3985252
     """
-    options = {"approximate": approximate, "executor": executor}
-    return mmd_estimate(x, y, kernel, estimator, seed=seed, **options).mmd2
+    found = mmd_estimate(
+        x, y, kernel, estimator, approximate=approximate, seed=seed, executor=executor
+    )
+    return found.mmd2
 
 
 def mmd_estimate(
-    x: Any,
-    y: Any,
-    kernel: Any,
+    x: RowsLike,
+    y: RowsLike,
+    kernel: KernelLike,
     estimator: str = "unbiased",
     *,
     approximate: Approximate | bool | None = None,
     seed: int = 0,
-    executor: Any = None,
+    executor: Executor | None = None,
 ) -> Estimate:
     """As ``mmd2``, with the standard error, which comes from the same sums.
+
+    Args:
+        x, y, kernel, estimator, approximate, seed, executor: As in ``mmd2``.
+
+    Returns:
+        MMD² and its standard error.
+
+    Raises:
+        InputError: If a set has too few rows, or holds values that are not finite.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 200, 3))

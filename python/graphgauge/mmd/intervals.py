@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from graphgauge import progress
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, Ints
+from graphgauge._types import Floats, Ints, RowsLike
 from graphgauge.errors import InputError, check_seed, choice, share, whole
+from graphgauge.kernels import KernelLike
 from graphgauge.mmd.estimates import Estimate, Estimating, unbiased
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import UNORDERED, Problem, pair_arrays
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,9 @@ class Interval(Result):
 
 
 def mmd_interval(
-    x: Any,
-    y: Any,
-    kernel: Any,
+    x: RowsLike,
+    y: RowsLike,
+    kernel: KernelLike,
     *,
     estimator: str = "unbiased",
     confidence: float = 0.95,
@@ -41,9 +41,25 @@ def mmd_interval(
     size: int | None = None,
     seed: int = 0,
 ) -> Interval:
-    """A confidence interval for MMD², from subsamples of ``size`` rows (default: half of each set).
+    """A confidence interval for MMD², from subsamples.
 
     The standard error gives its width, and the subsamples how far it leans toward larger values.
+
+    Args:
+        x: The first set, with one row for each graph; dense or sparse.
+        y: The second set.
+        kernel: One of ``graphgauge.kernels``, or a function.
+        estimator: ``"unbiased"`` or ``"biased"``.
+        confidence: The share of fresh samples in which it should cover.
+        resamples: The pairs of subsamples.
+        size: The rows of a subsample; by default half of each set.
+        seed: Seeds the subsamples.
+
+    Returns:
+        MMD² and the ends of its interval.
+
+    Raises:
+        InputError: If a set has fewer than four rows.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 100, 3))

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from graphgauge import progress
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats
+from graphgauge._types import Floats, RowsLike
 from graphgauge.errors import InputError, check_seed, choice, whole
-from graphgauge.kernels import Kernel
+from graphgauge.kernels import Kernel, KernelLike
 from graphgauge.mmd.problem import UNORDERED, Problem, by_distance, pair_arrays
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 from graphgauge.rows import Rows
 
 _MOST_RESAMPLES = 100_000
@@ -33,11 +32,29 @@ class PermutationTest(Result):
 
 
 def mmd_test(
-    x: Any, y: Any, kernel: Any, resamples: int = 999, seed: int = 0, *, estimator: str = "unbiased"
+    x: RowsLike,
+    y: RowsLike,
+    kernel: KernelLike,
+    resamples: int = 999,
+    seed: int = 0,
+    *,
+    estimator: str = "unbiased",
 ) -> PermutationTest:
     """Test whether the rows of ``x`` and ``y`` come from the same distribution.
 
-    All permutations are summed in one pass over the kernel's tiles, so memory stays linear.
+    Args:
+        x: The first set, with one row for each graph; dense or sparse.
+        y: The second set.
+        kernel: One of ``graphgauge.kernels``, or a function.
+        resamples: The permutations.
+        seed: Seeds them.
+        estimator: ``"unbiased"`` or ``"biased"``.
+
+    Returns:
+        MMD², its p-value, and its value under each permutation.
+
+    Raises:
+        InputError: If a set has too few rows, or holds values that are not finite.
 
     >>> import graphgauge as gg, numpy as np
     >>> x, y = np.random.default_rng(0).normal(size=(2, 50, 3))

@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats
+from graphgauge._types import Floats, RowsLike
 from graphgauge.errors import choice, several
-from graphgauge.kernels import Kernel, as_kernel
+from graphgauge.kernels import Kernel, KernelLike, as_kernel
 from graphgauge.mmd.estimates import mmd2
 from graphgauge.mmd.problem import UNORDERED, by_distance, check_sizes
 from graphgauge.rows import Rows, as_rows
 
 
-def mmd2_sweep(x: Any, y: Any, kernels: Iterable[Any], estimator: str = "unbiased") -> Floats:
+def mmd2_sweep(
+    x: RowsLike, y: RowsLike, kernels: Iterable[KernelLike], estimator: str = "unbiased"
+) -> Floats:
     """MMD² under each of ``kernels``. A distance is measured once for all kernels that use it.
+
+    Args:
+        x: The first set, with one row for each graph; dense or sparse.
+        y: The second set.
+        kernels: Any of ``graphgauge.kernels``, or functions.
+        estimator: ``"unbiased"`` or ``"biased"``.
+
+    Returns:
+        One value for each kernel.
+
+    Raises:
+        InputError: If a set has too few rows, or holds values that are not finite.
 
     >>> import graphgauge as gg
     >>> kernels = [gg.kernels.Gaussian(sigma) for sigma in (0.1, 1, 10)]

@@ -25,6 +25,7 @@ table { border-collapse: collapse; margin: 1rem 0 .6rem; font-variant-numeric: t
 caption { text-align: left; font-weight: 600; padding-bottom: .4rem; }
 th, td { padding: .3rem .7rem; border-bottom: 1px solid #ddd; }
 th { border-bottom: 2px solid #333; }
+.verdict { font-size: 1.1rem; border-left: 4px solid #0072B2; padding: .3rem .8rem; }
 img { max-width: 100%; }
 .note, footer { color: #555; font-size: .87rem; margin: .2rem 0; }
 footer { margin-top: 2.5rem; }
@@ -33,28 +34,32 @@ footer { margin-top: 2.5rem; }
 
 @dataclass(frozen=True)
 class Heading:
-    """The title of a section."""
+    """The title of a section, and what it shows."""
 
     text: str
+    explanation: str = ""
 
 
-Block = Union[Heading, str, Table, "Figure"]
+Block = Union[Heading, Table, "Figure"]
 
 
-def write_page(path: PathLike, title: str, blocks: Iterable[Block]) -> None:
-    """Write headings, paragraphs, tables and figures as one file that loads nothing else."""
+def write_page(path: PathLike, title: str, opening: str, blocks: Iterable[Block]) -> None:
+    """Write some HTML, then headings, tables and figures, as one file that loads nothing else."""
     name = html.escape(title)
     head = f'<meta charset="utf-8"><title>{name}</title><style>{_STYLE}</style>'
-    body = [f"<h1>{name}</h1>", *map(_render, blocks), f"<footer>graphgauge {__version__}</footer>"]
+    body = [
+        f"<h1>{name}</h1>",
+        opening,
+        *map(_render, blocks),
+        f"<footer>graphgauge {__version__}</footer>",
+    ]
     lines = ["<!doctype html>", f'<html lang="en"><head>{head}</head><body>', *body]
     write_text(path, "\n".join([*lines, "</body></html>\n"]))
 
 
 def _render(block: Block) -> str:
     if isinstance(block, Heading):
-        return f"<h2>{html.escape(block.text)}</h2>"
-    if isinstance(block, str):
-        return f"<p>{html.escape(block)}</p>"
+        return f"<h2>{html.escape(block.text)}</h2><p>{html.escape(block.explanation)}</p>"
     if isinstance(block, Table):
         return block.render("html")
     svg = io.BytesIO()

@@ -5,29 +5,19 @@ from __future__ import annotations
 import csv
 import html
 import io
-import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from numbers import Integral
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Callable, Union
 
-from graphgauge.errors import choice
-
-
-@dataclass(frozen=True)
-class Number:
-    """A figure with its spread, in bold if it is the best of its column."""
-
-    value: float
-    spread: float | None = None
-    best: bool = False
-    digits: int = 4
-
+from graphgauge.errors import InputError, choice, several, whole
+from graphgauge.output.numbers import Number, format_number
 
 Cell = Union[str, int, float, Number, None]
+#: Decimals for every figure, or by column.
+Digits = Union[int, Mapping[str, int], None]
 
 
 @dataclass(frozen=True)
@@ -44,10 +34,30 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     title: str = ""
     notes: Sequence[str] = ()
+    #: Whether each figure has a row, named by its first cell, and not a column.
+    upright: bool = False
 
     def render(self, format: str = "table") -> str:
         """The table as ``table`` (aligned text), ``csv``, ``markdown``, ``latex`` or ``html``."""
         return _RENDERERS[choice("format", format, _RENDERERS)](self)
+
+    def styled(self, digits: Digits, columns: Iterable[str] | None, percent: bool) -> Table:
+        """With fixed decimals, only some figures, or shares as percentages; see ``Result``."""
+        lines: list[Sequence[Cell]] = [self.columns, *self.rows]
+        labels, *figures = lines if self.upright else zip(*lines)
+        names = [str(figure[0]) for figure in figures]
+        if isinstance(digits, Mapping):
+            decimals = {_position(name, names): count for name, count in digits.items()}
+        else:
+            decimals = {} if digits is None else dict.fromkeys(range(len(names)), digits)
+        chosen = (
+            range(len(names))
+            if columns is None
+            else [_position(c, names) for c in several(columns)]
+        )
+        lines = [labels, *(_styled(figures[i], decimals.get(i), percent) for i in chosen)]
+        header, *rows = lines if self.upright else zip(*lines)
+        return replace(self, columns=list(map(str, header)), rows=rows)
 
     def to_dict(self) -> dict[str, object]:
         """The title, and each row by column name."""
@@ -61,15 +71,37 @@ class Table:
         return self.render("html")
 
 
-def format_number(value: float, digits: int = 4) -> str:
-    """``value`` to so many significant digits; counts are given in full."""
-    if isinstance(value, Integral):
-        return f"{value:,}"
-    if value == 0 or not math.isfinite(value):
-        return f"{value + 0:g}"
-    if not 1e-4 <= abs(value) < 1e7:
-        return f"{value:.{digits - 1}e}"
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+def _position(name: object, names: Sequence[str]) -> int:
+    """Where a figure stands. Case and punctuation don't count, so ``vun`` finds ``V.U.N.``."""
+    for spelling in (str, lambda text: re.sub(r"[\W_]", "", str(text)).casefold()):
+        for position, each in enumerate(names):
+            if spelling(each) == spelling(name):
+                return position
+    raise InputError(f"the table has no figure {name!r}; it has {', '.join(names)}")
+
+
+def _styled(figure: Sequence[Cell], decimals: int | None, percent: bool) -> list[Cell]:
+    name, *cells = figure
+    if decimals is not None:
+        decimals = whole("digits", decimals, 0, 17)
+    if percent and any(isinstance(cell, Number) and cell.is_share for cell in cells):
+        name = f"{name} (%)"
+    styled: list[Cell] = [name]
+    for cell in cells:
+        if isinstance(cell, float):
+            cell = Number(cell)
+        if isinstance(cell, Number):
+            cell = cell if decimals is None else replace(cell, decimals=decimals)
+            if percent and cell.is_share:
+                cell = replace(
+                    cell, value=100 * cell.value, spread=cell.spread and 100 * cell.spread
+                )
+        styled.append(cell)
+    return styled
+
+
+def listed(words: Sequence[str], joint: str = "and") -> str:
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def printable(text: str) -> str:
@@ -77,7 +109,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _shown(table: Table, escape: Callable[[str], str], bold: str = "{}") -> list[list[str]]:
+def _shown(
+    table: Table,
+    escape: Callable[[str], str],
+    bold: str = "{}",
+    numeral: Callable[[str], str] = str,
+) -> list[list[str]]:
     """The header and every row as escaped text."""
 
     def show(cell: Cell) -> str:
@@ -86,10 +123,8 @@ def _shown(table: Table, escape: Callable[[str], str], bold: str = "{}") -> list
         if isinstance(cell, str):
             return escape(printable(cell))
         if not isinstance(cell, Number):
-            return format_number(cell)
-        text = format_number(cell.value, cell.digits)
-        if cell.spread is not None:
-            text += escape(" ± ") + format_number(cell.spread, digits=2)
+            return numeral(format_number(cell))
+        text = escape(" ± ").join(numeral(part) for part in cell.texts() if part is not None)
         return bold.format(text) if cell.best else text
 
     return [[show(cell) for cell in row] for row in (table.columns, *table.rows)]
@@ -105,8 +140,18 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
 
 
+def _align_spreads(rows: list[list[str]], column: int, are_figures: Sequence[bool]) -> None:
+    """Pad a column's figures on the right, so that their ± stand above each other."""
+    figures = [row for row, is_figure in zip(rows, are_figures) if is_figure]
+    tails = [len("".join(row[column].partition(" ± ")[1:])) for row in figures]
+    for row, tail in zip(figures, tails):
+        row[column] += " " * (max(tails) - tail)
+
+
 def _terminal(table: Table) -> str:
     header, *rows = _shown(table, str)
+    for column in range(len(header)):
+        _align_spreads(rows, column, [isinstance(row[column], Number) for row in table.rows])
     widths = [max(map(_width, column)) for column in zip(header, *rows)]
     left = _holds_text(table)
 
@@ -119,6 +164,16 @@ def _terminal(table: Table) -> str:
     lines += [line(header), line(["-" * width for width in widths]), *map(line, rows)]
     notes = [textwrap.fill(printable(note), 100, subsequent_indent="  ") for note in table.notes]
     return "\n".join(lines + ([""] if notes else []) + notes)
+
+
+def paragraph(text: str, format: str) -> str:
+    """A sentence that stands beside tables of this format."""
+    line = printable(text)
+    if format == "html":
+        return f'<p class="verdict">{html.escape(line)}</p>'
+    if format == "markdown":
+        return _escape_markdown(line)
+    return f"% {line}" if format == "latex" else textwrap.fill(line, 100)
 
 
 def _csv(table: Table) -> str:
@@ -165,12 +220,25 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "σ": r"$\sigma$",
         "τ": r"$\tau$",
+        "½": "1/2",
+        "−": "$-$",
+        '"': "''",
     }
 )
 
 
+def _latex_numeral(text: str) -> str:
+    """A real minus sign and power of ten, with the digits left as text so that they can be bold."""
+    digits, _, power = text.partition("e")
+    digits = digits.replace("-", "$-$").replace("inf", r"$\infty$")
+    if not power:
+        return digits
+    exponent = str(int(power)).replace("-", "$-$")
+    return rf"{digits}$\times$10\textsuperscript{{{exponent}}}"
+
+
 def _latex(table: Table) -> str:
-    cells = _shown(table, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+    cells = _shown(table, lambda text: text.translate(_LATEX), r"\textbf{{{}}}", _latex_numeral)
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
     alignment = "".join("l" if text else "r" for text in _holds_text(table))
     comments = [f"% {printable(text)}" for text in (table.title, *table.notes) if text]

@@ -14,7 +14,7 @@ import numpy as np
 from graphgauge import progress
 from graphgauge._types import Bools, Floats, Ints
 from graphgauge.errors import InputError, check_seed, import_extra
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 from graphgauge.rows import Rows, as_rows
 from graphgauge.scores.columns import select_columns
 from graphgauge.scores.ridge import CalibratedRidge
@@ -54,8 +54,19 @@ def classifier_score(
 
     A classifier learns from equally many graphs of each set, half of the smaller one up to 20,000,
     and is scored on all the others. Cross-validation on the training graphs picks the descriptor.
-    ``classifier`` is any scikit-learn classifier, and is copied, not changed. The default is a
-    calibrated kernel ridge model. Each set needs 8 graphs, and the bound tightens with more.
+
+    Args:
+        reference: The rows of each descriptor, by its name.
+        generated: The same.
+        classifier: Any scikit-learn classifier, which is copied. The default is a calibrated kernel
+            ridge model.
+        seed: Seeds the split.
+
+    Returns:
+        The score, the descriptor that gave it, and every descriptor's own.
+
+    Raises:
+        InputError: If a set has fewer than 8 graphs.
 
     >>> import graphgauge as gg, networkx as nx
     >>> def rows(p):

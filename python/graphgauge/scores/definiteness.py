@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from graphgauge._types import RowsLike
 from graphgauge.errors import InputError, check_seed, whole
-from graphgauge.kernels import as_kernel
-from graphgauge.results import Result
+from graphgauge.kernels import KernelLike, as_kernel
+from graphgauge.output.result import Result
 from graphgauge.rows import as_rows
 
 
@@ -25,8 +25,22 @@ class KernelCheck(Result):
     rows: int
 
 
-def check_kernel(rows: Any, kernel: Any, *, max_rows: int = 500, seed: int = 0) -> KernelCheck:
+def check_kernel(
+    rows: RowsLike, kernel: KernelLike, *, max_rows: int = 500, seed: int = 0
+) -> KernelCheck:
     """Look for negative eigenvalues of the kernel matrix on up to ``max_rows`` of ``rows``.
+
+    Args:
+        rows: One for each graph.
+        kernel: One of ``graphgauge.kernels``, or a function.
+        max_rows: More are subsampled.
+        seed: Seeds that subsample.
+
+    Returns:
+        The verdict, with the extreme eigenvalues.
+
+    Raises:
+        InputError: If there are no rows.
 
     >>> import graphgauge as gg
     >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats
+from graphgauge._types import Floats, RowsLike
 from graphgauge.errors import InputError
 from graphgauge.progress import stage
 from graphgauge.rows import as_rows
@@ -22,12 +22,18 @@ MAX_SIDE = 4096
 _BLOCK = 2**22
 
 
-def frechet_distance(x: Any, y: Any) -> float:
+def frechet_distance(x: RowsLike, y: RowsLike) -> float:
     """‖μx - μy‖² + tr(Σx + Σy - 2 (Σx Σy)^½): squared, as the Fréchet inception distance is.
 
-    ``x`` and ``y`` hold one row for each graph, dense or sparse. Covariances divide by rows - 1.
-    The result is exact and never negative. Input is refused if both sets have over 4,096 rows
-    and they also share over 4,096 non-zero columns.
+    Args:
+        x: The first set, with one row for each graph; dense or sparse.
+        y: The second set.
+
+    Returns:
+        The exact distance, which is never negative. Covariances divide by rows - 1.
+
+    Raises:
+        InputError: If both sets have over 4,096 rows and also share over 4,096 non-zero columns.
 
     >>> import graphgauge as gg
     >>> round(gg.frechet_distance([[0.0], [2.0]], [[3.0], [5.0]]), 12)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from graphgauge import progress
 from graphgauge._core import mmd as core
+from graphgauge._types import RowsLike
 from graphgauge.errors import InputError, whole
-from graphgauge.results import Result
+from graphgauge.output.result import Result
 from graphgauge.rows import as_rows
 
 
@@ -27,12 +27,23 @@ class NeighborScores(Result):
     k: int
 
 
-def neighbor_scores(reference: Any, generated: Any, *, k: int = 5) -> NeighborScores:
+def neighbor_scores(reference: RowsLike, generated: RowsLike, *, k: int = 5) -> NeighborScores:
     """Precision, recall, density and coverage of two sets of rows, by Euclidean distance.
 
     A row's ball reaches to its ``k``-th nearest other row of the same set. Copies are neighbours at
     distance 0. Balls are closed: a row at the radius, to nine digits, is inside. So a set covers
     itself however many copies it has, and with many copies density can be far above 1.
+
+    Args:
+        reference: One row for each graph.
+        generated: The same.
+        k: The neighbour to which a ball reaches.
+
+    Returns:
+        The four scores.
+
+    Raises:
+        InputError: If a set has no more than ``k`` rows.
 
     >>> import graphgauge as gg
     >>> gg.neighbor_scores([0, 1, 2, 10, 11, 12], [0, 1, 2], k=1)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge import progress
 from graphgauge._core import __version__, structure
-from graphgauge._types import Bools, Ints
+from graphgauge._types import Bools, GraphsLike, Ints
 from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option, with_labels
@@ -44,11 +45,25 @@ class Certificates:
 
 
 def certify(
-    graphs: Any, validity: Validity | None = None, *, labels: bool | None = None, seed: int = 0
+    graphs: GraphsLike,
+    validity: Validity | None = None,
+    *,
+    labels: bool | None = None,
+    seed: int = 0,
 ) -> Certificates:
     """Reduce a batch of graphs to certificates, and to verdicts if ``validity`` is given.
 
-    An isomorphism must keep whichever labels the graphs have, unless ``labels`` is ``False``.
+    Args:
+        graphs: Anything that ``GraphSet`` takes.
+        validity, seed: As in ``is_valid``.
+        labels: An isomorphism must keep whichever labels the graphs have. ``False`` ignores them,
+            and ``True`` insists on them.
+
+    Returns:
+        What ``tally`` takes.
+
+    Raises:
+        InputError: If ``labels`` is ``True`` and the graphs have none.
 
     >>> import networkx as nx
     >>> batch = certify([nx.cycle_graph(4), nx.grid_2d_graph(2, 2), nx.path_graph(4)], "tree")
@@ -84,6 +99,20 @@ def certify_with(
     return Certificates(data, ends, valid, Inventory.of(labelled), __version__)
 
 
+def labels_of(batches: Sequence[Certificates]) -> Inventory:
+    """The labels that count in any of the batches."""
+    return reduce(or_, (batch.labels for batch in batches), Inventory())
+
+
+def recertified(
+    batches: Sequence[Certificates], graphs: Sequence[GraphSet], kinds: Collection[str]
+) -> Sequence[Certificates]:
+    """The certificates of ``graphs`` with no other kinds of label, which ``batches`` may be."""
+    if labels_of(batches).present <= set(kinds):
+        return batches
+    return [certify_with(each, kinds) for each in graphs]
+
+
 def first_isomorphic(batches: Sequence[Certificates]) -> Ints:
     """For each graph of the batches, end to end, the index of the first one isomorphic to it."""
     for batch in batches:
@@ -95,10 +124,16 @@ def first_isomorphic(batches: Sequence[Certificates]) -> Ints:
     return structure.first_equal([(batch.data, batch.ends) for batch in batches])
 
 
-def isomorphism_classes(graphs: Any, *, labels: bool | None = None) -> Ints:
+def isomorphism_classes(graphs: GraphsLike, *, labels: bool | None = None) -> Ints:
     """Each graph's class, named by the index of the first graph that is isomorphic to it.
 
-    An isomorphism must keep whichever labels the graphs have, unless ``labels`` is ``False``.
+    Args:
+        graphs: Anything that ``GraphSet`` takes.
+        labels: An isomorphism must keep whichever labels the graphs have. ``False`` ignores them,
+            and ``True`` insists on them.
+
+    Raises:
+        InputError: If ``labels`` is ``True`` and the graphs have none.
 
     >>> import networkx as nx
     >>> isomorphism_classes([nx.path_graph(3), nx.star_graph(2), nx.cycle_graph(3)])

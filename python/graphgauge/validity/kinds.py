@@ -8,7 +8,7 @@ import numpy as np
 
 from graphgauge import progress
 from graphgauge._core import structure
-from graphgauge._types import Bools
+from graphgauge._types import Bools, GraphsLike
 from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.validity.sbm import SBM
@@ -25,6 +25,13 @@ _GRAPHS_AT_ONCE = 64
 def check_validity(validity: Validity) -> Validity:
     """``validity``, if ``is_valid`` accepts it.
 
+    Args:
+        validity: One of ``VALIDITY_KINDS``, an ``SBM``, or a function from a networkx graph to a
+            bool.
+
+    Raises:
+        InputError: If it is none of these.
+
     >>> check_validity("tree")
     'tree'
     """
@@ -39,11 +46,20 @@ def check_validity(validity: Validity) -> Validity:
     )
 
 
-def is_valid(graphs: Any, validity: Validity, *, seed: int = 0) -> Bools:
+def is_valid(graphs: GraphsLike, validity: Validity, *, seed: int = 0) -> Bools:
     """Whether each graph is valid. A graph with no nodes never is.
 
-    ``validity`` is one of ``VALIDITY_KINDS``, an ``SBM``, or a function that takes a networkx graph
-    and returns a bool. ``seed`` matters only to block models.
+    Args:
+        graphs: Anything that ``GraphSet`` takes.
+        validity: One of ``VALIDITY_KINDS``, an ``SBM``, or a function from a networkx graph to a
+            bool.
+        seed: Seeds the fit of a block model.
+
+    Returns:
+        One bool for each graph.
+
+    Raises:
+        InputError: If a function returns anything but a bool.
 
     >>> import networkx as nx
     >>> is_valid([nx.complete_graph(4), nx.complete_graph(5)], "planar")

@@ -13,7 +13,8 @@ from graphgauge._core import structure
 from graphgauge._types import Bools, Floats, Ints
 from graphgauge.errors import InputError, check_seed, share, whole
 from graphgauge.graphs import GraphSet, as_graphs
-from graphgauge.results import Result
+from graphgauge.output.result import Entry, Result
+from graphgauge.records import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +33,14 @@ class BlockFits(Result):
     #: For each graph, the block of each node. Blocks are numbered in order of appearance.
     blocks: tuple[Ints, ...]
 
+    def _entries(self) -> list[Entry]:
+        """Means over the graphs."""
+        names = "valid", "within_limits", "num_blocks", "description_length"
+        return [Entry(None, n, float(np.mean(getattr(self, n)))) for n in names if self.blocks]
+
 
 @dataclass(frozen=True, init=False)
-class SBM(Result):
+class SBM(Record):
     """The ``"sbm"`` test with settings of your own; it goes wherever a kind of validity does.
 
     A graph is valid if its fitted blocks are within the closed ranges ``num_blocks`` and

@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
 from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Bools, Ints
+from graphgauge._types import Bools, GraphsLike, Ints
 from graphgauge.errors import InputError, share, whole
 from graphgauge.graphs import as_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_comparable
-from graphgauge.results import Result, plain
+from graphgauge.output.numbers import Number
+from graphgauge.output.result import Entry, Result
+from graphgauge.output.table import Cell, Table
+from graphgauge.records import plain
 from graphgauge.validity.isomorphism import (
     Certificates,
     certify,
     certify_with,
     counted_labels,
     first_isomorphic,
+    labels_of,
+    recertified,
 )
 from graphgauge.validity.kinds import Validity
 
-_SHARES = ("valid", "unique", "novel", "vun")
+#: Each share's heading.
+SHARES = {"valid": "Valid", "unique": "Unique", "novel": "Novel", "vun": "V.U.N."}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +47,10 @@ class VUN(Result):
     #: The 95% Clopper-Pearson interval of each share that is not None.
     intervals: dict[str, tuple[float, float]]
     count: int
-    #: The kinds of label, ``"node"`` and ``"edge"``, that isomorphisms had to keep.
+    #: The kinds of label, ``"node"`` and ``"edge"``, that count in uniqueness.
     labels: tuple[str, ...]
+    #: Those that count in novelty, since the training set has them too.
+    novelty_labels: tuple[str, ...]
     is_valid: Bools | None = field(repr=False)
     #: The index of the first generated graph that each one repeats, or -1 if it is the first.
     duplicate_of: Ints = field(repr=False)
@@ -61,16 +67,33 @@ class VUN(Result):
         """Whether each graph is isomorphic to no training graph."""
         return None if self.train_match is None else self.train_match < 0
 
+    def tables(self, format: str = "table") -> list[Table]:
+        rows: list[list[Cell]] = []
+        for name, ends in self.intervals.items():
+            shares = (Number(each, is_share=True) for each in (getattr(self, name), *ends))
+            rows.append([SHARES[name], *shares])
+        note = f"Shares of {self.count:,} graphs"
+        if self.labels:
+            note += f", with their {' and '.join(self.labels)} labels"
+        if self.novel is not None and self.novelty_labels != self.labels:
+            note += ", but for novelty without those that the training set lacks"
+        columns = ["Figure", "Value", "95% low", "95% high"]
+        return [Table(columns, rows, notes=[f"{note}."], upright=True)]
+
+    def _entries(self) -> list[Entry]:
+        return [Entry(None, k, getattr(self, k), None, *ends) for k, ends in self.intervals.items()]
+
     def to_dict(self) -> dict[str, Any]:
         """The shares, their intervals and the count, without the arrays."""
         return {
-            name: plain(getattr(self, name)) for name in (*_SHARES, "intervals", "count", "labels")
+            name: plain(getattr(self, name))
+            for name in (*SHARES, "intervals", "count", "labels", "novelty_labels")
         }
 
 
 def vun(
-    generated: Any,
-    train: Any = None,
+    generated: GraphsLike,
+    train: GraphsLike | Certificates | None = None,
     validity: Validity | None = None,
     *,
     labels: bool | None = None,
@@ -78,9 +101,19 @@ def vun(
 ) -> VUN:
     """The shares of ``generated`` that are valid, unique, novel, and all three.
 
-    ``validity`` is as in ``is_valid``. Isomorphisms must keep the kinds of label that both sets
-    have, unless ``labels`` is ``False``. ``train`` may be the result of ``certify``, which saves
-    that work in repeated calls.
+    Args:
+        generated: Anything that ``GraphSet`` takes.
+        train: The same, or the result of ``certify``, which saves that work in repeated calls.
+        validity, seed: As in ``is_valid``.
+        labels: Uniqueness counts the generated labels, and novelty the kinds that both sets have.
+            ``False`` ignores
+            them, and ``True`` insists on them.
+
+    Returns:
+        The shares with their intervals, and the verdicts on each graph.
+
+    Raises:
+        InputError: If a set is empty, or the sets' labels can't be compared.
 
     >>> import networkx as nx
     >>> path, triangle = nx.path_graph(3), nx.complete_graph(3)
@@ -91,13 +124,15 @@ def vun(
     (array([-1,  0, -1, -1]), array([-1, -1,  0, -1]))
     """
     graphs = as_graphs(generated)
+    own = _batches("generated", certify(graphs, validity, labels=labels, seed=seed))
     if train is None:
-        return tally(certify(graphs, validity, labels=labels, seed=seed))
+        return tally(own)
     train = train if isinstance(train, Certificates) else as_graphs(train)
     known = train.labels if isinstance(train, Certificates) else Inventory.of(train)
-    kinds = counted_labels(labels, Inventory.of(graphs), known)
-    batch = certify_with(graphs, kinds, validity, seed)
-    return tally(batch, train if isinstance(train, Certificates) else certify_with(train, kinds))
+    kinds = counted_labels(labels, own[0].labels, known)
+    if not isinstance(train, Certificates):
+        train = certify_with(train, kinds)
+    return shares_of(own, recertified(own, [graphs], kinds), _batches("train", train))
 
 
 def tally(
@@ -106,28 +141,40 @@ def tally(
 ) -> VUN:
     """``vun`` from the results of ``certify``. How the graphs were batched makes no difference.
 
+    Args:
+        generated: The certificates of one batch or several.
+        train: The same.
+
+    Raises:
+        InputError: If the batches differ in their release, their labels or being tested for
+            validity.
+
     >>> import networkx as nx
     >>> batches = ([nx.path_graph(n), nx.path_graph(n + 1)] for n in (3, 4))
     >>> tally(certify(batch) for batch in batches).unique
     0.75
     """
     batches = _batches("generated", generated)
-    known = [] if train is None else _batches("train", train)
+    return shares_of(batches, batches, [] if train is None else _batches("train", train))
+
+
+def shares_of(
+    batches: Sequence[Certificates], compared: Sequence[Certificates], known: Sequence[Certificates]
+) -> VUN:
+    """``tally``, where ``compared`` is ``batches`` with only the labels that ``known`` has too."""
     count, train_count = sum(map(len, batches)), sum(map(len, known))
     verdicts = [batch.valid for batch in batches if batch.valid is not None]
     if 0 < len(verdicts) < len(batches):
         raise InputError("only some generated batches were tested for validity: test all or none")
+    own_labels, shared, known_labels = map(labels_of, (batches, compared, known))
+    check_comparable({"the generated set": own_labels}, LABEL_KINDS)
+    check_comparable({"the generated set": shared, "the training set": known_labels}, LABEL_KINDS)
 
-    own_labels, known_labels = (
-        reduce(or_, (batch.labels for batch in each), Inventory()) for each in (batches, known)
-    )
-    check_comparable(
-        {"the generated set": own_labels, "the training set": known_labels}, LABEL_KINDS
-    )
     # With the generated graphs first, every class that matters is named by one of them.
-    classes = first_isomorphic([*batches, *known])
+    classes = first_isomorphic([*compared, *known])
     own, theirs = classes[:count], classes[count:]
-    duplicate_of = np.where(own == np.arange(count), -1, own)
+    firsts = own if compared is batches else first_isomorphic(batches)
+    duplicate_of = np.where(firsts == np.arange(count), -1, firsts)
     flags = {"unique": duplicate_of < 0}
     train_match = None
     if train_count:
@@ -142,7 +189,7 @@ def tally(
     if verdicts and train_count:
         flags["vun"] = flags["valid"] & flags["unique"] & flags["novel"]
 
-    totals = {name: int(np.count_nonzero(flags[name])) for name in _SHARES if name in flags}
+    totals = {name: int(np.count_nonzero(flags[name])) for name in SHARES if name in flags}
     shares = {name: total / count for name, total in totals.items()}
     return VUN(
         valid=shares.get("valid"),
@@ -152,6 +199,7 @@ def tally(
         intervals={name: binomial_interval(total, count) for name, total in totals.items()},
         count=count,
         labels=tuple(kind for kind in LABEL_KINDS if kind in own_labels.present),
+        novelty_labels=tuple(kind for kind in LABEL_KINDS if known and kind in shared.present),
         is_valid=flags.get("valid"),
         duplicate_of=duplicate_of,
         train_match=train_match,
@@ -162,6 +210,14 @@ def binomial_interval(
     successes: int, count: int, *, confidence: float = 0.95
 ) -> tuple[float, float]:
     """The Clopper-Pearson interval for a share. Its coverage is at least ``confidence``.
+
+    Args:
+        successes: The trials that count.
+        count: All trials.
+        confidence: The least coverage.
+
+    Returns:
+        Its two ends.
 
     >>> [round(end, 3) for end in binomial_interval(34, 40)]
     [0.702, 0.943]

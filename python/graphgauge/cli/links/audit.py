@@ -37,6 +37,6 @@ def audit(
     report = links.audit(
         folder, directed=directed, bipartite=bipartite, read_options=given, **parts
     )
-    show(format, report, report.table())
+    show(format, report)
     if not report.ok:
         click.get_current_context().exit(1)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import click
-import numpy as np
 
 from graphgauge import links
 from graphgauge.cli.links.options import (
@@ -33,7 +32,6 @@ from graphgauge.links.files.score_columns import Columns
 from graphgauge.links.files.scores import read_runs
 from graphgauge.links.metrics import TIES
 from graphgauge.links.presenting import Presented
-from graphgauge.output.table import Table
 
 
 @click.command()
@@ -146,19 +144,6 @@ def evaluate(
 
 
 def _report(result: Presented, format: str, html: str | None) -> None:
-    tables = result.tables(format)
     if html is not None:
         result.save_html(html)
-    show(format, result, *tables)
-
-
-def demo_tables(seed: int) -> list[Table]:
-    """Split a synthetic network of communities and hubs, and score the baselines on it."""
-    nodes, community, rows = 2000, 40, 12_000
-    random = np.random.default_rng(seed)
-    sources = random.integers(nodes, size=rows)
-    nearby = sources // community * community + (community * random.random(rows) ** 2).astype(int)
-    targets = np.where(random.random(rows) < 0.85, nearby, random.integers(nodes, size=rows))
-    network = links.Network(np.stack([sources, targets], axis=1), nodes)
-    made = links.split(network.with_edges(network.edges), seed=seed)
-    return [made.table(), *links.baselines(made).tables()]
+    show(format, result)

@@ -110,10 +110,10 @@ def split(
         "degree_biased": splits[0].degree_biased,
         "notes": network.notes,
     }
-    table = splits[0].table()
+    (table,) = splits[0].tables()
     saved = (
         f"Saved in {output}."
         if folds is None
         else f"This is the first of {folds} folds in {output}."
     )
-    show(format, summary, dataclasses.replace(table, notes=[*table.notes, saved]))
+    show(format, splits[0], summary, [dataclasses.replace(table, notes=[*table.notes, saved])])

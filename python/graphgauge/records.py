@@ -1,4 +1,4 @@
-"""What all result dataclasses share."""
+"""Dataclasses as plain data."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 
-class Result:
+class Record:
     """A frozen dataclass that converts itself to plain data."""
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,0 +1,142 @@
+"""What a report says in words: its verdict, and the notes under its table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from graphgauge.descriptors.catalog import title_of
+from graphgauge.evaluation.findings import (
+    ONLY_MODEL,
+    Findings,
+    RunsByModel,
+    each_run,
+    shared_columns,
+)
+from graphgauge.mmd.differences import LEVEL, pvalue_bound
+from graphgauge.output.numbers import format_number
+from graphgauge.output.table import listed
+
+_SHARES = {"vun": "valid, unique and novel", "valid": "valid", "novel": "novel", "unique": "unique"}
+
+
+def verdict(runs: RunsByModel) -> str:
+    """A sentence for each model on whether it can be told from the reference, and on its shares."""
+    return " ".join(_verdict_on(name, reports) for name, reports in runs.items())
+
+
+def _verdict_on(model: str, reports: Sequence[Findings]) -> str:
+    subject = "The generated graphs" if model == ONLY_MODEL else f"The graphs of {model}"
+    columns = shared_columns(reports)
+    pvalues = {name: min(_pvalue(report, name) for report in reports) for name in columns}
+    tests = len(columns) * len(reports)
+    differing = [title_of(name) for name, pvalue in pvalues.items() if pvalue * tests < LEVEL]
+    if differing:
+        found = f"differ from the reference in {listed(differing)}"
+    elif all(map(math.isinf, pvalues.values())):
+        found = "or the reference are too few to say whether they differ"
+    elif any(
+        report.pvalue is not None and report.pvalue * len(reports) <= LEVEL for report in reports
+    ):
+        found = "differ from the reference, though no one column shows it"
+    else:
+        found = "can't be told from the reference with this many graphs"
+    for name, words in _SHARES.items():
+        shares = [getattr(report, name) for report in reports]
+        if None not in shares:
+            # Rounded down, so that a set with faults never reads as 100%.
+            return (
+                f"{subject} {found}; {math.floor(1000 * fmean(shares) + 1e-9) / 10:g}% are {words}."
+            )
+    return f"{subject} {found}."
+
+
+def _pvalue(report: Findings, column: str) -> float:
+    """The permutation test's, unless it has too few resamples to be small enough."""
+    score = report.scores[column]
+    bound = math.inf if score._estimate is None else pvalue_bound(score._estimate)
+    if score.pvalue is None:
+        return bound
+    return min(bound, score.pvalue) if score.pvalue * (report.resamples + 1) < 1.5 else score.pvalue
+
+
+def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
+    reports = each_run(runs)
+    first = next(iter(reports.values()))
+    sets = [("reference", first, "reference")]
+    if "train" in first.sizes:
+        sets.append(("training", first, "train"))
+    single = list(reports) == [ONLY_MODEL]
+    sets += [("generated" if single else name, each, "generated") for name, each in reports.items()]
+    notes = ["Graphs: " + ", ".join(f"{name} {r.sizes[key]:,}" for name, r, key in sets) + "."]
+    for name, report, key in sets:
+        counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
+        one_way = counts.pop("one way entries", 0)
+        if one_way:
+            notes.append(
+                f"The matrices of {name} are not symmetric: one-way entries, {one_way:,} in all, "
+                "were read as undirected edges."
+            )
+        if counts:
+            listed = ", ".join(
+                f"{n:,} {what[: -1 if n == 1 else None]}" for what, n in counts.items()
+            )
+            notes.append(f"Dropped from {name}: {listed.replace('self loop', 'self-loop')}.")
+    spreads = []
+    if with_stderr and any(score.stderr is not None for score in first.scores.values()):
+        spreads.append("the standard error")
+    if len(reports) > len(runs):
+        spreads.append("for a model with several sample sets, the deviation between them")
+    if spreads:
+        notes.append(f"± is {' or, '.join(spreads)}.".replace("is for", "is, for"))
+    if first.ratio_omits:
+        omitted = ", ".join(map(title_of, first.ratio_omits))
+        notes.append(f"The ratio leaves out {omitted}, whose baseline is not above 0.0000.")
+    if first.validity:
+        notes.append(f"The validity test is {first.validity}.")
+    # A note that holds for every model stands once, without their names.
+    own = {name: list(_notes_on(report)) for name, report in reports.items()}
+    common = [note for note in own[next(iter(own))] if all(note in each for each in own.values())]
+    named = [f"{name}: {note}" for name, each in own.items() for note in each if note not in common]
+    return notes + common + named
+
+
+def _notes_on(report: Findings) -> Iterator[str]:
+    for reason in dict.fromkeys(report.left_out.values()):
+        columns = [title_of(name) for name, own in report.left_out.items() if own == reason]
+        yield f"Left out: {', '.join(columns)} ({reason})."
+    for kind, figures in report.labels.items():
+        yield f"{kind.title()} labels were used for: {', '.join(map(title_of, figures))}."
+    for kind, reason in report.labels_passed_over.items():
+        where = " in novelty" if kind in report.labels else ""
+        yield f"{kind.title()} labels were passed over{where}: {reason}."
+    reference, generated = (each.labels for each in report._described)
+    if "node" in report.labels and reference.varies("node") and not generated.varies("node"):
+        yield "All generated nodes have one label. If it is only a placeholder, pass labels=False."
+    if "train" in report.sizes and report.novel is None:
+        yield "Novelty needs the graphs themselves, not their saved rows."
+    if report.classifier is not None:
+        yield f"The classifier did best on {title_of(report.classifier.descriptor)}."
+    errors = [score.approximation_error for score in report.scores.values()]
+    if any(error != 0 for error in errors):
+        largest = format_number(max(error or 0.0 for error in errors), digits=2)
+        yield (
+            f"MMD² is approximate (seed {report.seed}); its standard deviation around the "
+            f"exact value is at most {largest}."
+        )
+    checks = {
+        name: score.kernel_check for name, score in report.scores.items() if score.kernel_check
+    }
+    failed = [
+        f"{title_of(name)} (eigenvalue {format_number(check.smallest_eigenvalue, digits=2)})"
+        for name, check in checks.items()
+        if not check.positive_semidefinite
+    ]
+    if failed:
+        yield (
+            f"The kernel matrix is not positive semi-definite on these graphs, so MMD is "
+            f"no distance, for {', '.join(failed)}."
+        )
+    elif checks:
+        yield "Every kernel matrix is positive semi-definite on the graphs checked."
