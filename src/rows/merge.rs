@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{RowBuffer, Rows};
 use crate::random::mix;
+use crate::with_simd;
 
 /// The distinct rows and how often each occurs, in the order of [`group`].
 pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
@@ -17,9 +18,11 @@ pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
 pub fn group(rows: Rows) -> (Vec<i64>, Vec<f64>) {
     let fingerprint = |index| {
         let (columns, values) = rows.row(index);
-        let entries = columns.iter().zip(values);
-        let hashes = entries.map(|(&column, value)| mix(column as u64, value.to_bits()));
-        (hashes.fold(0, u64::wrapping_add), index)
+        let mut sum = 0u64;
+        with_simd!(_simd => for (&column, value) in columns.iter().zip(values) {
+            sum = sum.wrapping_add(mix(column as u64, value.to_bits()));
+        });
+        (sum, index)
     };
     let mut order: Vec<(u64, usize)>;
     if rows.len() <= Rows::FEW {

@@ -8,12 +8,15 @@ use rayon::prelude::*;
 use super::{Grouped, Totals, add_totals, distances_in_column, zero_totals};
 use crate::error::Result;
 use crate::kernels::Rescaling;
+use crate::rows::Rows;
 use crate::runtime::Job;
 
 /// Enough that each of many long rows gives a run of entries, and not a cache miss for each.
 const BAND_ENTRIES: usize = 1 << 19;
-/// The mean number of entries that are left to sort by comparisons, if columns are hashes.
-const SLOT_ENTRIES: usize = 4;
+const LONG_SLOT: usize = 20;
+/// Rows with more entries than this lie too far apart for the processor to fetch them by itself.
+const LONG_ROW: usize = 128;
+const FETCHED_ROWS: usize = 32;
 /// The rows of each set whose columns place the bands.
 const SCOUTED_ROWS: usize = 64;
 /// Runs of bands that are summed side by side, each into totals of its own.
@@ -144,23 +147,45 @@ fn gather(input: &Input, cursors: &mut [Vec<usize>; 2], end: i64, entries: &mut 
     entries.clear();
     for (side, cursors) in cursors.iter_mut().enumerate() {
         let rows = input.sets[side].rows;
-        for (row, cursor) in cursors.iter_mut().enumerate() {
-            if input.counts[side][row] == 0 {
-                continue;
+        let are_long = rows.entries().0.len() > LONG_ROW * rows.len();
+        for (first, cursors) in (0..)
+            .step_by(FETCHED_ROWS)
+            .zip(cursors.chunks_mut(FETCHED_ROWS))
+        {
+            if are_long {
+                fetch(rows, cursors);
             }
-            let divisor = input.divisors[side].get(row).copied().unwrap_or(1.0);
-            let last = rows.starts[row + 1] as usize;
-            while *cursor < last && rows.columns[*cursor] < end {
-                entries.push(Entry {
-                    column: rows.columns[*cursor],
-                    value: rows.values[*cursor] / divisor,
+            for (row, cursor) in (first..).zip(cursors) {
+                if input.counts[side][row] == 0 {
+                    continue;
+                }
+                let divisor = input.divisors[side].get(row).copied().unwrap_or(1.0);
+                let rest = *cursor..rows.starts[row + 1] as usize;
+                let columns = &rows.columns[rest.clone()];
+                let count = columns.iter().take_while(|&&column| column < end).count();
+                let entry = |(&column, value): (&i64, &f64)| Entry {
+                    column,
+                    value: value / divisor,
                     row: row as u32,
                     side: side as u8,
-                });
-                *cursor += 1;
+                };
+                entries.extend(columns[..count].iter().zip(&rows.values[rest]).map(entry));
+                *cursor += count;
             }
         }
     }
+}
+
+/// Touches the next entries of some rows. No load waits for another, so their cache misses overlap.
+fn fetch(rows: Rows, cursors: &[usize]) {
+    let mut bits = 0;
+    for cursor in cursors {
+        for ahead in (0..32).step_by(8) {
+            let at = (cursor + ahead).min(rows.columns.len() - 1);
+            bits ^= rows.columns[at] as u64 ^ rows.values[at].to_bits();
+        }
+    }
+    std::hint::black_box(bits);
 }
 
 /// Deals the entries out to slots of columns, which hashes fill evenly, and sorts each slot.
@@ -168,9 +193,9 @@ fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
     let range = |(low, high): (i64, i64), e: &Entry| (low.min(e.column), high.max(e.column));
     let (low, high) = entries.iter().fold((i64::MAX, 0), range);
     if low >= high {
-        return entries.sort_unstable_by_key(Entry::key);
+        return entries.sort_unstable_by_key(|entry| entry.key() as u64);
     }
-    let slots = (entries.len() / SLOT_ENTRIES).max(2);
+    let slots = entries.len();
     let shift = ((high - low).ilog2() + 1).saturating_sub(slots.ilog2());
     let slot = |column: i64| ((column - low) >> shift) as usize;
     let mut ends = vec![0u32; slot(high) + 1];
@@ -190,7 +215,16 @@ fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
     let mut start = 0;
     for end in ends {
         let slot = std::mem::replace(&mut start, end as usize)..end as usize;
-        spare[slot].sort_unstable_by_key(Entry::key);
+        let entries = &mut spare[slot];
+        if entries.len() > LONG_SLOT {
+            // A common feature fills its slot almost alone, and values are quicker to compare.
+            entries.sort_unstable_by_key(|entry| entry.column);
+            for column in entries.chunk_by_mut(|a, b| a.column == b.column) {
+                column.sort_unstable_by_key(|entry| entry.key() as u64);
+            }
+        } else if entries.len() > 1 {
+            entries.sort_unstable_by_key(Entry::key);
+        }
     }
     std::mem::swap(entries, spare);
 }
@@ -200,8 +234,8 @@ fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
 fn add_lone(input: &Input, entry: &Entry, totals: &mut Totals) -> [f64; 2] {
     let (side, row) = (usize::from(entry.side), entry.row as usize);
     let distance = input.rescaled(entry.value).abs();
-    let mut of_zero = [0.0; 2];
-    of_zero[side] = f64::from(input.counts[side][row]) * distance;
+    let own = f64::from(input.counts[side][row]) * distance;
+    let of_zero = [own * (1 - side) as f64, own * side as f64];
     for (against, total) in totals[side][row].iter_mut().enumerate() {
         *total += f64::from(input.sizes[against]) * distance - 2.0 * of_zero[against];
     }
