@@ -7,7 +7,8 @@ from graphgauge import InputError
 from graphgauge.compat.gae import mask_test_edges
 from graphgauge.compat.ogb import Evaluator
 from graphgauge.compat.pyg import batched_negative_sampling
-from graphgauge.compat.pyg.division import Division, is_reverse
+from graphgauge.compat.pyg.division import Division
+from graphgauge.links.inputs import is_reverse
 from hypothesis import given
 from hypothesis import strategies as st
 from link_cases import listed, random_network
@@ -66,10 +67,13 @@ def test_pyg_keeps_an_edge_with_its_reverse(missing, disjoint, repeated, tracked
     assert (sizes[0] > 0) == (disjoint > 0)
 
 
-def test_pyg_recognises_an_exact_reverse():
+def test_pyg_recognises_a_reverse():
     edges = random_network("bipartite", 20, 0.3).edges
     assert is_reverse(edges, edges[::-1, ::-1], (20, 11))
-    assert not is_reverse(edges, edges[1:, ::-1], (20, 11))
+    assert not is_reverse(edges, edges[1:, ::-1], (20, 11), exactly=True)
+    for first, second in ((edges[:50], edges[:45]), (edges[:45], edges[:50])):
+        assert is_reverse(first, second[:, ::-1], (20, 11))
+        assert not is_reverse(first[1:], second[1:, ::-1], (20, 11))
 
 
 @pytest.mark.parametrize(

@@ -184,3 +184,27 @@ def test_the_data_objects_of_pyg(kind, split_labels):
 def test_what_is_no_split_is_refused(source):
     with pytest.raises(InputError, match="from_parts"):
         as_splits(source)
+
+
+class Typed(dict):
+    """What is used of a HeteroData."""
+
+    @property
+    def edge_types(self):
+        return [key for key in self if isinstance(key, tuple)]
+
+
+def test_held_out_edges_in_a_reverse_relation_leak():
+    made = links.split(random_network("directed", 40, 0.1))
+
+    def leaks(rows):
+        back = SimpleNamespace(edge_index=rows[:, ::-1].T)
+        nodes = SimpleNamespace(num_nodes=40)
+        stores = {"u": nodes, "i": nodes, ("i", "back", "u"): back}
+        parts = [Typed({**stores, ("u", "to", "i"): store}) for store in like_pyg(made)]
+        return links.audit(parts).leaked_edges
+
+    assert leaks(made.train) == 0
+    assert leaks(np.concatenate([made.train[1:], made.test[:3]])) == 3
+    assert leaks(made.network.edges) == len(made.val) + len(made.test)
+    assert leaks(made.network.edges[::2]) == 0

@@ -356,3 +356,41 @@ def test_the_gcn_example_agrees_within_the_spread_between_seeds(data):
     )
     assert min(ours) > 0.65
     assert abs(statistics.mean(ours) - statistics.mean(theirs)) < 2 * statistics.stdev(theirs)
+
+
+def with_reverse(missing=0, extra=0):
+    data = HeteroData(u={"num_nodes": 40}, i={"num_nodes": 21})
+    data[RATES].edge_index = index = edge_index("bipartite")
+    others = links.sample_negatives(random_network("bipartite", 40, 0.12), extra)
+    data[RATED].edge_index = torch.cat([index[:, missing:], torch.tensor(others).T], 1).flip(0)
+    data[RATED].own = code(data[RATED].edge_index)
+    return data
+
+
+@pytest.mark.parametrize("missing", [0, 1])
+def test_audit_sees_held_out_edges_in_a_reverse_relation(missing):
+    parts = T.RandomLinkSplit(edge_types=RATES)(with_reverse(missing))
+    held_out = sum(int(part[RATES].edge_label.sum()) for part in parts[1:])
+    assert held_out - missing <= links.audit(parts).leaked_edges <= held_out
+    named = T.RandomLinkSplit(edge_types=RATES, rev_edge_types=RATED)(with_reverse(missing))
+    assert links.audit(named).ok
+    apart = T.RandomLinkSplit(edge_types=[RATES, RATED])(with_reverse(missing))
+    assert links.audit(apart).leaked_edges > held_out / 2
+
+
+@pytest.mark.parametrize(("missing", "extra"), [(1, 0), (0, 3), (4, 4)])
+@pytest.mark.parametrize("types", [RATES, [RATES, RATED]])
+@pytest.mark.parametrize("disjoint", [0.0, 0.3])
+def test_a_nearly_exact_reverse_loses_just_the_hidden_edges(missing, extra, types, disjoint):
+    data = with_reverse(missing, extra)
+    parts = pyg.RandomLinkSplit(edge_types=types, disjoint_train_ratio=disjoint)(data)
+    reverses = set(pairs(data[RATED].edge_index.flip(0)))
+    for part in parts:
+        hidden = set(pairs(data[RATES].edge_index)) - set(pairs(part[RATES].edge_index))
+        assert sorted(pairs(part[RATED].edge_index.flip(0))) == sorted(reverses - hidden)
+        assert torch.equal(part[RATED].own, code(part[RATED].edge_index))
+        if types != RATES:
+            ours, theirs = labelled(part[RATES]), labelled(part[RATED])
+            assert set(pairs(theirs[0].flip(0))) == set(pairs(ours[0])) & reverses
+            assert torch.equal(theirs[1].flip(0), ours[1])
+    assert links.audit(parts).ok

@@ -25,6 +25,8 @@ class PygData(Protocol):
     def to_dict(self) -> Mapping[object, object]: ...
 
 
+#: The number of nodes, or of sources and targets.
+Size = Union[int, tuple[int, int]]
 SplitSource = Union[Split, PathLike, Sequence[Union[Split, PathLike, PygData, Sequence[PygData]]]]
 
 
@@ -121,7 +123,7 @@ def _from_pyg(parts: Sequence[object], directed: bool | None) -> Split:
     """Every edge that messages pass along counts as training, but validation edges at test time."""
     if len(parts) != len(PARTS):
         raise InputError(f"RandomLinkSplit gives (train, val, test), not {len(parts)} data objects")
-    stores, size = _labelled_stores(parts)
+    stores, size, opposites = _labelled_stores(parts)
     arrays: dict[str, Ints] = {}
     for part, store in zip(PARTS, stores):
         arrays[part], arrays[f"{part}_neg"] = _labelled_pairs(store, part)
@@ -137,38 +139,82 @@ def _from_pyg(parts: Sequence[object], directed: bool | None) -> Split:
         kind, verb = ("directed", "are not") if directed else ("undirected", "are")
         notes.append(f"Took the graph for {kind}, since its edges {verb} listed both ways.")
     nodes = Network(every[:0], size, directed)
+    for opposite in opposites:
+        messages = _with_reverse(messages, opposite, nodes.with_edges(every), arrays["test"])
     at_test = messages[2][~nodes.with_edges(arrays["val"]).has_edges(messages[2])]
     seen = np.concatenate([arrays["train"], messages[0], messages[1], at_test])
     arrays["train"] = nodes.with_edges(seen).edges
     return assemble(nodes, arrays, notes=notes)
 
 
+def _with_reverse(
+    messages: list[Ints], opposite: Sequence[object], whole: Network, test: Ints
+) -> list[Ints]:
+    """``messages``, and the edges that an ``opposite`` edge type passes if it is their reverse."""
+    theirs = [_index_pairs(store, "edge_index") for store in opposite]
+    listed = theirs[2]
+    if _is_labelled(opposite[2]):
+        listed = np.concatenate([listed, _labelled_pairs(opposite[2], "test")[0]])
+    # Whether it has the test edges is the question, so they are no part of the evidence.
+    tested = whole.with_edges(test)
+    ours = messages[2][~tested.has_edges(messages[2])]
+    if is_reverse(ours, listed[~tested.has_edges(listed[:, ::-1])], whole.num_nodes):
+        turned = (rows[:, ::-1][whole.has_edges(rows[:, ::-1])] for rows in theirs)
+        return [np.concatenate(both) for both in zip(messages, turned)]
+    if _is_labelled(opposite[2]):
+        raise _several_types(2)
+    return messages
+
+
 def is_symmetric(arcs: Network, folded: Network) -> bool:
     """Whether nine in ten ``arcs`` have their reverse. ``folded`` is their undirected network."""
-    return 2 * (arcs.num_edges - folded.num_edges) >= 0.9 * arcs.num_edges > 0
+    return _nearly_all(2 * (arcs.num_edges - folded.num_edges), arcs.num_edges)
 
 
-def _labelled_stores(parts: Sequence[object]) -> tuple[list[object], int | tuple[int, int] | None]:
-    """What holds the split edges in each data object, and the number of nodes."""
+def is_reverse(pairs: Ints, others: Ints, size: Size, *, exactly: bool = False) -> bool:
+    """Whether nine in ten edges of each relation, or all, are edges of the other, turned round."""
+    first, second = (Network(rows, size, directed=True) for rows in (pairs, others[:, ::-1]))
+    common = int(np.count_nonzero(first.has_edges(second.edges)))
+    most = max(first.num_edges, second.num_edges)
+    return common == most > 0 if exactly else _nearly_all(common, most)
+
+
+def _nearly_all(count: int, total: int) -> bool:
+    return 10 * count >= 9 * total > 0
+
+
+def _is_labelled(store: object) -> bool:
+    return any(hasattr(store, f"{prefix}edge_label_index") for prefix in ("", "pos_"))
+
+
+def _several_types(count: int) -> InputError:
+    return InputError(
+        f"the data has {count} split edge types, and a split has one; choose it, with its reverse "
+        "if it has one, as in [data.edge_type_subgraph([edge_type, reverse]) for data in parts]"
+    )
+
+
+def _labelled_stores(
+    parts: Sequence[object],
+) -> tuple[list[object], Size | None, list[list[object]]]:
+    """Each data object's store of split edges, the number of nodes, and those that run back."""
     if not hasattr(parts[2], "edge_types"):
-        return list(parts), getattr(parts[2], "num_nodes", None)
+        return list(parts), getattr(parts[2], "num_nodes", None), []
     typed = cast("Sequence[Mapping[object, object]]", parts)
-    labelled = [
-        edge_type
-        for edge_type in parts[2].edge_types
-        if any(hasattr(typed[2][edge_type], f"{p}edge_label_index") for p in ("", "pos_"))
-    ]
-    if len(labelled) != 1:
-        raise InputError(
-            f"the data has {len(labelled)} split edge types, and a split has one; choose it, as in "
-            "[data.edge_type_subgraph([edge_type]) for data in parts]"
-        )
+    types = [key for key in parts[2].edge_types if hasattr(typed[2][key], "edge_index")]
+    labelled = [key for key in types if _is_labelled(typed[2][key])]
+    if not labelled:
+        raise _several_types(0)
+    opposite = [key for key in types if key != labelled[0] and key[::2] == labelled[0][::-2]]
+    if not set(labelled[1:]) <= set(opposite):
+        raise _several_types(len(labelled))
     source, _, target = labelled[0]
     sources, targets = (getattr(typed[2][side], "num_nodes", None) for side in (source, target))
     if sources is None or targets is None:
         raise InputError("both node types of the split edge type need x or num_nodes")
     size = sources if source == target else (sources, targets)
-    return [data[labelled[0]] for data in typed], size
+    stores, *opposites = ([data[key] for data in typed] for key in (labelled[0], *opposite))
+    return stores, size, opposites
 
 
 def _labelled_pairs(store: object, part: str) -> tuple[Ints, Ints]:

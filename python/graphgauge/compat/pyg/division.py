@@ -12,7 +12,7 @@ from graphgauge import links, progress
 from graphgauge._core import links as core
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, whole
-from graphgauge.links.inputs import is_symmetric
+from graphgauge.links.inputs import Size, is_symmetric
 
 
 class Part:
@@ -39,6 +39,11 @@ class Parts(NamedTuple):
     test: Part
     loops: Part
     disjoint: int
+
+    @property
+    def supervised(self) -> list[Part]:
+        """The labelled pairs of training, validation and test."""
+        return [self.train[: self.disjoint] if self.disjoint else self.train, self.val, self.test]
 
     def reversed(self) -> Parts:
         train, val, test, loops = (part.reversed() for part in self[:4])
@@ -156,9 +161,14 @@ def both_ways(pairs: Ints) -> Ints:
     return columns.reshape(2, -1).T
 
 
-def is_reverse(pairs: NDArray[Any], others: NDArray[Any], size: Any) -> bool:
-    """Whether ``others`` are just the edges in ``pairs``, turned round."""
-    if not len(pairs) or not len(others) or (pairs.max(0) != others.max(0)[::-1]).any():
-        return False
-    first, second = (links.Network(rows, size, directed=True) for rows in (pairs, others[:, ::-1]))
-    return np.array_equal(first._keys, second._keys)
+def divided_like(parts: Parts, pairs: Ints, size: Size) -> Parts:
+    """``pairs``, each in the part that has its reverse. Those of none always pass messages."""
+    stages = parts.train[: parts.disjoint], parts.train[parts.disjoint :], parts.val, parts.test
+    turns = np.full(len(pairs), len(stages))
+    for turn, stage in enumerate(stages):
+        turns[links.Network(stage.pairs, size).has_edges(pairs[:, ::-1])] = turn
+    columns = np.argsort(turns, kind="stable")
+    ordered = Part(pairs[columns].astype(np.int64), columns)
+    disjoint, first_val, first_test, rest = np.searchsorted(turns[columns], [1, 2, 3, 4]).tolist()
+    held_out = ordered[first_val:first_test], ordered[first_test:rest]
+    return Parts(ordered[:first_val], *held_out, ordered[rest:], disjoint)

@@ -10,10 +10,11 @@ import numpy as np
 
 from graphgauge._core import links as core
 from graphgauge._types import Ints
-from graphgauge.compat.pyg.division import Division, Part, is_reverse
+from graphgauge.compat.pyg.division import Division, Part, Parts, divided_like
 from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
 from graphgauge.errors import InputError
 from graphgauge.links.arrays import pairs_of
+from graphgauge.links.inputs import is_reverse
 
 
 class RandomLinkSplit:
@@ -82,14 +83,20 @@ class RandomLinkSplit:
             has_twin = twin not in (None, store._key)
             undirected = self.is_undirected and not store.is_bipartite() and not has_twin
             size, seed = _size(store, store.is_bipartite()), torch_seed()
-            # An exact reverse, named or not, would give every held-out edge away.
-            reverses = _exact_reverses(data, store, size, None if twin in labelled else twin)
+            # A reverse, named or not, would give the held-out edges away.
+            reverses = _reverses(data, store, size, None if twin in labelled else twin)
             twins = [out[twin] for out in outputs] if has_twin and twin not in reverses else []
-            self._split(store, targets, size, undirected, seed, twins)
+            divided, negatives = self._split(store, targets, size, undirected, seed, twins)
             for other in reverses:
-                stores = [output[other] for output in outputs]
-                options = {"flipped": True, "supervise": other in labelled}
-                self._split(data[other], stores, size, undirected, seed, [], **options)
+                stores, pairs = [out[other] for out in outputs], pairs_of(data[other].edge_index)
+                if is_reverse(pairs_of(store.edge_index), pairs, size, exactly=True):
+                    options = {"flipped": True, "supervise": other in labelled}
+                    self._split(data[other], stores, size, undirected, seed, [], **options)
+                    continue
+                parts = divided_like(divided, pairs, size)
+                _pass_messages(data[other], stores, parts, undirected=False)
+                if other in labelled:
+                    self._supervise(data[other], stores, parts, [n[:, ::-1] for n in negatives])
             done.update(reverses)
 
     def _split(
@@ -103,23 +110,19 @@ class RandomLinkSplit:
         *,
         flipped: bool = False,
         supervise: bool = True,
-    ) -> None:
-        """A ``flipped`` store is divided just as its reverse is with the same seed."""
+    ) -> tuple[Parts, list[Ints]]:
+        """The parts and their negatives. A ``flipped`` store is divided just as its reverse is."""
         pairs = pairs_of(store.edge_index)
         division = Division(pairs[:, ::-1] if flipped else pairs, size, undirected)
-        attributes = [key for key in store if key != "edge_index" and store.is_edge_attr(key)]
-        labelled = self.key in store
         sizes = self.num_val, self.num_test, self.disjoint_train_ratio
-        divided = division.divide(*sizes, labelled or bool(attributes), seed)
-        train, val, test, loops, disjoint = divided.reversed() if flipped else divided
-        for target, parts in zip(targets, ([train[disjoint:]], [train], [train, val])):
-            _set_messages(store, target, parts, loops, attributes, undirected)
+        divided = division.divide(*sizes, self.key in store or bool(_attributes(store)), seed)
+        parts = divided.reversed() if flipped else divided
+        _pass_messages(store, targets, parts, undirected)
         for target, twin in zip(targets, twins):
             _mirror(target, twin)
         if not supervise:
-            return
-        supervised = [train[:disjoint] if disjoint else train, val, test]
-        counts = [int(len(part) * self.neg_sampling_ratio) for part in supervised]
+            return parts, []
+        counts = [int(len(part) * self.neg_sampling_ratio) for part in parts.supervised]
         if not self.add_negative_train_samples:
             counts[0] = 0
         negatives = division.negatives(counts, seed + 1)
@@ -129,8 +132,16 @@ class RandomLinkSplit:
                 f"{found / sum(counts):.2f}.",
                 stacklevel=4,
             )
-        for target, part, drawn in zip(targets, supervised, negatives):
-            self._set_labels(store, target, part, drawn[:, ::-1] if flipped else drawn, labelled)
+        if flipped:
+            negatives = [drawn[:, ::-1] for drawn in negatives]
+        self._supervise(store, targets, parts, negatives)
+        return parts, negatives
+
+    def _supervise(
+        self, store: Any, targets: list[Any], parts: Parts, negatives: list[Ints]
+    ) -> None:
+        for target, part, drawn in zip(targets, parts.supervised, negatives):
+            self._set_labels(store, target, part, drawn, self.key in store)
 
     def _set_labels(
         self, store: Any, target: Any, part: Part, negatives: Ints, labelled: bool
@@ -166,8 +177,8 @@ def _size(store: Any, bipartite: bool = False) -> Any:
     return store.size()
 
 
-def _exact_reverses(data: Any, store: Any, size: Any, skipped: Any) -> list[Any]:
-    """The other edge types that hold just the edges of ``store``, turned round."""
+def _reverses(data: Any, store: Any, size: Any, skipped: Any) -> list[Any]:
+    """The other edge types that hold nearly the same edges as ``store``, turned round."""
     source, _, target = store._key
     return [
         other._key
@@ -186,6 +197,17 @@ def _ones_then_zeros(edge_index: Tensor, ones: int, zeros: int) -> Tensor:
     values[:ones] = 1
     labels, dtype = tensor_beside(edge_index, values), torch.get_default_dtype()
     return labels if labels.dtype == dtype else labels.to(dtype)
+
+
+def _attributes(store: Any) -> list[str]:
+    return [key for key in store if key != "edge_index" and store.is_edge_attr(key)]
+
+
+def _pass_messages(store: Any, targets: list[Any], parts: Parts, undirected: bool) -> None:
+    train, val, _, loops, disjoint = parts
+    attributes = _attributes(store)
+    for target, passed in zip(targets, ([train[disjoint:]], [train], [train, val])):
+        _set_messages(store, target, passed, loops, attributes, undirected)
 
 
 def _set_messages(
