@@ -155,6 +155,16 @@ def test_bad_scores_are_named(positives, negatives, message):
         ([[1], [-1], [1]], [[0.9], [0.3], [0.7]]),
         ([1] * 10 + [0] * 10, range(20)),
         ([0.9, 0.8, 0.1, 0.2], [1, 1, 0, 0]),
+        ([0.9, 0.8, 0.1, 0.2], [1.0, 1.0, 0.0, 0.0]),
+        ([0.9, 0.8, 0.1, 0.2], [[1.0], [1.0], [0.0], [0.0]]),
+        ([1, 1, 0, 0], [[0.9], [0.8], [0.1], [0.2]]),
+        ([1, 1, 0, 0], [[0.1, 0.9], [0.2, 0.8], [0.9, 0.1], [0.8, 0.2]]),
+        ([1, 0] * 10, [[0.0, 1.0], [1.0, 0.0]] * 10),
+        (np.linspace(0, 1, 400), np.repeat([1.0, 0.0], 200)),
+        (np.linspace(0, 1, 400), np.tile([1.0] + [0.0] * 19, 20)),
+        (np.arange(400.0) % 7, np.repeat([1.0, 0.0], 200)),
+        (np.tile([3.0, 0, 0, 1], 100), np.tile([1.0, 0, 0, 1], 100)),
+        (np.tile([1.0, 0, 0, 1], 100), np.tile([3.0, 0, 0, 1], 100)),
     ],
 )
 def test_labels_and_scores_are_refused_with_the_right_call(first, second):
@@ -170,6 +180,19 @@ def test_scores_of_zero_and_one_are_still_scores():
     assert links.evaluate([1.0, 1.0, 1.0], [0.5, 0.2, 0.1]).roc_auc == 1
     sides = {"y_pred_pos": np.array([1.0, 1, 0, 0]), "y_pred_neg": np.array([0.9, 0.8, 0.1, 0.2])}
     assert Evaluator("ogbl-vessel").eval(sides) == {"rocauc": 0.5}
+
+
+@pytest.mark.parametrize("size", [5, 40, 400, 4000])
+def test_counts_that_are_0_or_1_on_one_side_are_still_scores(size):
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        counts = random.poisson(1.5, size).astype(float)
+        edges, negatives = (1.0 * (random.random(size) < share) for share in (0.7, 0.1))
+        assert links.evaluate(counts, negatives).num_positives == size
+        assert links.evaluate(edges, negatives[:, None]).per_positive
+        assert links.evaluate(edges, 1.0 * (random.random((size, 2)) < 0.1)).per_positive
+    # Jaccard's score is 1 for two leaves of one node.
+    assert links.evaluate([0.5, 0.2, 0.0, 0.25], [0.0, 1.0, 0.0, 0.0]).roc_auc == approx(21 / 32)
 
 
 def test_hits_needs_enough_negatives():

@@ -13,24 +13,64 @@ from graphgauge.links.arrays import Scores, as_scores
 _FEWEST = 3
 #: So many scores of 0 and 1 are not in order by chance.
 _LONG = 16
+#: So many scores of exactly 1 are no stray few.
+_MANY = 8
 
 
 def checked_scores(positive: ArrayLike, negative: ArrayLike) -> tuple[Scores, Scores]:
     """`as_scores`, unless one argument holds the true labels of the other."""
     given = as_array(positive, "positive_scores"), as_array(negative, "negative_scores")
     first, second = as_scores(*given)
-    if first.shape != second.shape or len(first) < _FEWEST:
+    # A classifier gives a list, a column, or a column for each class.
+    if len(first) != len(second) or len(first) < _FEWEST or second.size > 2 * len(first):
         return first, second
     # Scores of one model have one type, while labels are often integers beside floats.
     whole = [array.dtype.kind != "f" for array in given]
-    if _are_labels(first) and not _are_binary(second):
-        fractional = (second != np.floor(second)).any()
-        ordered = len(first) >= _LONG and np.count_nonzero(np.diff(first)) == 1
-        if fractional or ordered or whole == [True, False]:
-            raise _labels_error("first")
-    if whole == [False, True] and _are_labels(second) and not _are_binary(first):
+    columns = second.reshape(len(first), -1)
+    if _are_labels(first) and _label_edges(first, columns, whole == [True, False]):
+        raise _labels_error("first")
+    if columns.shape[1] == 1 and _label_negatives(columns[:, 0], first, whole == [False, True]):
         raise _labels_error("second")
     return first, second
+
+
+def _label_edges(labels: Scores, columns: Scores, typed_apart: bool) -> bool:
+    """Whether ``labels``, given as the edges' scores, are those of the rows of ``columns``."""
+    last = columns[:, -1]
+    if _are_binary(columns):
+        # A tree's two probabilities are 0 and 1.
+        is_two_classes = columns.shape[1] == 2 and bool((columns[:, 0] != last).all())
+        return is_two_classes and len(labels) >= _LONG
+    return typed_apart or _fractions(columns) > 0 or _are_ordered(labels) or _explain(labels, last)
+
+
+def _label_negatives(labels: Scores, scores: Scores, typed_apart: bool) -> bool:
+    """The same for the negatives' scores. It takes more, since honest ones are often 0 or 1."""
+    if not _are_labels(labels) or _are_binary(scores):
+        return False
+    ones, fractions = np.count_nonzero(labels == 1), _fractions(scores)
+    if typed_apart or (fractions and ones >= _MANY) or (fractions == len(scores) and ones > 1):
+        return True
+    is_balanced = min(ones, len(labels) - ones) >= len(labels) / 4
+    return (is_balanced and _are_ordered(labels)) or _explain(labels, scores)
+
+
+def _fractions(scores: Scores) -> int:
+    return int(np.count_nonzero(scores != np.floor(scores)))
+
+
+def _are_ordered(labels: Scores) -> bool:
+    return len(labels) >= _LONG and np.count_nonzero(np.diff(labels)) == 1
+
+
+def _explain(labels: Scores, scores: Scores) -> bool:
+    """Whether the higher scores are in the rows of the ones, strongly and far beyond chance."""
+    middle = len(scores) // 2
+    median = np.partition(scores, middle - 1)[middle - 1]
+    high = scores > median
+    if not high.any():
+        return False
+    return bool(np.corrcoef(high, labels == 1)[0, 1] > max(0.3, 5 / len(scores) ** 0.5))
 
 
 def _are_binary(values: NDArray[np.generic]) -> bool:
