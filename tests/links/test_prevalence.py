@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -91,7 +92,7 @@ def assert_withheld_at_one_negative_each(network):
     )
     for ask in asks:
         with pytest.raises(
-            InputError, match=r"true prevalence needs .*ratio.*these scores have 1$"
+            InputError, match=r"true prevalence needs (?=.*ratio).*these scores have 1;"
         ):
             ask()
     assert "average_precision" not in {*true.to_dict(), *re.findall(r"\w+", repr(true))}
@@ -115,18 +116,50 @@ def test_cora_has_no_true_figures_by_default(data):
     assert exact["common_neighbors"].average_precision > exact["jaccard"].average_precision
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("heuristic", links.HEURISTICS)
-def test_the_ratio_that_is_named_is_enough(heuristic, seed):
-    network = generated()
-    split = links.split(network, seed=seed)
-    with pytest.raises(InputError) as refusal:
-        _ = sampled(split, heuristic, split.test_neg).average_precision
-    named = re.search(r"ratio=(\d+)", str(refusal.value))
-    count = int(named[1]) * len(split.test) if named else network.num_non_edges
-    true = sampled(split, heuristic, links.sample_negatives(network, count, seed=seed))
-    exact = links.exact_metrics(split, heuristic)
-    assert true.average_precision == approx(exact.average_precision, rel=0.25)
+def outcomes_of_following_the_advice(network, seeds):
+    asks = (
+        lambda true: true.average_precision,
+        lambda true: true.precision_at(100),
+        lambda true: true.at_threshold(0.1),
+        lambda true: true.best_f1(),
+    )
+    outcomes = []
+    for seed, name, ask in product(range(seeds), links.HEURISTICS, asks):
+        split = links.split(network, seed=seed)
+        try:
+            ask(sampled(split, name, split.test_neg))
+            continue
+        except InputError as refusal:
+            advice = str(refusal)
+        count = int(re.search(r"links\.sample_negatives\(network, (\d+)\)", advice)[1])
+        assert "ratio" in advice and ("exact_metrics" in advice) == (count == network.num_non_edges)
+        followed = [sampled(split, name, links.sample_negatives(network, count))]
+        if "split with" in advice:
+            options = {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", advice)}
+            again = links.split(network, seed=seed, **options)
+            followed.append(sampled(again, name, again.test_neg))
+        for true in followed:
+            outcomes.append(False)
+            with suppress(InputError):
+                ask(true)
+                outcomes[-1] = True
+        assert outcomes[-len(followed)] or ask is not asks[0]
+    return outcomes
+
+
+def test_following_the_advice_gives_the_figure():
+    outcomes = outcomes_of_following_the_advice(generated(), 4)
+    assert len(outcomes) > 80 and np.mean(outcomes) > 0.97
+
+
+def test_following_the_advice_gives_the_figure_on_usair(data):
+    assert np.mean(outcomes_of_following_the_advice(real(data, "USAir.mat"), 3)) > 0.97
+
+
+def test_no_more_negatives_are_advised_than_can_be_listed():
+    true = links.evaluate([2.0, 3.0], [0.0, 1.0]).at_true_prevalence(10**12)
+    with pytest.raises(InputError, match=r"have 1; that ratio is too high .*exact_metrics"):
+        _ = true.average_precision
 
 
 def test_supported_figures_reach_the_table_and_the_json():

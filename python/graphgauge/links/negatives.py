@@ -15,11 +15,11 @@ from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.degree_matching import by_degree
 from graphgauge.links.heuristics import heuristic_number
 from graphgauge.links.network import Network, as_network
+from graphgauge.links.prevalence import MOST_NEGATIVES
 
 STRATEGIES = ("uniform", "degree", "corrupt", "hard")
 #: The strategies that give each positive negatives of its own.
 PER_POSITIVE = ("corrupt", "hard")
-MOST_NEGATIVES = 2_000_000_000
 #: The column that stays, for each value of ``replace``.
 KEPT_END = {"either": None, "target": 0, "source": 1}
 HARD_HEURISTIC = "resource_allocation"
@@ -82,9 +82,17 @@ class NegativeSampler:
     def __call__(self, count: int, *, positives: Any = None, epoch: int | None = None) -> Ints:
         """``count`` negatives as a (count, 2) array.
 
-        ``positives`` are by default all edges. For ``corrupt`` and ``hard`` it is ``count`` for
-        each, as a (positives, count, 2) array. Calls are numbered from 0, and the seed and that
-        number fix the result. Pass it as ``epoch`` where several processes share the work.
+        Args:
+            count: How many; for ``corrupt`` and ``hard``, how many for each positive.
+            positives: The edges that the strategy starts from; by default all.
+            epoch: The number of the call, which otherwise counts from 0. With the seed it fixes
+                the result, so pass it where several processes share the work.
+
+        Returns:
+            The pairs; for ``corrupt`` and ``hard`` as a (positives, count, 2) array.
+
+        Raises:
+            InputError: If too few negatives exist, or ``positives`` come with ``uniform``.
         """
         count = whole("count", count, 0, MOST_NEGATIVES)
         if positives is not None and self.strategy == "uniform":
@@ -105,8 +113,16 @@ class NegativeSampler:
     def within(self, graphs: Any, counts: Any, *, epoch: int | None = None) -> Ints:
         """Uniform negatives inside each graph of a batch, one graph after another.
 
-        ``graphs`` holds each node's graph number in rising order, or is two such arrays if the
-        network is bipartite. Graph ``g`` gives ``counts[g]`` negatives, or all that it has.
+        Args:
+            graphs: Each node's graph number, in rising order; two such arrays if bipartite.
+            counts: Graph ``g`` gives ``counts[g]`` negatives, or all that it has.
+            epoch: As in a call of the sampler.
+
+        Returns:
+            The pairs, as a (k, 2) array.
+
+        Raises:
+            InputError: If the strategy is not ``uniform``, or the arrays do not fit the network.
 
         >>> NegativeSampler(Network([(0, 1), (1, 2), (3, 4)])).within([0, 0, 0, 1, 1], [1, 1])
         array([[0, 2]])
@@ -194,7 +210,19 @@ def sample_negatives(
     positives: Any = None,
     **options: Any,
 ) -> Ints:
-    """Exactly ``count`` negatives: the first call of a `NegativeSampler` with these ``options``.
+    """Exactly ``count`` negatives: the first call of a `NegativeSampler`.
+
+    Args:
+        network, strategy, seed: As in `NegativeSampler`.
+        count: How many; for ``corrupt`` and ``hard``, how many for each positive.
+        positives: The edges that the strategy starts from; by default all.
+        **options: The sampler's ``exclude``, ``replace`` and ``heuristic``.
+
+    Returns:
+        The pairs, (count, 2), or (positives, count, 2) for ``corrupt`` and ``hard``.
+
+    Raises:
+        InputError: If too few negatives exist, or an option does not suit the network.
 
     >>> sample_negatives(Network([(0, 1), (1, 2)]), 1)
     array([[0, 2]])

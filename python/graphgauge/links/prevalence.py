@@ -20,6 +20,16 @@ _LIMIT = TOLERANCE - 0.01
 ONE_COUNT = 4.0
 #: The same in each of many counts. It is as safe, since they never all err to the full together.
 MANY_COUNTS = 3.0
+#: No sampler lists more.
+MOST_NEGATIVES = 2_000_000_000
+#: False positives for each true one. A figure may be hardest to pin down at any of these.
+_ODDS = (0, 1 / 27, 1 / 9, 1 / 3, 1, 3, 9)
+#: Average precision is hardest where such a share of the edges is far ahead of the others.
+_CLEAN_TOPS = (1 / 27, 1 / 9, 1 / 3)
+#: So few edges in the top are each a large share of its precision.
+_FEW_EDGES = 10
+#: The next sample will differ from what is expected of it.
+_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,8 @@ class Sample:
         def figure(false: Floats) -> Floats:
             return np.asarray(np.interp(k, edges + false, edges) / k)
 
-        return Estimate(self, f"precision among the top {k:,}", figure, edges, seen)
+        name = f"precision among the top {k:,}"
+        return Estimate(self, name, figure, edges, seen, coarse_below=_FEW_EDGES / k)
 
     def average_precision(self) -> Estimate:
         gained = np.diff(self.edges, prepend=0)
@@ -78,6 +89,8 @@ class Estimate:
     edges: Ints
     seen: Ints
     deviations: float = ONE_COUNT
+    #: Below this value the figure moves in steps so high that no sample is sure to settle it.
+    coarse_below: float = 0.0
 
     def close(self) -> Bools:
         """Whether each value of the figure is within the tolerance of its exact value."""
@@ -92,14 +105,25 @@ class Estimate:
             raise InputError(f"{self.name} at the true prevalence needs {self.need()}")
 
     def need(self) -> str:
-        """The sample that would do, beside the one that there is."""
-        ratio, present = self.ratio_needed, self.sample.num_negatives / self.sample.num_positives
-        if ratio * self.sample.num_positives < self.sample.non_edges:
-            wanted = f"about {ratio:,} negatives for each edge (ratio={ratio}, train_ratio=1)"
+        """The sample that would do, beside the one that there is, and how to draw it."""
+        edges, non_edges = self.sample.num_positives, self.sample.non_edges
+        ratio = self.ratio_needed
+        count = min(ratio * edges, non_edges)
+        remedy = f"score links.sample_negatives(network, {count})"
+        exact = "use links.exact_metrics for a heuristic"
+        if count < non_edges:
+            wanted = f"about {ratio:,} negatives for each edge"
+            # Validation and training negatives might not fit beside so many.
+            remedy += f", or split with ratio={ratio}, val=0, train_ratio=0"
         else:
-            whole = self.sample.non_edges // self.sample.num_positives
-            wanted = f"all {self.sample.non_edges:,} non-edges (a ratio of {whole:,})"
-        return f"{wanted} to be within {TOLERANCE:.0%}, and these scores have {present:,.6g}"
+            wanted = f"up to all {non_edges:,} non-edges (a ratio of {non_edges // edges:,})"
+            remedy += f", or {exact}"
+        if count > MOST_NEGATIVES:
+            remedy = f"that ratio is too high to list, so {exact}"
+        present = self.sample.num_negatives / edges
+        return (
+            f"{wanted} to be within {TOLERANCE:.0%}, and these scores have {present:,.6g}; {remedy}"
+        )
 
     def _range(self, seen: Floats, sampled: float) -> tuple[Floats, Floats]:
         """The fewest and the most non-edges that can plausibly be above each threshold."""
@@ -118,17 +142,21 @@ class Estimate:
     @cached_property
     def ratio_needed(self) -> int:
         """Enough negatives for each edge, whichever plausible counts are the true ones."""
-        # Precision is hardest to pin down where the false positives are as many as the true ones.
+        non_edges = self.sample.non_edges
         plausible = self._range(self.seen.astype(float), self.sample.num_negatives)
-        shares = np.asarray(np.clip(self.edges, *plausible) / self.sample.non_edges, float)
-        low, high = float(self.sample.num_negatives), float(self.sample.non_edges)
+        if self.figure(plausible[1]).min() < self.coarse_below:
+            return math.ceil(non_edges / self.sample.num_positives)
+        cases = [np.clip(odds * self.edges, *plausible) for odds in _ODDS]
+        for share in _CLEAN_TOPS:
+            cases.append(np.where(self.edges <= share * self.sample.num_positives, *plausible))
+        low, high = float(self.sample.num_negatives), float(non_edges)
         while high > 1.02 * low:
             middle = math.sqrt(low * high)
-            if self._close(shares * middle, middle).all():
+            if all(self._close(false * middle / non_edges, middle).all() for false in cases):
                 high = middle
             else:
                 low = middle
-        # The next sample will differ from this one, so leave a margin, and round up.
-        ratio = 1.25 * high / self.sample.num_positives
+        # The error depends on the unseen non-edges for each one seen, so the margin goes there.
+        ratio = non_edges / (1 + (non_edges / high - 1) / _MARGIN) / self.sample.num_positives
         step = 10 ** max(0, math.floor(math.log10(ratio)) - 1)
         return int(math.ceil(ratio / step) * step)
