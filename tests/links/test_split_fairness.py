@@ -109,8 +109,55 @@ def test_audit_finds_what_is_wrong_with_negatives_for_each_positive():
     shared = {"val_neg": [[(2, 5), (1, 5)]], "test_neg": [[(2, 5), (3, 5)], [(3, 5), (4, 5)]]}
     report = links.audit(**edges, **shared)
     assert report.ok and report.repeated_pairs == 0
-    assert links.audit(**edges, **shared, train_neg=[(4, 5)]).shared_negatives == 1
+    assert links.audit(**edges, **shared, train_neg=[(4, 5)]).ok
+    assert links.audit(**edges, test_neg=[(4, 5)], train_neg=[(4, 5)]).shared_negatives == 1
     assert links.audit(**edges, test_neg=[[(2, 5), (5, 2)], [(3, 5), (4, 5)]]).repeated_pairs == 1
+
+
+def test_audit_finds_training_on_the_test_edges_own_negatives(clustered):
+    split = links.split(clustered, negatives="corrupt", ratio=20)
+    parts = {name: getattr(split, name) for name in ("train", "test", "test_neg")}
+    assert links.audit(**parts, train_neg=split.train_neg).ok
+    taught = np.concatenate([split.train_neg, split.test_neg[:, 0]])
+    assert links.audit(**parts, train_neg=taught).shared_negatives > 0.9 * len(split.test)
+
+
+def auc_of_rarity(split, pairs, combine):
+    """How well it tells test edges from negatives that their ends are rare among ``pairs``."""
+    shift = [0, split.network.num_nodes[0] if split.network.bipartite else 0]
+    counts = np.bincount((pairs + shift).ravel(), minlength=np.sum(split.network.num_nodes))
+    sides = (-2.0 * combine(counts[side + shift], -1) for side in (split.test, split.test_neg))
+    return links.evaluate(*sides).roc_auc
+
+
+@pytest.mark.parametrize("strategy", ["corrupt", "hard"])
+def test_training_negatives_do_not_point_out_the_test_nodes(strategy):
+    network = links.Network(nx.random_regular_graph(4, 300, seed=0))
+    splits = [links.split(network, negatives=strategy, seed=seed) for seed in range(10)]
+    aucs = [auc_of_rarity(split, split.train_neg, np.sum) for split in splits]
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.03) and links.audit(splits).ok
+    assert not any(network.has_edges(split.train_neg).any() for split in splits)
+
+
+def assert_the_list_of_pairs_hides_the_edges(network):
+    for ratio in (1, 20):
+        split = links.split(network, negatives="degree", ratio=ratio, train_ratio=0)
+        pairs = np.concatenate([split.test, split.test_neg])
+        aucs = [auc_of_rarity(split, pairs, combine) for combine in (np.min, np.sum)]
+        assert [*aucs, split.degree_auc] == pytest.approx([0.5] * 3, abs=0.05)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_degree_negatives_do_not_mark_the_edges(kind):
+    ends = np.random.default_rng(0).integers(0, 5000, (10_000, 2))
+    size = (5000, 5000) if kind == "bipartite" else 5000
+    assert_the_list_of_pairs_hides_the_edges(links.Network(ends, size, kind == "directed"))
+
+
+def test_degree_negatives_do_not_mark_the_edges_of_real_networks(data, cora):
+    assert_the_list_of_pairs_hides_the_edges(cora)
+    power = links.Network(loadmat(data / "networks" / "Power.mat")["net"])
+    assert_the_list_of_pairs_hides_the_edges(power)
 
 
 def degree_aucs(network, **options):

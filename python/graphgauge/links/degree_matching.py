@@ -1,4 +1,4 @@
-"""Negatives whose ends are spread over the nodes as those of some positives are."""
+"""Negatives whose ends have the degrees that those of some positives have."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError
+from graphgauge.links.labels import number_ids
 from graphgauge.links.network import Network
 
 #: A class of pairs is its number, the number of classes, and the salt of the hash that makes them.
@@ -19,6 +20,8 @@ _MOST_ROUNDS = 50
 #: A node that is linked to nearly all others cannot be matched, and must not take every draw.
 _LEAST_ACCEPTED = 0.02
 _TRIAL_DRAWS = 4096
+#: Degrees within this factor are alike, or a hub would be like no other node.
+_ALIKE = 1.2
 
 
 def by_degree(
@@ -27,13 +30,18 @@ def by_degree(
     count: int,
     seed: int,
     pair_class: tuple[int, int, int] = ALL_PAIRS,
+    alike_in: Network | None = None,
 ) -> Ints:
-    """Negatives among the ends of ``positives``, or of all edges if those are too few for any."""
+    """Negatives among the ends of ``positives``, or of all edges if those are too few for any.
+
+    With ``alike_in``, an end stands for all nodes of its degree in that network. Held-out pairs
+    need this: if only their edges' own nodes had negatives, a node listed once would mark an edge.
+    """
     if count == 0:
         return np.empty((0, 2), np.int64)
     with progress.stage("Sampling negatives"):
-        for pairs in (positives, barred.edges):
-            stubs = _stubs(barred, pairs)
+        for pairs, known in ((positives, alike_in), (barred.edges, None)):
+            stubs = _stubs(barred, pairs, known)
             drawn = core.degree_negatives(stubs, barred._packed, pair_class, count, seed)
             if len(drawn) == count:
                 return drawn
@@ -43,22 +51,57 @@ def by_degree(
     )
 
 
-def _stubs(barred: Network, positives: Ints) -> Ints:
+def _stubs(barred: Network, positives: Ints, alike_in: Network | None) -> Ints:
     """Sources and targets to draw from, with more of the nodes whose draws are often barred."""
+    stubs, wanted = positives, None
+    if alike_in is not None:
+        wanted = _spread(_shares(positives, barred), alike_in)
+        stubs = _listed(wanted, barred)
     nothing = barred._space, barred._keys[:0]
-    trial = core.degree_negatives(positives, nothing, ALL_PAIRS, _TRIAL_DRAWS, 0)
+    trial = core.degree_negatives(stubs, nothing, ALL_PAIRS, _TRIAL_DRAWS, 0)
     if np.count_nonzero(barred.has_edges(trial)) <= _TOLERANCE / 2 * len(trial):
-        return positives
-    sides = [positives.ravel()] * 2 if barred.kind == "undirected" else positives.T
-    wanted = [
-        np.bincount(side, minlength=n) / len(side) for side, n in zip(sides, barred._space[1:])
-    ]
+        return stubs
+    wanted = wanted or _shares(positives, barred)
     chances = _fitted(wanted, barred)
-    if chances is wanted:
-        return positives
-    length = max(4 * len(positives), 1 << 16)
-    steps = (np.arange(length) + 0.5) / length
-    return np.stack([np.searchsorted(np.cumsum(side), steps) for side in chances], axis=1)
+    return stubs if chances is wanted else _listed(chances, barred)
+
+
+def _shares(pairs: Ints, network: Network) -> list[Floats]:
+    """Each node's share of the sources, and of the targets."""
+    sides = [pairs.ravel()] * 2 if network.kind == "undirected" else pairs.T
+    return [
+        np.bincount(side, minlength=n) / len(side) for side, n in zip(sides, network._space[1:])
+    ]
+
+
+def _spread(shares: list[Floats], network: Network) -> list[Floats]:
+    """``shares``, pooled among nodes of like degree, and dealt out again by degree."""
+    if network.kind == "undirected":
+        degrees = [network.degrees] * 2
+    else:
+        degrees = [np.bincount(e, minlength=n) for e, n in zip(network.edges.T, network._space[1:])]
+    classes = [(np.log1p(side) / np.log(_ALIKE)).astype(np.int64) for side in degrees]
+    if network.directed:
+        classes = [number_ids(classes[0] << 32 | classes[1])[0]] * 2
+    spread = []
+    for share, degree, group in zip(shares, degrees, classes):
+        weight = degree + 1.0
+        spread.append(weight * np.bincount(group, share)[group] / np.bincount(group, weight)[group])
+    return spread
+
+
+def _listed(chances: list[Floats], network: Network) -> Ints:
+    """Sources and targets in those proportions, and so many that a node of degree 1 has some."""
+    length = max(2 * network.num_edges, 1 << 16)
+
+    def nodes(chance: Floats, count: int) -> Ints:
+        totals = np.cumsum(chance)
+        ends = np.rint(totals / totals[-1] * count).astype(np.int64)
+        return np.repeat(np.arange(len(chance)), np.diff(ends, prepend=0))
+
+    if network.kind == "undirected":
+        return nodes(chances[0], 2 * length).reshape(length, 2)
+    return np.stack([nodes(side, length) for side in chances], axis=1)
 
 
 def _fitted(wanted: list[Floats], barred: Network) -> list[Floats]:

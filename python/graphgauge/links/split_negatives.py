@@ -14,6 +14,7 @@ from graphgauge.links import negatives as sampling
 from graphgauge.links.degree_matching import ALL_PAIRS, by_degree
 from graphgauge.links.negatives import KEPT_END, PER_POSITIVE, STRATEGIES, NegativeSampler
 from graphgauge.links.network import Network
+from graphgauge.links.prevalence import MOST_NEGATIVES
 
 Parts = tuple[Ints, Ints, Ints]
 Arrays = tuple[Ints, Ints, Ints, Ints, Ints, Ints]
@@ -99,14 +100,15 @@ class NegativePlan:
 
     def _by_degree(self, network: Network, parts: Parts, seed: int) -> Parts:
         """Each part has a third of all pairs to itself, so no part uses up another's hubs."""
-        drawn = []
+        drawn, trained = [], network.with_edges(parts[0])
         for number, (part, count) in enumerate(zip(parts, self._counts(parts))):
             barred, pair_class = network, (number, len(parts), seed)
             if number == 0 and self.blind_train:
-                barred, pair_class = network.with_edges(part), ALL_PAIRS
-            whole("the number of negatives", count, 0, sampling.MOST_NEGATIVES)
+                barred, pair_class = trained, ALL_PAIRS
+            whole("the number of negatives", count, 0, MOST_NEGATIVES)
             part_seed = core.derive_seed(seed, number)
-            drawn.append(by_degree(barred, part, count, part_seed, pair_class))
+            alike_in = trained if number else None
+            drawn.append(by_degree(barred, part, count, part_seed, pair_class, alike_in))
         return drawn[0], drawn[1], drawn[2]
 
     def _for_each(self, network: Network, parts: Parts, seed: int) -> Arrays:
@@ -125,24 +127,23 @@ class NegativePlan:
         )
         if is_undirected and kept is None:
             sampling.turn_like(drawn, held_out)
-        train_neg = self._beside(network, train, drawn, seed)
+        train_neg = self._beside(network, train, seed)
         tests = len(test)
         return train, held_out[tests:], held_out[:tests], train_neg, drawn[tests:], drawn[:tests]
 
-    def _beside(self, network: Network, train: Ints, held_out_neg: Ints, seed: int) -> Ints:
-        """Uniform training negatives, drawn after the held-out ones so as to take none of them."""
+    def _beside(self, network: Network, train: Ints, seed: int) -> Ints:
+        """Uniform training negatives, drawn without regard to the held-out ones.
+
+        Those crowd round the held-out edges' nodes, so avoiding them would point those nodes out.
+        """
         count = round(self.train_ratio * len(train))
-        if count == 0:
-            return np.empty((0, 2), np.int64)
-        if self.blind_train:
-            return NegativeSampler(network.with_edges(train), seed=seed)(count, epoch=2)
-        sampler = NegativeSampler(network, seed=seed, exclude=held_out_neg)
-        if count > sampler._barred.num_non_edges:
+        barred = network.with_edges(train) if self.blind_train else network
+        if count > barred.num_non_edges:
             raise InputError(
-                f"training needs {count:,} negatives, but validation and test leave only "
-                f"{sampler._barred.num_non_edges:,}; lower ratio or train_ratio, or use blind_train"
+                f"training needs {count:,} negatives, but only {barred.num_non_edges:,} exist; "
+                "lower train_ratio"
             )
-        return sampler(count, epoch=2)
+        return NegativeSampler(barred, seed=seed)(count, epoch=2)
 
 
 def _default_each(network: Network, held_out: int, kept: int | None) -> int:
@@ -161,6 +162,6 @@ def _default_each(network: Network, held_out: int, kept: int | None) -> int:
         room = min(at_source.min(), at_target.min())
     else:
         room = (at_source, at_target)[kept].min()
-    # Training negatives avoid these, and would betray the held-out nodes if few pairs were left.
+    # Were most pairs taken, hard negatives would be no harder than random ones.
     affordable = min(network.num_non_edges // 4, _USUAL_TOTAL) // max(held_out, 1)
     return max(1, min(int(room), _USUAL_EACH, max(affordable, _FEWEST_EACH)))

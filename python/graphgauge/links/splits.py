@@ -125,7 +125,15 @@ class Split(Result):
         return degree_bias.is_biased(self.degree_auc, len(self.test), self.test_neg.size // 2)
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
-        """Write CSV files in the nodes' own ids, and a manifest, whole or not at all."""
+        """Write CSV files in the nodes' own ids, and a manifest, whole or not at all.
+
+        Args:
+            folder: Where to write them.
+            overwrite: Whether to replace a split that is already there.
+
+        Raises:
+            InputError: If the folder is in use, or an id cannot be written.
+        """
         from graphgauge.links.files.splits import save_split
 
         save_split(self, folder, overwrite)
@@ -219,7 +227,8 @@ def split(
         train_ratio: The same for training edges, by default ``ratio``. Under ``corrupt`` and
             ``hard`` theirs are uniform, and by default one each.
         blind_train: Let training negatives avoid only the training edges, so that a few may be
-            held-out edges or held-out negatives. Otherwise no negative is either.
+            held-out edges or held-out negatives. Otherwise none is an edge, and none is a held-out
+            negative, except by chance under ``corrupt`` and ``hard``.
         replace: The end that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
 
     Returns:
@@ -271,7 +280,19 @@ def folds(
     blind_train: bool = False,
     replace: str = "either",
 ) -> list[Split]:
-    """``k`` splits in which each edge is a test edge exactly once. The options are `split`'s.
+    """``k`` splits in which each edge is a test edge exactly once.
+
+    Args:
+        network: A `Network`, or what makes one.
+        k: The number of folds.
+        val: The validation edges of each fold, as a share of all edges (a float) or a count.
+        negatives, seed, ratio, train_ratio, blind_train, replace: As in `split`.
+
+    Returns:
+        The folds, whose test parts differ in size by one edge at most.
+
+    Raises:
+        InputError: If the network has too few edges or non-edges for what is asked.
 
     >>> [len(fold.test) for fold in folds(Network([(i, i + 1) for i in range(10)]), 3)]
     [3, 3, 4]
