@@ -36,7 +36,7 @@ def with_node_errors(split, errors, skill=1.0):
 
 
 @pytest.mark.parametrize("digits", [0, 1, 8])
-@pytest.mark.parametrize("sizes", [(5, 7), (150, 200), (70_000, 40)])
+@pytest.mark.parametrize("sizes", [(30, 35), (150, 200), (70_000, 40)])
 def test_the_auc_test_is_delongs(sizes, digits, at_each_thread_count):
     random = np.random.default_rng(0)
     scores = {"A": model(random, 1, sizes, digits), "B": model(random, 0.8, sizes, digits)}
@@ -200,6 +200,7 @@ def test_bold_against_all_non_edges(network):
     ("first", "second", "pvalue"),
     [
         (([1], [0]), ([0], [1]), 1),
+        (([3, 4], [0, 1]), ([0, 2.5], [2, 3]), 0.5),
         (([2, 3], [0, 1]), ([0, 0], [0, 0]), 0.5),
         (([np.inf, 1], [-np.inf, 2]), ([np.inf, 1], [-np.inf, 2]), 1),
     ],
@@ -339,3 +340,100 @@ SIDES = [3, 2, 4], [1, 2]
 def test_bad_requests_are_named(models, options, message):
     with pytest.raises(InputError, match=message):
         links.compare(models, **options)
+
+
+@pytest.mark.parametrize("shape", [(3, 20), (5, 20), (8, 20), (8, 200)])
+@pytest.mark.parametrize("each", [False, True])
+def test_the_level_holds_with_few_positives(shape, each):
+    random, sizes = np.random.default_rng(0), (shape[0], shape if each else shape[1])
+    tests = [links.compare({m: model(random, 1, sizes) for m in "AB"}).pairs[0] for _ in range(500)]
+    assert np.mean([test.pvalue < 0.05 for test in tests]) < 0.065
+    assert min(test.pvalue for test in tests) >= 2 ** (1 - shape[0])
+
+
+def test_negatives_for_each_positive_get_students_p_value():
+    random = np.random.default_rng(0)
+    (pair,) = links.compare({m: model(random, 1, (40, (40, 20))) for m in "AB"}).pairs
+    assert pair.pvalue >= 2 * stats.t.sf(abs(pair.difference) / pair.stderr, 39) - 1e-12
+
+
+def test_equal_runs_have_no_deviation():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        sides = model(random)
+        result = links.compare({"a": [sides] * 3})
+        assert result.means["a"]["roc_auc"] == (links.evaluate(*sides).roc_auc, 0)
+        assert not any(mean.std for mean in result.means["a"].values()) and "e-1" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ({}, {"negatives": "hard"}, "negatives='uniform' and negatives='hard'"),
+        ({}, {"negatives": "degree"}, "how negatives were drawn"),
+        ({}, {"ratio": 5}, "ratio of negatives, 1 and 5"),
+        ({"negatives": "corrupt"}, {"negatives": "corrupt", "replace": "target"}, "replace"),
+        ({}, {"keep_connected": True}, "keep_connected"),
+        ({}, {"test": 0.3}, "how many edges"),
+    ],
+)
+def test_unlike_splits_are_not_averaged(network, first, second, message):
+    with pytest.raises(InputError, match=f"runs 1 and 2 differ in .*{message}"):
+        links.baselines([links.split(network, **first), links.split(network, **second)], "jaccard")
+
+
+def as_given(split):
+    return links.Split.from_parts(train=split.train, test=split.test, test_neg=split.test_neg)
+
+
+def test_runs_need_one_network(network):
+    seeds = [links.split(links.Network(network.edges), seed=seed) for seed in range(2)]
+    other = links.split(links.Network(249 - network.edges))
+    for form in (lambda split: split, as_given):
+        assert len(links.baselines(list(map(form, seeds)), "jaccard").runs) == 2
+        with pytest.raises(InputError, match="runs 1 and 3 differ in their network"):
+            links.baselines(list(map(form, [*seeds, other])), "jaccard")
+
+
+@pytest.mark.parametrize("negatives", [(50, 1), 500])
+def test_unlike_scores_are_not_averaged(negatives):
+    random = np.random.default_rng(0)
+    with pytest.raises(InputError, match=r"differ in .*negatives"):
+        links.compare({"a": [model(random, 1, (50, 50)), model(random, 1, (50, negatives))]})
+
+
+def both_ways(rows):
+    return np.concatenate([rows, rows[..., ::-1]])
+
+
+@pytest.mark.parametrize("negatives", ["uniform", "degree", "corrupt"])
+def test_pairs_listed_both_ways_count_once(network, negatives):
+    made = links.split(network, negatives=negatives, ratio=3)
+    parts = {name: getattr(made, name) for name in ("train", "val", "test", "val_neg", "test_neg")}
+    once = links.Split.from_parts(**parts)
+    twice = links.Split.from_parts(**{name: both_ways(rows) for name, rows in parts.items()})
+
+    def compared(split):
+        def scores(part):
+            sides = getattr(split, part), getattr(split, f"{part}_neg")
+            names = "jaccard", "preferential_attachment"
+            return {n: tuple(links.score(split.pruned, s, n) for s in sides) for n in names}
+
+        return links.compare(scores("test"), split, validation=scores("val"))
+
+    for report in (compared, links.baselines):
+        ours, right = report(twice), report(once)
+        assert ours.metrics["jaccard"].num_negatives == made.test_neg.size // 2
+        assert ours.to_flat_dict() == approx(right.to_flat_dict())
+        assert [pair.pvalue for pair in ours.pairs] == approx([pair.pvalue for pair in right.pairs])
+        assert ours.confusions == right.confusions
+        assert "count once" in str(ours) and "count once" not in str(right)
+    assert links.exact_metrics(twice).to_dict() == links.exact_metrics(made).to_dict()
+
+
+def test_a_directed_edge_and_its_reverse_are_two_edges():
+    parts = {"train": [(0, 1)], "test": [(1, 2), (2, 1), (1, 2)], "test_neg": [(0, 2), (2, 0)]}
+    for directed, counts in ((True, (2, 2)), (False, (1, 1))):
+        split = links.Split.from_parts(**parts, directed=directed)
+        metrics = links.compare({"a": ([5, 4, 0], [3, 2])}, split).metrics["a"]
+        assert (metrics.num_positives, metrics.num_negatives, metrics.roc_auc) == (*counts, 1)

@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 import torch
 from graphgauge import links
+from graphgauge.compat import pyg
 from torch_geometric import seed_everything
 from torch_geometric.data import Data
 from torch_geometric.transforms import RandomLinkSplit
 
 
 @pytest.mark.parametrize("digits", [0, 1, 8])
-@pytest.mark.parametrize("sizes", [(8, 11), (300, 2000), (40_000, 50_000)])
+@pytest.mark.parametrize("sizes", [(30, 33), (300, 2000), (40_000, 50_000)])
 def test_the_auc_test_is_mlstatkits(sizes, digits):
     delong = pytest.importorskip("MLstatkit").Delong_test
     random, labels = np.random.default_rng(0), np.repeat([1, 0], sizes)
@@ -39,3 +40,12 @@ def test_baselines_take_what_random_link_split_returns(split_labels):
     expected = links.evaluate(*scores).roc_auc
     assert links.baselines(runs[0]).metrics["jaccard"].roc_auc == expected
     assert links.baselines(runs).runs[0].metrics["jaccard"].roc_auc == expected
+
+
+def test_baselines_count_an_edge_once_whether_or_not_the_graph_is_called_undirected():
+    graph = nx.powerlaw_cluster_graph(200, 4, 0.7, seed=0)
+    data = Data(edge_index=torch.tensor(list(graph.to_directed().edges)).T, num_nodes=200)
+    parts = pyg.RandomLinkSplit(num_test=100)(data)
+    result = links.baselines(parts)
+    assert parts[2].edge_label.sum() == 100 and result.exact["jaccard"].num_positives == 50
+    assert result.metrics["jaccard"].num_positives == result.metrics["jaccard"].num_negatives == 50

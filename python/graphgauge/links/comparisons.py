@@ -21,6 +21,7 @@ from graphgauge.links.heuristics import (
 )
 from graphgauge.links.influence import Scored
 from graphgauge.links.inputs import SplitSource, as_splits
+from graphgauge.links.likeness import check_alike
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.origin import Origin
 from graphgauge.links.paired import Ends, PairedTests
@@ -63,6 +64,15 @@ class Run:
         )
         return replace(self, scores=scores, validation=validation)
 
+    def counted(self) -> Run:
+        """With one score for each pair that its split lists again."""
+        if self.origin is None:
+            return self
+        tuning = Origin(self.origin.split, "val")
+        scores = {name: self.origin.counted(*sides) for name, sides in self.scores.items()}
+        validation = {name: tuning.counted(*sides) for name, sides in self.validation.items()}
+        return replace(self, scores=scores, validation=validation)
+
 
 def compare(
     models: Mapping[str, ModelScores],
@@ -81,8 +91,9 @@ def compare(
         models: By name, ``(positive_scores, negative_scores)`` as `evaluate` takes them, or a list
             of those with one for each seed or fold. All models list the pairs in the same order.
         split: The split that was scored, or one for each run, in any form that `baselines` takes.
-            The scores then follow its arrays, and the tests allow for pairs that share a node.
-            Without it they cannot, and find too many differences between embedding models.
+            The scores then follow its arrays, an edge that is listed twice counts once, and the
+            tests allow for pairs that share a node. Without it they cannot, and find too many
+            differences between embedding models.
         validation: The models' scores of the validation pairs, which choose their thresholds.
         part: The part of ``split`` that ``models`` scored.
         metric: What `pairs` and the verdict are about: ``roc_auc``, ``average_precision``,
@@ -96,7 +107,7 @@ def compare(
 
     Raises:
         InputError: If the models' scores differ in shape or in their number of runs, or do not
-            fit ``split``.
+            fit ``split``, or if the runs differ in their network or their kind of negatives.
 
     >>> random = np.random.default_rng(0)
     >>> positive, negative = random.normal(size=(2, 2, 500))
@@ -150,7 +161,8 @@ def baselines(
         A `Comparison` for one split, and a `RunsComparison` for several.
 
     Raises:
-        InputError: If the part has no edges, or a heuristic does not suit the network.
+        InputError: If the part has no edges, a heuristic does not suit the network, or the splits
+            differ in their network or their kind of negatives.
 
     >>> from graphgauge import links
     >>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
@@ -200,9 +212,10 @@ def compare_runs(
     paired: bool = True,
 ) -> Comparison | RunsComparison:
     """`compare` for scores that have been checked."""
+    runs = [run.counted() for run in runs]
     ends = [run.ends if run.origin is None else run.origin.ends for run in runs]
     known = [each for each in ends if each is not None]
-    overlap = max(_overlap(run, len(runs)) for run in runs)
+    overlap = max(_overlap(run, len(runs)) for run in runs) if runs[1:] else 0.0
 
     def tests(models: Sequence[Mapping[str, Scored]], ends: Sequence[Ends]) -> PairedTests | None:
         if not paired:
@@ -232,15 +245,17 @@ def compare_runs(
         reports.append(report)
     if len(reports) == 1:
         return reports[0]
+    origins = [run.origin for run in runs if run.origin is not None]
+    first_model = [next(iter(report.metrics.values())) for report in reports]
+    check_alike(origins if len(origins) == len(runs) else [], first_model if runs[0].scores else [])
     return RunsComparison(reports, metric, tests(main, known), tests(exact, known))
 
 
 def _overlap(run: Run, runs: int) -> float:
     if run.origin is None:
         # The runs could be folds.
-        return max(1 / max(runs - 1, 1), _USUAL_OVERLAP)
-    split = run.origin.split
-    return len(getattr(split, run.origin.part)) / max(len(split.train), 1)
+        return max(1 / (runs - 1), _USUAL_OVERLAP)
+    return len(run.origin.edges) / max(run.origin.split.pruned.num_edges, 1)
 
 
 def _metrics(models: Mapping[str, Scored]) -> dict[str, Metrics]:
@@ -331,5 +346,5 @@ def _heuristic_scores(split: Split, part: str, names: Sequence[str]) -> dict[str
 
 
 def _against_all(split: Split, part: str, name: str) -> Scored:
-    positives: Floats = score(split.pruned, getattr(split, part), name)
+    positives: Floats = score(split.pruned, held_out_edges(split, part), name)
     return Scored(exact_metrics(split, name, part=part), positives)

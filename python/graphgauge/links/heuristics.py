@@ -10,6 +10,7 @@ from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError, choice
+from graphgauge.links.distinct import distinct_rows
 from graphgauge.links.metrics import Metrics, from_counts
 from graphgauge.links.network import Network, as_network
 
@@ -43,7 +44,16 @@ def heuristic_number(network: Network, name: str) -> int:
 def score(network: Any, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
     """One of `HEURISTICS` for each of ``pairs``, (k, 2) or (p, k, 2), in their order.
 
-    Neighbours are taken without regard to direction. Score held-out edges on ``split.pruned``.
+    Args:
+        network: A `Network`, or what makes one. Score held-out edges on ``split.pruned``.
+        pairs: Node numbers.
+        heuristic: Its name. Neighbours are taken without regard to direction.
+
+    Returns:
+        The scores, (k,) or (p, k).
+
+    Raises:
+        InputError: If a pair is not two nodes of the network, or the heuristic does not suit it.
 
     >>> score(Network([(0, 1), (0, 2), (1, 3), (2, 3)]), [(0, 3), (0, 1)], "common_neighbors")
     array([2., 0.])
@@ -61,6 +71,17 @@ def score(network: Any, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
 
 def exact_metrics(split: Split, heuristic: str = "adamic_adar", *, part: str = "test") -> Metrics:
     """A heuristic's metrics for the held-out edges against all non-edges, none of them listed.
+
+    Args:
+        split: The heuristic sees its training edges.
+        heuristic: One of `HEURISTICS`.
+        part: ``test`` or ``val``. An edge that it lists twice counts once.
+
+    Returns:
+        The metrics, with every non-edge as a negative.
+
+    Raises:
+        InputError: If the part is empty, the network is complete, or the heuristic does not suit.
 
     >>> from graphgauge import links
     >>> ring = Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
@@ -82,9 +103,10 @@ def exact_metrics(split: Split, heuristic: str = "adamic_adar", *, part: str = "
 
 
 def held_out_edges(split: Split, part: str) -> Ints:
+    """The edges of ``part``, each once."""
     if not hasattr(split, "pruned"):
         raise InputError("this needs a Split, as links.split and links.load_split give")
     edges: Ints = getattr(split, choice("part", part, ("val", "test")))
     if not len(edges):
         raise InputError(f"the split has no {part} edges to score")
-    return edges
+    return edges[distinct_rows(split, part).edges]

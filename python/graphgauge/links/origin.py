@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from graphgauge._types import Ints
+from graphgauge.links.arrays import Scores
+from graphgauge.links.distinct import Rows, distinct_rows
 from graphgauge.links.paired import Ends
 from graphgauge.records import plain
 
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """One part of a split."""
+    """One part of a split, with each of its pairs counted once."""
 
     split: Split
     part: str
@@ -29,13 +32,39 @@ class Origin:
             :12
         ]
 
+    @cached_property
+    def _rows(self) -> Rows:
+        return distinct_rows(self.split, self.part)
+
+    @property
+    def edges(self) -> Ints:
+        edges: Ints = getattr(self.split, self.part)
+        return edges[self._rows.edges]
+
+    @property
+    def negative_pairs(self) -> Ints:
+        negatives: Ints = getattr(self.split, f"{self.part}_neg")
+        return negatives[self._rows.negatives].reshape(-1, 2)
+
+    def counted(self, positives: Scores, negatives: Scores) -> tuple[Scores, Scores]:
+        """Of the scores of all the part's rows, those that count."""
+        return positives[self._rows.edges], negatives[self._rows.negatives]
+
+    @property
+    def notes(self) -> list[str]:
+        """How the network was read, and whether rows were passed over."""
+        listed = getattr(self.split, self.part).size + getattr(self.split, f"{self.part}_neg").size
+        notes = list(self.split.network.notes)
+        if listed > self.edges.size + self.negative_pairs.size:
+            notes.append("Repeated edges, and pairs that are listed both ways, count once.")
+        return notes
+
     @property
     def ends(self) -> Ends:
         """The pairs' nodes, with a bipartite network's targets numbered after its sources."""
         network = self.split.network
         shift = [0, network.num_nodes[0] if network.bipartite else 0]
-        arrays = getattr(self.split, self.part), getattr(self.split, f"{self.part}_neg")
-        return Ends(*(pairs.reshape(-1, 2) + shift for pairs in arrays))
+        return Ends(self.edges + shift, self.negative_pairs + shift)
 
     @property
     def non_edges(self) -> int | None:
@@ -47,10 +76,10 @@ class Origin:
     @property
     def negatives(self) -> str:
         """How the negatives were drawn, in words."""
-        count = getattr(self.split, f"{self.part}_neg").size // 2
+        count = len(self.negative_pairs)
         if not count:
             return "no sampled negatives"
-        ratio = f"{count / len(getattr(self.split, self.part)):,.4g} for each edge"
+        ratio = f"{count / len(self.edges):,.4g} for each edge"
         strategy = self.split.settings.get("negatives")
         if strategy in (None, "given"):
             return f"negatives that came with it, {ratio}"
@@ -74,12 +103,11 @@ def describe(origins: Sequence[Origin]) -> str:
     count = len({id(origin.split) for origin in origins})
     noun = "fold" if "fold" in first.split.settings else "split"
     splits = f"a {noun}" if count == 1 else f"{count} {noun}s"
-    networks = dict.fromkeys(repr(origin.split.network) for origin in origins)
     seeds = dict.fromkeys(o.split.seed for o in origins if o.split.seed is not None)
     seeded = ""
     if seeds:
         seeded = f", with {'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}"
     negatives = " or ".join(dict.fromkeys(origin.negatives for origin in origins))
     part = "Test" if first.part == "test" else "Validation"
-    record = f"{part} edges of {splits} of {' or '.join(networks)}{seeded}; {negatives}."
-    return " ".join([record, *dict.fromkeys(n for o in origins for n in o.split.network.notes)])
+    record = f"{part} edges of {splits} of {first.split.network!r}{seeded}; {negatives}."
+    return " ".join([record, *dict.fromkeys(n for o in origins for n in o.notes)])

@@ -21,6 +21,8 @@ from graphgauge.links.labels import number_ids
 from graphgauge.output.result import Result
 
 LEVEL = 0.05
+#: With fewer scores on a side, DeLong's normal p-value is too small.
+_ENOUGH_FOR_NORMAL = 30
 
 
 class Influence(NamedTuple):
@@ -54,7 +56,7 @@ class Pair(Result):
     >>> from graphgauge import links
     >>> scores = {"a": ([4, 3, 1.5], [2, 1, 0]), "b": ([4, 1, 0.5], [2, 3, 0])}
     >>> links.compare(scores).pairs[0].verdict
-    "a and b can't be told apart on AUC (p = 0.22)"
+    "a and b can't be told apart on AUC (p = 0.35)"
     """
 
     first: str
@@ -170,6 +172,8 @@ class _Summed(NamedTuple):
     together: _Sums
     #: The fewest pairs on a side that varies.
     size: int
+    #: Whether the negatives have terms of their own.
+    two_samples: bool
 
 
 @dataclass(eq=False)
@@ -224,7 +228,7 @@ class PairedTests:
         sizes = [len(side) for run in found for side in (run.positives, run.negatives)]
         values = np.array([run.value for run in found])
         roughness = sum(run.roughness for run in found) / len(found)
-        return _Summed(values, roughness, each, together, min(filter(None, sizes)))
+        return _Summed(values, roughness, each, together, min(filter(None, sizes)), all(sizes))
 
     def _test(self, first: _Summed, second: _Summed, metric: str) -> tuple[float, float, float]:
         """The difference, its standard error, and the p-value."""
@@ -246,13 +250,14 @@ class PairedTests:
         least = 2.0 ** (1 - first.size * len(differences))
         if stderr < _ROUNDING:
             return difference, stderr, least
-        if self.ends is None and metric == "roc_auc" and len(differences) == 1:
+        is_delongs = self.ends is None and metric == "roc_auc" and len(differences) == 1
+        if is_delongs and first.two_samples and first.size >= _ENOUGH_FOR_NORMAL:
             # DeLong's test, as it is published.
             return difference, stderr, math.erfc(abs(difference) / stderr / math.sqrt(2))
         from scipy.special import stdtr
 
         if freedom is None:
-            freedom = together.degrees_of_freedom(variance)
+            freedom = min(together.degrees_of_freedom(variance), first.size - 1)
         return difference, stderr, max(float(2 * stdtr(freedom, -abs(difference) / stderr)), least)
 
 

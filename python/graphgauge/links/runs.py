@@ -71,6 +71,9 @@ class RunsComparison(Presented):
 
         Args:
             ax: One matplotlib axes to draw in, or one for each metric.
+
+        Returns:
+            The figure.
         """
         values = self._ranking()
         names = next(iter(values.values()))
@@ -154,6 +157,9 @@ class RunsComparison(Presented):
 
 
 def _mean(runs: Sequence[float]) -> Mean:
+    if min(runs) == max(runs):
+        # Their sum would be rounded, and leave a deviation.
+        return Mean(float(runs[0]), 0.0)
     return Mean(float(np.mean(runs)), float(np.std(runs, ddof=1)))
 
 
