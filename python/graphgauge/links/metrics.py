@@ -149,7 +149,17 @@ class Metrics(Illustrated):
         return self._scores.ranks
 
     def auc_interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        """DeLong's interval for `roc_auc`; (0, 1) if a side has only one score."""
+        """DeLong's interval for `roc_auc`.
+
+        Args:
+            confidence: Its level.
+
+        Returns:
+            The two ends; (0, 1) if a side has only one score.
+
+        Raises:
+            InputError: If ``confidence`` is not from 0 to 1.
+        """
         from statistics import NormalDist
 
         tail = (1 - share("confidence", confidence)) / 2
@@ -161,7 +171,14 @@ class Metrics(Illustrated):
     def hits(self, k: int) -> float:
         """The share of positives strictly above the ``k``-th highest negative, as in OGB.
 
-        With negatives for each positive, it is the share whose rank is at most ``k``.
+        Args:
+            k: The cut.
+
+        Returns:
+            That share; with negatives for each positive, the share whose rank is at most ``k``.
+
+        Raises:
+            InputError: If there are fewer than ``k`` shared negatives.
         """
         if isinstance(self._scores, _Rows):
             return float(np.mean(self._scores.ranks <= whole("k", k, 1)))
@@ -172,14 +189,36 @@ class Metrics(Illustrated):
         return (len(positives) - int(np.searchsorted(positives, bar, "right"))) / len(positives)
 
     def precision_at(self, k: int) -> float:
-        """The share of edges among the ``k`` highest scores. Ties at the cut count pro rata."""
+        """The share of edges among the ``k`` highest scores. Ties at the cut count pro rata.
+
+        Args:
+            k: The cut.
+
+        Returns:
+            That share.
+
+        Raises:
+            InputError: If there are fewer than ``k`` pairs, or the negatives do not support the
+                figure at the true prevalence.
+        """
         k = whole("k", k, 1, self._num_pairs)
         if self._sample is not None:
             self._sample.precision_at(k).require()
         return self._edges_in_top(k) / k
 
     def at_threshold(self, threshold: float) -> Confusion:
-        """The confusion matrix when a score strictly above ``threshold`` predicts an edge."""
+        """The confusion matrix when a score strictly above ``threshold`` predicts an edge.
+
+        Args:
+            threshold: Any number but NaN.
+
+        Returns:
+            The four counts, with precision, recall and F1.
+
+        Raises:
+            InputError: If the negatives do not support it at the true prevalence, or
+                metrics against all non-edges have no counts at ``threshold``.
+        """
         if not isinstance(threshold, Real) or math.isnan(threshold):
             raise InputError(f"threshold must be a number, not {threshold!r}")
         positives, negatives, before = self._sorted
@@ -209,6 +248,12 @@ class Metrics(Illustrated):
         """The confusion matrix at the threshold with the best F1, the highest if several tie.
 
         It is for validation scores: on the scores that chose the threshold, F1 is too high.
+
+        Returns:
+            What `at_threshold` gives there.
+
+        Raises:
+            InputError: If the negatives do not support it at the true prevalence.
         """
 
         def f1(threshold: float) -> float:
@@ -228,6 +273,12 @@ class Metrics(Illustrated):
         """Precision and recall at or above each distinct score, rising, as in scikit-learn.
 
         At the true prevalence it has only the points that the negatives support.
+
+        Returns:
+            The precisions, the recalls and the thresholds.
+
+        Raises:
+            InputError: If they support none.
         """
         scores, tp, fp = core.steps(self._sorted)
         scores, tp, fp = scores[::-1], tp[::-1], fp[::-1]
@@ -244,7 +295,16 @@ class Metrics(Illustrated):
 
         It changes precision, F1 and average precision, and leaves AUC, MRR and hits as they are.
         Each changed figure is given only if the sample puts it within 25% of its exact value.
-        Otherwise, asking for it raises an `InputError` that names the ratio of negatives needed.
+        Otherwise, asking for it raises an `InputError` that says how to draw enough negatives.
+
+        Args:
+            non_edges: Their number, or the original network.
+
+        Returns:
+            New metrics of the same scores.
+
+        Raises:
+            InputError: If each positive has its own negatives, or they outnumber ``non_edges``.
 
         >>> true = evaluate([900.5, 100.5], range(1000)).at_true_prevalence(50_000)
         >>> true.at_threshold(100).precision
@@ -265,6 +325,9 @@ class Metrics(Illustrated):
         Args:
             threshold: Adds the confusion matrix above this score.
             ax: One matplotlib axes to draw in, or one for each panel.
+
+        Returns:
+            The figure.
         """
         confusion = None if threshold is None else self.at_threshold(threshold)
         return overview({"scores": self._chart(confusion)}, ax)
@@ -425,6 +488,9 @@ def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> floa
     Args:
         positive_scores, negative_scores: As in `evaluate`.
         k: The cut.
+
+    Returns:
+        The share of the positives that are hits.
 
     Raises:
         InputError: As `evaluate` does, and if there are fewer than ``k`` negatives.

@@ -34,7 +34,17 @@ class Presented(Illustrated, ABC):
         return self.pairs_on(self.metric)
 
     def pairs_on(self, metric: str) -> list[Pair]:
-        """The same on another metric, such as ``mrr``, ``hits@20`` or ``precision@100``."""
+        """The same on another metric, such as ``mrr``, ``hits@20`` or ``precision@100``.
+
+        Args:
+            metric: Its name.
+
+        Returns:
+            A test for every two methods.
+
+        Raises:
+            InputError: If the name is unknown, or the comparison was made without the scores.
+        """
         if self._tests is None:
             raise InputError("paired tests need the scores themselves; pass them to links.compare")
         return self._tests.pairs(metric)

@@ -44,6 +44,10 @@ class Comparison(Presented):
         notes: Lines to put under the first table.
         validation: The same methods on validation pairs. Without a ``threshold``, each one's
             threshold is that of its best F1 there.
+        metric: A figure that the tables must show, named as in `compare`.
+
+    Raises:
+        InputError: If a method has no `Metrics`, or has validation scores alone.
 
     >>> from graphgauge import links
     >>> comparison = Comparison({"gcn": links.evaluate([0.9, 0.4], [0.5, 0.1])}, threshold=0.45)
@@ -91,6 +95,9 @@ class Comparison(Presented):
 
         Args:
             ax: One matplotlib axes to draw in, or one for each panel.
+
+        Returns:
+            The figure.
         """
         charts = {name: m._chart(self.confusions.get(name)) for name, m in self.metrics.items()}
         return overview(charts, ax)
