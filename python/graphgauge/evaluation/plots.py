@@ -55,8 +55,8 @@ def descriptors(runs: RunsByModel, ax: Where) -> Figure:
         low, high = np.quantile(matrices[0], [0.1, 0.9], axis=0)
         band = ("Reference, 10% to 90%", low, high) if is_curve else None
         settings = dict(descriptor.axis.settings)
-        if len(positions) <= 15 and descriptor.axis.span is None:
-            settings = {"xticks": positions, **settings}
+        if len(positions) <= 60 and descriptor.axis.span is None:
+            settings = {"xticks": positions[:: len(positions) // 16 + 1], **settings}
         panels.append(Panel(title_of(name), lines, label, "mean", band, settings))
     return line_chart(panels, "Mean descriptors of each set", ax)
 
