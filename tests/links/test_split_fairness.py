@@ -109,7 +109,7 @@ def test_audit_finds_what_is_wrong_with_negatives_for_each_positive():
     shared = {"val_neg": [[(2, 5), (1, 5)]], "test_neg": [[(2, 5), (3, 5)], [(3, 5), (4, 5)]]}
     report = links.audit(**edges, **shared)
     assert report.ok and report.repeated_pairs == 0
-    assert links.audit(**edges, **shared, train_neg=[(4, 5)]).ok
+    assert links.audit(**edges, **shared, train_neg=[(4, 5)]).shared_negatives == 1
     assert links.audit(**edges, test_neg=[(4, 5)], train_neg=[(4, 5)]).shared_negatives == 1
     assert links.audit(**edges, test_neg=[[(2, 5), (5, 2)], [(3, 5), (4, 5)]]).repeated_pairs == 1
 
@@ -136,7 +136,10 @@ def test_training_negatives_do_not_point_out_the_test_nodes(strategy):
     splits = [links.split(network, negatives=strategy, seed=seed) for seed in range(10)]
     aucs = [auc_of_rarity(split, split.train_neg, np.sum) for split in splits]
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.03) and links.audit(splits).ok
-    assert not any(network.has_edges(split.train_neg).any() for split in splits)
+    for split in splits:
+        others = np.concatenate([network.edges, *split.test_neg, *split.val_neg])
+        assert not network.with_edges(others).has_edges(split.train_neg).any()
+        assert network.with_edges(split.train_neg).num_edges == len(split.train)
 
 
 def assert_the_list_of_pairs_hides_the_edges(network):

@@ -158,8 +158,8 @@ def test_blind_training_negatives_meet_both_held_out_classes_alike(strategy):
         ({"by_time": True}, "59aa0d7d284f"),
         ({"blind_train": True, "ratio": 2}, "12add226eb9d"),
         ({"keep_connected": True, "negatives": "degree"}, "a9d9c335bf50"),
-        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "75b019d5cc23"),
-        ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "2c2a36679154"),
+        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "e3284ee02391"),
+        ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "a2850c9a220d"),
     ],
 )
 def test_a_seed_gives_the_same_bytes_at_any_thread_count(at_each_thread_count, options, golden):
@@ -192,7 +192,7 @@ def test_a_forked_child_and_python_threads_agree():
         ({"ratio": float("nan")}, "ratio must be"),
         ({"negatives": "corrupt", "ratio": 0.5}, "whole number"),
         ({"negatives": "corrupt", "ratio": 35}, "only 34 exist for it"),
-        ({"negatives": "corrupt", "train_ratio": 11}, "only 170 exist; lower train_ratio"),
+        ({"negatives": "corrupt", "ratio": 34, "test": 15}, "or use blind_train"),
         ({"replace": "target"}, "goes with corrupt or hard"),
         ({"by_time": True}, "needs times"),
         ({"seed": -1}, "seed must be"),

@@ -49,7 +49,7 @@ class Audit(Result):
     leaked_edges: int
     #: Negatives that are edges, or that join a node to itself.
     false_negatives: int
-    #: Negatives that are in more than one part, unless held-out positives drew them by chance.
+    #: Negatives that are in more than one part, apart from held-out positives' own.
     shared_negatives: int
     #: Rows that repeat an earlier pair of their own part, or of their own positive's negatives.
     repeated_pairs: int
@@ -219,19 +219,9 @@ class _Auditor:
             ):
                 # As in OGB and HeaRT, each positive's negatives are drawn without regard to others.
                 self.add("Negatives of both a val edge and a test edge", cases, is_leak=False)
-            elif a + suffix == "train_neg" and self.met_by_chance(b, len(cases)):
-                self.add(f"Train negatives that a {b} edge has by chance", cases, is_leak=False)
             else:
                 found.append(self.add(check.format(a, b), cases))
         return self.network.with_edges(np.concatenate(found)).num_edges
-
-    def met_by_chance(self, part: str, count: int) -> bool:
-        """Whether independent draws explain so many training negatives among the edges' own."""
-        if getattr(self.split, f"{part}_neg").ndim != 3:
-            return False
-        sizes = self.sets["train_neg"].num_edges * self.sets[f"{part}_neg"].num_edges
-        # Chance passes this less than once in a million splits.
-        return count <= 2 * sizes / max(self.network.num_non_edges, 1) + 10
 
     def false_negatives(self) -> int:
         listed = [self.network.edges, *(self.pairs[part] for part in PARTS)]

@@ -127,35 +127,70 @@ class NegativePlan:
         )
         if is_undirected and kept is None:
             sampling.turn_like(drawn, held_out)
-        train_neg = self._beside(network, train, seed)
+        train_neg = self._beside(network, train, drawn, seed)
         tests = len(test)
         return train, held_out[tests:], held_out[:tests], train_neg, drawn[tests:], drawn[:tests]
 
-    def _beside(self, network: Network, train: Ints, seed: int) -> Ints:
-        """Uniform training negatives, drawn without regard to the held-out ones.
-
-        Those crowd round the held-out edges' nodes, so avoiding them would point those nodes out.
-        """
+    def _beside(self, network: Network, train: Ints, held_out_neg: Ints, seed: int) -> Ints:
+        """Training negatives, drawn after the held-out ones so as to take none of them."""
         count = round(self.train_ratio * len(train))
-        barred = network.with_edges(train) if self.blind_train else network
-        if count > barred.num_non_edges:
+        if count == 0:
+            return np.empty((0, 2), np.int64)
+        if self.blind_train:
+            return NegativeSampler(network.with_edges(train), seed=seed)(count, epoch=2)
+        taken = network.with_edges(held_out_neg.reshape(-1, 2))
+        if count > network.num_non_edges - taken.num_edges:
             raise InputError(
-                f"training needs {count:,} negatives, but only {barred.num_non_edges:,} exist; "
-                "lower train_ratio"
+                f"training needs {count:,} negatives, but validation and test leave only "
+                f"{network.num_non_edges - taken.num_edges:,}; lower ratio or train_ratio, or use "
+                "blind_train"
             )
-        return NegativeSampler(barred, seed=seed)(count, epoch=2)
+        drawn = NegativeSampler(network, seed=seed)(count, epoch=2)
+        return _moved_off(drawn, taken, network, seed)
+
+
+def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints:
+    """``drawn`` with a new end for each pair that is ``taken``.
+
+    Those crowd round the held-out edges' nodes. Passing over them would make these nodes rare among
+    the training negatives, and so point them out; keeping the crowded end does not.
+    """
+    clashes = taken.has_edges(drawn)
+    if not clashes.any():
+        return drawn
+    barred = network.with_edges(np.concatenate([network.edges, taken.edges, drawn]))
+    pairs, moved = drawn[clashes], []
+    crowds = [degrees[ends] for degrees, ends in zip(_degrees(taken), pairs.T)]
+    room = _room(barred)
+    for kept, chosen in enumerate((crowds[0] >= crowds[1], crowds[0] < crowds[1])):
+        chosen &= room[kept][pairs[:, kept]] > 0
+        own_seed = core.derive_seed(seed, 3 + kept)
+        moved.append(sampling.corruptions(barred, pairs[chosen], 1, kept, None, own_seed)[:, 0])
+    # A node may have no partner left, and two pairs may have moved to one place.
+    found = network.with_edges(np.concatenate(moved)).edges
+    sampler = NegativeSampler(barred, seed=seed, exclude=found)
+    replacements = np.concatenate([found, sampler(len(pairs) - len(found), epoch=3)])
+    result = drawn.copy()
+    result[clashes] = replacements[core.permutation(len(pairs), seed)]
+    return result
+
+
+def _degrees(network: Network) -> list[Ints]:
+    """Each node's edges as a source, and as a target."""
+    if network.kind == "undirected":
+        return [network.degrees] * 2
+    return [np.bincount(ends, minlength=n) for ends, n in zip(network.edges.T, network._space[1:])]
+
+
+def _room(network: Network) -> list[Ints]:
+    """Each node's non-edges as a source, and as a target."""
+    loop = 0 if network.bipartite else 1
+    return [n - loop - own for n, own in zip(network._space[:0:-1], _degrees(network))]
 
 
 def _default_each(network: Network, held_out: int, kept: int | None) -> int:
     """As many as are usual, if any edge can have so many. No seed changes the number."""
-    sources, targets = network.edges.T
-    loop = 0 if network.bipartite else 1
-    if network.kind == "undirected":
-        out_degrees = in_degrees = network.degrees
-    else:
-        out_degrees, in_degrees = np.bincount(sources), np.bincount(targets)
-    at_source = network._space[2] - loop - out_degrees[sources]
-    at_target = network._space[1] - loop - in_degrees[targets]
+    at_source, at_target = (room[ends] for room, ends in zip(_room(network), network.edges.T))
     if kept is None:
         room = (at_source + at_target).min()
     elif network.kind == "undirected":
