@@ -10,7 +10,7 @@ import numpy as np
 from graphgauge.compat.pyg.tensors import tensor_beside
 from graphgauge.errors import InputError, choice
 from graphgauge.links.arrays import as_scores
-from graphgauge.links.metrics import measure, measure_hits
+from graphgauge.links.measuring import measure, measure_hits
 
 _METRICS = {
     "ogbl-ppa": "hits@100",

@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from graphgauge._types import Floats
 from graphgauge.errors import InputError, choice, several
 from graphgauge.links.arrays import Scores, nan_error
+from graphgauge.links.exact import exact_metrics, held_out_edges
 from graphgauge.links.heuristics import (
     HEURISTICS,
-    exact_metrics,
-    held_out_edges,
     score,
     suitable_heuristics,
 )

@@ -11,7 +11,8 @@ from graphgauge._core import links as core
 from graphgauge._types import Floats
 from graphgauge.links.arrays import Scores
 from graphgauge.links.figures import parse, value_of
-from graphgauge.links.metrics import TIES, Metrics, measure_later
+from graphgauge.links.measuring import measure_later
+from graphgauge.links.metrics import TIES, Metrics
 from graphgauge.links.paired import Influence
 
 _NONE = np.empty(0)

@@ -10,17 +10,15 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Floats, Ints
-from graphgauge.errors import InputError, choice, share, whole
+from graphgauge.errors import InputError, share, whole
 from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.network import Network
 from graphgauge.links.plots import Matrix, Method, overview
 from graphgauge.links.prevalence import Sample
-from graphgauge.links.sides import checked_scores
 from graphgauge.output.figures import Where
 from graphgauge.output.numbers import Number
 from graphgauge.output.page import Block
@@ -53,7 +51,8 @@ class Confusion(Result):
 
     Precision is 0 if nothing is predicted. At the true prevalence ``fp`` and ``tn`` are estimates.
 
-    >>> evaluate([0.9, 0.4], [0.5]).at_threshold(0.45)
+    >>> from graphgauge import links
+    >>> links.evaluate([0.9, 0.4], [0.5]).at_threshold(0.45)
     Confusion(threshold=0.45, tp=1, fp=1, fn=1, tn=0, precision=0.5, recall=0.5, f1=0.5)
     """
 
@@ -71,7 +70,7 @@ class Confusion(Result):
         return not (self.fn or self.tn)
 
 
-class _Sorted(NamedTuple):
+class Sorted(NamedTuple):
     """Both sides' scores, rising."""
 
     positives: Floats
@@ -80,14 +79,14 @@ class _Sorted(NamedTuple):
     before: Ints | None = None
 
 
-class _Unsorted(NamedTuple):
+class Unsorted(NamedTuple):
     """Both sides' scores, which are free of NaN and which nothing will change."""
 
     positives: Floats
     negatives: Floats
 
 
-class _Rows(NamedTuple):
+class PerPositive(NamedTuple):
     """Negatives for each positive. They are too many to copy, so a checksum guards them."""
 
     positives: Scores
@@ -100,7 +99,8 @@ class _Rows(NamedTuple):
 class Metrics(Illustrated):
     """Every metric of one set of scores; `evaluate` makes it.
 
-    >>> metrics = evaluate([0.99, 0.95, 0.93, 0.60], [0.90, 0.70, 0.20])
+    >>> from graphgauge import links
+    >>> metrics = links.evaluate([0.99, 0.95, 0.93, 0.60], [0.90, 0.70, 0.20])
     >>> metrics
     Metrics(roc_auc=0.8333, average_precision=0.9167, mrr=0.8333)
     >>> metrics.at_threshold(0.89).precision, metrics.hits(1)
@@ -112,7 +112,7 @@ class Metrics(Illustrated):
     num_positives: int
     num_negatives: int
     ties: str
-    _scores: _Sorted | _Unsorted | _Rows
+    _scores: Sorted | Unsorted | PerPositive
     _single_precision: bool = False
     #: How many non-edges the negatives stand for, if that is more than themselves.
     _non_edges: int | None = None
@@ -132,19 +132,19 @@ class Metrics(Illustrated):
     @property
     def mrr(self) -> float:
         """The mean reciprocal rank of a positive among its negatives."""
-        if isinstance(self._scores, _Rows):
+        if isinstance(self._scores, PerPositive):
             return float(np.mean(1 / self._scores.ranks))
         return self._summary[3]
 
     @property
     def per_positive(self) -> bool:
         """Whether each positive has negatives of its own."""
-        return isinstance(self._scores, _Rows)
+        return isinstance(self._scores, PerPositive)
 
     @property
     def ranks(self) -> Floats:
         """Each positive's rank among its own negatives, from 1, in the order of the input."""
-        if not isinstance(self._scores, _Rows):
+        if not isinstance(self._scores, PerPositive):
             raise InputError("ranks need negatives for each positive, in the shape (p, k)")
         return self._scores.ranks
 
@@ -180,9 +180,9 @@ class Metrics(Illustrated):
         Raises:
             InputError: If there are fewer than ``k`` shared negatives.
         """
-        if isinstance(self._scores, _Rows):
+        if isinstance(self._scores, PerPositive):
             return float(np.mean(self._scores.ranks <= whole("k", k, 1)))
-        _check_hits(k, self.num_negatives)
+        check_hits(k, self.num_negatives)
         positives, negatives, before = self._sorted
         place = self.num_negatives - k
         bar = negatives[place if before is None else np.searchsorted(before, place, "right") - 1]
@@ -306,7 +306,8 @@ class Metrics(Illustrated):
         Raises:
             InputError: If each positive has its own negatives, or they outnumber ``non_edges``.
 
-        >>> true = evaluate([900.5, 100.5], range(1000)).at_true_prevalence(50_000)
+        >>> from graphgauge import links
+        >>> true = links.evaluate([900.5, 100.5], range(1000)).at_true_prevalence(50_000)
         >>> true.at_threshold(100).precision
         4.4...e-05
         >>> true.at_threshold(900).precision
@@ -416,16 +417,16 @@ class Metrics(Illustrated):
         return max(float(side[-1]) for side in below if len(side))
 
     @cached_property
-    def _sorted(self) -> _Sorted:
-        if isinstance(self._scores, _Sorted):
+    def _sorted(self) -> Sorted:
+        if isinstance(self._scores, Sorted):
             return self._scores
-        if isinstance(self._scores, _Unsorted):
-            return _sort(*self._scores)
+        if isinstance(self._scores, Unsorted):
+            return sort_sides(*self._scores)
         positives, negatives, _, checksum = self._scores
         again = core.row_ranks(positives, negatives.ravel(), TIES[self.ties])
         if again is None or again[1] != checksum:
             raise InputError("negative_scores has changed since evaluate was called; pass a copy")
-        return _sort(positives, negatives)
+        return sort_sides(positives, negatives)
 
     @cached_property
     def _summary(self) -> tuple[float, float, float, float, float | None]:
@@ -458,96 +459,15 @@ class Metrics(Illustrated):
         return float(sure + share * (with_ties - sure))
 
 
-def evaluate(
-    positive_scores: ArrayLike, negative_scores: ArrayLike, *, ties: str = "average"
-) -> Metrics:
-    """Judge the scores of held-out edges against those of negatives. Higher means more likely.
-
-    Args:
-        positive_scores: One for each held-out edge.
-        negative_scores: Shared, (n,), or for each positive its own, (p, k).
-        ties: Whether a positive ranks in the middle of the negatives that it ties with
-            (``average``), before them (``optimistic``) or after them (``pessimistic``).
-
-    Returns:
-        Every metric, each computed when it is asked for.
-
-    Raises:
-        InputError: If a score is NaN, a side is empty, or the arguments are labels and scores, as
-            scikit-learn takes them.
-
-    >>> evaluate([1], [[1, 1, 1, 1]]).mrr
-    0.333...
-    """
-    return measure(*checked_scores(positive_scores, negative_scores), ties)
-
-
-def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> float:
-    """``evaluate(positive_scores, negative_scores).hits(k)`` in one pass, with no sort.
-
-    Args:
-        positive_scores, negative_scores: As in `evaluate`.
-        k: The cut.
-
-    Returns:
-        The share of the positives that are hits.
-
-    Raises:
-        InputError: As `evaluate` does, and if there are fewer than ``k`` negatives.
-
-    >>> hits([0.9, 0.5], [0.7, 0.5, 0.1], 2)
-    0.5
-    """
-    return measure_hits(*checked_scores(positive_scores, negative_scores), k)
-
-
-def measure(positives: Scores, negatives: Scores, ties: str = "average") -> Metrics:
-    """`evaluate` for arrays from `as_scores` that are known to be the two sides' scores."""
-    tie_share = TIES[choice("ties", ties, TIES)]
-    scores: _Sorted | _Rows
-    if negatives.ndim == 1:
-        scores = _sort(positives, negatives)
-    else:
-        ranked = core.row_ranks(positives, negatives.ravel(), tie_share)
-        if ranked is None:
-            raise nan_error(positives, negatives)
-        scores = _Rows(positives.copy(), negatives, *ranked)
-    return Metrics(len(positives), negatives.size, ties, scores, positives.dtype == np.float32)
-
-
-def measure_later(positives: Floats, negatives: Floats, ties: str, single: bool) -> Metrics:
-    """`measure` for private copies with no NaN, which are sorted only once a figure needs it."""
-    if negatives.ndim == 2:
-        return replace(measure(positives, negatives, ties), _single_precision=single)
-    scores = _Unsorted(positives, negatives)
-    return Metrics(len(positives), len(negatives), choice("ties", ties, TIES), scores, single)
-
-
-def measure_hits(positives: Scores, negatives: Scores, k: int) -> float:
-    """The same for `hits`."""
-    if negatives.ndim == 2:
-        return measure(positives, negatives).hits(k)
-    count = core.count_hits(positives, negatives, _check_hits(k, len(negatives)))
-    if count is None:
-        raise nan_error(positives, negatives)
-    return count / len(positives)
-
-
-def from_counts(positives: Floats, scores: Floats, counts: Ints) -> Metrics:
-    """The metrics of sorted ``positives`` against ``counts`` negatives at each rising score."""
-    before = np.concatenate([[0], np.cumsum(counts)])
-    return Metrics(len(positives), int(before[-1]), "average", _Sorted(positives, scores, before))
-
-
-def _sort(positives: Scores, negatives: Scores) -> _Sorted:
+def sort_sides(positives: Scores, negatives: Scores) -> Sorted:
     with progress.stage("Ranking scores"):
         sides = core.sort_scores(positives, negatives.ravel())
     if sides is None:
         raise nan_error(positives, negatives)
-    return _Sorted(*sides)
+    return Sorted(*sides)
 
 
-def _check_hits(k: int, negatives: int) -> int:
+def check_hits(k: int, negatives: int) -> int:
     if whole("k", k, 1) > negatives:
         raise InputError(f"hits({k}) needs at least {k:,} negatives, but there are {negatives:,}")
     return int(k)
