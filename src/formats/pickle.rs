@@ -1,18 +1,26 @@
 //! A look at a pickle's opcodes before Python loads it. The unpickler allocates whatever a length
-//! or a memo index claims, so one damaged byte could otherwise ask for all the memory.
+//! or a memo index claims, so one damaged byte could otherwise ask for all the memory. And Python
+//! hashes a tuple by recursion with no limit, so deeply nested ones would overflow the stack.
 
 use crate::error::Result;
 use crate::refuse;
 
+const DEEPEST: u8 = 100;
+
 /// The length of the pickle with which `bytes` starts, if everything that it claims fits in it.
 pub fn measure(bytes: &[u8]) -> Result<usize> {
-    let mut rest = bytes;
+    let (mut rest, mut nesting) = (bytes, Nesting::default());
     while let [opcode, arguments @ ..] = rest {
         if *opcode == b'.' {
             return Ok(bytes.len() - arguments.len());
         }
-        match skip(*opcode, arguments, bytes.len() - arguments.len()) {
-            Some(after) => rest = after,
+        let step = skip(*opcode, arguments, bytes.len() - arguments.len()).and_then(|after| {
+            let depth = nesting.follow(*opcode, &arguments[..arguments.len() - after.len()])?;
+            Some((after, depth))
+        });
+        match step {
+            Some((after, ..=DEEPEST)) => rest = after,
+            Some(_) => refuse!("the pickle has tuples nested more than {DEEPEST} deep"),
             None => refuse!(
                 "the pickle is truncated or damaged at byte {}",
                 bytes.len() - rest.len()
@@ -22,13 +30,85 @@ pub fn measure(bytes: &[u8]) -> Result<usize> {
     refuse!("the pickle is truncated")
 }
 
+/// The unpickler's stack and memo, with the depth of its tuples in place of each object.
+#[derive(Default)]
+struct Nesting {
+    stack: Vec<u8>,
+    marks: Vec<usize>,
+    memo: Vec<Option<u8>>,
+    memoized: usize,
+}
+
+impl Nesting {
+    /// The depth of what `opcode` pushes, or `None` if it could not run.
+    #[inline]
+    fn follow(&mut self, opcode: u8, argument: &[u8]) -> Option<u8> {
+        let index = || match opcode {
+            b'g' | b'p' => str::from_utf8(argument).ok()?.trim().parse().ok(),
+            _ => little_endian(argument),
+        };
+        let pushed = match opcode {
+            b'g' | b'h' | b'j' => (*self.memo.get(index()?)?)?,
+            b'2' => *self.stack.last()?,
+            b't' => self.pop_to_mark()? + 1,
+            0x85..=0x87 => self.pop(usize::from(opcode - 0x84))? + 1,
+            // A call may hand back one of its arguments.
+            b'Q' => self.pop(1)?,
+            b'R' | 0x81 | 0x93 => self.pop(2)?,
+            0x92 => self.pop(3)?,
+            b'i' | b'o' => self.pop_to_mark()?,
+            b'd' | b'l' | 0x91 => self.pop_to_mark().and(Some(0))?,
+            b'0' if self.marks.last() == Some(&self.stack.len()) => return self.pop_to_mark(),
+            b'0' | b'a' | b'b' => return self.pop(1),
+            b's' => return self.pop(2),
+            b'1' | b'e' | b'u' | 0x90 => return self.pop_to_mark(),
+            b'p' | b'q' | b'r' => return self.memoize(index()?),
+            0x94 => return self.memoize(self.memoized),
+            b'(' => {
+                self.marks.push(self.stack.len());
+                return Some(0);
+            }
+            0x80 | 0x95 | 0x98 => return Some(0),
+            _ => 0,
+        };
+        self.stack.push(pushed);
+        Some(pushed)
+    }
+
+    /// Takes `count` objects off the stack, and gives the greatest of their depths.
+    #[inline]
+    fn pop(&mut self, count: usize) -> Option<u8> {
+        let kept = self.stack.len().checked_sub(count)?;
+        Some(self.stack.drain(kept..).max().unwrap_or(0))
+    }
+
+    #[inline]
+    fn pop_to_mark(&mut self) -> Option<u8> {
+        let mark = self.marks.pop()?;
+        self.pop(self.stack.len().checked_sub(mark)?)
+    }
+
+    #[inline]
+    fn memoize(&mut self, index: usize) -> Option<u8> {
+        let depth = *self.stack.last()?;
+        if index >= self.memo.len() {
+            self.memo.resize(index + 1024, None);
+        }
+        self.memoized += usize::from(self.memo[index].replace(depth).is_none());
+        Some(depth)
+    }
+}
+
+#[inline]
+fn little_endian(bytes: &[u8]) -> Option<usize> {
+    let digits = bytes.iter();
+    usize::try_from(digits.rfold(0, |number, &byte| number << 8 | u64::from(byte))).ok()
+}
+
 /// What follows the arguments of `opcode`; the module `pickletools` documents them.
 #[inline]
 fn skip(opcode: u8, arguments: &[u8], bytes_before: usize) -> Option<&[u8]> {
-    let number = |width: usize| {
-        let digits = arguments.get(..width)?.iter();
-        usize::try_from(digits.rfold(0, |number, &byte| number << 8 | u64::from(byte))).ok()
-    };
+    let number = |width: usize| little_endian(arguments.get(..width)?);
     let counted = |width: usize| arguments.get(width..)?.get(number(width)?..);
     let line = |text| memchr::memchr(b'\n', text).map(|end| end + 1);
     // Memo indices count up from 0, or from where a pickler's last pickle left off.

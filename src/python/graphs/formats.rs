@@ -47,7 +47,15 @@ fn measure_pickle(contents: Bytes) -> PyResult<usize> {
     Ok(pickle::measure(contents.as_slice()?)?)
 }
 
+/// zlib's checksum, by carry-less multiplication where the processor has it.
+#[pyfunction]
+fn crc32(py: Python<'_>, contents: Bytes) -> PyResult<u32> {
+    let contents = contents.as_slice()?;
+    Ok(py.detach(|| crc32fast::hash(contents)))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(crc32, module)?)?;
     module.add_function(wrap_pyfunction!(read_digress, module)?)?;
     module.add_function(wrap_pyfunction!(read_graph6, module)?)?;
     module.add_function(wrap_pyfunction!(read_integers, module)?)?;
