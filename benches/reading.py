@@ -9,7 +9,9 @@ from pathlib import Path
 import graphgauge as gg
 import networkx as nx
 import numpy as np
+import scipy.io
 import scipy.sparse as sp
+from graphgauge import links
 from harness import case, duration, main, race, row, timed
 
 
@@ -79,6 +81,71 @@ def files():
                 lambda file=file, peer=peer: peer(folder / file),
                 agree=same_edges,
             )
+
+
+def same_network(ours, theirs):
+    return ours.num_edges == theirs.num_edges
+
+
+@case
+def tables():
+    """Our parser against a library's, whose numbered ids then make the same network."""
+    import polars as pl
+    import pyarrow as pa
+    import pyarrow.csv
+
+    def by_arrow(path):
+        source, target = pyarrow.csv.read_csv(path).columns
+        ids = pa.chunked_array(source.chunks + target.chunks).combine_chunks().dictionary_encode()
+        return links.Network(ids.indices.to_numpy().reshape(2, -1).T, len(ids.dictionary))
+
+    def by_polars(path):
+        frame = pl.read_csv(path)
+        ids = pl.concat(frame.get_columns())
+        if ids.dtype == pl.String:
+            ids = ids.cast(pl.Categorical).to_physical()
+        return links.Network.from_ids(ids.to_numpy().reshape(2, -1).T)
+
+    edges = np.random.default_rng(0).integers(300_000, size=(3_000_000, 2))
+    numbers = pl.DataFrame(edges, ["source", "target"])
+    names = numbers.select(pl.format("n{}", column).alias(column) for column in numbers.columns)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "edges.csv")
+        for ids, frame in [("numbers", numbers), ("text", names)]:
+            frame.write_csv(path)
+            for peer_name, peer in [("pyarrow", by_arrow), ("Polars", by_polars)]:
+                race(
+                    f"CSV to network, 3 M edges, {ids} as ids",
+                    lambda: links.read_network(path),
+                    peer_name,
+                    lambda peer=peer: peer(path),
+                    agree=same_network,
+                )
+
+
+@case
+def other_formats():
+    graph = nx.gnm_random_graph(10_000, 50_000, seed=0)
+    nx.set_node_attributes(graph, {node: node % 5 for node in graph}, "atom")
+    ends = np.random.default_rng(0).integers(100_000, size=(2, 1_000_000))
+    with tempfile.TemporaryDirectory() as folder:
+        graphml, market = Path(folder, "a.graphml"), Path(folder, "a.mtx")
+        nx.write_graphml(graph, graphml)
+        race(
+            "GraphML, 50,000 edges",
+            lambda: gg.read_graphs(graphml, node_labels="atom"),
+            "networkx",
+            lambda: gg.GraphSet(nx.read_graphml(graphml), node_labels="atom"),
+            agree=lambda ours, theirs: ours == theirs,
+        )
+        scipy.io.mmwrite(market, sp.coo_matrix((np.full(ends.shape[1], 0.5), ends), (100_000,) * 2))
+        race(
+            "Matrix Market, 1 M entries",
+            lambda: links.read_network(market),
+            "SciPy, unchecked",
+            lambda: links.Network(scipy.io.mmread(market)),
+            agree=same_network,
+        )
 
 
 @case

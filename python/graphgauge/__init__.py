@@ -63,11 +63,10 @@ _NAMES = {
     "evaluation.findings": ["Score"],
     "evaluation.selection": ["Selection", "select"],
     "evaluation.sources": ["Shards", "describe"],
-    "graphs": ["GraphSet"],
+    "graphs": ["GraphSet", "read_graphs"],
     "mmd": ["Approximate", "mmd2", "mmd2_sweep", "mmd_estimate", "mmd_interval", "mmd_test"],
     "perturbations": ["PERTURBATIONS", "perturb"],
     "protocols": ["Protocol"],
-    "readers": ["read_graphs"],
     "scores.classifier": ["classifier_score"],
     "scores.definiteness": ["check_kernel"],
     "scores.frechet": ["frechet_distance"],
@@ -86,11 +85,10 @@ if TYPE_CHECKING:
     from graphgauge.evaluation.report import Report, Reports
     from graphgauge.evaluation.selection import Selection, select
     from graphgauge.evaluation.sources import Shards, describe
-    from graphgauge.graphs import GraphSet
+    from graphgauge.graphs import GraphSet, read_graphs
     from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test
     from graphgauge.perturbations import PERTURBATIONS, perturb
     from graphgauge.protocols import Protocol
-    from graphgauge.readers import read_graphs
     from graphgauge.scores.classifier import classifier_score
     from graphgauge.scores.definiteness import check_kernel
     from graphgauge.scores.frechet import frechet_distance

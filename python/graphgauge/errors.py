@@ -42,6 +42,13 @@ def positive(name: str, value: object) -> float:
     raise InputError(f"{name} must be a finite number above 0, not {value!r}")
 
 
+def finite(name: str, value: object) -> float:
+    """``value`` as a ``float``, if it is finite."""
+    if isinstance(value, Real) and math.isfinite(value):
+        return float(value)
+    raise InputError(f"{name} must be a finite number, not {value!r}")
+
+
 def choice(name: str, value: object, options: Collection[str]) -> str:
     """``value``, if it is one of ``options``."""
     if isinstance(value, str) and value in options:

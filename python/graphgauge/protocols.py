@@ -13,9 +13,9 @@ from graphgauge import kernels
 from graphgauge._types import PathLike
 from graphgauge.descriptors import Descriptor, catalog
 from graphgauge.errors import InputError, choice, several
+from graphgauge.io.atomic import write_text
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV, Kernel, Linear, as_kernel
 from graphgauge.mmd.problem import ESTIMATORS
-from graphgauge.output.atomic import write_text
 from graphgauge.records import plain
 
 FORMAT = "graphgauge protocol"

@@ -11,7 +11,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from graphgauge import storage
+from graphgauge.io import container
 from graphgauge.mmd import exact
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -153,14 +153,14 @@ def test_an_error_in_a_file_that_was_read_ahead_names_it(shards, tmp_path):
 def test_damaged_rows_are_refused_or_harmless(tmp_path):
     path, random = tmp_path / "damaged.rows", np.random.default_rng(0)
     gg.describe(GENERATED[:5]).save(path)
-    header, arrays = storage.read_arrays(path, "descriptor rows")
+    header, arrays = container.read_arrays(path, "descriptor rows")
     refused = 0
     for _ in range(200):
         name = random.choice(list(arrays))
         changed = arrays[name].copy()
         wrong = [np.nan, 0, 1e300, -1] if changed.dtype == float else [-1, 0, 3, 2**62]
         changed[random.integers(len(changed))] = wrong[random.integers(4)]
-        storage.write_arrays(path, "descriptor rows", header, {**arrays, name: changed})
+        container.write_arrays(path, "descriptor rows", header, {**arrays, name: changed})
         try:
             report = gg.evaluate(REFERENCE[:5], path)
         except gg.InputError:

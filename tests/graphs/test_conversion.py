@@ -198,7 +198,7 @@ def test_edge_index_in_any_order(graphs, seed):
         (lambda: gg.GraphSet([TRIANGLE * 1j]), "real numbers"),
         (lambda: gg.GraphSet([TRIANGLE, None]), "graph 1 is of the type NoneType"),
         (lambda: gg.GraphSet(3), "type int"),
-        (lambda: gg.GraphSet("planar.pkl"), "read_graphs"),
+        (lambda: gg.GraphSet("planar.pkl"), "cannot read planar.pkl"),
         (lambda: gg.GraphSet({"train": []}), "'train'"),
         (lambda: gg.GraphSet.from_adjacency(np.ones((2, 3, 3, 5))), "argmax"),
         (lambda: gg.GraphSet.from_adjacency(TRIANGLE[None], [[1, 1]]), "node_mask"),

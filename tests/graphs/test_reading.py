@@ -268,7 +268,8 @@ BAD_FILES = {
     "empty.pkl": (b"", "it is empty"),
     "empty.g6": (b"\n", "it is empty"),
     "pointer.pkl": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
-    "page.npz": (b"<!DOCTYPE html>", "does not start as a .npz"),
+    "page.npz": (b"<!DOCTYPE html>", "a web page"),
+    "text.npz": (b"1 2", "does not start as a .npz"),
     "numbers.pkl": (pickle.dumps([1, 2]), "graph 0 is of the type int"),
     "directed.pkl": (pickle.dumps([nx.DiGraph([(0, 1)])]), "symmetrize"),
     "fractions.npy": (written(np.save, np.full((1, 2, 2), 0.5)), "threshold"),
@@ -283,7 +284,7 @@ BAD_FILES = {
     "entity.graphml": (b'<!DOCTYPE a [<!ENTITY b "c">]><graphml/>', "entities"),
     "nested.graphml": (b"<graphml><graph><node id='a'><graph/></node></graph></graphml>", "nested"),
     "stray.graphml": (b"<graphml><graph><edge source='a' target='b'/></graph></graphml>", "'a'"),
-    "other.xml": (b"<?xml version='1.0'?><gexf><graph/></gexf>", "no GraphML"),
+    "other.xml": (b"<?xml version='1.0'?><svg><graph/></svg>", "no GraphML"),
     "other.zip": (samples.archive({"a.csv": "1,2"}), "unpack it"),
     "S_A.txt": (b"1, 2\n", "pass the folder"),
     "zero.zip": (

@@ -87,7 +87,7 @@ def test_a_leak_is_found_however_it_is_saved(tmp_path, files):
     ("files", "message"),
     [
         ({"test_v2.txt": "1 2\n"}, "test_v2.txt is; name it"),
-        ({"test_neg.npy": ""}, "test_neg.npy: it is not a whole NumPy array"),
+        ({"test_neg.npy": ""}, "test_neg.npy: it is empty"),
         ({"test_neg.pt": ""}, "test_neg.pt is; name it"),
         ({"test_neg.txt": "1 5 2 5 1 2\n"}, "more than one pair"),
         ({"test_neg.txt": "1 5 2\n"}, "more than one pair"),
@@ -106,7 +106,9 @@ def test_absent_parts_are_not_called_sound(tmp_path):
     assert [finding.check for finding in report.findings if finding.is_leak] == [
         "Edges in both train and val"
     ]
-    assert report.notes == ("val.txt: Took 'left, right' for the header.",)
+    assert report.notes[1] == (
+        "val.txt: Read text separated by spaces, with a header; the ends: 'left', 'right'."
+    )
     assert report.tables()[0].title == "No leak found in train, val"
 
 

@@ -130,7 +130,7 @@ def test_an_edge_keeps_its_earliest_time():
         (np.array([[0, np.nan]]), {}, "whole numbers"),
         ([(0, 1, 2)], {}, "two nodes in each"),
         ([("a", None)], {}, "missing id"),
-        ("edges.csv", {}, "read_network"),
+        ("edges.csv", {}, "cannot read edges.csv"),
         (None, {}, "shape"),
         ([(0, 1)], {"labels": ["a", "a"]}, "distinct"),
         ([(0, 1)], {"times": [np.nan]}, r"times\[0\]"),

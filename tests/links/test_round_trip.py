@@ -56,7 +56,10 @@ def scored(split, *names):
 def report(cli, *words):
     result = cli("links", "evaluate", *words, "--format", "json")
     assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
+    found = json.loads(result.stdout)
+    for run in found.get("runs", [found]):
+        assert run["notes"].pop(0).startswith("Read text separated by commas")
+    return found
 
 
 def refusal(cli, *words):

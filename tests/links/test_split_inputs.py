@@ -135,7 +135,7 @@ def test_a_folder_in_the_layout_of_lightgcn(tmp_path):
     assert split.network.num_nodes == (3, 5) and len(split.train) == 7
     assert in_ids(split, "test") == [[0, 4], [2, 2]]
     (tmp_path / "test.txt").write_text("0 4\n1 x\n")
-    with pytest.raises(InputError, match=r"test\.txt, line 2"):
+    with pytest.raises(InputError, match=r"test\.txt: line 2"):
         as_splits(tmp_path)
 
 
@@ -145,7 +145,8 @@ def test_loops_are_audited_but_not_scored(tmp_path):
         (tmp_path / name).write_text(text)
     (split,) = as_splits(tmp_path)
     assert (in_ids(split, "test"), in_ids(split, "test_neg")) == ([[3, 4]], [[1, 4]])
-    assert len(split.network.notes) == 2 and links.audit(tmp_path).false_negatives == 1
+    assert sum(note.startswith("Dropped the self-loops") for note in split.network.notes) == 2
+    assert links.audit(tmp_path).false_negatives == 1
 
 
 def like_pyg(split, split_labels=False):

@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch_geometric.data import Batch, Data, InMemoryDataset
 from torch_geometric.loader import DataLoader
+from torch_geometric.transforms import ToUndirected
 from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 LABELS = {"node_labels": True, "edge_labels": True}
@@ -95,3 +96,33 @@ def test_files_of_pyg_objects(sample, tmp_path):
     ):
         save()
         assert gg.read_graphs(path, **LABELS) == expected
+
+
+def test_saved_objects_give_what_they_give_in_memory(sample, tmp_path):
+    items, path = sample[0], tmp_path / "data.pt"
+    typed = Data(edge_index=torch.tensor([[0, 1], [1, 2]]), node_type=torch.zeros(5))
+    masked = Data(edge_index=typed.edge_index, node_mask=torch.ones(6))
+    matrices = matrices_of(items)
+    for value in (
+        typed,
+        masked,
+        ToUndirected()(typed),
+        Batch.from_data_list(items),
+        [matrix.to_sparse() for matrix in matrices],
+        [matrix.to_sparse_csr() for matrix in matrices],
+    ):
+        torch.save(value, path)
+        assert gg.read_graphs(path) == gg.GraphSet(value)
+    torch.save(Batch.from_data_list(items), path)
+    assert gg.read_graphs(path, **LABELS) == sample[1]
+    for save in (
+        lambda: torch.save(typed, path),
+        lambda: torch.save(InMemoryDataset.collate([typed]), path),
+        lambda: InMemoryDataset.save([typed], str(path)),
+    ):
+        save()
+        assert gg.read_graphs(path).num_nodes.tolist() == [5]
+        network = gg.links.read_network(path, True)
+        assert (network.num_nodes, network.edges.tolist()) == (5, [[0, 1], [1, 2]])
+    torch.save(matrices[2].to_sparse(), path)
+    assert gg.links.read_network(path).num_edges == sample[1].num_edges[2]

@@ -11,13 +11,16 @@ from typing import Any
 import click
 
 from graphgauge.cli import options
-from graphgauge.cli.options import Command
+from graphgauge.cli.reading import edge_list_options, stack
 from graphgauge.descriptors.catalog import NAMED
 from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.sources import Shards
 from graphgauge.protocols import PROTOCOLS
 
-_READING = ("node_labels", "edge_labels", "threshold", "symmetrize")
+_READING = (
+    *("node_labels", "edge_labels", "symmetrize", "bipartite", "source", "target", "threshold"),
+    *("weight", "lists", "delimiter", "header", "skip", "comments", "decimal", "encoding"),
+)
 
 protocol_option = click.option(
     "--protocol",
@@ -40,17 +43,13 @@ descriptors_option = click.option(
 )
 
 
-def reading_options(command: Command) -> Command:
-    """The options of ``read_graphs``."""
-    options = [
-        click.option("--node-labels", metavar="NAME", help="The attribute with node labels."),
-        click.option("--edge-labels", metavar="NAME", help="The attribute with edge labels."),
-        click.option("--threshold", type=float, help="Matrix entries above this are edges."),
-        click.option("--symmetrize", is_flag=True, help="Accept directed graphs as undirected."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+#: The options of ``read_graphs``.
+reading_options = stack(
+    click.option("--node-labels", metavar="NAME", help="The attribute with node labels."),
+    click.option("--edge-labels", metavar="NAME", help="The attribute with edge labels."),
+    click.option("--symmetrize", is_flag=True, help="Accept directed graphs as undirected."),
+    edge_list_options,
+)
 
 
 def take_reading(options: dict[str, Any]) -> dict[str, Any]:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import storage
 from graphgauge._core import __version__
 from graphgauge._types import Floats, PathLike
 from graphgauge.descriptors import Descriptor, EdgeLabels, NodeLabels, catalog
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, with_labels
+from graphgauge.io import container
 from graphgauge.protocols import from_settings, is_storable
 from graphgauge.rows import SPARSE_WIDTH, GrowingRows, Rows, check_values
 from graphgauge.validity import Certificates
@@ -121,12 +121,12 @@ class Descriptions:
         }
         for kind, values in self.labels.values.items():
             arrays[f"{kind}_labels"] = np.array(sorted(values), np.int64)
-        storage.write_arrays(path, KIND, header, arrays)
+        container.write_arrays(path, KIND, header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> Descriptions:
-        """Map a saved file into memory."""
-        header, arrays = storage.read_arrays(path, KIND)
+        """Read a saved file."""
+        header, arrays = container.read_arrays(path, KIND)
         try:
             if header["version"] != VERSION:
                 raise InputError(

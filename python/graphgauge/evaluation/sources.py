@@ -12,17 +12,17 @@ from typing import Any, Union
 
 import numpy as np
 
-from graphgauge import progress, storage
+from graphgauge import progress
 from graphgauge._types import GraphsLike, PathLike
 from graphgauge.descriptors import Descriptor, Size, catalog
 from graphgauge.errors import InputError
 from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
 from graphgauge.executors import Executor, check_executor, in_background, run_in_order
-from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.graphs import GraphSet, as_graphs, read_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
+from graphgauge.io.container import stored_kind
 from graphgauge.protocols import Descriptors, Protocol, ProtocolLike, as_protocol
-from graphgauge.readers import read_graphs
 from graphgauge.validity import Validity
 from graphgauge.validity.isomorphism import certify_with
 
@@ -65,7 +65,7 @@ class _File:
     def read(self) -> GraphSet | Descriptions:
         if self.started is not None:
             return self.started.result()
-        if storage.stored_kind(self.path) == KIND:
+        if stored_kind(self.path) == KIND:
             return Descriptions.load(self.path)
         return read_graphs(self.path, **self.options)
 

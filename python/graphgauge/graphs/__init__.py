@@ -1,5 +1,5 @@
 """Sets of graphs, and their conversion from other libraries."""
 
-from graphgauge.graphs.set import GraphSet, as_graphs
+from graphgauge.graphs.set import GraphSet, as_graphs, read_graphs
 
-__all__ = ["GraphSet", "as_graphs"]
+__all__ = ["GraphSet", "as_graphs", "read_graphs"]

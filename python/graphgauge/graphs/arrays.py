@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
-from typing import Any, Optional, Union
+from typing import TYPE_CHECKING, Any, Optional, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._core import graphs as core
 from graphgauge._types import Ints
-from graphgauge.errors import InputError, whole
+from graphgauge.errors import InputError, finite, whole
 from graphgauge.graphs.labels import Codes, as_whole_numbers, is_one_hot
 from graphgauge.graphs.parts import Part, part_of, starts_of
+
+if TYPE_CHECKING:
+    from graphgauge.io.edges import EdgeList
 
 #: An attribute's name, ``True`` for the usual one, ``False`` for none, or ``None`` for those
 #: labels that are part of the form itself.
@@ -38,9 +39,8 @@ class Options:
         for name in ("node_labels", "edge_labels"):
             if not isinstance(getattr(self, name), (str, bool, type(None))):
                 raise InputError(f"{name} must be the name of an attribute, True or False")
-        threshold: object = self.threshold
-        if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
-            raise InputError(f"threshold must be a finite number, not {threshold!r}")
+        if self.threshold is not None:
+            finite("threshold", self.threshold)
 
     def attributes(self, for_nodes: str, for_edges: str) -> tuple[str | None, str | None]:
         """The attributes that hold the labels, given the usual names."""
@@ -252,3 +252,14 @@ def from_batch(
     )
     count = None if num_graphs is None else whole("num_graphs", num_graphs)
     return part_of(core.from_batch(columns, graph_of, count, 0), codes.names)
+
+
+def from_edge_list(edges: EdgeList) -> Part:
+    """One graph, in which the second side of a bipartite network follows the first."""
+    nodes = whole("the number of nodes", sum(edges.sizes), 0, core.MAX_NODES)
+    sources, targets = np.ascontiguousarray(edges.pairs.T)
+    columns = sources, targets + sum(edges.sizes[:-1]), None, None
+    # With entries, the core counts those that a square matrix has in one direction only.
+    entries = np.ones(len(sources), bool) if edges.mirrored and len(edges.sizes) == 1 else None
+    starts = np.array([0, nodes]), np.array([0, len(sources)])
+    return part_of(core.from_lists(columns, *starts, entries, None, 0))._replace(notes=edges.notes)

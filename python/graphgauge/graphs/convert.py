@@ -29,7 +29,7 @@ _SCOUTED = 64
 def convert(items: Any, options: Options) -> Part:
     """One graph, a batch, or an iterable of any of these."""
     if isinstance(items, (str, bytes, os.PathLike)):
-        raise InputError(f"{items!r} is not a graph; to read a file, use read_graphs")
+        raise _unknown("the input", items)
     if _reader_of_type(type(items)) is not None or _is_numeric_array(items):
         items = [items]
     elif isinstance(items, Mapping):
@@ -141,7 +141,11 @@ def _discrete(graphs: Sequence[Any]) -> tuple[list[str], list[str]]:
     for graph in graphs[:_SCOUTED]:
         # Graphs that networkx 1 pickled have these names without the underscore.
         nodes, adjacency = (vars(graph).get(f"_{n}", vars(graph).get(n)) for n in ("node", "adj"))
-        of_node = next(iter((nodes or {}).values()), of_node)
+        for node, attributes in islice((nodes or {}).items(), 1):
+            # GML and GEXF repeat a node's name as its label.
+            of_node = {
+                k: v for k, v in attributes.items() if not (type(v) is str and v == str(node))
+            }
         neighbors = next(filter(None, (adjacency or {}).values()), None)
         if neighbors is not None:
             of_edge = next(iter(neighbors.values()))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphgauge._core import graphs as core
 from graphgauge._types import Ints
@@ -54,28 +55,45 @@ def from_data(items: Sequence[Any], options: Options, first: int) -> Part:
         lists.append(edges)
     lengths = [edges.shape[1] for edges in lists]
 
-    def column(name: str | None, counts: list[int]) -> Ints | None:
+    joined = {**fields[0], "edge_index": np.concatenate(lists, axis=1)}
+    for name, counts in zip(options.attributes("x", "edge_attr"), (sizes, lengths)):
+        if name is not None:
+            joined[name] = _joined_labels(fields, name, counts, first)
+    return _from_joined(joined, starts_of(sizes), starts_of(lengths), options, first)
+
+
+def _joined_labels(
+    fields: Sequence[Mapping[str, Any]], name: str, counts: list[int], first: int
+) -> NDArray[Any]:
+    pieces: list[NDArray[Any]] = []
+    for number, (graph, count) in enumerate(zip(fields, counts), first):
+        if count:
+            pieces.append(as_array(_attribute(graph, name, number), name))
+            if pieces[-1].shape != (count, *pieces[0].shape[1:]):
+                raise InputError(
+                    f"{name} of graph {number} has the shape {pieces[-1].shape}, but {count:,} "
+                    "labels like those of the other graphs are needed"
+                )
+    return np.concatenate(pieces or [np.zeros(0)])
+
+
+def _from_joined(
+    fields: Mapping[str, Any], node_starts: Ints, edge_starts: Ints, options: Options, first: int
+) -> Part:
+    """Read attributes that are joined over all graphs, with nodes numbered within each."""
+
+    def column(name: str | None, count: int) -> Ints | None:
         if name is None:
             return None
-        pieces: list[Any] = []
-        for number, (graph, count) in enumerate(zip(fields, counts), first):
-            if count:
-                piece = as_array(_attribute(graph, name, number), name)
-                if piece.shape[:1] != (count,) or (
-                    pieces and piece.shape[1:] != pieces[0].shape[1:]
-                ):
-                    raise InputError(
-                        f"{name} of graph {number} has the shape {piece.shape}, but {count:,} "
-                        "labels like those of the other graphs are needed"
-                    )
-                pieces.append(piece)
-        return options.codes.column(np.concatenate(pieces or [[]]), sum(counts), name)
+        return options.codes.column(as_array(_attribute(fields, name, first), name), count, name)
 
+    sources, targets = as_edge_index(_attribute(fields, "edge_index", first), "edge_index")
+    if edge_starts[-1] != len(sources):
+        raise InputError("the slices of the data set do not match its edges")
     node_key, edge_key = options.attributes("x", "edge_attr")
-    sources, targets = as_edge_index(np.concatenate(lists, axis=1), "edge_index")
-    columns = (sources, targets, column(node_key, sizes), column(edge_key, lengths))
-    built = core.from_lists(columns, starts_of(sizes), starts_of(lengths), None, None, first)
-    return _noting_unread(part_of(built, options.codes.names), fields[0], options)
+    columns = sources, targets, column(node_key, node_starts[-1]), column(edge_key, len(sources))
+    built = core.from_lists(columns, node_starts, edge_starts, None, None, first)
+    return _noting_unread(part_of(built, options.codes.names), fields, options)
 
 
 def _noting_unread(part: Part, fields: Mapping[str, Any], options: Options) -> Part:
@@ -101,34 +119,19 @@ def from_data_batch(batch: Any, options: Options, first: int) -> Part:
 
 def from_collated(fields: Mapping[str, Any], slices: Mapping[str, Any], options: Options) -> Part:
     """Read the joined attributes of an in-memory data set, and where each graph starts."""
-    edges = as_edge_index(_attribute(fields, "edge_index", 0), "edge_index")
+    _attribute(fields, "edge_index", 0)
     edge_starts = as_indices(slices["edge_index"], "slices")
     if fields.get("_num_nodes") is not None:
         node_starts = starts_of(as_indices(fields["_num_nodes"], "num_nodes"))
-    elif "x" in slices or "pos" in slices:
-        node_starts = as_indices(slices["x" if "x" in slices else "pos"], "slices")
+    elif per_node := [name for name in ("x", "pos", "node_type") if name in slices]:
+        node_starts = as_indices(slices[per_node[0]], "slices")
     else:
         raise InputError("the data set has neither x nor num_nodes, so its node counts are unknown")
     for starts in (node_starts, edge_starts):
-        if (
-            starts.shape != (len(edge_starts),)
-            or starts[0]
-            or (np.diff(starts) < 0).any()
-            or starts.min() < 0
-        ):
+        descends = (np.diff(starts) < 0).any() or starts.min() < 0
+        if starts.shape != (len(edge_starts),) or starts[0] or descends:
             raise InputError("the slices of the data set are out of order")
-    if edge_starts[-1] != edges.shape[1]:
-        raise InputError("the slices of the data set do not match its edges")
-
-    def column(name: str | None, count: int) -> Ints | None:
-        if name is None:
-            return None
-        return options.codes.column(as_array(_attribute(fields, name, 0), name), count, name)
-
-    node_key, edge_key = options.attributes("x", "edge_attr")
-    labels = column(node_key, node_starts[-1]), column(edge_key, edge_starts[-1])
-    built = core.from_lists((edges[0], edges[1], *labels), node_starts, edge_starts, None, None, 0)
-    return _noting_unread(part_of(built, options.codes.names), fields, options)
+    return _from_joined(fields, node_starts, edge_starts, options, 0)
 
 
 def from_dataset(dataset: Any, options: Options) -> Part | None:

@@ -24,6 +24,8 @@ class Part(NamedTuple):
     names: Mapping[int, Any]
     #: The kind and name of each attribute that could have been read as labels, and was not.
     unread: frozenset[tuple[str, str]] = frozenset()
+    #: How the files were read, if these graphs come from any.
+    notes: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -105,7 +107,8 @@ def join(parts: Sequence[Part]) -> Part:
     ]
     names = {code: name for part in parts for code, name in part.names.items()}
     unread = frozenset(attribute for part in parts for attribute in part.unread)
-    return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread)
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread, notes)
 
 
 def _with_edge_labels_if_edgeless(part: Part) -> Part:

@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphgauge._core import graphs as core
 from graphgauge._types import GraphArrays, Ints, PathLike
 from graphgauge.errors import InputError
-from graphgauge.graphs.arrays import LabelChoice, Options, as_array, from_batch, from_padded
+from graphgauge.graphs.arrays import (
+    LabelChoice,
+    Options,
+    as_array,
+    from_batch,
+    from_padded,
+)
 from graphgauge.graphs.convert import convert
 from graphgauge.graphs.export import to_networkx
-from graphgauge.graphs.parts import NO_LOSSES, Part
+from graphgauge.graphs.parts import NO_LOSSES, Part, join
+
+if TYPE_CHECKING:
+    from graphgauge.io.tables import Column
 
 
 class GraphSet:
     """Simple, undirected, unweighted graphs in one compact block of memory.
 
     ``items`` is any iterable of networkx graphs, dense or SciPy matrices, tensors, ``[X, E]``
-    pairs, PyG ``Data``, batches or other sets; or a single one of these. Isolated nodes are kept.
-    Self-loops and repeated edges are dropped, and counted in ``dropped``.
+    pairs, PyG ``Data``, batches or other sets; or a single one of these; or a frame of edges, a
+    path, or a list of paths. Isolated nodes are kept. Self-loops and repeated edges are dropped,
+    and counted in ``dropped``.
 
     ``node_labels`` and ``edge_labels`` name the networkx or PyG attributes that hold discrete
     labels. ``True`` means ``"label"`` in networkx, and ``x`` or ``edge_attr`` in PyG; ``False``
@@ -51,7 +62,7 @@ class GraphSet:
         threshold: float | None = None,
         symmetrize: bool = False,
     ) -> None:
-        self.__setstate__(convert(items, Options(node_labels, edge_labels, threshold, symmetrize)))
+        self.__setstate__(_take(items, Options(node_labels, edge_labels, threshold, symmetrize)))
 
     @classmethod
     def from_adjacency(
@@ -136,6 +147,11 @@ class GraphSet:
         _, loops, repeats, one_way = self._part.losses.sum(axis=0).tolist()
         counts = {"self_loops": loops, "repeated_edges": repeats}
         return {**counts, "one_way_entries": one_way} if one_way else counts
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the files of these graphs were read."""
+        return self._part.notes
 
     @property
     def has_node_labels(self) -> bool:
@@ -270,3 +286,58 @@ def set_of(part: Part) -> GraphSet:
 def as_graphs(items: Any) -> GraphSet:
     """``items`` itself if it is a ``GraphSet``, or else converted."""
     return items if isinstance(items, GraphSet) else GraphSet(items)
+
+
+def _take(items: Any, options: Options) -> Part:
+    """Only the caller's own paths are opened, and never text that a file holds."""
+    paths = items if isinstance(items, (list, tuple)) else [items]
+    if paths and all(isinstance(path, (str, os.PathLike)) for path in paths):
+        return join([_read(path, None, options) for path in paths])
+    if hasattr(type(items), "columns"):
+        from graphgauge.graphs.files import read_frame
+
+        return read_frame(items, options)
+    return convert(items, options)
+
+
+def _read(path: PathLike, split: str | None, options: Options, **table: Any) -> Part:
+    # The readers are loaded on first use, which keeps the import quick.
+    from graphgauge.graphs.files import read_path
+    from graphgauge.io.ends import EdgeOptions
+
+    return read_path(path, split, options, EdgeOptions(threshold=options.threshold, **table))
+
+
+def read_graphs(
+    path: PathLike,
+    split: str | None = None,
+    *,
+    node_labels: LabelChoice = None,
+    edge_labels: LabelChoice = None,
+    threshold: float | None = None,
+    symmetrize: bool = False,
+    **table: Column | bool | None,
+) -> GraphSet:
+    """Read the graphs in a file or a folder. No file can run code.
+
+    Args:
+        path: A file in one of the formats of docs/graph-files.md, perhaps compressed, or a folder.
+        split: Chooses among several sets, as ``"planar.pkl::test"`` does.
+        node_labels, edge_labels, symmetrize: As in `GraphSet`.
+        threshold: Entries of a matrix, and weights in an edge list, that lie above it are edges.
+        table: For edge lists, the options of `links.read_network`, such as ``source``.
+
+    Returns:
+        The graphs. Their ``notes`` say how they were read.
+
+    Raises:
+        InputError: If a file is damaged, in another format, or could be read in two ways.
+
+    >>> import graphgauge as gg, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "two.g6").write_text("Bw\\nCh\\n")
+    ...     gg.read_graphs(f"{folder}/two.g6")
+    <GraphSet: 2 graphs, 7 nodes, 6 edges>
+    """
+    options = Options(node_labels, edge_labels, threshold, symmetrize)
+    return set_of(_read(path, split, options, **table))

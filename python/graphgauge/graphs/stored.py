@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import storage
 from graphgauge._core import graphs as core
 from graphgauge._types import PathLike
 from graphgauge.errors import InputError
 from graphgauge.graphs.labels import Codes
 from graphgauge.graphs.parts import Part
+from graphgauge.io import container
 
 KIND = "graphs"
 
@@ -30,12 +30,12 @@ def save(part: Part, path: PathLike) -> None:
     arrays["dropped"] = part.losses[:, :3]
     if part.losses[:, 3].any():
         arrays["one_way_entries"] = part.losses[:, 3]
-    storage.write_arrays(path, KIND, header, arrays)
+    container.write_arrays(path, KIND, header, arrays)
 
 
-def load(contents: storage.Contents) -> Part:
+def load(contents: bytes) -> Part:
     """The graphs in the bytes of a file, checked so that no file can upset the core."""
-    header, arrays = storage.unpack_arrays(contents, KIND)
+    header, arrays = container.unpack_arrays(contents, KIND)
     for name, dtype in _COLUMNS.items():
         if name not in arrays and name.endswith("labels"):
             continue

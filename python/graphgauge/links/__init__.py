@@ -13,7 +13,6 @@ from graphgauge.links.arrays import to_edge_index
 from graphgauge.links.audits import Audit, Finding, audit
 from graphgauge.links.comparisons import baselines, compare
 from graphgauge.links.exact import exact_metrics
-from graphgauge.links.files.edge_lists import read_network
 from graphgauge.links.files.pairs import write_pairs
 from graphgauge.links.files.scores import read_scores
 from graphgauge.links.files.splits import load_split
@@ -21,7 +20,7 @@ from graphgauge.links.heuristics import HEURISTICS, score
 from graphgauge.links.measuring import evaluate, hits
 from graphgauge.links.metrics import Confusion, Metrics
 from graphgauge.links.negatives import NegativeSampler, sample_negatives
-from graphgauge.links.network import Network
+from graphgauge.links.network import Network, read_network
 from graphgauge.links.paired import Pair
 from graphgauge.links.report import Comparison
 from graphgauge.links.runs import RunsComparison

@@ -8,7 +8,7 @@ from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Floats, Ints
 from graphgauge.errors import InputError
-from graphgauge.links.labels import number_ids
+from graphgauge.io.ids import number_ids
 from graphgauge.links.network import Network
 
 #: A class of pairs is its number, the number of classes, and the salt of the hash that makes them.

@@ -10,7 +10,7 @@ from graphgauge import progress
 from graphgauge._core import links as core
 from graphgauge._types import Floats
 from graphgauge.errors import InputError, choice
-from graphgauge.links.network import Network, as_network
+from graphgauge.links.network import Network, NetworkSource, as_network
 
 HEURISTICS = (
     "common_neighbors",
@@ -36,7 +36,7 @@ def heuristic_number(network: Network, name: str) -> int:
     return HEURISTICS.index(name)
 
 
-def score(network: Any, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
+def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
     """One of `HEURISTICS` for each of ``pairs``, (k, 2) or (p, k, 2), in their order.
 
     Args:

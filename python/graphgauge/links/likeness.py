@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphgauge.errors import InputError
-from graphgauge.links.labels import find_ids
+from graphgauge.io.ids import find_ids
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.network import Network
 from graphgauge.links.origin import Origin

@@ -14,7 +14,7 @@ from graphgauge.errors import InputError, check_seed, choice, whole
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.degree_matching import by_degree
 from graphgauge.links.heuristics import heuristic_number
-from graphgauge.links.network import Network, as_network
+from graphgauge.links.network import Network, NetworkSource, as_network
 from graphgauge.links.prevalence import MOST_NEGATIVES
 
 STRATEGIES = ("uniform", "degree", "corrupt", "hard")
@@ -57,7 +57,7 @@ class NegativeSampler:
 
     def __init__(
         self,
-        network: Any,
+        network: NetworkSource,
         strategy: str = "uniform",
         seed: int = 0,
         *,
@@ -202,7 +202,7 @@ def _spans(graphs: Any, nodes: int, count: int) -> tuple[Ints, Ints]:
 
 
 def sample_negatives(
-    network: Any,
+    network: NetworkSource,
     count: int,
     strategy: str = "uniform",
     seed: int = 0,

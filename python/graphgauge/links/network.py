@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._core import links as core
-from graphgauge._types import Bools, Ints
+from graphgauge._types import Bools, Ints, PathLike
 from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import as_array
+from graphgauge.io.edges import EdgeList
+from graphgauge.io.ends import EdgeOptions
+from graphgauge.io.files import reading
+from graphgauge.io.ids import Labels, as_labels, find_ids, number_ids, whole_ids
+from graphgauge.io.tables import Column, is_frame
 from graphgauge.links import sources
 from graphgauge.links.arrays import as_pairs, check_range
-from graphgauge.links.labels import Labels, as_labels, find_ids
 
 KINDS = ("undirected", "directed", "bipartite")
 MOST_NODES = 1_000_000_000
@@ -26,12 +30,20 @@ _FEW_UNUSED = 100
 class Network:
     """A set of distinct edges between numbered nodes. Loops are dropped and repeats merged.
 
-    ``edges`` is an (m, 2) array or list of node numbers or of text ids, a networkx graph or a
-    SciPy sparse matrix. ``num_nodes`` may add nodes that have no edge, and is needed if most
-    numbers are unused. ``(sources, targets)`` makes the network bipartite, as do ``bipartite=True``
-    and a matrix that is not square. It is undirected unless ``directed`` is set or ``edges`` is a
-    directed graph. ``labels`` names the nodes, and ``times`` gives each row of ``edges`` a time, of
-    which an edge keeps its earliest.
+    Args:
+        edges: An (m, 2) array or list of node numbers or of text ids, a networkx graph, a SciPy
+            sparse matrix, a path, or a pandas, Polars or Arrow frame. A frame is read as the same
+            table in a file: its values are ids, unless ``num_nodes`` or ``labels`` is given.
+        num_nodes: May add nodes that have no edge, and is needed if most numbers are unused.
+            ``(sources, targets)`` makes the network bipartite.
+        directed: By default only a directed graph is.
+        bipartite: Whether each column has its own nodes, as in a matrix that is not square.
+        labels: The nodes' names.
+        times: A time for each row of ``edges``. An edge keeps its earliest.
+        source, target, time: Columns of a frame or a file, as in `read_network`.
+
+    Raises:
+        InputError: If ``edges`` is none of these, or could be read in two ways.
 
     >>> network = Network([("b", "a"), ("a", "b"), ("b", "c")])
     >>> network
@@ -48,36 +60,46 @@ class Network:
     merged_repeats = 0
     _labels: tuple[Labels, ...] = ()
     _file_notes: tuple[str, ...] = ()
+    _maybe_sides = False
 
     def __init__(
         self,
-        edges: Any,
+        edges: sources.EdgeSource,
         num_nodes: int | tuple[int, int] | None = None,
         directed: bool | None = None,
         *,
-        bipartite: bool = False,
+        bipartite: bool | None = None,
         labels: Any = None,
-        times: Any = None,
+        times: ArrayLike | None = None,
+        source: Column | None = None,
+        target: Column | None = None,
+        time: Column | bool | None = None,
     ) -> None:
         asked = _asked_sizes(num_nodes)
-        bipartite = bipartite or len(asked) == 2
-        is_listed = isinstance(edges, sources.Listed)
-        listed = edges if is_listed else sources.list_edges(edges, bipartite)
+        if asked:
+            bipartite = bipartite or len(asked) == 2
+        options = EdgeOptions(source=source, target=target, time=time, bipartite=bipartite)
+        listed = sources.list_edges(edges, options)
+        if (asked or labels is not None) and is_frame(edges):
+            listed = sources.ids_as_numbers(listed)
+        bipartite = bool(bipartite) or len(listed.sizes) == 2
         self._labels = listed.labels if labels is None else _given_labels(labels, bipartite)
         sizes = _sizes(listed, asked, tuple(map(len, self._labels)), bipartite)
         directed = listed.directed if directed is None else directed
         self._space = (2 if len(sizes) == 2 else int(bool(directed)), sizes[0], sizes[-1])
         remedy = "; use Network.from_ids for ids that are not node numbers"
         equal = check_range(listed.pairs, "edges", self._space[1:], remedy)
+        self._file_notes, self._maybe_sides = listed.notes, listed.maybe_sides
         if not (asked or self._labels or listed.sizes):
             self._file_notes = _unused_numbers(listed.pairs, sizes)
         self._keys = core.pack(self._space, listed.pairs)
         self.dropped_loops = 0 if self.bipartite else equal
         if not listed.mirrored:
             self.merged_repeats = len(listed.pairs) - self.dropped_loops - len(self._keys)
+        if times is not None and (listed.mirrored or hasattr(edges, "adjacency")):
+            raise InputError("times go with a list or an array of edges, one for each row")
+        times = listed.times if times is None else times
         if times is not None:
-            if not is_listed and (hasattr(edges, "tocoo") or hasattr(edges, "adjacency")):
-                raise InputError("times go with a list or an array of edges, one for each row")
             self.times = self._earliest(listed.pairs, as_array(times, "times"))
 
     @classmethod
@@ -89,6 +111,8 @@ class Network:
         >>> Network.from_ids([(10, 5_000_000_000), (10, 7)]).labels.tolist()
         [7, 10, 5000000000]
         """
+        if is_frame(edges):
+            return cls(edges, directed=directed, bipartite=bipartite or None, times=times)
         listed = sources.from_ids(sources.as_id_pairs(edges), bipartite)
         return cls(listed, directed=directed, times=times)
 
@@ -141,13 +165,15 @@ class Network:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was passed over, merged or dropped on the way in."""
+        """How the edges were read, and what was passed over, merged or dropped."""
         repeats = "repeated or reversed" if self.kind == "undirected" else "repeated"
         counted = (
             ("Merged", self.merged_repeats, f"{repeats} row"),
             ("Dropped", self.dropped_loops, "self-loop"),
         )
-        said = (f"{verb} {n:,} {noun}{'s' * (n > 1)}." for verb, n, noun in counted if n)
+        said = [f"{verb} {n:,} {noun}{'s' * (n > 1)}." for verb, n, noun in counted if n]
+        if self.dropped_loops and self._maybe_sides:
+            said[-1] += " If the columns are users and items, pass bipartite=True (--bipartite)."
         return (*self._file_notes, *said)
 
     def positions(self, pairs: Any) -> Ints:
@@ -183,6 +209,9 @@ class Network:
         array = sources.as_id_pairs(ids)
         if not self._labels:
             return self._checked(array, "ids")[0]
+        if is_frame(ids) and array.dtype == object != self._labels[0].dtype:
+            codes, distinct = whole_ids(number_ids(array))
+            array = distinct[codes]
         numbers = np.stack([find_ids(self._labels[-side], array[:, side]) for side in (0, 1)], 1)
         if (numbers < 0).any():
             row, side = np.argwhere(numbers < 0)[0]
@@ -192,7 +221,7 @@ class Network:
     def with_edges(self, edges: Any) -> Network:
         """A network of the same nodes and kind with other edges, given as node numbers."""
         pairs = self._checked(edges, "edges")[0]
-        listed = sources.Listed(pairs, self._space[1 : 2 + self.bipartite], self._labels)
+        listed = EdgeList(pairs, self._space[1 : 2 + self.bipartite], self._labels)
         return Network(listed, directed=self.directed)
 
     def __repr__(self) -> str:
@@ -218,7 +247,7 @@ class Network:
 
     def _checked(self, pairs: Any, name: str) -> tuple[Ints, tuple[int, ...]]:
         """(k, 2) or (p, k, 2) pairs of this network's nodes as rows, and their leading shape."""
-        array = as_array(pairs, name)
+        array = as_array(sources.ends_of_frame(pairs), name)
         nested = array.ndim == 3 and array.shape[2] == 2
         rows = as_pairs(array.reshape(-1, 2) if nested else array, name)
         check_range(rows, name, self._space[1:])
@@ -241,7 +270,68 @@ class Network:
         return _read_only(earliest[:-1])
 
 
-def as_network(network: Any) -> Network:
+#: A network, or anything that `Network` takes.
+NetworkSource = Union[Network, sources.EdgeSource]
+
+
+def read_network(
+    path: PathLike,
+    directed: bool | None = None,
+    *,
+    bipartite: bool | None = None,
+    source: Column | None = None,
+    target: Column | None = None,
+    time: Column | bool | None = None,
+    weight: Column | None = None,
+    threshold: float | None = None,
+    lists: bool | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    comments: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Network:
+    """Read one network from a file, in any format that `read_graphs` opens.
+
+    The rules of docs/link-files.md settle a table's layout, and each option overrides its rule.
+    Columns are names, or positions from 0.
+
+    Args:
+        path: The file. ``"graphs.mat::net"`` chooses among several that it holds.
+        directed: By default only a graph that is stored as directed is.
+        bipartite: Whether each column has its own nodes.
+        source, target: The columns of the two ends.
+        time: The column of times; ``True`` finds it by its name.
+        weight, threshold: Only rows or entries whose weight lies above the threshold are edges.
+        lists: Whether each row is a node and then all its partners.
+        delimiter: What separates the columns; also ``"tab"`` or ``"space"``.
+        header: Whether the first row names the columns.
+        skip: The number of lines above the table.
+        comments: The characters that begin a comment.
+        decimal: The decimal mark, a point or a comma. The other one may separate thousands.
+        encoding: That of the text, if it is not UTF-8.
+
+    Returns:
+        The network. Its ``notes`` say how it was read.
+
+    Raises:
+        InputError: If the file is damaged, in another format, or could be read in two ways.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "edges.csv")
+    ...     _ = path.write_text("weight;to;from\\n0,5;7;007\\n2;NA;7\\n")
+    ...     read_network(path).labels.tolist()
+    ['007', '7', 'NA']
+    """
+    layout = delimiter, header, skip, comments, decimal, encoding
+    options = EdgeOptions(*layout, source, target, time, weight, threshold, bipartite, lists)
+    with reading(path):
+        return Network(sources.from_file(path, options), directed=directed, bipartite=bipartite)
+
+
+def as_network(network: NetworkSource) -> Network:
     """``network`` itself, or the `Network` made from it."""
     return network if isinstance(network, Network) else Network(network)
 
@@ -273,7 +363,7 @@ def _given_labels(labels: Any, bipartite: bool) -> tuple[Labels, ...]:
 
 
 def _sizes(
-    listed: sources.Listed, asked: tuple[int, ...], labelled: tuple[int, ...], bipartite: bool
+    listed: EdgeList, asked: tuple[int, ...], labelled: tuple[int, ...], bipartite: bool
 ) -> tuple[int, ...]:
     """The number of nodes, or of nodes on each side."""
     known = {sizes for sizes in (asked, labelled, listed.sizes) if sizes}

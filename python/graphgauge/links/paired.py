@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from graphgauge._types import Floats, Ints
+from graphgauge.io.ids import number_ids
 from graphgauge.links.figures import title_of
-from graphgauge.links.labels import number_ids
 from graphgauge.output.result import Result
 
 LEVEL = 0.05

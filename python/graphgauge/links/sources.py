@@ -1,49 +1,154 @@
-"""Edges out of arrays, networkx graphs and SciPy matrices."""
+"""Edges out of files, frames, arrays, networkx graphs and SciPy matrices."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphgauge._types import Ints
+from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError
-from graphgauge.graphs.arrays import as_array
-from graphgauge.links.arrays import as_pairs, check_pair_shape
-from graphgauge.links.labels import Labels, as_labels, find_ids, number_ids
+from graphgauge.graphs import files, graphml
+from graphgauge.graphs.arrays import Options, as_array
+from graphgauge.graphs.parts import Part
+from graphgauge.io.edges import EdgeList, edges_of_matrix, edges_of_table
+from graphgauge.io.ends import EdgeOptions, find_ends
+from graphgauge.io.files import path_and_split, reading
+from graphgauge.io.ids import Coded, as_labels, find_ids, number_ids, whole_ids
+from graphgauge.io.stubs import Data, settled
+from graphgauge.io.tables import Frame, frame_table, is_frame
+from graphgauge.links.arrays import as_pairs, check_pair_shape, pairs_of
+
+#: A path, a frame, pairs, a networkx graph or a SciPy matrix.
+EdgeSource = Union[PathLike, Frame, ArrayLike, Iterable[object], EdgeList]
+
+#: With fewer rows, two columns may share no id by chance.
+_ROWS_FOR_SIDES = 50
 
 
-class Listed(NamedTuple):
-    """Pairs of node numbers, with what else their source knows."""
-
-    pairs: Ints
-    #: One size, or two for a bipartite network, or none if only the pairs tell.
-    sizes: tuple[int, ...] = ()
-    labels: tuple[Labels, ...] = ()
-    directed: bool = False
-    #: Whether each edge is listed both ways by the nature of the source.
-    mirrored: bool = False
-
-
-def list_edges(edges: Any, bipartite: bool) -> Listed:
-    if type(edges) is not np.ndarray:
-        if hasattr(edges, "adjacency") and hasattr(edges, "is_directed"):
-            return _from_networkx(edges, bipartite)
-        if hasattr(edges, "tocoo"):
-            return _from_sparse(edges, bipartite)
+def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
+    if isinstance(edges, EdgeList):
+        return edges
+    if isinstance(edges, (str, os.PathLike)):
+        return from_file(edges, options)
+    if is_frame(edges):
+        return ask_about_sides(edges_of_table(frame_table(edges), options))
+    _refuse_columns(options, "only a frame or a file has")
+    if hasattr(edges, "adjacency") and hasattr(edges, "is_directed"):
+        return _from_networkx(edges, bool(options.bipartite))
+    if hasattr(edges, "tocoo"):
+        return edges_of_matrix(edges, options)
     array = as_id_pairs(edges)
     if array.dtype.kind in "OUS":
-        return from_ids(array, bipartite)
-    return Listed(as_pairs(array, "edges"))
+        return from_ids(array, bool(options.bipartite))
+    return EdgeList(as_pairs(array, "edges"))
+
+
+def from_file(path: PathLike, options: EdgeOptions) -> EdgeList:
+    """The one network in a file of any format that `read_graphs` opens."""
+    with reading(path):
+        name, split = path_and_split(path, None)
+        if os.path.isdir(name):
+            _refuse_columns(options, "a folder has no")
+            return _of_one_graph(files.read_path(name, split, Options(False, False), options))
+        format, contents = files.contents_of(name, split, options)
+        if format in ("lists", "Matrix Market") or not isinstance(contents, EdgeList):
+            _refuse_columns(options, f"the {format} format has no")
+        edges = _of_contents(format, contents, options)
+        return ask_about_sides(edges._replace(notes=edges.notes or (f"Read the {format} format.",)))
+
+
+def _of_contents(format: str, contents: Any, options: EdgeOptions) -> EdgeList:
+    if isinstance(contents, list) and len(contents) == 1:
+        contents = settled(contents[0])
+    if isinstance(contents, EdgeList):
+        return contents
+    is_dense = isinstance(contents, np.ndarray) and contents.ndim == 2
+    if is_dense and len(contents) != contents.shape[1] and not options.bipartite:
+        raise InputError(
+            f"its array of the shape {contents.shape} could be a matrix of two sides, or rows of "
+            "edges; pass bipartite=True (--bipartite), or source= and target= (--source, --target)"
+        )
+    if is_dense or hasattr(contents, "tocoo"):
+        return edges_of_matrix(contents, options)
+    if options.threshold is not None:
+        raise InputError("threshold needs a matrix or an edge list, and this is neither")
+    if options.bipartite and not hasattr(contents, "adjacency"):
+        raise InputError(f"no sides are read from the {format} format; leave out bipartite")
+    if format == "GraphML":
+        return _with_whole_ids(graphml.read_edge_list(contents))
+    if hasattr(contents, "adjacency"):
+        return _with_whole_ids(_from_networkx(contents, bool(options.bipartite)))
+    if type(contents) is Data:
+        pairs = as_pairs(pairs_of(contents.edge_index), "edge_index")
+        return EdgeList(pairs, (contents.num_nodes,), mirrored=True)
+    return _of_one_graph(files.as_part(format, contents, Options(False, False)))
+
+
+def _refuse_columns(options: EdgeOptions, reason: str) -> None:
+    if options.timed or (options.source, options.target, options.weight) != (None, None, None):
+        raise InputError(f"{reason} columns to choose with source, target, time or weight")
+
+
+def _of_one_graph(part: Part) -> EdgeList:
+    if part.size != 1:
+        raise InputError(f"it holds {part.size:,} graphs, and a network is one; use read_graphs")
+    _, arc_starts, neighbors, *_ = part.arrays
+    nodes = np.arange(len(arc_starts) - 1)
+    pairs = np.stack([np.repeat(nodes, np.diff(arc_starts)), neighbors]).T
+    return EdgeList(pairs, (len(nodes),), mirrored=True, notes=part.notes)
+
+
+def _with_whole_ids(edges: EdgeList) -> EdgeList:
+    """Ids such as "7" as numbers, as they would be in an edge list."""
+    sides = [whole_ids(Coded(np.arange(len(side)), side)) for side in edges.labels]
+    if tuple(len(side.values) for side in sides) != edges.sizes:
+        return edges
+    pairs = np.stack([sides[-end].codes[edges.pairs[:, end]] for end in (0, 1)]).T
+    return edges._replace(pairs=pairs, labels=tuple(side.values for side in sides))
+
+
+def ask_about_sides(edges: EdgeList) -> EdgeList:
+    """``edges``, unless their two columns share no id and nobody said whether they are sides."""
+    if not edges.maybe_sides or len(edges.pairs) < _ROWS_FOR_SIDES:
+        return edges
+    # A few of the rows usually settle it.
+    for rows in (edges.pairs[:: 1 + len(edges.pairs) // 20_000], edges.pairs):
+        is_source = np.zeros(edges.sizes[0], bool)
+        is_source[rows[:, 0]] = True
+        if is_source[rows[:, 1]].any():
+            return edges
+    raise InputError(
+        "its two columns share no id; pass bipartite=True (--bipartite) if they are two kinds of "
+        "node, such as users and items, or else bipartite=False (--no-bipartite)"
+    )
+
+
+def ids_as_numbers(edges: EdgeList) -> EdgeList:
+    """Ids that are whole numbers as the numbers of their nodes."""
+    if any(side.dtype == object for side in edges.labels):
+        return edges
+    pairs = np.stack([edges.labels[-end][edges.pairs[:, end]] for end in (0, 1)]).T
+    return edges._replace(pairs=pairs, sizes=(), labels=())
+
+
+def ends_of_frame(value: Any) -> Any:
+    """The source and the target columns of a frame as an array, and anything else as it is."""
+    if not is_frame(value):
+        return value
+    table = frame_table(value)
+    return np.stack([table.array(end) for end in find_ends(table, (), None)], axis=1)
 
 
 def as_id_pairs(edges: Any, name: str = "edges") -> NDArray[Any]:
     """An (m, 2) array of numbers, or of whatever else the ids are."""
-    if isinstance(edges, (str, bytes)) or hasattr(edges, "__fspath__"):
+    if isinstance(edges, (str, bytes, os.PathLike)):
         raise InputError(f"{name} must be pairs of nodes; read a file with links.read_network")
+    edges = ends_of_frame(edges)
     if hasattr(edges, "__array__") or not hasattr(edges, "__iter__"):
         return check_pair_shape(as_array(edges, name), name)
     rows = edges if isinstance(edges, list) else list(edges)
@@ -60,20 +165,16 @@ def as_id_pairs(edges: Any, name: str = "edges") -> NDArray[Any]:
     return ids.reshape(-1, 2)
 
 
-def from_ids(ids: NDArray[Any], bipartite: bool) -> Listed:
+def from_ids(ids: NDArray[Any], bipartite: bool) -> EdgeList:
     """Number the ids that occur, each side apart if the network is ``bipartite``."""
     if ids.dtype.kind == "f":
         ids = as_pairs(ids, "edges")
-    if not bipartite:
-        pairs, labels = number_ids(ids)
-        return Listed(pairs, (len(labels),), (labels,))
-    columns, sides = zip(number_ids(ids[:, 0]), number_ids(ids[:, 1]))
-    return Listed(np.stack(columns).T, tuple(map(len, sides)), sides)
+    return EdgeList.of(list(map(number_ids, ids.T if bipartite else [ids])))
 
 
 def number_parts(
     parts: Mapping[str, ArrayLike], bipartite: bool, *, are_ids: bool
-) -> tuple[Listed, dict[str, Ints]]:
+) -> tuple[EdgeList, dict[str, Ints]]:
     """The rows of all ``parts`` together, and each part as node numbers in its own shape.
 
     Whole numbers are node numbers already, unless they ``are_ids``.
@@ -84,13 +185,16 @@ def number_parts(
     if len({array.dtype == np.int64 for array in filled}) > 1:
         raise InputError("some parts hold whole numbers and others do not; use the same ids in all")
     joined = np.concatenate(filled)
-    listed = from_ids(joined, bipartite) if are_ids or joined.dtype != np.int64 else Listed(joined)
+    listed = (
+        from_ids(joined, bipartite) if are_ids or joined.dtype != np.int64 else EdgeList(joined)
+    )
     pieces = np.split(listed.pairs, np.cumsum(list(map(len, rows)))[:-1])
     return listed, {name: piece.reshape(shaped[name].shape) for name, piece in zip(shaped, pieces)}
 
 
 def _part_ids(part: Any, name: str) -> NDArray[Any]:
     """(n, 2) or (p, k, 2) ids, as int64 if they are numbers."""
+    part = ends_of_frame(part)
     first = part[0] if isinstance(part, (list, tuple)) and part else None
     if isinstance(first, (list, tuple, np.ndarray)) and len(first):
         if isinstance(first[0], (list, np.ndarray)) or (
@@ -116,24 +220,7 @@ def _triples_error(name: str) -> InputError:
     )
 
 
-def _from_sparse(matrix: Any, bipartite: bool) -> Listed:
-    if matrix.ndim != 2:
-        raise InputError(f"a sparse matrix of edges must have two axes, not {matrix.ndim}")
-    entries = matrix.tocoo(copy=False)
-    columns = np.array([entries.row, entries.col], np.int64)
-    if entries.data.dtype.kind == "f" and np.isnan(entries.data).any():
-        row, column = columns[:, np.argmax(np.isnan(entries.data))]
-        raise InputError(
-            f"the matrix has NaN at ({row}, {column}); store an edge as any number but 0"
-        )
-    if not entries.data.all():
-        columns = np.compress(entries.data != 0, columns, axis=1)
-    rows, width = map(int, matrix.shape)
-    sizes = (rows, width) if bipartite or rows != width else (rows,)
-    return Listed(columns.T, sizes, mirrored=True)
-
-
-def _from_networkx(graph: Any, bipartite: bool) -> Listed:
+def _from_networkx(graph: Any, bipartite: bool) -> EdgeList:
     neighbors = dict(graph.adjacency())
     labels = as_labels(neighbors)
     # Whole numbers are sorted, so that the nodes 0 to n - 1 keep their numbers.
@@ -144,7 +231,7 @@ def _from_networkx(graph: Any, bipartite: bool) -> Listed:
     pairs = np.stack([np.repeat(np.argsort(order), degrees), find_ids(labels, ends)]).T
     if not bipartite:
         directed = bool(graph.is_directed())
-        return Listed(pairs, (len(labels),), (labels,), directed, mirrored=not directed)
+        return EdgeList(pairs, (len(labels),), (labels,), directed, mirrored=not directed)
     sides = [graph.nodes[node].get("bipartite") for node in labels.tolist()]
     if not set(sides) <= {0, 1}:
         raise InputError("every node of a bipartite graph needs the attribute 'bipartite', 0 or 1")
@@ -156,4 +243,4 @@ def _from_networkx(graph: Any, bipartite: bool) -> Listed:
     pairs = np.where(right[pairs[:, :1]], pairs[:, ::-1], pairs)
     within_side = np.where(right, np.cumsum(right), np.cumsum(~right)) - 1
     both = as_labels(labels[~right]), as_labels(labels[right])
-    return Listed(within_side[pairs], tuple(map(len, both)), both, mirrored=True)
+    return EdgeList(within_side[pairs], tuple(map(len, both)), both, mirrored=True)

@@ -18,7 +18,7 @@ from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError, check_seed, choice, share, whole
 from graphgauge.links import degree_bias
 from graphgauge.links.negatives import STRATEGIES
-from graphgauge.links.network import Network, as_network
+from graphgauge.links.network import Network, NetworkSource, as_network
 from graphgauge.links.sources import number_parts
 from graphgauge.links.split_negatives import NegativePlan, plain_size
 from graphgauge.output.result import Entry, Result, entries_of
@@ -199,7 +199,7 @@ def assemble(
 
 
 def split(
-    network: Any,
+    network: NetworkSource,
     test: float = 0.1,
     val: float = 0.05,
     keep_connected: bool = False,
@@ -269,7 +269,7 @@ def split(
 
 
 def folds(
-    network: Any,
+    network: NetworkSource,
     k: int = 5,
     *,
     val: float = 0,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Union
 
 from graphgauge._core import __version__
 from graphgauge._types import PathLike
-from graphgauge.output.atomic import write_text
+from graphgauge.io.atomic import write_text
 from graphgauge.output.table import Table
 
 if TYPE_CHECKING:

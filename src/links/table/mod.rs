@@ -154,7 +154,7 @@ fn read_piece(
         if !layout.ragged && (row.len() > layout.width || too_few) {
             return Err(fail(&format!(
                 "there are {} columns here and {} elsewhere; put quotes around a name that holds \
-                 the delimiter, and remove lines that are not data",
+                 the delimiter, and pass over lines above the table with skip= (--skip)",
                 row.len(),
                 layout.width
             )));

@@ -7,15 +7,12 @@ from typing import Any
 import click
 
 from graphgauge import links
-from graphgauge.cli.links.options import (
-    edge_options,
-    stack,
-)
 from graphgauge.cli.options import (
     format_option,
     show,
     threads_option,
 )
+from graphgauge.cli.reading import edge_options, stack
 from graphgauge.links.splits import ARRAYS
 
 

@@ -8,19 +8,19 @@ import click
 import numpy as np
 
 from graphgauge import links
-from graphgauge.cli.links.options import column_option, layout_options, stack
 from graphgauge.cli.links.scoring_options import (
-    end_options,
     heuristic_option,
     kind_options,
     load_splits,
     split_option,
 )
 from graphgauge.cli.options import threads_option
-from graphgauge.links.files.join import HELD_OUT, Coded, match_splits, node_numbers
+from graphgauge.cli.reading import column_option, end_options, layout_options, stack
+from graphgauge.io.files import naming
+from graphgauge.io.ids import Coded
+from graphgauge.links.files.join import HELD_OUT, match_splits, node_numbers
 from graphgauge.links.files.pairs import check_new, write_table
 from graphgauge.links.files.score_columns import Columns, read_pair_rows
-from graphgauge.links.files.sheet import naming
 from graphgauge.links.heuristics import suitable_heuristics
 
 _output_options = stack(

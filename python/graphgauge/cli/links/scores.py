@@ -7,16 +7,8 @@ from typing import Any
 import click
 
 from graphgauge import links
-from graphgauge.cli.links.options import (
-    column_option,
-    edge_options,
-    k_option,
-    layout_options,
-    output_options,
-    stack,
-)
+from graphgauge.cli.links.options import k_option, output_options
 from graphgauge.cli.links.scoring_options import (
-    end_options,
     heuristic_option,
     kind_options,
     load_splits,
@@ -24,6 +16,7 @@ from graphgauge.cli.links.scoring_options import (
     split_option,
 )
 from graphgauge.cli.options import show
+from graphgauge.cli.reading import column_option, edge_options, end_options, layout_options, stack
 from graphgauge.errors import InputError
 from graphgauge.links.comparisons import compare_runs
 from graphgauge.links.files.join import HELD_OUT
@@ -101,11 +94,6 @@ def baselines(
 @column_option("--score", "scores", multiple=True, help="A method's scores; may be repeated.")
 @column_option("--group", help="What ties a positive to its own negatives.")
 @column_option("--run", multiple=True, help="What tells runs apart, besides seed, fold and run.")
-@click.option(
-    "--decimal",
-    type=click.Choice([".", ","]),
-    help="The decimal mark; the other separates thousands.",
-)
 @stack(kind_options, layout_options, output_options)
 def evaluate(
     files: tuple[str, ...],

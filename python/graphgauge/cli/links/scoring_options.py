@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from graphgauge import links
-from graphgauge.cli.links.options import Decorator, column_option, stack
 from graphgauge.cli.options import check_outputs
+from graphgauge.cli.reading import Decorator, stack
 from graphgauge.links.inputs import as_splits
 
 heuristic_option = click.option(
@@ -25,10 +25,6 @@ metric_option = click.option(
     show_default=True,
     metavar="NAME",
     help="What the verdict is about; also average_precision, mrr, hits@K and precision@K.",
-)
-end_options = stack(
-    column_option("--source", help="The name, or position from 1, of the first end."),
-    column_option("--target", help="The same for the second end."),
 )
 kind_options = stack(
     click.option("--directed/--undirected", default=None, help="The kind of another tool's split."),

@@ -9,18 +9,14 @@ from typing import Any
 import click
 
 from graphgauge import links
-from graphgauge.cli.links.options import (
-    column_option,
-    edge_options,
-    part_size,
-    stack,
-)
+from graphgauge.cli.links.options import part_size
 from graphgauge.cli.options import (
     format_option,
     seed_option,
     show,
     threads_option,
 )
+from graphgauge.cli.reading import column_option, edge_options, stack
 from graphgauge.errors import InputError
 from graphgauge.links.files.splits import check_destination, save_folds
 from graphgauge.links.negatives import KEPT_END, STRATEGIES
@@ -89,7 +85,7 @@ def split(
     check_destination(output, overwrite)
     if Path(output).resolve() in Path(edges).resolve().parents:
         raise InputError(f"cannot replace {output}: it holds {edges}, which this command reads")
-    network = links.read_network(edges, bool(options.pop("directed")), **options)
+    network = links.read_network(edges, **options)
     if folds is None:
         splits = [links.split(network, keep_connected=keep_connected, by_time=by_time, **sampling)]
         splits[0].save(output, overwrite=overwrite)

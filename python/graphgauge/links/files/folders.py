@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,14 @@ import numpy as np
 
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError
-from graphgauge.links.files.edge_lists import read_rows
-from graphgauge.links.files.part_files import holds_lists, read_array, read_lists
-from graphgauge.links.files.sheet import naming
-from graphgauge.links.labels import Labels, number_ids
+from graphgauge.io.archives import load_npy
+from graphgauge.io.edges import EdgeList, holds_lists
+from graphgauge.io.ends import EdgeOptions
+from graphgauge.io.files import naming, open_file, reading
+from graphgauge.io.ids import Labels, number_ids
+from graphgauge.io.layout import open_table
 from graphgauge.links.network import Network
-from graphgauge.links.sources import Listed
+from graphgauge.links.sources import from_file, number_parts
 from graphgauge.links.splits import Split, assemble
 
 _PART_WORDS = {
@@ -29,6 +33,7 @@ _NEGATIVE_WORDS = {"neg", "negs", "negative", "negatives", "false", "non"}
 _FILLER_WORDS = {
     *("pos", "positive", "positives", "true", "edge", "edges", "link", "links", "pairs"),
     *("set", "split", "data", "list", "graph", "csv", "tsv", "txt", "edgelist", "gz", "npy"),
+    *("bz2", "xz", "parquet"),
 }
 _WORD = "|".join(sorted({*_PART_WORDS, *_NEGATIVE_WORDS, *_FILLER_WORDS}, key=len, reverse=True))
 _LIKE_A_PART = r"(?<![a-z])(train|test|valid|neg|non.?edge|h[eo]ld.?out|(e?val|dev|false)(?![a-z]))"
@@ -51,26 +56,36 @@ def read_folder(
         raise InputError(
             f"there is no file of training edges{where}; name it with train= (--train)"
         )
-    are_lists = not options and holds_lists(paths["train"])
-    if are_lists and bipartite is None:
-        bipartite = _lists_are_sided(paths["train"])
-    parts: dict[str, Listed] = {}
+    table = EdgeOptions(**options, bipartite=bipartite)
+    if not options and _looks_like_lists(paths["train"]):
+        sided = _lists_are_sided(paths["train"]) if bipartite is None else bipartite
+        table = replace(table, lists=True, bipartite=sided)
+    parts: dict[str, EdgeList] = {}
     shapes: dict[str, tuple[int, ...]] = {}
     for name in sorted(paths, key="train".__ne__):
         path = paths[name]
         if Path(path).suffix.lower() == ".npy":
-            parts[name], shapes[name] = read_array(path, name, bool(bipartite))
-        elif are_lists:
-            parts[name] = read_lists(path, bool(bipartite))
-            notes.append(f"{Path(path).name}: Read each row as a node and then its partners.")
+            with reading(path):
+                array = load_npy(open_file(path)[1])
+                edges = number_parts({name: array}, bool(table.bipartite), are_ids=True)[0]
+            shapes[name] = np.shape(array)
         else:
-            rows = read_rows(path, bool(directed), bipartite=bipartite, part=name, **options)
-            parts[name] = rows.listed
-            notes += [f"{Path(path).name}: {note}" for note in rows.notes]
-        bipartite = len(parts[name].sizes) == 2
+            edges = from_file(path, replace(table, part=name))
+        if edges.mirrored:
+            edges = edges._replace(pairs=Network(edges, directed=directed).edges)
+        parts[name] = edges._replace(labels=edges.labels or tuple(map(np.arange, edges.sizes)))
+        notes += [f"{Path(path).name}: {note}" for note in edges.notes]
+        table = replace(table, bipartite=len(edges.sizes) == 2)
     nodes, pairs = _number_together(parts, paths, directed)
     arrays = {name: rows.reshape(shapes.get(name, rows.shape)) for name, rows in pairs.items()}
     return assemble(nodes, arrays, notes=notes)
+
+
+def _looks_like_lists(path: PathLike) -> bool:
+    # Whatever is wrong with the file is reported when it is read.
+    with suppress(InputError), reading(path):
+        return holds_lists(open_table(*open_file(path), EdgeOptions()))
+    return False
 
 
 def _lists_are_sided(path: PathLike) -> bool:
@@ -84,7 +99,7 @@ def _lists_are_sided(path: PathLike) -> bool:
 
 
 def _number_together(
-    parts: Mapping[str, Listed], paths: Mapping[str, PathLike], directed: bool | None
+    parts: Mapping[str, EdgeList], paths: Mapping[str, PathLike], directed: bool | None
 ) -> tuple[Network, dict[str, Ints]]:
     """A network of the nodes of all files, and each file's rows in its node numbers."""
     bipartite = len(parts["train"].sizes) == 2
@@ -102,7 +117,7 @@ def _number_together(
         sides.append(labels)
         for name, numbers in zip(parts, np.split(codes, np.cumsum(list(map(len, ids))))):
             pairs[name][:, columns] = numbers[parts[name].pairs[:, columns]]
-    listed = Listed(np.empty((0, 2), np.int64), tuple(map(len, sides)), tuple(sides))
+    listed = EdgeList(np.empty((0, 2), np.int64), tuple(map(len, sides)), tuple(sides))
     return Network(listed, directed=directed), pairs
 
 

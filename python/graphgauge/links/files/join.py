@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from graphgauge._types import Bools, Floats, Ints
 from graphgauge.errors import InputError
-from graphgauge.links.labels import Labels, as_labels, find_ids, number_ids
+from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids
 from graphgauge.links.network import Network
 from graphgauge.links.splits import Split
 
 HELD_OUT = ("val", "test")
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?").fullmatch
-
-
-class Coded(NamedTuple):
-    """A column as its distinct values, and each row's position among them."""
-
-    codes: Ints
-    values: Labels
 
 
 def keys_of(network: Network, pairs: Ints) -> Ints:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from graphgauge._types import PathLike
 from graphgauge.errors import InputError, choice
-from graphgauge.links.files.join import HELD_OUT, Coded, pairs_from, part_keys
+from graphgauge.io.atomic import atomic_file
+from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
+from graphgauge.links.files.join import HELD_OUT, pairs_from, part_keys
 from graphgauge.links.files.splits import _spelling
 from graphgauge.links.inputs import SplitSource, as_splits
-from graphgauge.links.labels import Labels, as_labels, number_ids
-from graphgauge.output.atomic import atomic_file
 
 _ROWS_AT_ONCE = 1 << 16
 

@@ -9,21 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphgauge._types import Bools, Floats, Ints, PathLike
-from graphgauge.errors import InputError, choice, several
-from graphgauge.links.files.cells import read_numbers, refuse_thousands, truth
-from graphgauge.links.files.columns import (
+from graphgauge.errors import InputError, several
+from graphgauge.io.ends import chosen_ends, named_ends
+from graphgauge.io.files import open_file, reading
+from graphgauge.io.ids import Coded, number_ids
+from graphgauge.io.layout import Layout, open_table
+from graphgauge.io.names import (
     COUNT_NAMES,
-    END_NAMES,
     EXTRA_NAMES,
-    KNOWN_NAMES,
     LABEL_NAMES,
     PAIR_NAMES,
     SCORE_NAMES,
+    is_number,
+    simplified,
+    truth,
 )
+from graphgauge.io.tables import Column, Frame, Table, frame_table, is_frame
 from graphgauge.links.files.folders import _PART_WORDS
-from graphgauge.links.files.join import Coded
-from graphgauge.links.files.sheet import Column, Sheet, is_number, load, open_sheet, simplified
-from graphgauge.links.labels import number_ids
 
 _RUN_NAMES = ("seed", "fold", "run")
 #: These hold words such as val and test, or else tell runs apart.
@@ -38,7 +40,7 @@ _CHOOSE = "choose the columns of scores with scores= (--score)"
 
 
 @dataclass(frozen=True)
-class Columns:
+class Columns(Layout):
     """The options of `read_scores` that say what a file holds where."""
 
     label: Column | None = None
@@ -47,11 +49,6 @@ class Columns:
     run: Column | Sequence[Column] | None = None
     source: Column | None = None
     target: Column | None = None
-    decimal: str | None = None
-    delimiter: str | None = None
-    header: bool | None = None
-    comments: str | None = None
-    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +64,8 @@ class PairRows:
     #: ``train``, ``val`` or ``test``.
     parts: Coded | None
     scores: dict[str, Floats]
+    #: How the file was read.
+    notes: list[str]
 
     def runs(self) -> list[Ints]:
         """The rows of each run, in the order of the runs' names."""
@@ -87,36 +86,31 @@ class PairRows:
 
 
 def read_pair_rows(
-    path: PathLike, columns: Columns, *, by_ids: bool, scored: bool = True
+    path: PathLike | Frame, columns: Columns, *, by_ids: bool, scored: bool = True
 ) -> PairRows:
     """Read a file that needs ids if it is joined ``by_ids``, and labels if it is not."""
-    sheet = _open(path, columns)
-    scores = [sheet.column(column, "scores") for column in several(columns.scores)]
-    groups = [] if columns.group is None else [sheet.column(columns.group, "group")]
-    runs = [sheet.column(column, "run") for column in several(columns.run)]
-    labels = [] if columns.label is None else [sheet.column(columns.label, "label")]
-    ends = _end_columns(sheet, columns, by_ids)
+    table = _open(path, columns)
+    scores = [table.column(column, "scores") for column in several(columns.scores)]
+    groups = [] if columns.group is None else [table.column(columns.group, "group")]
+    runs = [table.column(column, "run") for column in several(columns.run)]
+    labels = [] if columns.label is None else [table.column(columns.label, "label")]
+    ends = _end_columns(table, columns, by_ids)
     chosen = scores + groups + runs + labels + ends
-    parts = [c for c in _named(sheet, _PART_NAMES, chosen) if _part_of(sheet.values(c)[0])][:1]
-    runs += _named(sheet, _RUN_NAMES + _PART_NAMES, chosen + parts)
+    parts = [c for c in _named(table, _PART_NAMES, chosen) if _part_of(table.values(c)[0])][:1]
+    runs += _named(table, _RUN_NAMES + _PART_NAMES, chosen + parts)
     taken = chosen + runs + parts
     if not labels:
-        labels = _named(sheet, LABEL_NAMES, taken)[:1] if by_ids else [_label_column(sheet, taken)]
+        labels = _named(table, LABEL_NAMES, taken)[:1] if by_ids else [_label_column(table, taken)]
     if scored and not scores:
-        scores = _score_columns(sheet, taken + labels, ends)
-    names = [_name(sheet, column) for column in scores]
+        scores = _score_columns(table, taken + labels, ends)
+    names = [table.name(column) for column in scores]
     if len(set(names)) < len(names):
-        raise InputError(f"two score columns have the same name: {sheet.listing()}")
+        raise InputError(f"two score columns have the same name: {table.listing()}")
 
     words = [[column] for column in dict.fromkeys(labels + groups + runs + parts)]
     if ends:
         words.append(ends[:2])
-    coded, values = sheet.read(words, [] if columns.decimal else scores)
-    for column, numbers in zip(scores, values):
-        remedy = "name the decimal mark with decimal='.' or decimal=',' (--decimal)"
-        refuse_thousands(sheet, column, numbers, remedy)
-    if columns.decimal:
-        values = [read_numbers(sheet, column, columns.decimal) for column in scores]
+    coded, values = table.read(words, scores, decimal=columns.decimal)
     found = {
         column: Coded(codes[:, place], distinct)
         for together, (codes, distinct) in zip(words, coded)
@@ -125,37 +119,31 @@ def read_pair_rows(
     is_edge = None
     if labels:
         is_edge = _truths(found[labels[0]].values.tolist())[found[labels[0]].codes]
+    roles = {"the ends": ends[:2], "the labels": labels, "the groups": groups, "the runs": runs}
+    roles |= {"the parts": parts, "the scores": scores}
     return PairRows(
         len(coded[0][0]),
         [found[column] for column in ends[:2]],
         is_edge,
         found[groups[0]].codes if groups else None,
-        {_name(sheet, column): found[column] for column in runs},
+        {table.name(column): found[column] for column in runs},
         _parts(found[parts[0]]) if parts else None,
         dict(zip(names, values)),
+        table.how_read(roles),
     )
 
 
-def _open(path: PathLike, columns: Columns) -> Sheet:
-    if columns.decimal is not None:
-        choice("decimal", columns.decimal, [".", ","])
-    chosen = [columns.label, columns.group, columns.source, columns.target]
-    chosen += several(columns.scores) + several(columns.run)
-    known = KNOWN_NAMES.union(simplified(name) for name in chosen if isinstance(name, str))
-    sheet = open_sheet(
-        load(path, columns.encoding),
-        known,
-        delimiter=columns.delimiter,
-        header=columns.header,
-        comments=columns.comments,
-    )
-    if not sheet.rows:
+def _open(source: PathLike | Frame, columns: Columns) -> Table:
+    if is_frame(source):
+        table: Table = frame_table(source)
+    else:
+        chosen = [columns.label, columns.group, columns.source, columns.target]
+        chosen += several(columns.scores) + several(columns.run)
+        with reading(source):
+            table = open_table(*open_file(source, columns.encoding), columns, chosen)
+    if not table.rows:
         raise InputError("it has a header but no rows of data")
-    return sheet
-
-
-def _name(sheet: Sheet, column: int) -> str:
-    return sheet.header[column] if sheet.header else f"column {column + 1}"
+    return table
 
 
 def _part_of(word: object) -> str | None:
@@ -178,16 +166,16 @@ def _truths(labels: list[object]) -> Bools:
     return np.array(list(map(truth, labels)), bool)
 
 
-def _named(sheet: Sheet, names: Collection[str], taken: Collection[int] = ()) -> list[int]:
-    return [c for c, name in enumerate(sheet.names()) if name in names and c not in taken]
+def _named(table: Table, names: Collection[str], taken: Collection[int] = ()) -> list[int]:
+    return [c for c, name in enumerate(table.names()) if name in names and c not in taken]
 
 
-def _label_column(sheet: Sheet, taken: list[int]) -> int:
-    found = _named(sheet, LABEL_NAMES, taken)
+def _label_column(table: Table, taken: list[int]) -> int:
+    found = _named(table, LABEL_NAMES, taken)
     if not found:
-        free = [c for c in sheet.filled_columns() if c not in taken]
-        found = [c for c in free if all(truth(value) is not None for value in sheet.values(c))]
-        names = sheet.names()
+        free = [c for c in table.filled_columns() if c not in taken]
+        found = [c for c in free if all(truth(value) is not None for value in table.values(c))]
+        names = table.names()
         found = [c for c in found if not names or (names[c] and names[c] not in SCORE_NAMES)]
     if len(found) != 1:
         raise InputError(
@@ -197,19 +185,12 @@ def _label_column(sheet: Sheet, taken: list[int]) -> int:
     return found[0]
 
 
-def _end_columns(sheet: Sheet, columns: Columns, needed: bool) -> list[int]:
+def _end_columns(table: Table, columns: Columns, needed: bool) -> list[int]:
     """The source and the target, and then any other columns that are named like them."""
-    if columns.source is not None and columns.target is not None:
-        ends = [sheet.column(columns.source, "source"), sheet.column(columns.target, "target")]
-        if ends[0] == ends[1]:
-            raise InputError("source and target must be different columns")
-        return ends + _named_ends(sheet)
-    if columns.source is not None or columns.target is not None:
-        raise InputError("give both source and target (--source, --target), or neither")
-    ends = _named_ends(sheet)
+    ends = chosen_ends(table, columns.source, columns.target) + named_ends(table)
     if ends or not needed:
         return ends
-    if not sheet.header and sheet.width > 1:
+    if not table.header and table.width > 1:
         return [0, 1]
     raise InputError(
         "its rows are matched to the split by their two ids; name those columns with source= and "
@@ -218,36 +199,30 @@ def _end_columns(sheet: Sheet, columns: Columns, needed: bool) -> list[int]:
     )
 
 
-def _named_ends(sheet: Sheet) -> list[int]:
-    names = list(map(simplified, sheet.header))
-    return [names.index(end) for ends in END_NAMES if set(ends) <= set(names) for end in ends]
-
-
-def _score_columns(sheet: Sheet, taken: list[int], ends: list[int]) -> list[int]:
+def _score_columns(table: Table, taken: list[int], ends: list[int]) -> list[int]:
     """Every column that is meant to hold a method's scores."""
-    names = dict(enumerate(sheet.names()))
+    names = dict(enumerate(table.names()))
     free = [c for c in names if names[c] and names[c] not in EXTRA_NAMES | _REMARKS]
-    free = [c for c in (free if names else sheet.filled_columns()) if c not in taken + ends]
+    free = [c for c in (free if names else table.filled_columns()) if c not in taken + ends]
     named = [c for c in free if any(word in names.get(c, "") for word in SCORE_NAMES)]
-    numeric = [c for c in free if c in named or any(map(is_number, sheet.values(c)))]
+    numeric = [c for c in free if c in named or any(map(is_number, table.values(c)))]
     for column in sorted(set(free) - set(numeric)):
-        values = list(filter(None, sheet.values(column)))
+        values = list(filter(None, table.values(column)))
         if all(map(_SPOILED.fullmatch, values)):
             content = (
                 f"holds {values[0][:40]!r}, which is not a number" if values else "begins empty"
             )
-            name = sheet.header[column] if names else column + 1
-            raise InputError(f"column {name!r} {content}; correct it, or {_CHOOSE}")
-    whole = [c for c in numeric if c not in named and all(map(str.isdigit, sheet.values(c)))]
+            raise InputError(f"{table.listing([column])} {content}; correct it, or {_CHOOSE}")
+    whole = [c for c in numeric if c not in named and all(map(str.isdigit, table.values(c)))]
     whole = [c for c in whole if names.get(c) not in COUNT_NAMES]
     if len(whole) > 1 and not ends:
         pair = whole[:2]
         is_pair = tuple(names[c] for c in pair) in PAIR_NAMES if names else whole == [0, 1]
         if not is_pair:
-            listing = " and ".join(repr(sheet.header[c] if names else c + 1) for c in pair)
+            listing = " and ".join(repr(table.header[c] if names else c + 1) for c in pair)
             raise InputError(f"the columns {listing} could hold node ids or scores; {_CHOOSE}")
         numeric, whole = [c for c in numeric if c not in pair], whole[2:]
-    if len(numeric) == 1 or (numeric and (sheet.header or not whole)):
+    if len(numeric) == 1 or (numeric and (table.header or not whole)):
         return numeric
     if not free:
         raise InputError("it has no column of scores; add one for each method")

@@ -10,19 +10,20 @@ import numpy as np
 
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError, choice
+from graphgauge.io.files import naming
+from graphgauge.io.ids import number_ids
+from graphgauge.io.tables import Column, Frame
 from graphgauge.links.comparisons import Run, Sides
 from graphgauge.links.files.join import HELD_OUT, Join, match_splits, node_numbers
 from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_rows
-from graphgauge.links.files.sheet import Column, naming
 from graphgauge.links.inputs import SplitSource, as_splits
-from graphgauge.links.labels import number_ids
 from graphgauge.links.origin import Origin
 from graphgauge.links.paired import Ends
 from graphgauge.links.splits import Split
 
 
 def read_scores(
-    path: PathLike,
+    path: PathLike | Frame,
     *,
     split: SplitSource | None = None,
     part: str | None = None,
@@ -35,6 +36,7 @@ def read_scores(
     decimal: str | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
+    skip: int | None = None,
     comments: str | None = None,
     encoding: str | None = None,
 ) -> dict[str, Sides] | dict[str, list[Sides]]:
@@ -43,7 +45,7 @@ def read_scores(
     Each row is a pair. Columns are names, or positions from 0.
 
     Args:
-        path: The table.
+        path: The table: a text or Parquet file, or a pandas, Polars or Arrow frame.
         split: The split that was scored, in any form that `baselines` takes. Rows are joined to it
             by their ids, and the scores come back in the order and the shapes of its arrays.
         part: ``val`` or ``test``; by default the test pairs, unless the file has none.
@@ -53,7 +55,7 @@ def read_scores(
         run: Columns that tell runs apart, besides any named ``seed``, ``fold`` or ``run``.
         source, target: The columns of the pair's ids.
         decimal: The decimal mark, a point or a comma. The other one may separate thousands.
-        delimiter, header, comments, encoding: As in `read_network`.
+        delimiter, header, skip, comments, encoding: As in `read_network`.
 
     Returns:
         ``(positive_scores, negative_scores)`` for each method or, if a column tells runs apart, a
@@ -70,9 +72,8 @@ def read_scores(
     ...     read_scores(path)
     {'gcn': (array([0.9]), array([0.2]))}
     """
-    columns = Columns(
-        label, scores, group, run, source, target, decimal, delimiter, header, comments, encoding
-    )
+    layout = delimiter, header, skip, comments, decimal, encoding
+    columns = Columns(*layout, label, scores, group, run, source, target)
     runs = read_runs(path, columns, None if split is None else as_splits(split), part)
     if not runs[0].name:
         return dict(runs[0].scores)
@@ -80,7 +81,7 @@ def read_scores(
 
 
 def read_runs(
-    path: PathLike, columns: Columns, splits: Sequence[Split] | None, part: str | None
+    path: PathLike | Frame, columns: Columns, splits: Sequence[Split] | None, part: str | None
 ) -> list[Run]:
     """A file's runs, in the order of their splits and then of their names."""
     if part is not None:
@@ -99,7 +100,9 @@ def read_runs(
                     runs.append(_joined(table, rows, splits[matched[number]], part))
         if len({run.origin.part for run in runs if run.origin is not None}) > 1:
             raise InputError("some runs have test pairs, and others only validation pairs")
-    return runs if splits is None or columns.scores is not None else _without_truth(runs)
+    if splits is not None and columns.scores is None:
+        runs = _without_truth(runs)
+    return [replace(run, notes=[*table.notes, *run.notes]) for run in runs]
 
 
 @contextmanager

@@ -18,13 +18,14 @@ from graphgauge._core import __version__
 from graphgauge._core import links as core
 from graphgauge._types import Ints, PathLike
 from graphgauge.errors import InputError, check_seed, choice, whole
+from graphgauge.io.atomic import atomic_file, write_text
+from graphgauge.io.edges import EdgeList
+from graphgauge.io.files import naming
+from graphgauge.io.ids import Coded, Labels, find_ids
+from graphgauge.io.tables import TextTable
 from graphgauge.links.arrays import check_range
-from graphgauge.links.files.sheet import Sheet, naming
-from graphgauge.links.labels import Labels, find_ids
 from graphgauge.links.network import KINDS, MOST_NODES, Network
-from graphgauge.links.sources import Listed
 from graphgauge.links.splits import ARRAYS, Split, assemble
-from graphgauge.output.atomic import atomic_file, write_text
 
 FORMAT = "graphgauge-split"
 VERSION = 1
@@ -35,7 +36,7 @@ _OWN_FILES = {MANIFEST, *_NODE_FILES[1], *_NODE_FILES[2], *(f"{name}.csv" for na
 #: Nodes are their own numbers, and are not listed; or they have whole numbers or text as ids.
 _ID_TYPES = ("position", "integer", "text")
 _FOLD_NAME = r"(?ai)(?:fold|split|seed|run)[-_ ]?(\d+)"
-_TRAINING_FILE = r"(?i).*train.*\.(csv|tsv|txt|edgelist|npy|gz)"
+_TRAINING_FILE = r"(?i).*train.*\.(csv|tsv|txt|edgelist|npy|parquet|gz|bz2|xz)"
 _ROWS_AT_ONCE = 1 << 22
 
 
@@ -228,7 +229,7 @@ def read_saved(folder: PathLike, *, may_grow: bool = False) -> Split:
         if side["ids"] != "position"
     )
     nodes = Network(
-        Listed(np.empty((0, 2), np.int64), sizes, labels), directed=manifest["kind"] == "directed"
+        EdgeList(np.empty((0, 2), np.int64), sizes, labels), directed=manifest["kind"] == "directed"
     )
     arrays = {name: _read_pairs(Path(folder, f"{name}.csv"), nodes) for name in ARRAYS}
     for name, pairs in arrays.items():
@@ -283,9 +284,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return manifest
 
 
-def _read_table(
-    path: Path, header: list[str], groups: list[list[int]], text: bool
-) -> list[tuple[Ints, Labels]]:
+def _read_table(path: Path, header: list[str], groups: list[list[int]], text: bool) -> list[Coded]:
     data = path.read_bytes()
     dialect = ord(","), "", False, True
     first = core.first_rows(data[:64].removeprefix(b"\xef\xbb\xbf"), 0, dialect, 1)
@@ -295,7 +294,9 @@ def _read_table(
         )
     start = data.index(header[-1].encode()) + len(header[-1])
     start += data.startswith(b'"', start)
-    return Sheet(data, start, dialect, 2, [], [], []).read(groups, text=text)[0]
+    return TextTable("a saved split", 2, [], [], [], data, start, dialect).read(groups, text=text)[
+        0
+    ]
 
 
 def _read_nodes(path: Path, count: int, text: bool) -> Labels:

@@ -13,11 +13,11 @@ import graphgauge as gg
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from graphgauge import storage
-from graphgauge.readers import files
+from graphgauge.io import container, files
 from graphs import samples
 from graphs.helpers import structure, structure_of_networkx
 from graphs.samples import FILES, written
+from io_cases import NETWORK_FILES
 
 ROUNDS = int(os.environ.get("GRAPHGAUGE_FUZZ_ROUNDS", "100"))
 
@@ -57,6 +57,20 @@ def test_random_damage(name, tmp_path):
     assert refused
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", NETWORK_FILES)
+def test_random_damage_to_a_network(name, tmp_path):
+    generator, path, refused = random.Random(name), tmp_path / name, 0
+    for _ in range(ROUNDS):
+        path.write_bytes(damaged(NETWORK_FILES[name], generator))
+        try:
+            generator.choice([gg.links.read_network, gg.read_graphs])(path)
+        except gg.InputError as error:
+            refused += 1
+            assert name in str(error) and "more memory" not in str(error)
+    assert refused
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_a_truncated_file_never_gives_other_graphs(name, tmp_path):
     path, contents = tmp_path / name, FILES[name]
@@ -91,6 +105,8 @@ CLAIMS = {
     "sparse.npz": written(sp.save_npz, sp.coo_matrix((HUGE, HUGE))),
     "sparse.pkl": pickle.dumps([sp.coo_matrix((HUGE, HUGE))]),
     "many.pkl": pickle.dumps([sp.coo_matrix((10**7, 10**7))] * 1000),
+    "entries.mtx": b"%%%%MatrixMarket matrix coordinate real general\n3 3 %d\n1 2 1\n" % HUGE,
+    "dense.mtx": b"%%MatrixMarket matrix array real general\n1000000 1000000\n1\n",
     "bytes.pkl": b"\x80\x04\x8e" + HUGE.to_bytes(8, "little") + b".",
     "memo.pkl": b"\x80\x04]r\xff\xff\xff\x7f.",
     "zeros.pkl": b"cbuiltins\nbytes\n(I%d\ntR." % HUGE,
@@ -102,11 +118,11 @@ CLAIMS = {
 def test_huge_claims_are_refused_under_a_memory_cap(tmp_path):
     for name, contents in CLAIMS.items():
         (tmp_path / name).write_bytes(contents)
-    storage.write_arrays(
+    container.write_arrays(
         tmp_path / "own.graphs", "graphs", {}, {"node_starts": np.array([0, HUGE])}
     )
     script = """
-import graphgauge as gg, pathlib, resource, sys
+import graphgauge as gg, pathlib, resource, scipy.io, sys
 gg.set_num_threads(1)
 gg.datasets.tree(1)
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -126,7 +142,11 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 
 def test_expansion_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MOST_EXPANDED", 1000)
-    bombs = {"a.gz": gzip.compress(bytes(2000)), "a.npz": written(np.savez_compressed, np.eye(20))}
+    bombs = {
+        "a.gz": gzip.compress(written(np.save, np.eye(20))),
+        "a.npz": written(np.savez_compressed, np.eye(20)),
+        "a.mat": NETWORK_FILES["dense.mat"],
+    }
     for name, contents in bombs.items():
         (tmp_path / name).write_bytes(contents)
         with pytest.raises(gg.InputError, match="expands past the limit"):

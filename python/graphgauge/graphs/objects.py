@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
 from graphgauge.errors import InputError
-from graphgauge.graphs.arrays import Options, from_batch, from_padded
-from graphgauge.graphs.convert import chosen_labels, convert
+from graphgauge.graphs.arrays import Options, from_batch, from_edge_list, from_padded
+from graphgauge.graphs.convert import convert
 from graphgauge.graphs.geometric import from_collated
 from graphgauge.graphs.parts import Part
-from graphgauge.readers.stand_ins import Data, StandIn, settled
+from graphgauge.io.edges import EdgeList, edges_of_neighbors, edges_of_table
+from graphgauge.io.ends import EdgeOptions
+from graphgauge.io.stubs import Data, Stub, settled
+from graphgauge.io.tables import ColumnTable
 
 
-def graphs_in(loaded: Any, split: str | None, options: Options) -> Part:
+def choose(loaded: object, split: str | None, table: EdgeOptions) -> object:
+    """The set that ``split`` names, as an `EdgeList` if it is a list of edges or of neighbours."""
     value = settled(loaded)
     splits = _splits(value)
     if splits is None:
@@ -28,7 +32,22 @@ def graphs_in(loaded: Any, split: str | None, options: Options) -> Part:
         value = list(splits.values())
     else:
         raise unknown_split(split, list(splits))
-    return chosen_labels(_read(value, options), options)
+    if _is_neighbor_lists(value):
+        rows = [[node, *partners] for node, partners in value.items()]
+        # JSON turns the keys into text, and leaves the partners as numbers.
+        as_text = all(isinstance(node, str) for node in value)
+        return edges_of_neighbors([list(map(str, row)) for row in rows] if as_text else rows, table)
+    if _is_list_of(value, _is_flat) and all(_is_flat(r) and len(r) == len(value[0]) for r in value):
+        value = np.array(value)
+    if isinstance(value, np.ndarray) and value.ndim == 2 and len(value) != value.shape[1]:
+        # An edge index has its ends in two rows.
+        columns = list(value if len(value) == 2 else value.T)
+        if len(columns) == 2 or table.source is not None:
+            return edges_of_table(ColumnTable.of("an array of edges", [], columns), table)
+    if _is_collated(value) and value[1] is None:
+        # The data set of a single graph has no slices.
+        return _as_data(value[0])
+    return value
 
 
 def no_splits(split: str | None) -> None:
@@ -38,12 +57,14 @@ def no_splits(split: str | None) -> None:
 
 def unknown_split(split: str | None, names: Sequence[str]) -> InputError:
     problem = "it holds several sets" if split is None else f"it has no split {split!r}"
-    listed = ", ".join(names[:12]) + ", …" * (len(names) > 12)
+    listed = ", ".join(names if len(names) <= 12 else [*names[:12], "…"])
     return InputError(f"{problem}; choose one of {listed}, by adding ::{names[0]} to the path")
 
 
 def _splits(value: Any) -> dict[str, Any] | None:
     """The sets among which the caller must choose, by name or by position."""
+    if _is_neighbor_lists(value):
+        return None
     if isinstance(value, dict) and value and not _is_one_batch(value):
         return {str(name): item for name, item in value.items()}
     if _is_list_of(value, _is_set) and not _is_spectre_cache(value):
@@ -51,7 +72,10 @@ def _splits(value: Any) -> dict[str, Any] | None:
     return None
 
 
-def _read(value: Any, options: Options) -> Part:
+def convert_loaded(value: Any, options: Options) -> Part:
+    value = settled(value)
+    if isinstance(value, EdgeList):
+        return from_edge_list(value)
     if isinstance(value, dict) and _is_one_batch(value):
         fields = {name: settled(array) for name, array in value.items()}
         if "batch" in fields:
@@ -60,9 +84,8 @@ def _read(value: Any, options: Options) -> Part:
         (batch,) = fields.values()
         return from_padded(batch, mask, None, options)
     if _is_collated(value):
-        fields = value[0].settle()._store._mapping if isinstance(value[0], Data) else value[0]
-        both = ({key: settled(item) for key, item in each.items()} for each in (fields, value[1]))
-        return from_collated(next(both), next(both), options)
+        slices = {name: settled(starts) for name, starts in value[1].items()}
+        return from_collated(_as_data(value[0])._store._mapping, slices, options)
     if _is_spectre_cache(value):
         value = settled(value[0])
     if isinstance(value, (list, tuple)):
@@ -81,8 +104,30 @@ def _is_one_batch(value: dict[Any, Any]) -> bool:
 
 def _is_collated(value: Any) -> bool:
     """Whether this is what PyG's in-memory data sets save: one joined graph, and its slices."""
-    pair = isinstance(value, tuple) and len(value) in (2, 3)
-    return pair and isinstance(value[0], (Data, dict)) and isinstance(value[1], dict)
+    if not isinstance(value, tuple) or len(value) not in (2, 3):
+        return False
+    return isinstance(value[0], (Data, dict)) and isinstance(value[1], (dict, type(None)))
+
+
+def _as_data(joined: Data | dict[str, object]) -> Data:
+    if isinstance(joined, Data):
+        return joined.settle()
+    data = Data()
+    data.__setstate__(joined)
+    return data.settle()
+
+
+def _is_flat(value: object) -> bool:
+    if not isinstance(value, (list, tuple, set)):
+        return False
+    return all(isinstance(item, (int, float, str)) for item in value)
+
+
+def _is_neighbor_lists(value: object) -> bool:
+    # A dict of splits may list the numbers of its graphs.
+    if not isinstance(value, dict) or {"train", "test"} <= value.keys():
+        return False
+    return all(map(_is_flat, value.values())) and any(value.values())
 
 
 def _is_spectre_cache(value: Any) -> bool:
@@ -92,7 +137,7 @@ def _is_spectre_cache(value: Any) -> bool:
     return _is_list_of(settled(value[1]), lambda first: getattr(settled(first), "ndim", 0) == 1)
 
 
-def _is_list_of(value: Any, test: Any) -> bool:
+def _is_list_of(value: Any, test: Callable[[object], bool]) -> bool:
     return isinstance(value, (list, tuple)) and len(value) > 0 and test(value[0])
 
 
@@ -104,4 +149,5 @@ def _is_graph(value: Any) -> bool:
     value = _settled_item(value)
     if isinstance(value, list) and len(value) == 2 and getattr(value[0], "ndim", 0) == 1:
         value = value[1]
-    return isinstance(value, StandIn) or (isinstance(value, np.ndarray) and value.ndim == 2)
+    is_object = isinstance(value, Stub) or hasattr(value, "is_multigraph")
+    return is_object or getattr(value, "ndim", 0) == 2

@@ -1,37 +1,33 @@
 """The container of graphgauge's own files: a JSON header, then aligned arrays.
 
-docs/graph-files.md gives the layout. Arrays are mapped into memory, not copied.
+docs/graph-files.md gives the layout.
 """
 
 from __future__ import annotations
 
 import json
 import math
-import mmap
 import os
 import struct
-import zlib
 from collections.abc import Mapping
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._core import graphs as core
 from graphgauge._types import PathLike
 from graphgauge.errors import InputError
-from graphgauge.output.atomic import atomic_file
+from graphgauge.io.atomic import atomic_file
+from graphgauge.io.files import open_file, reading
 
 MAGIC = b"\x89GGAUGE\n"
 VERSION = 1
-
-Contents = Union[bytes, mmap.mmap]
 
 # The magic, the version, the header's checksum and the header's length.
 _PREFIX = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
 _DTYPES = frozenset(["|b1", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8"])
-# Each map holds a file descriptor, which thousands of small shards would use up.
-_MAP_FROM = 1 << 22
 
 
 def write_arrays(
@@ -47,13 +43,13 @@ def write_arrays(
             "dtype": array.dtype.str,
             "shape": array.shape,
             "offset": offset,
-            "crc32": zlib.crc32(array.data),
+            "crc32": _checksum(array),
         }
         offset += array.nbytes + -array.nbytes % _ALIGNMENT
     text = json.dumps({"kind": kind, "header": dict(header), "arrays": entries}).encode()
     text += b" " * (-(_PREFIX.size + len(text)) % _ALIGNMENT)
     with atomic_file(path) as file:
-        file.write(_PREFIX.pack(MAGIC, VERSION, zlib.crc32(text), len(text)) + text)
+        file.write(_PREFIX.pack(MAGIC, VERSION, _checksum(text), len(text)) + text)
         for array in stored.values():
             file.write(array.data)
             file.write(bytes(-array.nbytes % _ALIGNMENT))
@@ -61,34 +57,23 @@ def write_arrays(
 
 def read_arrays(path: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """The header and the read-only arrays of a file of this ``kind``."""
-    try:
-        return unpack_arrays(contents_of(path), kind)
-    except (OSError, InputError) as cause:
-        raise InputError(f"cannot read {path}: {getattr(cause, 'strerror', cause)}") from None
+    with reading(path):
+        return unpack_arrays(open_file(path)[1], kind)
 
 
 def stored_kind(path: PathLike) -> str | None:
     """The kind of one of our files, or ``None`` for anything else, such as a folder or a pipe."""
-    try:
-        if not os.path.isfile(path):
+    if not os.path.isfile(path):
+        return None
+    with reading(path), open(path, "rb") as file:
+        prefix = file.read(_PREFIX.size)
+        if not prefix.startswith(MAGIC):
             return None
-        with open(path, "rb") as file:
-            if file.read(len(MAGIC)) != MAGIC:
-                return None
-        return str(_table_of_contents(contents_of(path))[0]["kind"])
-    except (OSError, InputError) as cause:
-        raise InputError(f"cannot read {path}: {getattr(cause, 'strerror', cause)}") from None
+        length = min(int.from_bytes(prefix[16:], "little"), os.path.getsize(path))
+        return str(_table_of_contents(prefix + file.read(length))[0]["kind"])
 
 
-def contents_of(path: PathLike) -> Contents:
-    """The bytes of a file, mapped into memory if it is large."""
-    with open(path, "rb") as file:
-        if os.fstat(file.fileno()).st_size < _MAP_FROM:
-            return file.read()
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def unpack_arrays(contents: Contents, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def unpack_arrays(contents: bytes, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """``read_arrays`` for the bytes of a file."""
     table, start = _table_of_contents(contents)
     if table["kind"] != kind:
@@ -100,7 +85,7 @@ def unpack_arrays(contents: Contents, kind: str) -> tuple[dict[str, Any], dict[s
             if entry["dtype"] not in _DTYPES or min([offset, *shape]) < 0 or offset % _ALIGNMENT:
                 raise ValueError
             array = np.frombuffer(contents, entry["dtype"], math.prod(shape), start + offset)
-            intact = zlib.crc32(array.data) == entry["crc32"]
+            intact = _checksum(array) == entry["crc32"]
             arrays[name] = np.require(array, None, "A").reshape(shape)
         except (KeyError, TypeError, ValueError, OverflowError):
             raise InputError(f"it is truncated or damaged: {name} does not fit in it") from None
@@ -109,7 +94,11 @@ def unpack_arrays(contents: Contents, kind: str) -> tuple[dict[str, Any], dict[s
     return table["header"], arrays
 
 
-def _table_of_contents(contents: Contents) -> tuple[dict[str, Any], int]:
+def _checksum(values: bytes | NDArray[Any]) -> int:
+    return core.crc32(np.frombuffer(values, np.uint8))
+
+
+def _table_of_contents(contents: bytes) -> tuple[dict[str, Any], int]:
     """The parsed header, and the offset at which the arrays start."""
     if contents[: len(MAGIC)] != MAGIC or len(contents) < _PREFIX.size:
         raise InputError("it is not a whole file written by graphgauge")
@@ -118,9 +107,9 @@ def _table_of_contents(contents: Contents) -> tuple[dict[str, Any], int]:
         raise InputError(
             f"it has format version {version}, and this release reads {VERSION}; upgrade graphgauge"
         )
-    text = contents[_PREFIX.size : min(_PREFIX.size + length, len(contents))]
+    text = bytes(contents[_PREFIX.size : min(_PREFIX.size + length, len(contents))])
     try:
-        table = json.loads(text) if zlib.crc32(text) == checksum else None
+        table = json.loads(text) if _checksum(text) == checksum else None
     except (ValueError, RecursionError):
         table = None
     fields = {"kind": str, "header": dict, "arrays": dict}

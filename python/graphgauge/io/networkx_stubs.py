@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from graphgauge.errors import InputError
-from graphgauge.readers.stand_ins import StandIn, settled
+from graphgauge.io.stubs import Stub, settled
 
 
-class Graph(StandIn):
+class Graph(Stub):
     """A graph, with the attributes that the core reads."""
 
     def __setstate__(self, state: Any) -> None:
@@ -18,6 +18,13 @@ class Graph(StandIn):
     def settle(self) -> Graph:
         self._adj, self._node = settled(self._adj), settled(self._node)
         return self
+
+    @property
+    def nodes(self) -> Any:
+        return self._node
+
+    def adjacency(self) -> Any:
+        return self._adj.items()
 
     def is_directed(self) -> bool:
         return isinstance(self, DiGraph)
@@ -38,16 +45,16 @@ class MultiDiGraph(DiGraph, MultiGraph):
     pass
 
 
-class NoFilter(StandIn):
+class NoFilter(Stub):
     """The filter that shows everything. The class itself stands for networkx's function."""
 
 
-class ShownNodes(StandIn):
+class ShownNodes(Stub):
     def __setstate__(self, state: Any) -> None:
         self.nodes = state["nodes"]
 
 
-class FilteredNodes(StandIn):
+class FilteredNodes(Stub):
     """A view of some nodes of a dict, which a subgraph has in place of its own."""
 
     result: dict[Any, Any] | None = None

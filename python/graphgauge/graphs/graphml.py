@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Callable, NoReturn
 from xml.parsers import expat
 
@@ -13,18 +14,17 @@ from graphgauge._types import Ints
 from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.parts import Part, part_of, starts_of
-from graphgauge.storage import Contents
+from graphgauge.io.edges import EdgeList
+from graphgauge.io.ids import as_labels
 
 #: The attributes of a tag. The texts of its data are added, each under ("data", its key).
 Tag = dict[Any, str]
 
-_TYPES: dict[str, Callable[[str], Any]] = {
-    "int": int,
-    "integer": int,
-    "long": int,
-    "float": float,
-    "double": float,
-    "boolean": lambda text: text.strip().lower() in ("true", "1"),
+_TRUE = ("true", "1")
+_TYPES: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(["byte", "short", "int", "integer", "long"], int),
+    **dict.fromkeys(["float", "double"], float),
+    "boolean": lambda text: text.strip().lower() in _TRUE,
 }
 
 
@@ -34,14 +34,29 @@ class _Graph:
     nodes: list[Tag] = field(default_factory=list)
     edges: list[Tag] = field(default_factory=list)
 
+    def ends(self) -> tuple[list[int], list[int]]:
+        numbers = {node["id"]: index for index, node in enumerate(self.nodes)}
+        if len(numbers) < len(self.nodes):
+            raise InputError("two nodes of a graph have one id")
+        try:
+            sources = [numbers[edge["source"]] for edge in self.edges]
+            return sources, [numbers[edge["target"]] for edge in self.edges]
+        except KeyError as missing:
+            raise InputError(f"an edge lacks an end, or its node {missing}") from None
+
+    def are_arcs(self) -> list[bool]:
+        default = "true" if self.directed else "false"
+        return [edge.get("directed", default) in _TRUE for edge in self.edges]
+
 
 class _Document:
     _graph: _Graph
 
-    def __init__(self, contents: Contents, with_data: bool) -> None:
+    def __init__(self, contents: bytes, with_data: bool) -> None:
         self.keys: list[Tag] = []
         self.graphs: list[_Graph] = []
         self._open: list[tuple[str, Tag]] = [("", {})]
+        self._prefix = ""
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         parser.EndElementHandler = lambda name: self._open.pop()
@@ -49,14 +64,21 @@ class _Document:
         if with_data:
             parser.CharacterDataHandler = self._text
         parser.Parse(contents, True)
+        if not self.graphs:
+            raise InputError("it holds no graph")
 
     def _start(self, name: str, tag: Tag) -> None:
-        parent = self._open[-1][0]
+        parent, owner = self._open[-1]
+        if not parent and name.endswith(":graphml"):
+            self._prefix = name.removesuffix("graphml")
+        name = name.removeprefix(self._prefix)
         self._open.append((name, tag))
         if name == "edge" and parent == "graph":
             self._graph.edges.append(tag)
         elif name == "node" and parent == "graph":
             self._graph.nodes.append(tag)
+        elif name == "data":
+            owner[name, tag.get("key")] = ""
         elif name == "graph" and parent == "graphml":
             self._graph = _Graph(tag.get("edgedefault") == "directed")
             self.graphs.append(self._graph)
@@ -65,7 +87,7 @@ class _Document:
         elif name == "hyperedge" or (name == "graph" and parent in ("node", "edge")):
             _unsupported("hyperedges or nested graphs")
         elif parent == "" and name != "graphml":
-            raise InputError(f"it is XML, but no GraphML: it starts with <{name}>")
+            raise InputError(f"it is XML, but no GraphML or GEXF: it starts with <{name}>")
 
     def _text(self, text: str) -> None:
         (_, owner), (name, tag) = self._open[-2:]
@@ -91,7 +113,8 @@ class _Document:
             texts = [(key, tag.get(("data", key["id"]))) for key in keys]
             for key, text in texts + [(key, key.get(("default", None))) for key in keys]:
                 if text is not None:
-                    return options.codes[_TYPES.get(key.get("attr.type", ""), str)(text)]
+                    parse = _TYPES.get(key.get("attr.type", ""), str)
+                    return options.codes[parse(text) if text else ""]
             known = [key["attr.name"] for key in of_kind if "attr.name" in key]
             raise InputError(
                 f"some {kind} of graph {number} has no attribute {name!r}; the file has {known}"
@@ -105,32 +128,33 @@ def _unsupported(what: str) -> NoReturn:
     raise InputError(f"it has {what}, which are not read")
 
 
-def _ends(graph: _Graph, number: int, options: Options) -> tuple[list[int], list[int]]:
-    numbers = {node["id"]: index for index, node in enumerate(graph.nodes)}
-    if len(numbers) < len(graph.nodes):
-        raise InputError(f"graph {number} has two nodes with one id")
-    try:
-        sources = [numbers[edge["source"]] for edge in graph.edges]
-        targets = [numbers[edge["target"]] for edge in graph.edges]
-    except KeyError as missing:
-        raise InputError(f"an edge of graph {number} lacks an end, or its node {missing}") from None
-    default = "true" if graph.directed else "false"
-    arcs = {(e["source"], e["target"]) for e in graph.edges if e.get("directed", default) == "true"}
-    one_way = [] if options.symmetrize else [arc for arc in arcs if arc[::-1] not in arcs]
-    if one_way:
+def _refuse_one_way_arcs(graph: _Graph, number: int) -> None:
+    arcs = {(edge["source"], edge["target"]) for edge in compress(graph.edges, graph.are_arcs())}
+    if one_way := [arc for arc in arcs if arc[::-1] not in arcs]:
         raise InputError(
             f"graph {number} is directed, and has the arc {min(one_way)} without its reverse; "
             "pass symmetrize=True to ignore directions"
         )
-    return sources, targets
 
 
-def read(contents: Contents, options: Options) -> Part:
+def read_edge_list(contents: bytes) -> EdgeList:
+    """The only graph, with its ids and directions."""
+    graph, *others = _Document(contents, with_data=False).graphs
+    if others:
+        raise InputError(f"it holds {1 + len(others):,} graphs, not one; use read_graphs")
+    pairs, are_arcs = np.array(graph.ends(), np.int64).T, np.array(graph.are_arcs(), bool)
+    if are_arcs.any():
+        pairs = np.concatenate([pairs, pairs[~are_arcs, ::-1]])
+    ids = as_labels([node["id"] for node in graph.nodes])
+    return EdgeList(pairs, (len(ids),), (ids,), directed=bool(are_arcs.any()))
+
+
+def read(contents: bytes, options: Options) -> Part:
     node_key, edge_key = options.attributes("label", "label")
     document = _Document(contents, with_data=bool(node_key or edge_key))
-    if not document.graphs:
-        raise InputError("it holds no graph")
-    ends = [_ends(graph, number, options) for number, graph in enumerate(document.graphs)]
+    ends = [graph.ends() for graph in document.graphs]
+    for number, graph in enumerate([] if options.symmetrize else document.graphs):
+        _refuse_one_way_arcs(graph, number)
     sources, targets = (
         np.array([end for ids in side for end in ids], np.int64) for side in zip(*ends)
     )

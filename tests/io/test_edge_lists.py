@@ -33,6 +33,7 @@ def read(tmp_path_factory):
     "text",
     [
         "1,20\n20,300\n1,300",
+        "1,20.0\n20,300.0\n1,300.0\n",
         "1.0,20.0\n20.0,300.0\n1.0,300.0\n",
         "1.0e+00 2.0e+01\n2.0e+01 3.0e+02\n1.0e+00 3.0e+02\n",
         "\ufeffsource,target\n1,20\n20,300\n1,300\n",
@@ -79,6 +80,8 @@ def test_names_as_people_save_them(read, text):
 
 def test_ids_stay_as_they_are_written(read):
     assert read("007,7\n7,NA\n").labels.tolist() == ["007", "7", "NA"]
+    assert read("1,{a},5\n2,{a},6\n", source=0, target=1).labels.tolist() == ["1", "2", "{a}"]
+    assert read("1;4.000\n4;1\n").labels.tolist() == ["1", "4", "4.000"]
     assert read(f"1,{2**63}\n-5,1\n").labels.tolist() == ["-5", "1", str(2**63)]
 
 
@@ -90,7 +93,7 @@ def test_ids_stay_as_they_are_written(read):
         ("SRC,EGFR\nBRCA1,BARD1\nKRAS,GRB2\n", "header=False", {"header": False}, 3),
         ("1 2 1\n2 3 0\n", "0 and 1.*source=", {"source": 0, "target": 1}, 2),
         ("x,y,z\n1,2,3\n", "'x', 'y', 'z'.*source=", {"source": "z", "target": "X"}, 1),
-        ("6 9\n" + "0 1\n1 2\n4 5\n" * 3, "numbers of nodes.*header=True", {"header": True}, 3),
+        ("6 9\n" + "0 1\n1 2\n4 5\n" * 3, "numbers of nodes.*skip=1", {"skip": 1}, 3),
         ("a pp b\nb pp c\n", "third column.*source=", {"source": 0, "target": 2}, 2),
         ("0.5,1,2\n0.25,2,3\n", "fractions", {"source": 1, "target": 2}, 2),
         ("Lee, A;Roe, B\nRoe, B;Poe, C\n", "delimiter=", {"delimiter": ";"}, 2),
@@ -126,7 +129,6 @@ MATRIX = "%%MatrixMarket matrix coordinate pattern general\n"
         ("0 1 2 3 4 5 6\n1 2 3 4 5 6 7\n", "edge index"),
         ("source,target,label\n1,2,1\n2,3,0\n", "mixes labels"),
         ("source,target,label\n1,2,0\n2,3,0\n", "not edges"),
-        ("1,2.0\n2,3.0\n", "different nodes"),
         ("source,target\n#DIV/0!,2\n2,3\n", "line 2: this could be a comment"),
         ("#N/A,2\n2,3\n", "line 1: this could be a comment"),
         ("source,target\n1,2\nTotal,1\n", "summary row"),
@@ -134,8 +136,8 @@ MATRIX = "%%MatrixMarket matrix coordinate pattern general\n"
         (gzip.compress(b"1,2\n" * 10**7, mtime=0), "expands"),
         (f"{MATRIX}{10**12} {10**12} 1\n1 2\n", "claims 1,000,000,000,000 nodes"),
         (f"{MATRIX}{10**9} {10**9} {10**12}\n1 2\n", "claims 1,000,000,000 nodes"),
-        (f"{MATRIX}3 3 2\n1 2\n", "promises 2 entries"),
-        (f"{MATRIX}3 3 1\n0 2\n", "from 1 to 3"),
+        (f"{MATRIX}3 3 2\n1 2\n", "truncated or damaged"),
+        (f"{MATRIX}3 3 1\n0 2\n", "truncated or damaged.*index"),
     ],
     ids=lambda value: repr(value[:30]),
 )
@@ -172,7 +174,7 @@ def test_a_file_of_several_pieces(read, line, at_each_thread_count):
     rows = np.random.default_rng(0).integers(10**9, 10**9 + 10**5, size=(120_000, 2))
     text = "source,target,note\n" + "".join(line.format(*row) for row in rows.tolist())
     expected = {tuple(line.format(*row).split(",")[:2]) for row in rows.tolist()}
-    first, *others = at_each_thread_count(lambda: read(text))
+    first, *others = at_each_thread_count(lambda: read(text, bipartite=False))
     assert {(str(a), str(b)) for a, b in id_pairs(first)} == {(a, b) for a, b in expected if a != b}
     assert all(np.array_equal(first.edges, other.edges) for other in others)
     with pytest.raises(InputError, match=f"line {text.count(chr(10)) + 1}:"):
@@ -206,14 +208,16 @@ def test_sides_and_times(read):
     assert read("1 2 1 50\n2 3 1 40\n", time=3).times.tolist() == [50, 40]
     dated = read("from,to,date\n1,2,2024-01-31 12:00+02:00\n2,3,2024-01-31T11:00Z\n", time=True)
     assert dated.times[1] - dated.times[0] == np.timedelta64(1, "h")
+    with pytest.raises(InputError, match="source="):
+        read("target,weight,date\n1,2,2024-01-31\n", time=True)
     with pytest.raises(InputError, match="01/02/2024"):
         read("from,to,date\n1,2,01/02/2024\n", time="date")
 
 
 def test_notes_say_what_was_merged_or_dropped(read):
     notes = read("Title\nleft,right\n1,2\n2,1\n3,3\n", directed=False).notes
-    assert [note.split()[0] for note in notes] == ["Passed", "Took", "Merged", "Dropped"]
-    assert read("1,2\n2,n/a\n").notes == ("Most ids are numbers, but 'n/a' is a node too.",)
+    assert [note.split()[0] for note in notes] == ["Passed", "Read", "Merged", "Dropped"]
+    assert read("1,2\n2,x\n").notes[1] == "Most ids are numbers, but 'x' is a node too."
 
 
 def test_damaged_files_give_a_result_or_an_input_error(tmp_path):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from graphgauge.errors import InputError
 
 
-class StandIn:
+class Stub:
     """An object of which nothing is needed, and the base of all others."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -33,10 +33,10 @@ class StandIn:
 
 
 def settled(value: Any) -> Any:
-    return value.settle() if isinstance(value, StandIn) else value
+    return value.settle() if isinstance(value, Stub) else value
 
 
-class Dtype(StandIn):
+class Dtype(Stub):
     def __init__(self, code: Any, *flags: Any) -> None:
         if not re.fullmatch(r"[biufc][0-9]{1,2}|[SU][0-9]{1,6}|O[48]?", code):
             raise InputError(f"it holds an array of the type {code!r}, which no graph needs")
@@ -46,7 +46,7 @@ class Dtype(StandIn):
         self.dtype = self.dtype.newbyteorder(state[1])
 
 
-class Array(StandIn):
+class Array(Stub):
     """An array of numbers, or nested lists if it held objects."""
 
     value: Any
@@ -100,7 +100,7 @@ def scalar(dtype: Dtype, data: Any) -> Any:
     return _from_bytes(data, dtype).item() if data else ""
 
 
-class Sparse(StandIn):
+class Sparse(Stub):
     """A SciPy matrix, with the attributes that ``from_sparse`` reads and checks."""
 
     format: str
@@ -120,18 +120,25 @@ class Sparse(StandIn):
             raise ValueError("the arrays of a sparse matrix differ in length")
 
     @staticmethod
-    def from_npz(arrays: Mapping[str, Any]) -> Sparse:
-        form = arrays["format"].astype(str).item()
+    def of(form: str, arrays: Mapping[str, Any]) -> Sparse:
         if form not in SPARSE_FORMATS:
-            raise InputError(f"it holds a {form} matrix; convert it with tocsr() before saving")
+            raise InputError(f"it holds a {form} matrix; convert it to CSR before saving")
         matrix = SPARSE_FORMATS[form]()
         matrix.__setstate__(arrays)
         return matrix
 
-    def tocsr(self) -> Any:
+    def tocoo(self) -> Any:
         import scipy.sparse
 
-        return scipy.sparse.coo_matrix((self.data, (self.row, self.col)), self.shape).tocsr()
+        if self.format == "coo":
+            return scipy.sparse.coo_matrix((self.data, (self.row, self.col)), self.shape)
+        build = getattr(scipy.sparse, f"{self.format}_matrix")
+        matrix = build((self.data, self.indices, self.indptr), self.shape)
+        matrix.check_format()
+        return matrix.tocoo()
+
+    def tocsr(self) -> Any:
+        return self.tocoo().tocsr()
 
 
 SPARSE_FORMATS: dict[str, type[Sparse]] = {
@@ -139,7 +146,7 @@ SPARSE_FORMATS: dict[str, type[Sparse]] = {
 }
 
 
-class Storage(StandIn):
+class Storage(Stub):
     """The flat memory behind tensors. Old files fill it in after the pickle that names it."""
 
     values: NDArray[Any]
@@ -172,19 +179,31 @@ class Tensor(Array):
         return np.ndarray(shape, values.dtype, values, offset * values.itemsize, steps)
 
 
-class Store(StandIn):
+class SparseTensor(Stub):
+    def __init__(self, layout: str, fields: Any) -> None:
+        self.form, self.fields = layout.removeprefix("torch.sparse_"), fields
+
+    def settle(self) -> Sparse:
+        names = ["coords"] if self.form == "coo" else ["indptr", "indices"]
+        return Sparse.of(self.form, dict(zip([*names, "data", "shape"], map(settled, self.fields))))
+
+
+class Store(Stub):
     def __setstate__(self, state: Any) -> None:
         self._mapping = {**state["_mapping"], "_num_nodes": state.get("_num_nodes")}
+        self.num_graphs = state.get("_num_graphs")
 
 
-class Data(StandIn):
+class Data(Stub):
     """PyG's ``Data``, with the attributes that ``from_data`` reads."""
 
     def __setstate__(self, state: Any) -> None:
         self._store = state.get("_store", Store())
         if "_store" not in state:
             self._store._mapping = {
-                key.strip("_"): item for key, item in state.items() if item is not None
+                re.sub(r"^__(.*)__$", r"\1", key): item
+                for key, item in state.items()
+                if item is not None
             }
 
     def settle(self) -> Data:
@@ -197,7 +216,28 @@ class Data(StandIn):
 
     @property
     def num_nodes(self) -> int:
+        """PyG's own order of evidence."""
         fields = self._store._mapping
-        if "num_nodes" in fields or "pos" in fields:
-            return int(fields["num_nodes"] if "num_nodes" in fields else len(fields["pos"]))
+        if "num_nodes" in fields:
+            return int(fields["num_nodes"])
+        arrays = [name for name, item in fields.items() if getattr(item, "ndim", 0)]
+        usual = [name for name in arrays if name in _NODE_ATTRIBUTES]
+        for name in usual + [name for name in arrays if "node" in name]:
+            return int(fields[name].shape[-1 if "index" in name else 0])
         return int(self.edge_index.max(initial=-1)) + 1
+
+
+_NODE_ATTRIBUTES = ("x", "feat", "pos", "batch", "node_type", "n_id")
+
+
+class Batch(Data):
+    @property
+    def num_graphs(self) -> Any:
+        return self._store.num_graphs
+
+
+class BatchMaker(Stub):
+    """PyG makes the class of a batch as it loads one."""
+
+    def __call__(self, *classes: type) -> Batch:
+        return Batch()

@@ -1,0 +1,1 @@
+"""Files and tables, for both halves of the package. It imports nothing from either."""
