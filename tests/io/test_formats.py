@@ -87,6 +87,7 @@ def test_files_as_other_tools_write_them(path_of):
     assert links.read_network(gml).labels.tolist() == [1, 2]
     pajek = '% note\r\n*Vertices 2\r\n1 "a"\r\n2 "b"\r\n\r\n*Arcs\r\n*Edges\r\n1 2 1\r\n'
     assert repr(links.read_network(path_of("a.net", pajek))).endswith("1 edges, undirected)")
+    assert links.read_network(path_of("a.net", "*Vertices 3\n*Edges\n1 2\n")).num_nodes == 3
     d3 = {"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 0, "target": 1}]}
     splits = path_of("a.json", json.dumps({"train": [d3, d3], "test": [d3]}))
     assert len(gg.read_graphs(splits, "train")) == 2

@@ -97,6 +97,13 @@ QUESTIONS = {
         {"lists": True, "bipartite": True},
         [(0, 0), (0, 1), (0, 2), (0, 3), (1, 1), (2, 0), (2, 3)],
     ),
+    "short lists": ("0 1 2\n1\n2 3\n", "lists=True", {"lists": True}, [(0, 1), (0, 2), (2, 3)]),
+    "lists of names": (
+        "a x y\nb x\nc y z\n",
+        "lists=True",
+        {"lists": True, "header": False},
+        [("a", "x"), ("a", "y"), ("b", "x"), ("c", "y"), ("c", "z")],
+    ),
     "typed edges": (
         "head,relation,tail\na,r,b\nb,s,c\n",
         "'relation'.*type.*source=",

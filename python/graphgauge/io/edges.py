@@ -24,6 +24,10 @@ from graphgauge.io.tables import Table, TextTable
 _ATTRIBUTES = rb"([ \t,])\{(?:[^\r\n]*'weight': (?:np\.\w+\()?([^,})]+))?[^\r\n]*"
 _MISSING = {"nan", "na", "null", "none", "nat"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "count"}
+_LISTS = (
+    "its rows differ in length; if each is a node and then all its partners, pass "
+    "lists=True (--lists), with bipartite=True (--bipartite) for users and items"
+)
 
 
 class EdgeList(NamedTuple):
@@ -66,7 +70,12 @@ def edges_of_text(format: str, data: bytes, options: EdgeOptions) -> EdgeList:
         options = replace(options, bipartite=konect[1] == b"bip")
     if not table.rows and options.part is None:
         raise InputError("it has a header but no rows of data")
-    return edges_of_table(table, options, ragged=bool(konect))
+    try:
+        return edges_of_table(table, options, ragged=bool(konect))
+    except InputError as cause:
+        if table.header or len(set(map(len, table.rows))) < 2 or _LISTS in str(cause):
+            raise
+        raise InputError(f"{cause}. Or else: {_LISTS}") from None
 
 
 def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) -> EdgeList:
@@ -74,10 +83,7 @@ def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) 
     chosen = chosen_ends(table, options.source, options.target)
     clock, weight = _time_column(table, options), _weight_column(table, options, chosen)
     if not chosen and holds_lists(table):
-        raise InputError(
-            "its rows differ in length; if each is a node and then all its partners, pass "
-            "lists=True (--lists), with bipartite=True (--bipartite) for users and items"
-        )
+        raise InputError(_LISTS)
     _ask_about_counts(table, options, None)
     claimed = clock if options.weight is None else clock + weight
     ends = chosen or find_ends(table, claimed, options.part)

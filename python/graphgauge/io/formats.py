@@ -91,8 +91,14 @@ def _pajek(data: bytes) -> object:
     sections = set(re.findall(r"(?m)^\*(\w+)", text.lower())) - {"network", "vertices"}
     if len(sections) > 1 or sections - {"arcs", "edges", "matrix"}:
         raise InputError(f"it has the Pajek sections {sorted(sections)}; use *Edges or *Arcs alone")
-    graph, count = nx.parse_pajek(text.splitlines()), re.search(r"(?im)^\*vertices\s+(\d+)", text)
-    if count is None or int(count[1]) != len(graph):
+    heading = re.search(r"(?im)^\*vertices\s+(\d+).*\n", text)
+    count = int(heading[1]) if heading else -1
+    if heading and text.startswith("*", heading.end()) and count <= len(text):
+        # networkx needs a line for each vertex, which Pajek lets a file leave out.
+        listed = "".join(f"{node} {node}\n" for node in range(1, count + 1))
+        text = text[: heading.end()] + listed + text[heading.end() :]
+    graph = nx.parse_pajek(text.splitlines())
+    if count != len(graph):
         raise InputError("its *Vertices must list each node once, with a label of its own")
     for _, attributes in graph.nodes(data=True):
         for drawing in ("id", "x", "y", "shape"):
