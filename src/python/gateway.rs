@@ -38,7 +38,11 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send)
                     Err(RecvTimeoutError::Disconnected) => return Err(Error::Interrupted.into()),
                     Err(RecvTimeoutError::Timeout) => {}
                 }
-                let polled = Python::attach(|py| py.check_signals().and_then(|()| report(py, job)));
+                // Also without progress: raising from there stops a call that sees no signals.
+                let polled = Python::attach(|py| {
+                    py.check_signals()?;
+                    report(py, job.take_progress())
+                });
                 if let Err(error) = polled {
                     job.cancel();
                     return Err(error);
@@ -46,16 +50,16 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send)
             }
         })
     })?;
-    report(py, job)?;
+    let units = job.take_progress();
+    if units > 0 {
+        report(py, units)?;
+    }
     Ok(outcome)
 }
 
-fn report(py: Python<'_>, job: &Job) -> PyResult<()> {
-    let units = job.take_progress();
-    if units > 0 {
-        let progress = py.import(pyo3::intern!(py, "graphgauge.progress"))?;
-        progress.call_method1(pyo3::intern!(py, "advance"), (units,))?;
-    }
+fn report(py: Python<'_>, units: u64) -> PyResult<()> {
+    let progress = py.import(pyo3::intern!(py, "graphgauge.progress"))?;
+    progress.call_method1(pyo3::intern!(py, "advance"), (units,))?;
     Ok(())
 }
 
@@ -65,7 +69,7 @@ fn set_threads(count: usize) {
 }
 
 #[pyfunction]
-pub fn threads() -> usize {
+fn threads() -> usize {
     runtime::thread_count(THREADS.load(Relaxed))
 }
 

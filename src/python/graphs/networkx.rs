@@ -5,17 +5,15 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyString, PyType};
 
-use super::plain_dicts::{self, Part, ScalarTypes};
+use super::plain_dicts;
 use crate::graph::{Built, Draft, LabelKinds};
-use crate::python::gateway;
 use crate::refuse;
 
 type Object<'py> = Bound<'py, PyAny>;
 
-/// A part has about this many nodes: enough to be worth handing to another thread.
-const PART_NODES: usize = 4096;
-/// Reading is bound by memory, so more threads gain nothing.
-const MOST_THREADS: usize = 8;
+/// The GIL is given up after about this many nodes, so that a thread that describes earlier
+/// graphs is never kept waiting for long.
+const ROUND_NODES: usize = 4096;
 
 #[derive(Clone, Copy)]
 struct Class {
@@ -58,56 +56,45 @@ fn from_networkx<'py>(
         codes,
         symmetrize,
     };
-    // That iterating a dict only reads it is known for these versions, and promised for none.
-    let shared_reading = py.version_info() < (3, 15);
-    let threads = if shared_reading {
-        gateway::threads().min(MOST_THREADS)
-    } else {
-        1
-    };
-    let (mut all, mut draft) = (Built::new(kinds), Draft::default());
+    let unlabelled = kinds == LabelKinds::default();
+    let mut plain = plain_dicts::Reader::new(py);
+    let (mut all, mut drafts) = (Built::new(kinds), Vec::new());
     let (mut remaining, mut known) = (graphs.into_iter(), None);
     while remaining.len() > 0 {
         py.check_signals()?;
-        let mut round = Vec::new();
-        while round.len() < 16 * threads && remaining.len() > 0 {
-            round.push(next_part(&mut remaining, &mut known)?);
-        }
-        let pointer = |source: &Source| match source.class {
-            Class {
-                directed: false,
-                multi: false,
-            } if kinds == LabelKinds::default() => source.adjacency.as_ptr(),
-            _ => std::ptr::null_mut(),
-        };
-        let parts: Vec<Part> = round
-            .iter()
-            .map(|part| Part(part.iter().map(pointer).collect()))
-            .collect();
-        // SAFETY: `round` keeps every adjacency alive.
-        let results = unsafe { plain_dicts::read_parts(py, &parts, ScalarTypes::new(py), threads) };
-        for (sources, result) in round.iter().zip(results) {
-            if let Some(part) = result {
-                all.append(part);
-                continue;
-            }
-            for source in sources {
-                let number = first + all.graphs.view().len();
-                source.read(number, &options, &mut draft)?;
-                all.push(number, &draft)?;
-            }
-        }
+        let round = next_round(&mut remaining, &mut known)?;
+        drafts.resize_with(round.len(), Draft::default);
+        let start = first + all.graphs.view().len();
+        let mut end = start;
+        let reading: PyResult<()> =
+            round
+                .iter()
+                .zip(&mut drafts)
+                .try_for_each(|(source, draft)| {
+                    let is_plain = unlabelled && !source.class.directed && !source.class.multi;
+                    if !(is_plain && plain.read(&source.adjacency, draft)) {
+                        source.read(end, &options, draft)?;
+                    }
+                    end += 1;
+                    Ok(())
+                });
+        // The graphs before a faulty one are built first, so that the first fault is reported.
+        py.detach(|| {
+            let mut read = (start..end).zip(&drafts);
+            read.try_for_each(|(number, draft)| all.push(number, draft))
+        })?;
+        reading?;
     }
     Ok(all)
 }
 
-/// Takes graphs until they fill a part. `known` remembers the class of the last graph.
-fn next_part<'py>(
+/// Takes graphs until they fill a round. `known` remembers the class of the last graph.
+fn next_round<'py>(
     graphs: &mut impl Iterator<Item = Object<'py>>,
     known: &mut Option<(Bound<'py, PyType>, Class)>,
 ) -> PyResult<Vec<Source<'py>>> {
-    let (mut part, mut nodes) = (Vec::new(), 0);
-    while nodes < PART_NODES
+    let (mut round, mut nodes) = (Vec::new(), 0);
+    while nodes < ROUND_NODES
         && let Some(graph) = graphs.next()
     {
         let class = match known {
@@ -122,14 +109,17 @@ fn next_part<'py>(
         };
         let py = graph.py();
         let adjacency = field(&graph, intern!(py, "_adj"), intern!(py, "adj"))?;
-        nodes += 1 + adjacency.cast::<PyDict>().map_or(0, |dict| dict.len());
-        part.push(Source {
+        // A view is slow to count, and slow enough to read that it can have a round to itself.
+        nodes += adjacency
+            .cast::<PyDict>()
+            .map_or(ROUND_NODES, |dict| 1 + dict.len());
+        round.push(Source {
             graph,
             adjacency,
             class,
         });
     }
-    Ok(part)
+    Ok(round)
 }
 
 /// An attribute of a graph, which has its `old_name` if networkx 1 pickled the graph.

@@ -1,35 +1,27 @@
 //! The fast way through networkx graphs: plain dicts, read through borrowed pointers.
 //!
-//! Nothing here runs Python code, allocates a Python object or changes a reference count. While
-//! the caller holds the GIL the dicts are therefore frozen memory, which several threads can read.
-//! A graph that needs more, such as comparing two equal strings, is declined.
+//! Nothing here runs Python code or gives up the GIL, so no dict can change while it is read. A
+//! graph that needs more, such as comparing two equal strings, is declined.
 
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 
-use crate::graph::{Built, Draft};
+use crate::graph::Draft;
 
-/// How many nodes ahead of its use a dict is fetched into the cache.
-const LOOKAHEAD: usize = 8;
-
-/// The adjacency dicts of consecutive undirected graphs; null where a graph is of another kind.
-pub struct Part(pub Vec<*mut PyObject>);
-
-// SAFETY: the pointers are only read, by `read_parts`, during which the caller holds the GIL.
-unsafe impl Sync for Part {}
+/// How many arcs ahead of its use an id is fetched into the cache.
+const LOOKAHEAD: usize = 32;
 
 /// The addresses of the NumPy scalar types that turn up as node ids.
 #[derive(Clone, Copy)]
-pub struct ScalarTypes {
+struct ScalarTypes {
     int32: usize,
     int64: usize,
 }
 
 impl ScalarTypes {
-    pub fn new(py: Python<'_>) -> Self {
+    fn new(py: Python<'_>) -> Self {
         use numpy::PyArrayDescrMethods;
         Self {
             int32: numpy::dtype::<i32>(py).typeobj().as_ptr() as usize,
@@ -40,7 +32,7 @@ impl ScalarTypes {
     /// The value of a Python or NumPy integer.
     ///
     /// # Safety
-    /// `object` must be alive.
+    /// `object` must be alive, and the GIL held.
     #[inline]
     unsafe fn integer(self, object: *mut PyObject) -> Option<u64> {
         // SAFETY: NumPy's C API lays out a scalar as an object header followed by its value.
@@ -59,74 +51,36 @@ impl ScalarTypes {
     }
 }
 
-/// Reads each part, or declines it, on up to `threads` threads including this one.
-///
-/// # Safety
-/// Every pointer must be null or refer to a live object.
-pub unsafe fn read_parts(
-    _gil: Python<'_>,
-    parts: &[Part],
+/// Reads unlabelled, undirected graphs, and keeps its buffers from one to the next.
+pub struct Reader {
     types: ScalarTypes,
-    threads: usize,
-) -> Vec<Option<Built>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut reader = Reader::default();
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        // SAFETY: the objects are alive, and the GIL keeps every other thread from changing them.
-        let read = |index: usize| (index, unsafe { reader.read_part(&parts[index], types) });
-        indices
-            .take_while(|&index| index < parts.len())
-            .map(read)
-            .collect::<Vec<_>>()
-    };
-    // Not the pool: it may be busy with another Python thread's job, and we can't give up the GIL.
-    let mut results = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..threads.min(parts.len())).filter_map(spawn).collect();
-        let mut results = work();
-        for helper in helpers {
-            results.extend(
-                helper
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
-        }
-        results
-    });
-    results.sort_unstable_by_key(|result| result.0);
-    results.into_iter().map(|result| result.1).collect()
-}
-
-#[derive(Default)]
-struct Reader {
     /// The id and the dict of neighbours of each node.
     nodes: Vec<(*mut PyObject, *mut PyObject)>,
     /// The near node of each arc, and the id of its far node.
     arcs: Vec<(u32, *mut PyObject)>,
     by_address: Table,
     by_value: Table,
-    draft: Draft,
 }
 
 impl Reader {
-    unsafe fn read_part(&mut self, part: &Part, types: ScalarTypes) -> Option<Built> {
-        let mut built = Built::default();
-        for (index, &adjacency) in part.0.iter().enumerate() {
-            // SAFETY: passed on from `read_parts`.
-            unsafe {
-                if let Some(&next) = part.0.get(index + 1) {
-                    prefetch_entries(next, 16);
-                }
-                self.gather(adjacency)?;
-                self.resolve(types)?;
-            }
-            built.push(index, &self.draft).ok()?;
+    pub fn new(py: Python<'_>) -> Self {
+        Self {
+            types: ScalarTypes::new(py),
+            nodes: Vec::new(),
+            arcs: Vec::new(),
+            by_address: Table::default(),
+            by_value: Table::default(),
         }
-        Some(built)
     }
 
-    /// Lists the nodes and arcs. The time goes to cache misses, so dicts are fetched ahead.
+    /// Puts the graph with this `adjacency` in `draft`, and says whether it could.
+    pub fn read(&mut self, adjacency: &Bound<'_, PyAny>, draft: &mut Draft) -> bool {
+        draft.clear();
+        // SAFETY: `adjacency` proves that the GIL is held, and keeps all that it holds alive.
+        unsafe { self.gather(adjacency.as_ptr()).is_some() && self.resolve(draft).is_some() }
+    }
+
+    /// Lists the nodes and arcs.
     unsafe fn gather(&mut self, adjacency: *mut PyObject) -> Option<()> {
         self.nodes.clear();
         self.arcs.clear();
@@ -136,25 +90,19 @@ impl Reader {
                 prefetch(row.cast());
                 self.nodes.push((id, row));
             })?;
-            for &(_, row) in self.nodes.iter().take(LOOKAHEAD) {
-                prefetch_entries(row, 4);
-            }
-            for (node, &(_, row)) in self.nodes.iter().enumerate() {
-                if let Some(&(_, ahead)) = self.nodes.get(node + LOOKAHEAD) {
-                    prefetch_entries(ahead, 4);
-                }
-                for_each_item(row, |id, _| self.arcs.push((node as u32, id)))?;
+            for (node, &(_, row)) in (0..).zip(&self.nodes) {
+                for_each_item(row, |id, _| self.arcs.push((node, id)))?;
             }
         }
         Some(())
     }
 
     /// Turns ids into node numbers: by identity, which needs no look at the id, or else by value.
-    unsafe fn resolve(&mut self, types: ScalarTypes) -> Option<()> {
+    unsafe fn resolve(&mut self, draft: &mut Draft) -> Option<()> {
         let ids = || self.nodes.iter().map(|node| node.0);
         self.by_address.fill(ids().map(|id| Some(id as u64)));
-        self.draft.num_nodes = self.nodes.len();
-        let edges = &mut self.draft.edges;
+        draft.num_nodes = self.nodes.len();
+        let edges = &mut draft.edges;
         edges.resize(self.arcs.len(), (0, 0));
         let (mut count, mut done) = (0, 0);
         let mut keep_upward = |near: u32, far: u32| {
@@ -170,10 +118,10 @@ impl Reader {
         }
         if done < self.arcs.len() {
             // SAFETY: the ids are keys of live dicts.
-            let value = |id| unsafe { types.integer(id) };
+            let value = |id| unsafe { self.types.integer(id) };
             self.by_value.fill(ids().map(value));
             for (arc, &(near, id)) in self.arcs.iter().enumerate().skip(done) {
-                if let Some(&(_, ahead)) = self.arcs.get(arc + 4 * LOOKAHEAD) {
+                if let Some(&(_, ahead)) = self.arcs.get(arc + LOOKAHEAD) {
                     prefetch(ahead.cast());
                 }
                 keep_upward(near, self.by_value.get(value(id)?)?);
@@ -190,9 +138,9 @@ unsafe fn for_each_item(
     dict: *mut PyObject,
     mut visit: impl FnMut(*mut PyObject, *mut PyObject),
 ) -> Option<()> {
-    // SAFETY: the caller passes null or a live object.
+    // SAFETY: the caller holds the GIL and passes a live object.
     unsafe {
-        if dict.is_null() || ffi::PyDict_CheckExact(dict) == 0 {
+        if ffi::PyDict_CheckExact(dict) == 0 {
             return None;
         }
         let (mut position, mut key, mut value) = (0, null_mut(), null_mut());
@@ -203,19 +151,6 @@ unsafe fn for_each_item(
         }
     }
     Some(())
-}
-
-/// Fetches the first cache lines of a dict's table of entries.
-#[inline]
-unsafe fn prefetch_entries(dict: *mut PyObject, lines: usize) {
-    // SAFETY: a dict is longer than five words. CPython keeps the table's address in the fifth;
-    // were it elsewhere, the hint would be useless but harmless.
-    unsafe {
-        if !dict.is_null() && ffi::PyDict_CheckExact(dict) != 0 {
-            let table = *dict.cast::<*const u8>().add(4);
-            (0..lines).for_each(|line| prefetch(table.wrapping_add(64 * line)));
-        }
-    }
 }
 
 #[inline]
