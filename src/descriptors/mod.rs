@@ -4,6 +4,7 @@ pub mod degree;
 pub mod features;
 pub mod histogram;
 pub mod motifs;
+mod ranked;
 pub mod sparse_spectrum;
 pub mod spectrum;
 

@@ -1,8 +1,8 @@
 //! Clustering and the orbits on up to four nodes, which share one count of the triangles.
 
 mod bit_rows;
+mod lists;
 mod orbits;
-mod ranked;
 
 use super::histogram::{Bins, push_shares};
 use crate::error::Result;
@@ -25,7 +25,7 @@ struct Census {
 struct Scratch {
     census: Census,
     bits: Vec<u64>,
-    ranked: ranked::Ranked,
+    lists: lists::Lists,
     counts: Vec<u32>,
 }
 
@@ -46,7 +46,7 @@ pub fn describe(
             if suits_bit_rows(graph) {
                 bit_rows::count(graph, with_orbits, &mut scratch.bits, census, job)?;
             } else {
-                scratch.ranked.count(graph, with_orbits, census, job)?;
+                scratch.lists.count(graph, with_orbits, census, job)?;
             }
             for (&count, rows) in clustering_bins.iter().zip(&mut *tables) {
                 let bins = Bins::new(count, 0.0, 1.0);
@@ -93,7 +93,7 @@ mod tests {
             let (graph, job) = (graphs.view().graph(0), Job::default());
             let (mut by_bits, mut by_lists) = Default::default();
             bit_rows::count(graph, true, &mut Vec::new(), &mut by_bits, &job).unwrap();
-            ranked::Ranked::default().count(graph, true, &mut by_lists, &job).unwrap();
+            lists::Lists::default().count(graph, true, &mut by_lists, &job).unwrap();
             prop_assert_eq!(by_bits, by_lists);
         }
     }

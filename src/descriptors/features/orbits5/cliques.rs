@@ -1,7 +1,7 @@
 //! Cliques of 5 nodes, each found among the higher neighbours of its lowest node.
 
 use super::Count;
-use super::ranked::Ranked;
+use crate::descriptors::ranked::Ranked;
 use crate::error::Result;
 use crate::runtime::Job;
 

@@ -1,7 +1,7 @@
 //! Cycles of 4 and 5 nodes, each found from its highest node (Chiba and Nishizeki, 1985).
 
 use super::Count;
-use super::ranked::Ranked;
+use crate::descriptors::ranked::Ranked;
 use crate::error::Result;
 use crate::runtime::Job;
 

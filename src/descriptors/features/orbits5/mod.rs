@@ -8,15 +8,14 @@ mod cliques;
 mod cycles;
 mod graphlets;
 mod pairs;
-mod ranked;
 
+use crate::descriptors::ranked::Ranked;
 use crate::error::Result;
 use crate::graph::GraphSet;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
 use crate::with_simd;
 use graphlets::GRAPHLETS;
-use ranked::Ranked;
 
 type Count = i128;
 
@@ -30,7 +29,8 @@ struct Scratch {
 
 pub fn describe(graphs: GraphSet, job: &Job) -> Result<RowBuffer> {
     RowBuffer::of_graphs(graphs, job, |graph, scratch: &mut Scratch, rows| {
-        scratch.graph.load(graph, job)?;
+        scratch.graph.load(graph);
+        scratch.graph.count_triangles(job)?;
         let copies = with_simd!(_simd => count_copies(scratch, job))?;
         let nodes = graph.num_nodes().max(1) as f64;
         rows.push_dense(graphlets::orbit_totals(copies).map(|total| total as f64 / nodes));

@@ -1,8 +1,8 @@
 //! The graphlets that show in the subgraph on the common neighbours of two nodes.
 
 use super::cliques::{BitMatrix, common_bits, ones};
-use super::ranked::Ranked;
 use super::{Count, choose};
+use crate::descriptors::ranked::Ranked;
 use crate::error::Result;
 use crate::runtime::Job;
 
@@ -222,19 +222,20 @@ mod tests {
     use crate::graph::GraphBuffer;
 
     proptest! {
-        #[test]
-        fn bits_and_lists_agree(
-            nodes in 1u32..90,
-            ends in prop::collection::vec((0u32..90, 0u32..90), 0..500),
-        ) {
-            let edges: Vec<_> = ends.iter().map(|(a, b)| (a % nodes, b % nodes)).collect();
-            let mut graphs = GraphBuffer::default();
-            graphs.push(nodes as usize, &edges);
-            let (mut graph, job) = (Ranked::default(), Job::default());
-            graph.load(graphs.view().graph(0), &job).unwrap();
-            let scratch = &mut Scratch::default();
-            let bits = with_bits(&graph, 0, scratch, &job);
-            prop_assert_eq!(bits, with_lists(&graph, 0, scratch, &job));
-        }
-    }
+           #[test]
+           fn bits_and_lists_agree(
+               nodes in 1u32..90,
+               ends in prop::collection::vec((0u32..90, 0u32..90), 0..500),
+           ) {
+               let edges: Vec<_> = ends.iter().map(|(a, b)| (a % nodes, b % nodes)).collect();
+               let mut graphs = GraphBuffer::default();
+               graphs.push(nodes as usize, &edges);
+               let (mut graph, job) = (Ranked::default(), Job::default());
+               graph.load(graphs.view().graph(0));
+    graph.count_triangles(&job).unwrap();
+               let scratch = &mut Scratch::default();
+               let bits = with_bits(&graph, 0, scratch, &job);
+               prop_assert_eq!(bits, with_lists(&graph, 0, scratch, &job));
+           }
+       }
 }

@@ -4,20 +4,15 @@
 //! never expanded from each of its leaves (Chiba and Nishizeki, 1985).
 
 use super::Census;
+use crate::descriptors::ranked::{NO_ARC, Ranked};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::runtime::Job;
 
-const UNMARKED: usize = usize::MAX;
-
-/// The graph with its nodes renumbered by ascending degree, and scratch space.
+/// The graph, and scratch space.
 #[derive(Default)]
-pub struct Ranked {
-    node_of_rank: Vec<u32>,
-    starts: Vec<usize>,
-    /// Where each node's neighbours of higher rank begin.
-    upward: Vec<usize>,
-    neighbors: Vec<u32>,
+pub struct Lists {
+    graph: Ranked,
     /// The triangles on each upward arc.
     arc_triangles: Vec<u32>,
     /// The arc from the current node to each of its upward neighbours.
@@ -26,7 +21,7 @@ pub struct Ranked {
     common: Vec<u32>,
 }
 
-impl Ranked {
+impl Lists {
     pub fn count(
         &mut self,
         graph: Graph,
@@ -34,7 +29,10 @@ impl Ranked {
         census: &mut Census,
         job: &Job,
     ) -> Result<()> {
-        self.rank(graph);
+        self.graph.load(graph);
+        reset(&mut self.arc_triangles, self.graph.ends.len(), 0);
+        reset(&mut self.arc_to, graph.num_nodes(), NO_ARC);
+        reset(&mut self.tally, graph.num_nodes(), 0);
         (census.diamonds, census.squares, census.cliques) = (0, 0, 0);
         for u in 0..graph.num_nodes() {
             census.cliques += self.triangles_above(u, four_nodes, job)?;
@@ -44,10 +42,10 @@ impl Ranked {
             job.check()?;
         }
         reset(&mut census.triangles, graph.num_nodes(), 0);
-        for (u, &node) in self.node_of_rank.iter().enumerate() {
-            for arc in self.upward[u]..self.starts[u + 1] {
+        for (u, &node) in self.graph.order.iter().enumerate() {
+            for arc in self.graph.arcs_up(u) {
                 let shared = u64::from(self.arc_triangles[arc]);
-                let other = self.node_of_rank[self.neighbors[arc] as usize];
+                let other = self.graph.order[self.graph.far(arc)];
                 census.triangles[node as usize] += shared;
                 census.triangles[other as usize] += shared;
                 census.diamonds += u128::from(shared * shared.saturating_sub(1) / 2);
@@ -57,46 +55,19 @@ impl Ranked {
         Ok(())
     }
 
-    fn rank(&mut self, graph: Graph) {
-        let n = graph.num_nodes();
-        self.node_of_rank.clear();
-        self.node_of_rank.extend(0..n as u32);
-        self.node_of_rank
-            .sort_unstable_by_key(|&node| graph.degree(node as usize));
-        // `arc_to` serves as each node's write position while the lists are filled.
-        reset(&mut self.arc_to, n, 0);
-        reset(&mut self.starts, n + 1, 0);
-        for (rank, &node) in self.node_of_rank.iter().enumerate() {
-            self.arc_to[node as usize] = self.starts[rank];
-            self.starts[rank + 1] = self.starts[rank] + graph.degree(node as usize);
-        }
-        reset(&mut self.neighbors, self.starts[n], 0);
-        self.upward.clear();
-        for (rank, &node) in self.node_of_rank.iter().enumerate() {
-            self.upward.push(self.arc_to[node as usize]);
-            for &other in graph.neighbors(node as usize) {
-                self.neighbors[self.arc_to[other as usize]] = rank as u32;
-                self.arc_to[other as usize] += 1;
-            }
-        }
-        self.arc_to.fill(UNMARKED);
-        reset(&mut self.arc_triangles, self.starts[n], 0);
-        reset(&mut self.tally, n, 0);
-    }
-
     /// Records the triangles whose lowest node is `u`, and returns the number of such 4-cliques.
     fn triangles_above(&mut self, u: usize, four_nodes: bool, job: &Job) -> Result<u128> {
-        let above = |node: usize| self.upward[node]..self.starts[node + 1];
-        for arc in above(u) {
-            self.arc_to[self.neighbors[arc] as usize] = arc;
+        let graph = &self.graph;
+        for arc in graph.arcs_up(u) {
+            self.arc_to[graph.far(arc)] = arc;
         }
         let mut cliques = 0;
-        for uv in above(u) {
+        for uv in graph.arcs_up(u) {
             self.common.clear();
-            for vw in above(self.neighbors[uv] as usize) {
-                let w = self.neighbors[vw];
+            for vw in graph.arcs_up(graph.far(uv)) {
+                let w = graph.ends[vw];
                 let uw = self.arc_to[w as usize];
-                if uw != UNMARKED {
+                if uw != NO_ARC {
                     self.arc_triangles[uw] += 1;
                     self.arc_triangles[vw] += 1;
                     self.common.push(w);
@@ -107,14 +78,14 @@ impl Ranked {
                 job.check()?;
                 self.common.iter().for_each(|&w| self.tally[w as usize] = 1);
                 for &w in &self.common {
-                    let ends = self.neighbors[above(w as usize)].iter();
+                    let ends = graph.higher(w as usize).iter();
                     cliques += u128::from(ends.map(|&x| self.tally[x as usize]).sum::<u32>());
                 }
                 self.common.iter().for_each(|&w| self.tally[w as usize] = 0);
             }
         }
-        for arc in above(u) {
-            self.arc_to[self.neighbors[arc] as usize] = UNMARKED;
+        for arc in graph.arcs_up(u) {
+            self.arc_to[graph.far(arc)] = NO_ARC;
         }
         Ok(cliques)
     }
@@ -123,9 +94,8 @@ impl Ranked {
     fn squares_below(&mut self, u: usize) -> u128 {
         let mut squares = 0;
         self.common.clear();
-        for &v in &self.neighbors[self.starts[u]..self.upward[u]] {
-            let ends = &self.neighbors[self.starts[v as usize]..];
-            // The list of `v` holds `u`, which ends the walk.
+        for &v in &self.graph.ends[self.graph.arcs_down(u)] {
+            let ends = self.graph.neighbors(v as usize);
             for &w in ends.iter().take_while(|&&w| (w as usize) < u) {
                 squares += u128::from(self.tally[w as usize]);
                 self.tally[w as usize] += 1;

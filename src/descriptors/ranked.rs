@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::graph::Graph;
 use crate::runtime::Job;
 
-const NO_ARC: usize = usize::MAX;
+pub const NO_ARC: usize = usize::MAX;
 
 #[derive(Default)]
 pub struct Ranked {
@@ -16,43 +16,42 @@ pub struct Ranked {
     splits: Vec<usize>,
     /// Each arc's far end, ascending for each node.
     pub ends: Vec<u32>,
-    /// The triangles on each arc.
+    /// The triangles on each arc, once they are counted.
     pub triangles: Vec<u32>,
-    order: Vec<u32>,
-    ranks: Vec<u32>,
+    /// The original number of each node.
+    pub order: Vec<u32>,
     slots: Vec<usize>,
 }
 
 impl Ranked {
-    pub fn load(&mut self, graph: Graph, job: &Job) -> Result<()> {
+    pub fn load(&mut self, graph: Graph) {
         let nodes = graph.num_nodes();
         self.order.clear();
         self.order.extend(0..nodes as u32);
         self.order
             .sort_unstable_by_key(|&node| graph.degree(node as usize));
-        self.ranks.resize(nodes, 0);
+        // Where the next arc of each node goes, by the node's original number.
+        self.slots.resize(nodes, 0);
         self.starts.clear();
         self.starts.push(0);
         for (rank, &node) in self.order.iter().enumerate() {
-            self.ranks[node as usize] = rank as u32;
+            self.slots[node as usize] = self.starts[rank];
             self.starts
                 .push(self.starts[rank] + graph.degree(node as usize));
         }
         self.ends.resize(self.starts[nodes], 0);
         self.splits.clear();
-        self.slots.clone_from(&self.starts);
         for (rank, &node) in self.order.iter().enumerate() {
-            self.splits.push(self.slots[rank]);
+            self.splits.push(self.slots[node as usize]);
             for &other in graph.neighbors(node as usize) {
-                let slot = &mut self.slots[self.ranks[other as usize] as usize];
+                let slot = &mut self.slots[other as usize];
                 self.ends[*slot] = rank as u32;
                 *slot += 1;
             }
         }
-        self.count_triangles(job)
     }
 
-    fn count_triangles(&mut self, job: &Job) -> Result<()> {
+    pub fn count_triangles(&mut self, job: &Job) -> Result<()> {
         let mut counts = std::mem::take(&mut self.triangles);
         counts.clear();
         counts.resize(self.ends.len(), 0);
