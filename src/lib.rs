@@ -14,6 +14,7 @@ pub mod rows;
 pub mod runtime;
 pub mod simd;
 pub mod structure;
+pub mod work;
 
 #[cfg(feature = "python")]
 mod python;

@@ -1,13 +1,13 @@
 //! Making many graphs in parallel, each from a list of edges.
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 
 use super::buffer::Dropped;
 use super::{Graph, GraphBuffer};
 use crate::error::Result;
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 /// The most nodes in one graph.
 pub const MAX_NODES: usize = 10_000_000;
@@ -181,12 +181,11 @@ pub fn build(
     let mut all = Built::new(labels);
     let mut finished: Vec<Built> = Vec::new();
     for round in firsts.chunks(parts_in_round) {
-        let ((), parts): ((), Vec<Result<Built>>) = rayon::join(
+        let ((), parts) = rayon::join(
             || finished.drain(..).for_each(|part| all.append(part)),
-            || round.par_iter().map(|&first| make_part(first)).collect(),
+            || work::map(job, round.iter(), |_, &first| make_part(first)),
         );
-        // In order, so that the error reported is the first at any thread count.
-        finished = parts.into_iter().collect::<Result<_>>()?;
+        finished = parts?;
     }
     finished.into_iter().for_each(|part| all.append(part));
     Ok(all)

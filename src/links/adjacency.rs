@@ -1,9 +1,11 @@
 //! The neighbours of each node, with direction ignored.
 
+use super::lookup;
 use super::pairs::{Edges, Kind, Space};
-use super::{sort, work};
+use super::sort;
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::work;
 
 /// Sorted lists of neighbours, one after another.
 pub struct Adjacency {
@@ -31,7 +33,7 @@ impl Adjacency {
             |chunk, starts: &mut [usize]| {
                 let mut at = 0;
                 for (node, start) in ((chunk * work::CHUNK) as u64..).zip(starts) {
-                    at = work::gallop(&keys, at, |key| arcs.ends(key).0 < node);
+                    at = lookup::gallop(&keys, at, |key| arcs.ends(key).0 < node);
                     *start = at;
                 }
                 Ok(())

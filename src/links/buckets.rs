@@ -2,9 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::work::{self, CHUNK};
 
 /// Fixed chunks of keys, each ordered by bucket.
 pub struct Buckets {

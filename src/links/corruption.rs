@@ -9,13 +9,15 @@ use std::cmp::Reverse;
 use super::adjacency::{Adjacency, Marks};
 use super::hardest::{Ranker, Scored, shared_hubs};
 use super::heuristics::Scorer;
+use super::lookup;
 use super::pairs::{Kind, Pair, Pairs, Space};
 use super::shuffle::{below, shuffle};
-use super::{sort, work};
+use super::sort;
 use crate::error::Result;
 use crate::random::{Generator, mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -266,7 +268,7 @@ impl Pool {
             let key = best.map_or(Reverse(0), |entry| entry.0);
             let next_tier = |list: &mut &'a [Scored]| {
                 let tier;
-                (tier, *list) = list.split_at(work::gallop(list, 0, |entry| entry.0 == key));
+                (tier, *list) = list.split_at(lookup::gallop(list, 0, |entry| entry.0 == key));
                 tier
             };
             self.list(Rest::Ranked(next_tier(&mut near)));

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::adjacency::Adjacency;
 use super::heuristics::{Heuristic, Scorer, TwoHops};
+use super::lookup;
 use super::pairs::{Kind, Space};
-use super::work;
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::work;
 
 /// Counts scores that equal one of the cuts, or fall between two of them. No ranking metric tells
 /// apart negatives that lie between the same two positives.
@@ -33,7 +34,7 @@ impl<'a> Tally<'a> {
 
     #[inline]
     fn add(&mut self, score: f64, count: i64) {
-        let recent = &mut self.recent[work::hash(score.to_bits(), Self::RECENT_BITS)];
+        let recent = &mut self.recent[lookup::hash(score.to_bits(), Self::RECENT_BITS)];
         if recent.0 != score {
             let below = self.cuts.partition_point(|&cut| cut < score);
             let bin = 2 * below + usize::from(self.cuts.get(below) == Some(&score));

@@ -5,10 +5,11 @@
 
 use super::adjacency::{Adjacency, Marks};
 use super::pairs::Pairs;
-use super::{sort, work};
+use super::sort;
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Heuristic {

@@ -1,14 +1,15 @@
 //! Non-edges in random order, drawn uniformly or in proportion to degree.
 
 use super::buckets::close_gaps;
+use super::lookup;
 use super::pairs::{Edges, Kind, Pair, Pairs, Space};
 use super::shuffle::{below, shuffled};
 use super::sort;
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::random::{Generator, mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work::{self, CHUNK};
 
 /// One draw costs about as much as visiting this many pairs.
 const VISITS_PER_DRAW: f64 = 6.0;
@@ -87,7 +88,7 @@ fn reject_one_by_one(
     let mut slots = vec![0_u32; 1 << bits];
     let mut keys = Vec::with_capacity(barred.keys.len() + count);
     let mut insert = |keys: &mut Vec<u64>, key: u64| {
-        let mut slot = work::hash(key, bits);
+        let mut slot = lookup::hash(key, bits);
         while slots[slot] != 0 {
             if keys[slots[slot] as usize - 1] == key {
                 return;
@@ -155,7 +156,7 @@ fn remove(job: &Job, keys: &mut Vec<u64>, known: &[u64]) -> Result<()> {
         let (mut kept, mut at) = (0, 0);
         for index in 0..keys.len() {
             let key = keys[index];
-            at = work::gallop(known, at, |other| other < key);
+            at = lookup::gallop(known, at, |other| other < key);
             keys[kept] = key;
             kept += usize::from(known.get(at) != Some(&key));
         }

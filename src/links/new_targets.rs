@@ -1,13 +1,14 @@
 //! One negative for each pair, as a training loop draws them in every epoch.
 
 use super::adjacency::Marks;
+use super::lookup;
 use super::pairs::{Edges, Kind, Pairs, Space};
 use super::shuffle::below;
-use super::work;
 use crate::error::Result;
 use crate::random::stream;
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 /// For each pair, a uniform target that is not its own and makes no edge or loop with its source. The network must
 /// not be undirected. This is the common case of [`super::corruption::sample`], without its bookkeeping.
@@ -15,7 +16,7 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
     let space = barred.space;
     // While it fits the cache, a filter of the keys' hashes clears nearly every first draw.
     const FILTER_BITS: u32 = 19;
-    let hash = |key: u64| work::hash(key, FILTER_BITS) as u32;
+    let hash = |key: u64| lookup::hash(key, FILTER_BITS) as u32;
     let filter = (barred.keys.len() <= work::CHUNK).then(|| {
         let mut filter = Marks::new(1 << FILTER_BITS);
         barred.keys.iter().for_each(|&key| filter.add(&[hash(key)]));
@@ -30,7 +31,7 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
     let mut starts: Vec<usize> = work::zeroed(listed)?;
     let before = |source: u64| move |key: u64| space.ends(key).0 < source;
     for source in 1..listed {
-        starts[source] = work::gallop(barred.keys, starts[source - 1], before(source as u64));
+        starts[source] = lookup::gallop(barred.keys, starts[source - 1], before(source as u64));
     }
     let start = |source: u64| match starts.get(source as usize) {
         Some(&start) => start,

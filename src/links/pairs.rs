@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::lookup;
 use super::sort::{self, bit_length};
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work::{self, CHUNK};
 
 pub type Pair = [i64; 2];
 
@@ -193,7 +194,7 @@ impl Edges<'_> {
         let mut starts = vec![0];
         for cell in 0..=last >> shift {
             let from = starts[cell as usize];
-            starts.push(work::gallop(self.keys, from, |key| key >> shift <= cell));
+            starts.push(lookup::gallop(self.keys, from, |key| key >> shift <= cell));
         }
         let mut out = work::zeroed(pairs.count())?;
         work::map(job, out.chunks_mut(CHUNK), |chunk, out: &mut [i64]| {

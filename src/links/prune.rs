@@ -2,11 +2,11 @@
 
 use super::pairs::{Edges, Pair};
 use super::shuffle::{shuffle, shuffled};
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::random::{mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work::{self, CHUNK};
 
 /// The edges in random order. Removing the last `spare` of them disconnects nothing.
 ///

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::lookup;
 use super::sort;
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work::{self, CHUNK};
 
 const SIGN: u64 = 1 << 63;
 
@@ -126,7 +127,7 @@ impl Ranking<'_> {
         let lowest = positives[0].min(negatives[0]);
         let mut passed = 0;
         if let Some(&last) = positives[..start].last() {
-            start = work::gallop(positives, start, |score| score == last);
+            start = lookup::gallop(positives, start, |score| score == last);
             passed = negatives.partition_point(|&score| score <= last);
         }
         let mut sums = Sums::default();
@@ -134,12 +135,12 @@ impl Ranking<'_> {
             let score = positives[start];
             let mut next = start + 1;
             if positives.get(next) == Some(&score) {
-                next = work::gallop(positives, next, |other| other == score);
+                next = lookup::gallop(positives, next, |other| other == score);
             }
-            let lower = work::gallop(negatives, passed, |other| other < score);
+            let lower = lookup::gallop(negatives, passed, |other| other < score);
             let mut upper = lower;
             if negatives.get(lower) == Some(&score) {
-                upper = work::gallop(negatives, lower, |other| other == score);
+                upper = lookup::gallop(negatives, lower, |other| other == score);
             }
             let (below, not_above) = (self.count(lower), self.count(upper));
             let (run, tied) = ((next - start) as i64 as f64, (not_above - below) as f64);

@@ -2,10 +2,10 @@
 
 use bytemuck::Pod;
 
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work::{self, CHUNK};
 
 /// `f32` or `f64`.
 pub trait Score: Pod + PartialOrd + Into<f64> + Send + Sync {}

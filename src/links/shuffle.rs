@@ -4,10 +4,10 @@ use bytemuck::Pod;
 use rand::Rng;
 
 use super::buckets::Buckets;
-use super::work::CHUNK;
 use crate::error::Result;
 use crate::random::{Generator, mix, stream};
 use crate::runtime::Job;
+use crate::work::CHUNK;
 
 /// A uniform number below `bound`, by Lemire's method (2019).
 #[inline(always)]

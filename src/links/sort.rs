@@ -3,10 +3,10 @@
 use bytemuck::Pod;
 
 use super::buckets::Buckets;
-use super::work::CHUNK;
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work::CHUNK;
 
 /// Makes the keys of the items from a start on, at most one for each, and says how many it made.
 pub trait Source: Fn(usize, &mut [u64]) -> usize + Sync {}

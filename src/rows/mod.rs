@@ -6,11 +6,10 @@ mod merge;
 pub use columns::Columns;
 pub use merge::{group, merge};
 
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
 use crate::runtime::Job;
+use crate::work;
 
 /// Borrowed rows in compressed sparse row form, with ascending columns and no stored zeros.
 ///
@@ -150,7 +149,7 @@ impl RowBuffer {
     }
 
     /// One row for each graph, in parallel. `describe` pushes it, reusing its scratch space.
-    pub fn of_graphs<Scratch: Default>(
+    pub fn of_graphs<Scratch: Default + Send>(
         graphs: GraphSet,
         job: &Job,
         describe: impl Fn(Graph, &mut Scratch, &mut Self) -> Result<()> + Sync,
@@ -162,27 +161,20 @@ impl RowBuffer {
     }
 
     /// As [`Self::of_graphs`], for `count` descriptors that share their work.
-    pub fn several_of_graphs<Scratch: Default>(
+    pub fn several_of_graphs<Scratch: Default + Send>(
         graphs: GraphSet,
         count: usize,
         job: &Job,
         describe: impl Fn(Graph, &mut Scratch, &mut [Self]) -> Result<()> + Sync,
     ) -> Result<Vec<Self>> {
-        let chunk = (graphs.len() / (16 * rayon::current_num_threads())).clamp(1, 256);
-        let parts = (0..graphs.len())
-            .into_par_iter()
-            .step_by(chunk)
-            .map(|first| {
-                let (mut scratch, mut tables) = (Scratch::default(), vec![Self::default(); count]);
-                let end = graphs.len().min(first + chunk);
-                for index in first..end {
-                    job.check()?;
-                    describe(graphs.graph(index), &mut scratch, &mut tables)?;
-                }
-                job.advance(end - first)?;
-                Ok(tables)
-            });
-        let mut parts: Vec<Vec<Self>> = parts.collect::<Result<_>>()?;
+        let mut parts = work::map_runs(job, graphs.len(), |scratch, run| {
+            let mut tables = vec![Self::default(); count];
+            for index in run {
+                job.check()?;
+                describe(graphs.graph(index), scratch, &mut tables)?;
+            }
+            Ok(tables)
+        })?;
         let join = |table: usize| {
             let pieces = parts
                 .iter_mut()

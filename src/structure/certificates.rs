@@ -8,6 +8,7 @@ use super::canonical::{canonical_order, places};
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
 use crate::runtime::Job;
+use crate::work;
 
 /// The certificates of a set of graphs, end to end.
 #[derive(Default)]
@@ -17,11 +18,15 @@ pub struct Certificates {
 }
 
 pub fn certify(graphs: GraphSet, labels: bool, job: &Job) -> Result<Certificates> {
-    let runs = super::map_runs(graphs, job, |run: &mut Certificates, graph| {
-        let order = canonical_order(graph, labels, job)?;
-        write_graph(graph, &order, labels, &mut run.bytes);
-        run.ends.push(run.bytes.len() as i64);
-        Ok(())
+    let runs = work::map_runs(job, graphs.len(), |(), indices| {
+        let mut run = Certificates::default();
+        for graph in indices.map(|index| graphs.graph(index)) {
+            job.check()?;
+            let order = canonical_order(graph, labels, job)?;
+            write_graph(graph, &order, labels, &mut run.bytes);
+            run.ends.push(run.bytes.len() as i64);
+        }
+        Ok(run)
     })?;
     let mut all = Certificates {
         bytes: Vec::with_capacity(runs.iter().map(|run| run.bytes.len()).sum()),

@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use crate::error::Result;
-use crate::links::{sort, work};
+use crate::links::sort;
 use crate::runtime::Job;
+use crate::work;
 
 /// The names in one piece of a file.
 pub enum Ids {

@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use self::ids::{Ids, Numbered};
 use self::records::{Dialect, Records, is_line_end};
-use super::work;
 use crate::error::{Error, Result};
 use crate::runtime::Job;
+use crate::work;
 
 const PIECE: usize = 1 << 21;
 

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::links::pairs::Pairs;
-use crate::links::work;
 use crate::runtime::Job;
+use crate::work;
 
 /// How the nodes of one side are spelled.
 #[derive(Clone, Copy)]

@@ -12,8 +12,8 @@ use super::arrays::Readable;
 use super::gateway;
 use crate::error::Result;
 use crate::links::pairs::{Edges, Kind, Pair, Pairs, Space};
-use crate::links::work::CHUNK;
 use crate::runtime::Job;
+use crate::work::CHUNK;
 
 /// Runs `work` on the pool, or at once if it has so few `steps` that waking the pool costs more.
 fn run<T: Send>(

@@ -7,9 +7,8 @@ use super::{Packed, PairArray, SpaceTuple, pair_array, run, view};
 use crate::links::adjacency::Adjacency;
 use crate::links::heuristics::{Heuristic, Scorer};
 use crate::links::pairs::{self, Space};
-use crate::links::{
-    corruption, exhaustive, negatives, new_targets as targets, prune, shuffle, work,
-};
+use crate::links::{corruption, exhaustive, negatives, new_targets as targets, prune, shuffle};
+use crate::work;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<i64>>;

@@ -20,6 +20,11 @@ pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<us
         .map(move |start| start..len.min(start + size))
 }
 
+/// Outside the pool the calling thread works alone, so that a small call wakes no other.
+fn workers() -> usize {
+    rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads())
+}
+
 /// `work(index, item)` for every item, in order. Of several errors, the first is returned.
 pub fn map<I, R: Send>(
     job: &Job,
@@ -30,18 +35,13 @@ pub fn map<I, R: Send>(
 }
 
 /// [`map`] with one scratch state for each worker, and those states.
-///
-/// Outside the pool it uses the calling thread alone, so a small call wakes no other.
 pub fn map_with<I, S: Send, R: Send>(
     job: &Job,
     items: impl ExactSizeIterator<Item = I> + Send,
     start: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, usize, I) -> Result<R> + Sync,
 ) -> Result<(Vec<R>, Vec<S>)> {
-    let workers = match rayon::current_thread_index() {
-        Some(_) => rayon::current_num_threads().min(items.len()),
-        None => 1,
-    };
+    let workers = workers().min(items.len());
     let queue = Mutex::new(items.enumerate());
     let next = || queue.lock().ok()?.next();
     let drain = |_| {
@@ -64,6 +64,22 @@ pub fn map_with<I, S: Send, R: Send>(
     done.sort_unstable_by_key(|&(index, _)| index);
     let results: Result<_> = done.into_iter().map(|(_, outcome)| outcome).collect();
     Ok((results?, states))
+}
+
+/// `work(scratch, run)` for short runs of `0..len`, such as the graphs of a set, in order. The items
+/// are counted off on `job`. Their costs may differ widely, so each worker gets many runs.
+pub fn map_runs<S: Default + Send, R: Send>(
+    job: &Job,
+    len: usize,
+    work: impl Fn(&mut S, Range<usize>) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let runs = ranges(len, (len / (32 * workers())).clamp(1, 256));
+    let counted = |scratch: &mut S, _, run: Range<usize>| {
+        let result = work(scratch, run.clone())?;
+        job.advance(run.len())?;
+        Ok(result)
+    };
+    Ok(map_with(job, runs, S::default, counted)?.0)
 }
 
 /// The vector of `item(0)`, `item(1)` and so on.
@@ -118,30 +134,4 @@ fn try_zeroed<T: Zeroable>(len: usize) -> Option<Vec<T>> {
         let start = std::alloc::alloc_zeroed(layout).cast::<T>();
         (!start.is_null()).then(|| Vec::from_raw_parts(start, len, len))
     }
-}
-
-/// A slot for `key` in a table of `2^bits`, by Fibonacci hashing.
-#[inline(always)]
-pub fn hash(key: u64, bits: u32) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize
-}
-
-/// The first index from `from` on at which `before` fails, in time logarithmic in the distance.
-#[inline(always)]
-pub fn gallop<T: Copy>(sorted: &[T], from: usize, before: impl Fn(T) -> bool) -> usize {
-    const WINDOW: usize = 8;
-    // Counting a short window has no branch to mispredict.
-    if let Some(window) = sorted[from..].first_chunk::<WINDOW>() {
-        let passed = window.iter().filter(|&&item| before(item)).count();
-        if passed < WINDOW {
-            return from + passed;
-        }
-    }
-    let (mut low, mut step) = (from, 2 * WINDOW);
-    while low + step <= sorted.len() && before(sorted[low + step - 1]) {
-        low += step;
-        step *= 2;
-    }
-    let rest = &sorted[low..sorted.len().min(low + step)];
-    low + rest.partition_point(|&item| before(item))
 }
