@@ -7,7 +7,7 @@ use std::ops::Range;
 use rand::RngExt;
 
 use crate::error::Result;
-use crate::graph::{Draft, GraphBuffer, LabelKinds, build};
+use crate::graph::{GraphBuffer, GraphBuilder, LabelKinds, build};
 use crate::perturb::Rewirer;
 use crate::random::{Generator, mix, stream};
 use crate::runtime::Job;
@@ -67,8 +67,8 @@ pub fn generate(family: Family, count: usize, seed: u64, job: &Job) -> Result<Gr
     check_request(most_edges, count as f64 * (1.0 + nodes + edges))?;
     // Salted, so that these graphs are independent of whatever else is given the same seed.
     let seed = mix(seed, u64::from_le_bytes(*b"datasets"));
-    let make = |index, draft: &mut Draft| {
-        family.draw(&mut stream(seed, index as u64), draft);
+    let make = |index, builder: &mut GraphBuilder| {
+        family.draw(&mut stream(seed, index as u64), builder);
         Ok(())
     };
     Ok(build(0..count, LabelKinds::default(), job, make)?.graphs)
@@ -109,10 +109,10 @@ impl Family {
         (nodes, nodes * degree / 2.0)
     }
 
-    fn draw(self, random: &mut Generator, draft: &mut Draft) {
+    fn draw(self, random: &mut Generator, builder: &mut GraphBuilder) {
         let mut pick = |size: Size| random.random_range(size.0..=size.1);
-        let edges = &mut draft.edges;
-        draft.num_nodes = match self {
+        let edges = &mut builder.edges;
+        builder.num_nodes = match self {
             Self::Planar { nodes } => delaunay(pick(nodes), random, edges),
             Self::Tree { nodes } => tree(pick(nodes), random, edges),
             Self::Lobster {

@@ -4,7 +4,7 @@
 use super::integers::Cursor;
 use crate::error::Result;
 use crate::graph::matrices::{Entries, Matrix, Rule};
-use crate::graph::{Built, Draft, LabelKinds, build, check_size};
+use crate::graph::{Built, GraphBuilder, LabelKinds, build, check_size};
 use crate::runtime::Job;
 
 pub fn read(text: &[u8], labels: LabelKinds, job: &Job) -> Result<Built> {
@@ -13,12 +13,12 @@ pub fn read(text: &[u8], labels: LabelKinds, job: &Job) -> Result<Built> {
     starts.push(text.len());
     // The first graph answers for whatever comes before it.
     starts[0] = 0;
-    build(0..starts.len() - 1, labels, job, |number, draft| {
+    build(0..starts.len() - 1, labels, job, |number, builder| {
         let cursor = Cursor {
             text: &text[..starts[number + 1]],
             position: starts[number],
         };
-        read_graph(cursor, number, labels, draft)
+        read_graph(cursor, number, labels, builder)
     })
 }
 
@@ -26,7 +26,7 @@ fn read_graph(
     mut cursor: Cursor,
     number: usize,
     labels: LabelKinds,
-    draft: &mut Draft,
+    builder: &mut GraphBuilder,
 ) -> Result<()> {
     let expect = |cursor: &mut Cursor, word: &str| {
         cursor.skip_blanks();
@@ -72,5 +72,5 @@ fn read_graph(
         node_labels: labels.nodes.then_some(classes),
         entries_are_labels: labels.edges,
     };
-    matrix.read(number, Rule::default(), draft)
+    matrix.read(number, Rule::default(), builder)
 }

@@ -2,7 +2,7 @@
 
 use super::error_at;
 use crate::error::{Error, Result};
-use crate::graph::{Built, Draft, LabelKinds, MAX_NODES, build, check_size};
+use crate::graph::{Built, GraphBuilder, LabelKinds, MAX_NODES, build, check_size};
 use crate::refuse;
 use crate::runtime::Job;
 
@@ -48,9 +48,9 @@ pub fn read(text: &[u8], job: &Job) -> Result<Built> {
         0..lines.len(),
         LabelKinds::default(),
         job,
-        |number, draft| {
+        |number, builder| {
             let line = &lines[number];
-            line.read(draft)
+            line.read(builder)
                 .map_err(|cause| error_at(text, line.position, cause))
         },
     )
@@ -92,11 +92,11 @@ impl<'a> Line<'a> {
         })
     }
 
-    fn read(&self, draft: &mut Draft) -> Result<()> {
+    fn read(&self, builder: &mut GraphBuilder) -> Result<()> {
         check_characters(self.data)?;
-        draft.num_nodes = self.nodes;
+        builder.num_nodes = self.nodes;
         if self.sparse {
-            self.read_sparse(draft);
+            self.read_sparse(builder);
             return Ok(());
         }
         let (nodes, found) = (self.nodes, self.data.len());
@@ -124,7 +124,7 @@ impl<'a> Line<'a> {
                     column_start += column;
                     column += 1;
                 }
-                draft
+                builder
                     .edges
                     .push(((pair - column_start) as u32, column as u32));
             }
@@ -133,7 +133,7 @@ impl<'a> Line<'a> {
     }
 
     /// Each record is a bit that advances the current node, then a node to jump to or to join.
-    fn read_sparse(&self, draft: &mut Draft) {
+    fn read_sparse(&self, builder: &mut GraphBuilder) {
         let width = self.nodes.max(2).next_power_of_two().trailing_zeros();
         let (mut bits, mut available, mut current) = (0u64, 0, 0);
         for byte in self.data {
@@ -148,7 +148,7 @@ impl<'a> Line<'a> {
                 } else if node > current {
                     current = node;
                 } else {
-                    draft.edges.push((node as u32, current as u32));
+                    builder.edges.push((node as u32, current as u32));
                 }
             }
         }

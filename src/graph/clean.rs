@@ -1,6 +1,6 @@
 //! Explicit cleaning: each graph is replaced by one of its induced subgraphs.
 
-use super::{Draft, Graph, GraphBuffer, GraphSet, build};
+use super::{Graph, GraphBuffer, GraphBuilder, GraphSet, build};
 use crate::error::Result;
 use crate::runtime::Job;
 
@@ -46,19 +46,19 @@ fn induced(
     job: &Job,
     choose: impl Fn(Graph) -> Vec<bool> + Sync,
 ) -> Result<GraphBuffer> {
-    let make = |index, draft: &mut Draft| {
+    let make = |index, builder: &mut GraphBuilder| {
         let kept = choose(graphs.graph(index));
-        draft.copy(graphs.graph(index));
+        builder.copy(graphs.graph(index));
         let mut count = 0;
         let number = |&stays: &bool| {
             count += u32::from(stays);
             count.wrapping_sub(1)
         };
         let numbers: Vec<u32> = kept.iter().map(number).collect();
-        draft.num_nodes = count as usize;
+        builder.num_nodes = count as usize;
         let mut stays = kept.iter();
-        draft.node_labels.retain(|_| stays.next() == Some(&true));
-        draft.retain_edges(|edge| {
+        builder.node_labels.retain(|_| stays.next() == Some(&true));
+        builder.retain_edges(|edge| {
             let (a, b) = (edge.0 as usize, edge.1 as usize);
             *edge = (numbers[a], numbers[b]);
             kept[a] && kept[b]

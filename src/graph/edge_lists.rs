@@ -1,7 +1,7 @@
 //! Graphs from columns of edges: one list for each graph, or one for a whole batch.
 
 use super::matrices::{Entries, Rule};
-use super::{Built, Draft, LabelKinds, build, check_size};
+use super::{Built, GraphBuilder, LabelKinds, build, check_size};
 use crate::error::Result;
 use crate::refuse;
 use crate::runtime::Job;
@@ -45,14 +45,14 @@ pub fn from_lists(
             "the graphs claim {nodes} nodes, which is past the limit of 50,000,000 isolated ones"
         );
     }
-    let make = |number: usize, draft: &mut Draft| {
+    let make = |number: usize, builder: &mut GraphBuilder| {
         let span =
             |starts: &[i64]| starts[number - first] as usize..starts[number - first + 1] as usize;
         let size = check_size(number, span(node_starts).len() as u64)?;
-        draft.num_nodes = size;
-        draft.is_matrix = weights.is_some();
+        builder.num_nodes = size;
+        builder.is_matrix = weights.is_some();
         if let Some(labels) = columns.node_labels {
-            draft.node_labels.extend(&labels[span(node_starts)]);
+            builder.node_labels.extend(&labels[span(node_starts)]);
         }
         for edge in span(edge_starts) {
             let (a, b) = (columns.sources[edge], columns.targets[edge]);
@@ -66,9 +66,9 @@ pub fn from_lists(
             {
                 continue;
             }
-            draft.edges.push((a as u32, b as u32));
+            builder.edges.push((a as u32, b as u32));
             if let Some(labels) = columns.edge_labels {
-                draft.edge_labels.push(labels[edge]);
+                builder.edge_labels.push(labels[edge]);
             }
         }
         Ok(())
@@ -129,20 +129,20 @@ pub fn from_batch(
             .for_each(|(rank, &node)| ranks[node] = rank);
         ranks
     });
-    let make = |graph: usize, draft: &mut Draft| {
+    let make = |graph: usize, builder: &mut GraphBuilder| {
         let first = nodes.starts[graph];
-        draft.num_nodes = nodes.starts[graph + 1] - first;
+        builder.num_nodes = nodes.starts[graph + 1] - first;
         let local =
             |id: i64| (ranks.as_ref().map_or(index(id), |ranks| ranks[index(id)]) - first) as u32;
         let ends = |edge: usize| (local(columns.sources[edge]), local(columns.targets[edge]));
-        draft.edges.extend(edges.members(graph).map(ends));
+        builder.edges.extend(edges.members(graph).map(ends));
         if let Some(labels) = columns.node_labels {
-            draft
+            builder
                 .node_labels
                 .extend(nodes.members(graph).map(|node| labels[node]));
         }
         if let Some(labels) = columns.edge_labels {
-            draft
+            builder
                 .edge_labels
                 .extend(edges.members(graph).map(|edge| labels[edge]));
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Draft;
+use super::GraphBuilder;
 use crate::error::{Error, Result};
 use crate::refuse;
 use crate::with_simd;
@@ -139,16 +139,16 @@ pub struct Matrix<'a> {
 }
 
 impl Matrix<'_> {
-    /// Fills in the empty `draft` of graph `number`.
-    pub fn read(self, number: usize, rule: Rule, draft: &mut Draft) -> Result<()> {
+    /// Fills in the empty `builder` of graph `number`.
+    pub fn read(self, number: usize, rule: Rule, builder: &mut GraphBuilder) -> Result<()> {
         let is_node = |row: &usize| self.mask.is_none_or(|mask| mask[*row]);
-        draft.num_nodes = (0..self.size).filter(is_node).count();
-        draft.is_matrix = true;
+        builder.num_nodes = (0..self.size).filter(is_node).count();
+        builder.is_matrix = true;
         if let Some(labels) = self.node_labels {
-            draft
+            builder
                 .node_labels
                 .extend((0..self.size).filter(is_node).map(|row| labels[row]));
-            if let Some(label) = draft.node_labels.iter().find(|&&label| label < 0) {
+            if let Some(label) = builder.node_labels.iter().find(|&&label| label < 0) {
                 refuse!(
                     "graph {number} has the node label {label}, which may be padding; pass \
                      node_mask to GraphSet.from_adjacency"
@@ -158,9 +158,9 @@ impl Matrix<'_> {
         // Padding is usually at the end, where it costs nothing to skip.
         let gaps = self
             .mask
-            .filter(|mask| mask[..draft.num_nodes].contains(&false));
+            .filter(|mask| mask[..builder.num_nodes].contains(&false));
         let rows: Option<Vec<usize>> = gaps.map(|_| (0..self.size).filter(is_node).collect());
-        with_simd!(_simd => with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, draft)))
+        with_simd!(_simd => with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, builder)))
     }
 
     #[inline(always)]
@@ -170,19 +170,19 @@ impl Matrix<'_> {
         rows: Option<&[usize]>,
         number: usize,
         rule: Rule,
-        draft: &mut Draft,
+        builder: &mut GraphBuilder,
     ) -> Result<()> {
         let row_of = |node: usize| rows.map_or(node, |rows| rows[node]);
         let zero_is_edge = rule.threshold.is_some_and(|threshold| threshold < 0.0);
         let mut gathered = Vec::new();
-        for a in 0..draft.num_nodes {
+        for a in 0..builder.num_nodes {
             let mut line = &entries[row_of(a) * self.size..][..self.size];
             if let Some(rows) = rows {
                 gathered.clear();
                 gathered.extend(rows.iter().map(|&column| line[column]));
                 line = &gathered;
             }
-            for (block, chunk) in line[..draft.num_nodes].chunks(64).enumerate() {
+            for (block, chunk) in line[..builder.num_nodes].chunks(64).enumerate() {
                 let mut candidates = match rule.threshold {
                     None => positions(chunk, |entry| entry != T::default()),
                     Some(_) if zero_is_edge => positions(chunk, |_| true),
@@ -196,9 +196,9 @@ impl Matrix<'_> {
                     let b = 64 * block + candidates.trailing_zeros() as usize;
                     candidates &= candidates - 1;
                     if rule.is_edge(line[b], [number, row_of(a), row_of(b)])? {
-                        draft.edges.push((a as u32, b as u32));
+                        builder.edges.push((a as u32, b as u32));
                         if self.entries_are_labels {
-                            draft.edge_labels.push(line[b].value() as i64);
+                            builder.edge_labels.push(line[b].value() as i64);
                         }
                     }
                 }

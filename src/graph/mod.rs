@@ -1,14 +1,14 @@
 //! Immutable sets of simple undirected graphs, in one compressed sparse row layout.
 
 mod buffer;
+mod builder;
 pub mod clean;
-mod draft;
 pub mod edge_lists;
 pub mod matrices;
 mod validate;
 
 pub use buffer::{Dropped, GraphBuffer};
-pub use draft::{Built, Draft, LabelKinds, MAX_NODES, build, check_size};
+pub use builder::{Built, GraphBuilder, LabelKinds, MAX_NODES, build, check_size};
 
 /// A borrowed set of graphs. Every edge is stored as two arcs.
 #[derive(Clone, Copy)]

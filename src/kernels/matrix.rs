@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::{Block, Kernel, Pairs};
+use super::{Block, Kernel, RowPairs};
 use crate::error::Result;
 use crate::runtime::Job;
 
 const BAND: usize = 128;
 
 /// Fills the row-major `matrix` with the kernel's value for every pair.
-pub fn fill(pairs: &Pairs, kernel: Kernel, matrix: &mut [f64], job: &Job) -> Result<()> {
+pub fn fill(pairs: &RowPairs, kernel: Kernel, matrix: &mut [f64], job: &Job) -> Result<()> {
     let bands = matrix
         .par_chunks_mut(BAND * pairs.columns.max(1))
         .enumerate();
@@ -23,7 +23,7 @@ pub fn fill(pairs: &Pairs, kernel: Kernel, matrix: &mut [f64], job: &Job) -> Res
 /// Writes one row-major matrix of `block` for each kernel, one after another.
 /// Pairs that lie outside a triangle are set to 0 or left alone.
 pub fn fill_block(
-    pairs: &Pairs,
+    pairs: &RowPairs,
     block: &Block,
     kernels: &[Kernel],
     matrices: &mut [f64],

@@ -1,6 +1,6 @@
 //! Distances, kernels and the one tile engine that evaluates them.
 //!
-//! [`Pairs`] cuts all pairs of two sets of rows into blocks for the threads, and each block into
+//! [`RowPairs`] cuts all pairs of two sets of rows into blocks for the threads, and each block into
 //! cache-sized tiles. Matrices, sums, resampling and nearest neighbours are consumers of those tiles.
 
 mod dense;
@@ -13,7 +13,7 @@ mod sparse;
 pub mod sums;
 
 pub use kernel::{Kernel, Metric, Rescaling};
-pub use pairs::{Block, Pairs, Tile, spans};
+pub use pairs::{Block, RowPairs, Tile, spans};
 
 /// The columns of a tile: four AVX-512 vectors, so that a panel of 200 features about fills L1.
 pub const TILE_WIDTH: usize = 32;

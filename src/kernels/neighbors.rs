@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::sums::add_to;
-use super::{Block, Line, Metric, Pairs, TILE_WIDTH, spans};
+use super::{Block, Line, Metric, RowPairs, TILE_WIDTH, spans};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::runtime::Job;
@@ -18,7 +18,7 @@ const TIE: f64 = 1e-9;
 
 /// The squared radius of each distinct row's ball. The set must hold more than `k` rows.
 pub fn radii(rows: Rows, weights: &[f64], k: usize, job: &Job) -> Result<Vec<f64>> {
-    let pairs = Pairs::across(rows, rows, Metric::SquaredEuclidean);
+    let pairs = RowPairs::across(rows, rows, Metric::SquaredEuclidean);
     let stripes: Vec<_> = spans(0..rows.len(), 4 * TILE_WIDTH).collect();
     let of_stripe = |columns: &std::ops::Range<usize>| {
         // A row is its own nearest neighbour, hence k + 1.
@@ -80,7 +80,7 @@ pub struct Balls<'a> {
 
 /// Precision, recall, density and coverage.
 pub fn overlap(reference: Balls, generated: Balls, k: usize, job: &Job) -> Result<[f64; 4]> {
-    let pairs = Pairs::across(reference.rows, generated.rows, Metric::SquaredEuclidean);
+    let pairs = RowPairs::across(reference.rows, generated.rows, Metric::SquaredEuclidean);
     // For each reference row: generated rows in its ball, and generated balls that it lies in.
     let (mut holding, mut held) = (vec![0.0; pairs.rows], vec![0.0; pairs.rows]);
     // For each generated row: the reference balls that it lies in.

@@ -22,7 +22,7 @@ enum Source<'a> {
     Matrix(&'a [f64], usize),
 }
 
-pub struct Pairs<'a> {
+pub struct RowPairs<'a> {
     source: Source<'a>,
     pub rows: usize,
     pub columns: usize,
@@ -60,7 +60,7 @@ impl Tile<'_> {
     }
 }
 
-impl<'a> Pairs<'a> {
+impl<'a> RowPairs<'a> {
     /// Every row of `a` against every row of `b`.
     pub fn across(a: Rows<'a>, b: Rows<'a>, metric: Metric) -> Self {
         Self::of_rows(vec![a, b], metric)
@@ -121,11 +121,11 @@ impl<'a> Pairs<'a> {
 
     /// Works on blocks in parallel and merges the results in a fixed order, so that floating-point
     /// sums are the same at any thread count.
-    pub fn fold<Part: Send>(
+    pub fn fold<Partial: Send>(
         &self,
         size: usize,
-        work: impl Fn(&Block) -> Result<Part> + Sync,
-        mut merge: impl FnMut(&Block, Part),
+        work: impl Fn(&Block) -> Result<Partial> + Sync,
+        mut merge: impl FnMut(&Block, Partial),
     ) -> Result<()> {
         let mut blocks = self.blocks(size);
         loop {
@@ -133,7 +133,7 @@ impl<'a> Pairs<'a> {
             if wave.is_empty() {
                 return Ok(());
             }
-            let parts: Result<Vec<Part>> = wave.par_iter().with_max_len(1).map(&work).collect();
+            let parts: Result<Vec<Partial>> = wave.par_iter().with_max_len(1).map(&work).collect();
             wave.iter()
                 .zip(parts?)
                 .for_each(|(block, part)| merge(block, part));

@@ -1,6 +1,6 @@
 //! Weighted sums of kernel values, without the matrix.
 
-use super::{Kernel, Line, Pairs, TILE_WIDTH};
+use super::{Kernel, Line, RowPairs, TILE_WIDTH};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::simd::{Simd, Vector};
@@ -28,13 +28,13 @@ impl Margins {
     }
 }
 
-pub fn margins(pairs: &Pairs, kernel: Kernel, weights: Weights, job: &Job) -> Result<Margins> {
+pub fn margins(pairs: &RowPairs, kernel: Kernel, weights: Weights, job: &Job) -> Result<Margins> {
     Ok(several_margins(pairs, &[kernel], weights, job)?.remove(0))
 }
 
 /// The margins of each of some kernels that share a metric. Distances are measured once.
 pub fn several_margins(
-    pairs: &Pairs,
+    pairs: &RowPairs,
     kernels: &[Kernel],
     weights: Weights,
     job: &Job,
@@ -72,7 +72,12 @@ pub fn several_margins(
 }
 
 /// The weighted total of each of some kernels that share a metric. Distances are measured once.
-pub fn totals(pairs: &Pairs, kernels: &[Kernel], weights: Weights, job: &Job) -> Result<Vec<f64>> {
+pub fn totals(
+    pairs: &RowPairs,
+    kernels: &[Kernel],
+    weights: Weights,
+    job: &Job,
+) -> Result<Vec<f64>> {
     let mut all = vec![0.0; kernels.len()];
     pairs.fold(
         pairs.block_size(),

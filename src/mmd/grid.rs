@@ -6,7 +6,7 @@ use super::estimate::{Estimator, combine};
 use super::{Sample, by_column};
 use crate::error::Result;
 use crate::kernels::sums::totals;
-use crate::kernels::{Kernel, Metric, Pairs};
+use crate::kernels::{Kernel, Metric, RowPairs};
 use crate::rows::{Rows, merge};
 use crate::runtime::Job;
 
@@ -41,7 +41,7 @@ pub fn mmd2(
             weights,
         };
         let yy = within(y, kernels, estimator, job)?;
-        let pairs = Pairs::across(x.rows, y.rows, kernels[0].metric());
+        let pairs = RowPairs::across(x.rows, y.rows, kernels[0].metric());
         let xy = totals(&pairs, kernels, (x.weights, y.weights), job)?;
         let count = x.size() * y.size();
         Ok((0..kernels.len())
@@ -52,7 +52,7 @@ pub fn mmd2(
 }
 
 fn within(sample: Sample, kernels: &[Kernel], estimator: Estimator, job: &Job) -> Result<Vec<f64>> {
-    let pairs = Pairs::within(sample.rows, kernels[0].metric());
+    let pairs = RowPairs::within(sample.rows, kernels[0].metric());
     let totals = totals(&pairs, kernels, (sample.weights, sample.weights), job)?;
     let copies: f64 = sample
         .weights

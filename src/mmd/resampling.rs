@@ -15,7 +15,7 @@ use super::grid;
 use crate::error::Result;
 use crate::kernels::matrix::fill_block;
 use crate::kernels::sums::{add_to, margins};
-use crate::kernels::{Kernel, Pairs, spans};
+use crate::kernels::{Kernel, RowPairs, spans};
 use crate::random;
 use crate::rows::Rows;
 use crate::runtime::Job;
@@ -106,7 +106,7 @@ impl Subsets {
 
 /// Pairs of one sample, with each member's value with itself if the kernel is a given matrix.
 pub struct Square<'a> {
-    pub pairs: Pairs<'a>,
+    pub pairs: RowPairs<'a>,
     pub diagonal: Option<Vec<f64>>,
 }
 
@@ -173,7 +173,7 @@ pub fn permutations_in_turn(
 /// MMD² between each subset of `x` and the subset of `y` with the same number.
 pub fn subsamples(
     [x, y]: [&Square; 2],
-    across: &Pairs,
+    across: &RowPairs,
     [of_x, of_y]: [&Subsets; 2],
     kernel: Kernel,
     estimator: Estimator,
@@ -211,7 +211,7 @@ pub fn subsamples_in_turn(
 
 /// For each kernel and subset, the total over the pairs with a row in `down` and a column in `along`.
 fn subset_totals(
-    pairs: &Pairs,
+    pairs: &RowPairs,
     kernels: &[Kernel],
     down: &Subsets,
     along: &Subsets,

@@ -3,7 +3,7 @@
 use super::{Sample, scatter, weighted_mean, weighted_sum};
 use crate::error::Result;
 use crate::kernels::sums::{self, Margins, Weights};
-use crate::kernels::{Kernel, Pairs};
+use crate::kernels::{Kernel, RowPairs};
 use crate::runtime::Job;
 
 /// The kernel over pairs of different members, split as in Hoeffding's decomposition.
@@ -80,10 +80,10 @@ impl Term {
         let metric = kernels[0].metric();
         let (pairs, weights) = match y {
             Some(y) => (
-                Pairs::across(x.rows, y.rows, metric),
+                RowPairs::across(x.rows, y.rows, metric),
                 (x.weights, y.weights),
             ),
-            None => (Pairs::within(x.rows, metric), (x.weights, x.weights)),
+            None => (RowPairs::within(x.rows, metric), (x.weights, x.weights)),
         };
         let margins = sums::several_margins(&pairs, kernels, weights, job)?;
         let term = |(margins, kernel): (&Margins, &Kernel)| match y {

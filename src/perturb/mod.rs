@@ -12,7 +12,7 @@ use crate::datasets::sampling::{
     check_request, count_pairs, pair_decoder, random_pairs, successes,
 };
 use crate::error::Result;
-use crate::graph::{Draft, GraphBuffer, GraphSet, build, check_size};
+use crate::graph::{GraphBuffer, GraphBuilder, GraphSet, build, check_size};
 use crate::random::{Generator, mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
@@ -43,9 +43,9 @@ pub fn perturb(
     check_growth(graphs, kind, level)?;
     // Salted, so that the changes are independent of whatever else is given the same seed.
     let seed = mix(seed, u64::from_le_bytes(*b"perturb "));
-    let stand_ins = match kind {
-        Mix => stand_ins(graphs.len(), level, 1, seed),
-        Collapse(copied) => stand_ins(graphs.len(), level, copied, seed),
+    let replacements = match kind {
+        Mix => replacements(graphs.len(), level, 1, seed),
+        Collapse(copied) => replacements(graphs.len(), level, copied, seed),
         _ => vec![None; graphs.len()],
     };
     let alphabet = match kind {
@@ -53,21 +53,21 @@ pub fn perturb(
         RelabelEdges => alphabet(graphs.edge_labels, "edge")?,
         _ => Vec::new(),
     };
-    let make = |index: usize, draft: &mut Draft| {
+    let make = |index: usize, builder: &mut GraphBuilder| {
         let random = &mut stream(seed, index as u64);
-        draft.copy(graphs.graph(match (kind, stand_ins[index]) {
+        builder.copy(graphs.graph(match (kind, replacements[index]) {
             (Collapse(_), Some(other)) => other,
             _ => index,
         }));
         match kind {
-            AddEdges => add_edges(draft, level, random),
-            RemoveEdges => draft.retain_edges(|_| random.random::<f64>() >= level),
-            RewireEdges => rewire_edges(draft, level, random),
-            AddNodes(count) => add_nodes(draft, count, level, random),
-            Mix if stand_ins[index].is_some() => scatter_edges(draft, random),
+            AddEdges => add_edges(builder, level, random),
+            RemoveEdges => builder.retain_edges(|_| random.random::<f64>() >= level),
+            RewireEdges => rewire_edges(builder, level, random),
+            AddNodes(count) => add_nodes(builder, count, level, random),
+            Mix if replacements[index].is_some() => scatter_edges(builder, random),
             Mix | Collapse(_) => {}
-            RelabelNodes => relabel(&mut draft.node_labels, &alphabet, level, random),
-            RelabelEdges => relabel(&mut draft.edge_labels, &alphabet, level, random),
+            RelabelNodes => relabel(&mut builder.node_labels, &alphabet, level, random),
+            RelabelEdges => relabel(&mut builder.edge_labels, &alphabet, level, random),
         }
         // New nodes and edges take the labels of random ones of the set.
         let mut fill = |labels: &mut Vec<i64>, count, of_set: Option<&[i64]>| {
@@ -75,10 +75,14 @@ pub fn perturb(
                 labels.resize_with(count, || of_set.choose(random).copied().unwrap_or(0));
             }
         };
-        fill(&mut draft.node_labels, draft.num_nodes, graphs.node_labels);
         fill(
-            &mut draft.edge_labels,
-            draft.edges.len(),
+            &mut builder.node_labels,
+            builder.num_nodes,
+            graphs.node_labels,
+        );
+        fill(
+            &mut builder.edge_labels,
+            builder.edges.len(),
             graphs.edge_labels,
         );
         Ok(())
@@ -107,18 +111,18 @@ fn check_growth(graphs: GraphSet, kind: Perturbation, level: f64) -> Result<()> 
 
 /// For a random share `level` of the graphs, one of `few` graphs to put in its place. With one
 /// seed, a higher level replaces the same graphs and more.
-fn stand_ins(count: usize, level: f64, few: usize, seed: u64) -> Vec<Option<usize>> {
+fn replacements(count: usize, level: f64, few: usize, seed: u64) -> Vec<Option<usize>> {
     let mut order: Vec<usize> = (0..count).collect();
     order.shuffle(&mut stream(seed, u64::MAX));
     let replaced = (level * count as f64).round_ties_even() as usize;
-    let mut stand_ins = vec![None; count];
+    let mut replacements = vec![None; count];
     for (&graph, &other) in order[..replaced]
         .iter()
         .zip(order.iter().rev().take(few).cycle())
     {
-        stand_ins[graph] = Some(other);
+        replacements[graph] = Some(other);
     }
-    stand_ins
+    replacements
 }
 
 /// The distinct labels, in ascending order.
@@ -133,10 +137,10 @@ fn alphabet(labels: Option<&[i64]>, kind: &str) -> Result<Vec<i64>> {
     Ok(alphabet)
 }
 
-fn add_edges(draft: &mut Draft, p: f64, random: &mut Generator) {
-    let edges = &mut draft.edges;
+fn add_edges(builder: &mut GraphBuilder, p: f64, random: &mut Generator) {
+    let edges = &mut builder.edges;
     let (old, mut next_old) = (edges.len(), 0);
-    random_pairs(draft.num_nodes, p, random, |pair| {
+    random_pairs(builder.num_nodes, p, random, |pair| {
         while next_old < old && edges[next_old] < pair {
             next_old += 1;
         }
@@ -146,43 +150,43 @@ fn add_edges(draft: &mut Draft, p: f64, random: &mut Generator) {
     });
 }
 
-fn rewire_edges(draft: &mut Draft, p: f64, random: &mut Generator) {
-    let mut rewirer = Rewirer::new(draft.num_nodes, &draft.edges);
+fn rewire_edges(builder: &mut GraphBuilder, p: f64, random: &mut Generator) {
+    let mut rewirer = Rewirer::new(builder.num_nodes, &builder.edges);
     let mut chosen = Vec::new();
-    successes(draft.edges.len() as u64, p, random, |edge| {
+    successes(builder.edges.len() as u64, p, random, |edge| {
         chosen.push(edge as usize)
     });
     // Later moves can take the places that earlier ones freed, so node order must not set the order.
     chosen.shuffle(random);
     for edge in chosen {
-        let (a, b) = draft.edges[edge];
+        let (a, b) = builder.edges[edge];
         let (kept, old) = if random.random() { (a, b) } else { (b, a) };
-        draft.edges[edge] = (kept, rewirer.move_end(kept, old, random));
+        builder.edges[edge] = (kept, rewirer.move_end(kept, old, random));
     }
 }
 
-fn add_nodes(draft: &mut Draft, count: usize, p: f64, random: &mut Generator) {
-    for node in draft.num_nodes..draft.num_nodes + count {
+fn add_nodes(builder: &mut GraphBuilder, count: usize, p: f64, random: &mut Generator) {
+    for node in builder.num_nodes..builder.num_nodes + count {
         successes(node as u64, p, random, |other| {
-            draft.edges.push((other as u32, node as u32))
+            builder.edges.push((other as u32, node as u32))
         });
     }
-    draft.num_nodes += count;
+    builder.num_nodes += count;
 }
 
 /// Makes the graph a uniform one with the same nodes and the same number of edges.
-fn scatter_edges(draft: &mut Draft, random: &mut Generator) {
-    let pairs = count_pairs(draft.num_nodes) as usize;
-    let mut positions = index::sample(random, pairs, draft.edges.len()).into_vec();
+fn scatter_edges(builder: &mut GraphBuilder, random: &mut Generator) {
+    let pairs = count_pairs(builder.num_nodes) as usize;
+    let mut positions = index::sample(random, pairs, builder.edges.len()).into_vec();
     positions.sort_unstable();
-    let mut decode = pair_decoder(draft.num_nodes);
-    draft.edges.clear();
-    draft.edges.extend(
+    let mut decode = pair_decoder(builder.num_nodes);
+    builder.edges.clear();
+    builder.edges.extend(
         positions
             .into_iter()
             .map(|position| decode(position as u64)),
     );
-    draft.edge_labels.shuffle(random);
+    builder.edge_labels.shuffle(random);
 }
 
 /// Replaces each label, with probability `p`, by a uniformly chosen different one.

@@ -8,10 +8,10 @@ use crate::random::Generator;
 /// The changing edges of one graph.
 pub struct Rewirer {
     degrees: Vec<u32>,
-    adjacency: Adjacency,
+    edge_set: EdgeSet,
 }
 
-enum Adjacency {
+enum EdgeSet {
     /// A matrix of bits, where that is not much larger than the list of edges.
     Dense {
         words: usize,
@@ -23,23 +23,23 @@ enum Adjacency {
 impl Rewirer {
     pub fn new(nodes: usize, edges: &[(u32, u32)]) -> Self {
         let words = nodes.div_ceil(64);
-        let adjacency = if nodes * words <= 16 * (nodes + edges.len()) {
-            Adjacency::Dense {
+        let edge_set = if nodes * words <= 16 * (nodes + edges.len()) {
+            EdgeSet::Dense {
                 words,
                 bits: vec![0; nodes * words],
             }
         } else {
-            Adjacency::Sparse(HashSet::with_capacity_and_hasher(
+            EdgeSet::Sparse(HashSet::with_capacity_and_hasher(
                 edges.len(),
                 Default::default(),
             ))
         };
         let mut rewirer = Self {
             degrees: vec![0; nodes],
-            adjacency,
+            edge_set,
         };
         for &(a, b) in edges {
-            rewirer.adjacency.toggle(a, b);
+            rewirer.edge_set.toggle(a, b);
             rewirer.degrees[a as usize] += 1;
             rewirer.degrees[b as usize] += 1;
         }
@@ -51,22 +51,22 @@ impl Rewirer {
     pub fn move_end(&mut self, kept: u32, old: u32, random: &mut Generator) -> u32 {
         let nodes = self.degrees.len() as u32;
         let free = nodes - 1 - self.degrees[kept as usize];
-        let new = match &self.adjacency {
+        let new = match &self.edge_set {
             _ if free == 0 => return old,
-            Adjacency::Dense { words, bits } if free < nodes / 8 => nth_stranger(
+            EdgeSet::Dense { words, bits } if free < nodes / 8 => nth_stranger(
                 &bits[kept as usize * words..][..*words],
                 kept,
                 random.random_range(0..free),
             ),
-            adjacency => loop {
+            edge_set => loop {
                 let node = random.random_range(0..nodes);
-                if node != kept && !adjacency.contains(kept, node) {
+                if node != kept && !edge_set.contains(kept, node) {
                     break node;
                 }
             },
         };
-        self.adjacency.toggle(kept, old);
-        self.adjacency.toggle(kept, new);
+        self.edge_set.toggle(kept, old);
+        self.edge_set.toggle(kept, new);
         self.degrees[old as usize] -= 1;
         self.degrees[new as usize] += 1;
         new
@@ -86,7 +86,7 @@ fn nth_stranger(row: &[u64], node: u32, mut rank: u32) -> u32 {
     unreachable!("the rank is below the number of strangers")
 }
 
-impl Adjacency {
+impl EdgeSet {
     #[inline]
     fn contains(&self, a: u32, b: u32) -> bool {
         match self {

@@ -6,7 +6,7 @@
 
 use super::{Grouped, MEASURED_ROWS};
 use crate::error::Result;
-use crate::kernels::{Kernel, Pairs, matrix};
+use crate::kernels::{Kernel, RowPairs, matrix};
 use crate::mmd::Term;
 use crate::mmd::term::per_degree_of_freedom;
 use crate::rows::RowBuffer;
@@ -29,7 +29,7 @@ pub fn estimate(
     let drawn = [0, 1].map(|side| draw(sets[side], &terms[side]));
     let rows = [0, 1].map(|side| sets[side].take(drawn[side].iter().map(|row| row.at)));
     let pooled = RowBuffer::concat(rows.into());
-    let pairs = Pairs::across(pooled.view(), pooled.view(), kernel.metric());
+    let pairs = RowPairs::across(pooled.view(), pooled.view(), kernel.metric());
     let mut values = vec![0.0; pairs.rows * pairs.columns];
     matrix::fill(&pairs, kernel, &mut values, job)?;
 

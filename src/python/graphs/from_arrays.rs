@@ -79,7 +79,7 @@ fn from_matrices(
             first..first + borrowed.len(),
             kinds,
             job,
-            |number, draft| borrowed[number - first].read(number, rule, draft),
+            |number, builder| borrowed[number - first].read(number, rule, builder),
         )
     })
 }
@@ -106,7 +106,7 @@ fn from_padded(
         masked: mask.is_some(),
     };
     gateway::run(batch.py(), |job| {
-        build(first..first + count, kinds, job, |number, draft| {
+        build(first..first + count, kinds, job, |number, builder| {
             let rows = (number - first) * size..(number - first + 1) * size;
             let matrix = Matrix {
                 size,
@@ -115,7 +115,7 @@ fn from_padded(
                 node_labels: labels.map(|labels| &labels[rows]),
                 entries_are_labels,
             };
-            matrix.read(number, rule, draft)
+            matrix.read(number, rule, builder)
         })
     })
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyString, PyType};
 
 use super::plain_dicts;
-use crate::graph::{Built, Draft, LabelKinds};
+use crate::graph::{Built, GraphBuilder, LabelKinds};
 use crate::refuse;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -58,30 +58,30 @@ fn from_networkx<'py>(
     };
     let unlabelled = kinds == LabelKinds::default();
     let mut plain = plain_dicts::Reader::new(py);
-    let (mut all, mut drafts) = (Built::new(kinds), Vec::new());
+    let (mut all, mut builders) = (Built::new(kinds), Vec::new());
     let (mut remaining, mut known) = (graphs.into_iter(), None);
     while remaining.len() > 0 {
         py.check_signals()?;
         let round = next_round(&mut remaining, &mut known)?;
-        drafts.resize_with(round.len(), Draft::default);
+        builders.resize_with(round.len(), GraphBuilder::default);
         let start = first + all.graphs.view().len();
         let mut end = start;
         let reading: PyResult<()> =
             round
                 .iter()
-                .zip(&mut drafts)
-                .try_for_each(|(source, draft)| {
+                .zip(&mut builders)
+                .try_for_each(|(source, builder)| {
                     let is_plain = unlabelled && !source.class.directed && !source.class.multi;
-                    if !(is_plain && plain.read(&source.adjacency, draft)) {
-                        source.read(end, &options, draft)?;
+                    if !(is_plain && plain.read(&source.adjacency, builder)) {
+                        source.read(end, &options, builder)?;
                     }
                     end += 1;
                     Ok(())
                 });
         // The graphs before a faulty one are built first, so that the first fault is reported.
         py.detach(|| {
-            let mut read = (start..end).zip(&drafts);
-            read.try_for_each(|(number, draft)| all.push(number, draft))
+            let mut read = (start..end).zip(&builders);
+            read.try_for_each(|(number, builder)| all.push(number, builder))
         })?;
         reading?;
     }
@@ -173,9 +173,14 @@ impl<'py> Source<'py> {
             .transpose()
     }
 
-    fn read(&self, number: usize, options: &Options<'py>, draft: &mut Draft) -> PyResult<()> {
+    fn read(
+        &self,
+        number: usize,
+        options: &Options<'py>,
+        builder: &mut GraphBuilder,
+    ) -> PyResult<()> {
         let py = self.graph.py();
-        draft.clear();
+        builder.clear();
         let (numbers, mut nodes) = (PyDict::new(py), Vec::new());
         let whole = self.whole_of_subgraph()?;
         for id in self.adjacency.try_iter()? {
@@ -184,12 +189,12 @@ impl<'py> Source<'py> {
             let row = whole.as_ref().unwrap_or(&self.adjacency).get_item(&id)?;
             nodes.push((id, row));
         }
-        draft.num_nodes = nodes.len();
+        builder.num_nodes = nodes.len();
         if let Some(key) = &options.node_key {
             let attributes = field(&self.graph, intern!(py, "_node"), intern!(py, "node"))?;
             for (id, _) in &nodes {
                 let owner = || format!("node {id:?} of graph {number}");
-                draft
+                builder
                     .node_labels
                     .push(options.label(&attributes.get_item(id)?, key, owner)?);
             }
@@ -208,10 +213,10 @@ impl<'py> Source<'py> {
                 };
                 let far: u32 = far.extract()?;
                 let mut add_edge = |attributes: Option<Object<'py>>| {
-                    draft.edges.push((near, far));
+                    builder.edges.push((near, far));
                     if let (Some(key), Some(attributes)) = (&options.edge_key, attributes) {
                         let owner = || format!("edge ({id:?}, {other:?}) of graph {number}");
-                        draft
+                        builder
                             .edge_labels
                             .push(options.label(&attributes, key, owner)?);
                     }
@@ -234,7 +239,7 @@ impl<'py> Source<'py> {
         }
         if self.class.directed
             && !options.symmetrize
-            && let Some((a, b)) = one_way_arc(&draft.edges)
+            && let Some((a, b)) = one_way_arc(&builder.edges)
         {
             let (a, b) = (&nodes[a as usize].0, &nodes[b as usize].0);
             refuse!(

@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 
-use crate::graph::Draft;
+use crate::graph::GraphBuilder;
 
 /// How many arcs ahead of its use an id is fetched into the cache.
 const LOOKAHEAD: usize = 32;
@@ -73,11 +73,11 @@ impl Reader {
         }
     }
 
-    /// Puts the graph with this `adjacency` in `draft`, and says whether it could.
-    pub fn read(&mut self, adjacency: &Bound<'_, PyAny>, draft: &mut Draft) -> bool {
-        draft.clear();
+    /// Puts the graph with this `adjacency` in `builder`, and says whether it could.
+    pub fn read(&mut self, adjacency: &Bound<'_, PyAny>, builder: &mut GraphBuilder) -> bool {
+        builder.clear();
         // SAFETY: `adjacency` proves that the GIL is held, and keeps all that it holds alive.
-        unsafe { self.gather(adjacency.as_ptr()).is_some() && self.resolve(draft).is_some() }
+        unsafe { self.gather(adjacency.as_ptr()).is_some() && self.resolve(builder).is_some() }
     }
 
     /// Lists the nodes and arcs.
@@ -98,11 +98,11 @@ impl Reader {
     }
 
     /// Turns ids into node numbers: by identity, which needs no look at the id, or else by value.
-    unsafe fn resolve(&mut self, draft: &mut Draft) -> Option<()> {
+    unsafe fn resolve(&mut self, builder: &mut GraphBuilder) -> Option<()> {
         let ids = || self.nodes.iter().map(|node| node.0);
         self.by_address.fill(ids().map(|id| Some(id as u64)));
-        draft.num_nodes = self.nodes.len();
-        let edges = &mut draft.edges;
+        builder.num_nodes = self.nodes.len();
+        let edges = &mut builder.edges;
         edges.resize(self.arcs.len(), (0, 0));
         let (mut count, mut done) = (0, 0);
         let mut keep_upward = |near: u32, far: u32| {

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::kernels::sums::Margins;
-use crate::kernels::{Kernel, Metric, Pairs, Rescaling};
+use crate::kernels::{Kernel, Metric, Rescaling, RowPairs};
 use crate::mmd::by_column::Grouped;
 use crate::mmd::estimate::Estimator;
 use crate::mmd::resampling::Square;
@@ -106,11 +106,11 @@ impl PairArrays<'_> {
 }
 
 impl<'a> PairView<'a> {
-    pub fn pairs(&self, metric: Metric) -> Pairs<'a> {
+    pub fn pairs(&self, metric: Metric) -> RowPairs<'a> {
         match *self {
-            Self::Rows(a, Some(b)) => Pairs::across(a, b, metric),
-            Self::Rows(a, None) => Pairs::within(a, metric),
-            Self::Matrix(values, shape, triangle) => Pairs::given(values, shape, triangle),
+            Self::Rows(a, Some(b)) => RowPairs::across(a, b, metric),
+            Self::Rows(a, None) => RowPairs::within(a, metric),
+            Self::Matrix(values, shape, triangle) => RowPairs::given(values, shape, triangle),
         }
     }
 

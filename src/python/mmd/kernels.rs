@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::arguments::{Floats, SampleArrays};
 use crate::kernels::neighbors::{self, Balls};
-use crate::kernels::{Kernel, Pairs, matrix};
+use crate::kernels::{Kernel, RowPairs, matrix};
 use crate::python::arrays::RowArrays;
 use crate::python::gateway::run;
 
@@ -19,7 +19,7 @@ fn fill_matrix(
 ) -> PyResult<()> {
     let (x, y, out) = (x.view()?, y.view()?, out.as_slice_mut()?);
     run(py, |job| {
-        matrix::fill(&Pairs::across(x, y, kernel.metric()), kernel, out, job)
+        matrix::fill(&RowPairs::across(x, y, kernel.metric()), kernel, out, job)
     })
 }
 

@@ -3,12 +3,12 @@
 //! Colour refinement alone settles most graphs. What it leaves is taken apart into independent
 //! pieces, which settles trees, cliques and twins, and only the rest needs a search.
 
-mod adjacency;
+mod owned_graph;
 mod partition;
 mod pieces;
 mod search;
 
-use adjacency::Adjacency;
+use owned_graph::OwnedGraph;
 use partition::Partition;
 
 use crate::error::Result;
@@ -29,7 +29,7 @@ pub fn canonical_order(graph: Graph, labels: bool, job: &Job) -> Result<Vec<u32>
         if (1..nodes).all(differs) {
             return Ok(order);
         }
-        let mut adjacency = Adjacency::with_capacity(nodes, 2 * graph.num_edges());
+        let mut adjacency = OwnedGraph::with_capacity(nodes, 2 * graph.num_edges());
         for node in 0..nodes {
             adjacency.push_node(graph.neighbors(node).iter().copied());
         }
@@ -72,7 +72,7 @@ fn sorted_by_surroundings(graph: Graph) -> Vec<u64> {
 /// Puts a coloured node in the middle of each edge that lacks the commonest label.
 ///
 /// The colours of these nodes sort after those of the graph's own.
-fn with_labels_as_colours(graph: Graph) -> (Adjacency, Vec<(bool, i64)>) {
+fn with_labels_as_colours(graph: Graph) -> (OwnedGraph, Vec<(bool, i64)>) {
     let nodes = graph.num_nodes();
     let labels_at = |node| graph.edge_labels(node).unwrap_or_default();
     let mut labels: Vec<i64> = (0..nodes).flat_map(labels_at).copied().collect();
@@ -95,7 +95,7 @@ fn with_labels_as_colours(graph: Graph) -> (Adjacency, Vec<(bool, i64)>) {
             }
         }
     }
-    (Adjacency::from_edges(colours.len(), &edges), colours)
+    (OwnedGraph::from_edges(colours.len(), &edges), colours)
 }
 
 /// The place of each node in `order`.

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::adjacency::Adjacency;
+use super::owned_graph::OwnedGraph;
 use crate::error::Result;
 use crate::random::mix;
 use crate::runtime::Job;
@@ -171,7 +171,7 @@ impl Partition {
     /// returns false, so does this, with the work half done.
     pub fn refine(
         &mut self,
-        graph: &Adjacency,
+        graph: &OwnedGraph,
         job: &Job,
         mut observe: impl FnMut(u64) -> bool,
     ) -> Result<bool> {
@@ -192,7 +192,7 @@ impl Partition {
         Ok(wanted)
     }
 
-    fn count_hits(&mut self, graph: &Adjacency, splitter: u32) {
+    fn count_hits(&mut self, graph: &OwnedGraph, splitter: u32) {
         // A copy, since the splitter's own nodes move when they are hit.
         let mut members = std::mem::take(&mut self.splitter);
         members.extend_from_slice(self.members(splitter));

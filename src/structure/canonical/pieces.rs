@@ -5,7 +5,7 @@
 //! pieces. These can be labelled one by one and then sorted, where a search would have to find out
 //! that equal pieces can be exchanged.
 
-use super::adjacency::Adjacency;
+use super::owned_graph::OwnedGraph;
 use super::partition::Partition;
 use super::search::best_order;
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::runtime::Job;
 /// Gives a cell of its own to each node outside the piece, if any, that has most of the open nodes.
 ///
 /// That piece is left to the caller's search, which keeps the recursion logarithmically deep.
-pub fn settle_small_pieces(graph: &Adjacency, partition: &mut Partition, job: &Job) -> Result<()> {
+pub fn settle_small_pieces(graph: &OwnedGraph, partition: &mut Partition, job: &Job) -> Result<()> {
     if partition.is_discrete() {
         return Ok(());
     }
@@ -45,7 +45,7 @@ pub fn settle_small_pieces(graph: &Adjacency, partition: &mut Partition, job: &J
             settled.extend(&piece);
         } else {
             let arcs = piece.iter().map(|&node| sparse.neighbors(node).len()).sum();
-            let mut part = Adjacency::with_capacity(piece.len(), arcs);
+            let mut part = OwnedGraph::with_capacity(piece.len(), arcs);
             for &node in &piece {
                 part.push_node(sparse.neighbors(node).iter().map(|&n| local[n as usize]));
             }
@@ -67,7 +67,7 @@ pub fn settle_small_pieces(graph: &Adjacency, partition: &mut Partition, job: &J
 }
 
 /// Lists the component of `seed` in ascending order, and notes each node's index in it.
-fn collect_piece(graph: &Adjacency, seed: u32, piece: &mut Vec<u32>, local: &mut [u32]) {
+fn collect_piece(graph: &OwnedGraph, seed: u32, piece: &mut Vec<u32>, local: &mut [u32]) {
     piece.clear();
     piece.push(seed);
     local[seed as usize] = 0;
@@ -88,18 +88,18 @@ fn collect_piece(graph: &Adjacency, seed: u32, piece: &mut Vec<u32>, local: &mut
 
 /// The graph on the `open` nodes, complemented between cells that are more than half joined.
 fn sparser_form(
-    graph: &Adjacency,
+    graph: &OwnedGraph,
     partition: &Partition,
     open: &[u32],
     job: &Job,
-) -> Result<Adjacency> {
+) -> Result<OwnedGraph> {
     let size = partition.order().len();
     let mut index_of = vec![0; size];
     for (index, &node) in (0..).zip(open) {
         index_of[node as usize] = index;
     }
     let arcs = open.iter().map(|&node| graph.neighbors(node).len()).sum();
-    let mut sparse = Adjacency::with_capacity(open.len(), arcs);
+    let mut sparse = OwnedGraph::with_capacity(open.len(), arcs);
     let mut hits = vec![0; size];
     let mut last_joined_to = vec![u32::MAX; size];
     let mut row = Vec::new();

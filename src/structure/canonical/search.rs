@@ -7,7 +7,7 @@
 
 use std::cmp::Ordering;
 
-use super::adjacency::Adjacency;
+use super::owned_graph::OwnedGraph;
 use super::partition::Partition;
 use super::pieces::settle_small_pieces;
 use crate::error::Result;
@@ -119,7 +119,7 @@ impl Fork {
 }
 
 /// The canonical order of `graph` among those that refine the equitable `partition`.
-pub fn best_order(graph: &Adjacency, mut partition: Partition, job: &Job) -> Result<Vec<u32>> {
+pub fn best_order(graph: &OwnedGraph, mut partition: Partition, job: &Job) -> Result<Vec<u32>> {
     settle_small_pieces(graph, &mut partition, job)?;
     if partition.is_discrete() {
         return Ok(partition.into_order());

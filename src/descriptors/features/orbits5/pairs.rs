@@ -8,7 +8,7 @@ use crate::runtime::Job;
 
 /// Sums over pairs of nodes. A graphlet is counted once for each pair that can play the part.
 #[derive(Default, Debug, PartialEq)]
-pub struct Pairs {
+pub struct PairSums {
     /// Three common neighbours: G20.
     pub bicliques: Count,
     /// Three common neighbours with an edge among them: G25.
@@ -42,7 +42,7 @@ impl Common {
     }
 }
 
-impl Pairs {
+impl PairSums {
     #[inline(always)]
     fn add(&mut self, common: Common, adjacent: bool, degrees: usize) {
         let (nodes, edges) = (Count::from(common.nodes), Count::from(common.arcs / 2));
@@ -79,7 +79,7 @@ pub struct Scratch {
 }
 
 #[inline(always)]
-pub fn count(graph: &Ranked, scratch: &mut Scratch, job: &Job) -> Result<Pairs> {
+pub fn count(graph: &Ranked, scratch: &mut Scratch, job: &Job) -> Result<PairSums> {
     // Only nodes of degree 3 or more can be in a pair that matters.
     let first = (0..graph.len())
         .take_while(|&node| graph.degree(node) < 3)
@@ -95,7 +95,7 @@ pub fn count(graph: &Ranked, scratch: &mut Scratch, job: &Job) -> Result<Pairs> 
 }
 
 #[inline(always)]
-fn with_bits(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> Result<Pairs> {
+fn with_bits(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> Result<PairSums> {
     let Scratch {
         matrix,
         common_words,
@@ -107,7 +107,7 @@ fn with_bits(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> 
             matrix.set(node, other as usize);
         }
     }
-    let mut pairs = Pairs::default();
+    let mut pairs = PairSums::default();
     for low in first..graph.len() {
         for high in low + 1..graph.len() {
             let adjacent = matrix.get(low, high);
@@ -139,7 +139,7 @@ fn with_bits(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> 
 }
 
 #[inline(always)]
-fn with_lists(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> Result<Pairs> {
+fn with_lists(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> Result<PairSums> {
     let Scratch {
         heads,
         links,
@@ -150,7 +150,7 @@ fn with_lists(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) ->
     } = scratch;
     heads.resize(graph.len(), (0, 0));
     inner.resize(graph.len(), 0);
-    let mut pairs = Pairs::default();
+    let mut pairs = PairSums::default();
     for low in first..graph.len() {
         // One common neighbour is never enough, so the largest is looked up instead of walked.
         let Some((&hub, rest)) = graph.neighbors(low).split_last() else {

@@ -1,12 +1,12 @@
 //! The graphs that the labelling works on: the input, and the pieces cut from it.
 
 /// An owned undirected graph whose neighbour lists are in no particular order.
-pub struct Adjacency {
+pub struct OwnedGraph {
     starts: Vec<usize>,
     neighbors: Vec<u32>,
 }
 
-impl Adjacency {
+impl OwnedGraph {
     pub fn with_capacity(nodes: usize, arcs: usize) -> Self {
         let mut starts = Vec::with_capacity(nodes + 1);
         starts.push(0);

@@ -29,7 +29,7 @@ pub struct LabelKinds {
 
 /// One graph in the making. Its edges may hold loops and repeats, in any order and direction.
 #[derive(Debug, Default)]
-pub struct Draft {
+pub struct GraphBuilder {
     pub num_nodes: usize,
     pub edges: Vec<(u32, u32)>,
     /// Empty, or one for each node.
@@ -40,7 +40,7 @@ pub struct Draft {
     pub is_matrix: bool,
 }
 
-impl Draft {
+impl GraphBuilder {
     pub fn clear(&mut self) {
         self.num_nodes = 0;
         self.edges.clear();
@@ -112,15 +112,15 @@ impl Built {
     }
 
     /// Adds a graph, which a message would call graph `number`.
-    pub fn push(&mut self, number: usize, draft: &Draft) -> Result<()> {
+    pub fn push(&mut self, number: usize, builder: &GraphBuilder) -> Result<()> {
         let kinds = self.graphs.view().label_kinds();
         let position = self.graphs.view().len() as i64;
         let earlier_arcs = self.graphs.neighbors.len();
         let dropped = self.graphs.push_labelled(
-            check_size(number, draft.num_nodes as u64)?,
-            &draft.edges,
-            kinds.nodes.then_some(&draft.node_labels),
-            kinds.edges.then_some(&draft.edge_labels),
+            check_size(number, builder.num_nodes as u64)?,
+            &builder.edges,
+            kinds.nodes.then_some(&builder.node_labels),
+            kinds.edges.then_some(&builder.edge_labels),
         );
         if let Some((a, b)) = dropped.label_clash {
             refuse!(
@@ -128,7 +128,7 @@ impl Built {
                  different labels; give it one, or pass edge_labels=False"
             );
         }
-        let one_way = draft.one_way_entries(self.graphs.neighbors.len() - earlier_arcs, dropped);
+        let one_way = builder.one_way_entries(self.graphs.neighbors.len() - earlier_arcs, dropped);
         if dropped.self_loops + dropped.repeated_edges > 0 || one_way > 0 {
             self.losses.push([
                 position,
@@ -155,24 +155,24 @@ impl Built {
     }
 }
 
-/// Makes the graphs with the given `numbers`; `make` fills in an empty draft for each.
+/// Makes the graphs with the given `numbers`; `make` fills in an empty builder for each.
 pub fn build(
     numbers: std::ops::Range<usize>,
     labels: LabelKinds,
     job: &Job,
-    make: impl Fn(usize, &mut Draft) -> Result<()> + Sync,
+    make: impl Fn(usize, &mut GraphBuilder) -> Result<()> + Sync,
 ) -> Result<Built> {
     // Parts are joined after each round, so their memory is reused and stays small.
     let parts_in_round = 16 * rayon::current_num_threads();
     let part_size = numbers.len().div_ceil(parts_in_round).clamp(1, 256);
     let make_part = |first: usize| {
-        let (mut part, mut draft) = (Built::new(labels), Draft::default());
+        let (mut part, mut builder) = (Built::new(labels), GraphBuilder::default());
         let end = numbers.end.min(first + part_size);
         for number in first..end {
             job.check()?;
-            draft.clear();
-            make(number, &mut draft)?;
-            part.push(number, &draft)?;
+            builder.clear();
+            make(number, &mut builder)?;
+            part.push(number, &builder)?;
         }
         job.advance(end - first)?;
         Ok(part)
