@@ -24,10 +24,9 @@ fn has_shape<'py>(py: Python<'py>, graphs: GraphArrays, shape: &str) -> PyResult
 fn certify<'py>(
     py: Python<'py>,
     graphs: GraphArrays,
-    labels: bool,
 ) -> PyResult<(Array<'py, u8>, Array<'py, i64>)> {
     let graphs = graphs.view()?;
-    let all = gateway::run(py, |job| certificates::certify(graphs, labels, job))?;
+    let all = gateway::run(py, |job| certificates::certify(graphs, job))?;
     Ok((all.bytes.into_pyarray(py), all.ends.into_pyarray(py)))
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::canonical::{canonical_order, places};
 use crate::error::Result;
-use crate::graph::{Graph, GraphSet};
+use crate::graph::{Graph, GraphSet, LabelKinds};
 use crate::runtime::Job;
 use crate::work;
 
@@ -17,13 +17,15 @@ pub struct Certificates {
     pub ends: Vec<i64>,
 }
 
-pub fn certify(graphs: GraphSet, labels: bool, job: &Job) -> Result<Certificates> {
+/// An isomorphism must keep whichever labels the graphs have.
+pub fn certify(graphs: GraphSet, job: &Job) -> Result<Certificates> {
+    let labels = graphs.label_kinds() != LabelKinds::default();
     let runs = work::map_runs(job, graphs.len(), |(), indices| {
         let mut run = Certificates::default();
         for graph in indices.map(|index| graphs.graph(index)) {
             job.check()?;
             let order = canonical_order(graph, labels, job)?;
-            write_graph(graph, &order, labels, &mut run.bytes);
+            write_graph(graph, &order, &mut run.bytes);
             run.ends.push(run.bytes.len() as i64);
         }
         Ok(run)
@@ -42,9 +44,9 @@ pub fn certify(graphs: GraphSet, labels: bool, job: &Job) -> Result<Certificates
 
 /// Writes the node count, the node labels, and for each edge its label and its distance from the
 /// previous one in the lower triangle of the adjacency matrix. The graph can be rebuilt from these.
-fn write_graph(graph: Graph, order: &[u32], labels: bool, bytes: &mut Vec<u8>) {
+fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
     write_number(order.len() as u64, bytes);
-    if labels && let Some(labels) = graph.node_labels() {
+    if let Some(labels) = graph.node_labels() {
         for &node in order {
             write_number(labels[node as usize] as u64, bytes);
         }
@@ -58,9 +60,8 @@ fn write_graph(graph: Graph, order: &[u32], labels: bool, bytes: &mut Vec<u8>) {
     let mut write_edge = |position: u64, bytes: &mut Vec<u8>| {
         write_number(position - std::mem::replace(&mut previous, position), bytes);
     };
-    let labels_at = |node| graph.edge_labels(node).filter(|_| labels);
     let words = order.len().pow(2).div_ceil(128);
-    if words <= graph.num_edges() && (order.is_empty() || labels_at(0).is_none()) {
+    if words <= graph.num_edges() && (order.is_empty() || graph.edge_labels(0).is_none()) {
         // A bitmap sorts the positions faster than comparisons do.
         let mut bitmap = vec![0u64; words];
         for node in 0..order.len() {
@@ -84,7 +85,7 @@ fn write_graph(graph: Graph, order: &[u32], labels: bool, bytes: &mut Vec<u8>) {
         row.sort_unstable();
         for (position, arc) in row.drain(..) {
             write_edge(position, bytes);
-            if let Some(labels) = labels_at(node) {
+            if let Some(labels) = graph.edge_labels(node) {
                 write_number(labels[arc] as u64, bytes);
             }
         }

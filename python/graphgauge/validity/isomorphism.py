@@ -95,7 +95,7 @@ def certify_with(
     valid = None if validity is None else is_valid(graphs, validity, seed=seed)
     labelled = with_labels(graphs, kinds)
     with progress.stage("isomorphism", len(graphs)):
-        data, ends = structure.certify(labelled.arrays, True)
+        data, ends = structure.certify(labelled.arrays)
     return Certificates(data, ends, valid, Inventory.of(labelled), __version__)
 
 
