@@ -66,20 +66,19 @@ pub fn map_with<I, S: Send, R: Send>(
     Ok((results?, states))
 }
 
-/// `work(scratch, run)` for short runs of `0..len`, such as the graphs of a set, in order. The items
-/// are counted off on `job`. Their costs may differ widely, so each worker gets many runs.
-pub fn map_runs<S: Default + Send, R: Send>(
+/// `work(run)` for short runs of `0..len`, such as the graphs of a set, in order. The items are
+/// counted off on `job`. Their costs may differ widely, so each worker gets many runs.
+pub fn map_runs<R: Send>(
     job: &Job,
     len: usize,
-    work: impl Fn(&mut S, Range<usize>) -> Result<R> + Sync,
+    work: impl Fn(Range<usize>) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let runs = ranges(len, (len / (32 * workers())).clamp(1, 256));
-    let counted = |scratch: &mut S, _, run: Range<usize>| {
-        let result = work(scratch, run.clone())?;
+    map(job, runs, |_, run| {
+        let result = work(run.clone())?;
         job.advance(run.len())?;
         Ok(result)
-    };
-    Ok(map_with(job, runs, S::default, counted)?.0)
+    })
 }
 
 /// The vector of `item(0)`, `item(1)` and so on.

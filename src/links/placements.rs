@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::lookup;
 use super::ranking::ordered_bits;
 use super::sort;
-use super::work::{self, CHUNK};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work::{self, CHUNK};
 
 /// For each of `scores`, how many of the other side are below it, with a tie counting half.
 ///
@@ -23,7 +24,7 @@ pub fn placements(job: &Job, scores: &[f64], positives: usize) -> Result<Vec<f64
     let (mut lengths, mut start) = (Vec::new(), 0);
     while start < keys.len() {
         let last = keys.len().min(start + CHUNK) - 1;
-        let end = work::gallop(&keys, last, |key| alike(&key, &keys[last]));
+        let end = lookup::gallop(&keys, last, |key| alike(&key, &keys[last]));
         lengths.push(end - start);
         start = end;
     }
@@ -139,10 +140,10 @@ pub fn count_below(job: &Job, sorted: &[f64], scores: &[f64], tie_share: f64) ->
                     *start += usize::from(sorted.get(*start).is_some_and(|&first| first < score));
                 }
                 for ((count, &score), start) in counts.iter_mut().zip(scores).zip(starts) {
-                    let below = work::gallop(sorted, start, |other| other < score);
+                    let below = lookup::gallop(sorted, start, |other| other < score);
                     *count = below as i64 as f64;
                     if sorted.get(below) == Some(&score) {
-                        let tied = work::gallop(sorted, below, |other| other == score) - below;
+                        let tied = lookup::gallop(sorted, below, |other| other == score) - below;
                         *count += tie_share * tied as f64;
                     }
                 }

@@ -149,7 +149,7 @@ impl RowBuffer {
     }
 
     /// One row for each graph, in parallel. `describe` pushes it, reusing its scratch space.
-    pub fn of_graphs<Scratch: Default + Send>(
+    pub fn of_graphs<Scratch: Default>(
         graphs: GraphSet,
         job: &Job,
         describe: impl Fn(Graph, &mut Scratch, &mut Self) -> Result<()> + Sync,
@@ -161,17 +161,17 @@ impl RowBuffer {
     }
 
     /// As [`Self::of_graphs`], for `count` descriptors that share their work.
-    pub fn several_of_graphs<Scratch: Default + Send>(
+    pub fn several_of_graphs<Scratch: Default>(
         graphs: GraphSet,
         count: usize,
         job: &Job,
         describe: impl Fn(Graph, &mut Scratch, &mut [Self]) -> Result<()> + Sync,
     ) -> Result<Vec<Self>> {
-        let mut parts = work::map_runs(job, graphs.len(), |scratch, run| {
-            let mut tables = vec![Self::default(); count];
+        let mut parts = work::map_runs(job, graphs.len(), |run| {
+            let (mut scratch, mut tables) = (Scratch::default(), vec![Self::default(); count]);
             for index in run {
                 job.check()?;
-                describe(graphs.graph(index), scratch, &mut tables)?;
+                describe(graphs.graph(index), &mut scratch, &mut tables)?;
             }
             Ok(tables)
         })?;

@@ -20,7 +20,7 @@ pub struct Certificates {
 /// An isomorphism must keep whichever labels the graphs have.
 pub fn certify(graphs: GraphSet, job: &Job) -> Result<Certificates> {
     let labels = graphs.label_kinds() != LabelKinds::default();
-    let runs = work::map_runs(job, graphs.len(), |(), indices| {
+    let runs = work::map_runs(job, graphs.len(), |indices| {
         let mut run = Certificates::default();
         for graph in indices.map(|index| graphs.graph(index)) {
             job.check()?;

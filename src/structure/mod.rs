@@ -17,7 +17,7 @@ pub fn map_graphs<T: Send>(
     job: &Job,
     work: impl Fn(Graph) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let runs = work::map_runs(job, graphs.len(), |(), run| {
+    let runs = work::map_runs(job, graphs.len(), |run| {
         let one = |index| job.check().and_then(|()| work(graphs.graph(index)));
         run.map(one).collect::<Result<Vec<T>>>()
     })?;
