@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from numbers import Number
@@ -18,6 +19,7 @@ from graphgauge.descriptors import Descriptor, Size, catalog
 from graphgauge.errors import InputError
 from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
+from graphgauge.evaluation.overlap import can_overlap, describe_while_converting
 from graphgauge.executors import Executor, check_executor, in_background, run_in_order
 from graphgauge.graphs import GraphSet, as_graphs, read_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
@@ -98,6 +100,12 @@ class Plan:
         self, source: Any, name: str, executor: Any = None, first_batch: int = 0
     ) -> Descriptions:
         """The descriptions of a whole set, which messages call ``name``."""
+        if executor is None and self._is_builtin and can_overlap(source):
+            # After a refusal the set is read whole, so that the message numbers graphs rightly.
+            with suppress(InputError):
+                return describe_while_converting(
+                    source, lambda graphs, before: self._of_graphs(graphs, first_batch, before)
+                )
         batches = _batches(source, split=executor is not None)
         tasks = ((batch, number) for number, batch in enumerate(batches, first_batch))
         collector = Collector()
@@ -109,6 +117,13 @@ class Plan:
         except InputError as cause:
             raise InputError(f"{name}: {cause}") from None
         return collector.result() if collector.batches else self._of_graphs(GraphSet([]), 0)
+
+    @property
+    def _is_builtin(self) -> bool:
+        """Whether it runs no code of a user's, which must stay on the calling thread."""
+        if not (self.validity is None or isinstance(self.validity, str)):
+            return False
+        return all(type(each) in catalog.KINDS.values() for each in self.descriptors)
 
     def _with_own_keys(self, part: Descriptions) -> Descriptions:
         """A user's descriptor need not equal the copy of it that comes back from a worker."""
@@ -140,7 +155,8 @@ class Plan:
             )
         return replace(described, rows={each: described[each] for each in wanted})
 
-    def _of_graphs(self, graphs: GraphSet, number: int) -> Descriptions:
+    def _of_graphs(self, graphs: GraphSet, number: int, before: int = 0) -> Descriptions:
+        """Describe batch ``number``, or the piece of it that follows ``before`` of its graphs."""
         has_nodes = graphs.num_nodes > 0
         kept = graphs if has_nodes.all() else graphs[has_nodes]
         dropped = {**graphs.dropped, "empty_graphs": len(graphs) - len(kept)}
@@ -152,7 +168,8 @@ class Plan:
         if self.labels is False:
             kept = kept.drop_labels()
         if self.examples:
-            keys = np.random.default_rng([self.seed, number]).random(len(kept))
+            bits = np.random.PCG64([self.seed, number]).advance(before)
+            keys = np.random.Generator(bits).random(len(kept))
             examples = Examples.of(kept, keys, self.examples)
         rows = catalog.describe_together(kept, wanted)
         held = (graphs,) if self.keeps_graphs and labels.present else ()
