@@ -29,7 +29,7 @@ class Rows:
     stated_width: int | None = None
 
     def __len__(self) -> int:
-        return len(self.arrays[0]) - 1
+        return len(self.arrays.starts) - 1
 
     def __getitem__(self, indices: Any) -> Rows:
         """The rows of a slice, which share their memory if they are adjacent, or of an array."""
@@ -38,7 +38,8 @@ class Rows:
             first, end, step = indices.indices(len(self))
             if step == 1:
                 entries = slice(starts[first], starts[end])
-                part = (starts[first : end + 1] - starts[first], columns[entries], values[entries])
+                own_starts = starts[first : end + 1] - starts[first]
+                part = RowArrays(own_starts, columns[entries], values[entries])
                 return Rows(part, self.stated_width)
             indices = np.arange(first, end, step)
         indices = np.ascontiguousarray(indices, np.int64)
@@ -51,14 +52,14 @@ class Rows:
             return parts[0]
         starts, columns, values = zip(*(part.arrays for part in parts))
         ends = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]))
-        arrays = (ends, np.concatenate(columns), np.concatenate(values))
+        arrays = RowArrays(ends, np.concatenate(columns), np.concatenate(values))
         return cls(arrays, max(part.width for part in parts))
 
     @cached_property
     def width(self) -> int:
         if self.stated_width is not None:
             return self.stated_width
-        return int(self.arrays[1].max(initial=0)) + 1
+        return int(self.arrays.columns.max(initial=0)) + 1
 
     @cached_property
     def groups(self) -> tuple[Ints, Floats]:
@@ -123,7 +124,8 @@ class GrowingRows:
         if self._whole is None:
             starts, columns, values = self._buffers
             arrays = np.frombuffer(starts, np.int64), np.frombuffer(columns, np.int64)
-            self._whole, self._buffers = Rows((*arrays, np.frombuffer(values)), self._width), []
+            self._whole = Rows(RowArrays(*arrays, np.frombuffer(values)), self._width)
+            self._buffers = []
         return self._whole
 
 
@@ -170,7 +172,7 @@ def _from_sparse(value: Any, name: str) -> Rows:
     matrix = value.tocsr().astype(np.float64)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    arrays = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
+    arrays = RowArrays(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
     return Rows(arrays, int(matrix.shape[1]))
 
 

@@ -1,6 +1,6 @@
 //! Graph sets and rows cross the boundary as NumPy arrays, without copies.
 
-use numpy::{Element, IntoPyArray, PyReadonlyArray1};
+use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::graph::{GraphBuffer, GraphSet};
@@ -31,78 +31,79 @@ impl<'py, T: Element> std::ops::Deref for Readable<'py, T> {
     }
 }
 
-/// The Python `GraphArrays` tuple.
+/// The Python `GraphArrays`, read by the names of its fields.
 #[derive(FromPyObject)]
-pub struct GraphArrays<'py>(
-    Readable<'py, i64>,
-    Readable<'py, i64>,
-    Readable<'py, u32>,
-    Option<Readable<'py, i64>>,
-    Option<Readable<'py, i64>>,
-);
+pub struct GraphArrays<'py> {
+    node_starts: Readable<'py, i64>,
+    arc_starts: Readable<'py, i64>,
+    neighbors: Readable<'py, u32>,
+    node_labels: Option<Readable<'py, i64>>,
+    edge_labels: Option<Readable<'py, i64>>,
+}
 
 impl GraphArrays<'_> {
     pub fn view(&self) -> PyResult<GraphSet<'_>> {
+        let node_labels = self.node_labels.as_ref().map(|labels| labels.as_slice());
+        let edge_labels = self.edge_labels.as_ref().map(|labels| labels.as_slice());
         Ok(GraphSet {
-            node_starts: self.0.as_slice()?,
-            arc_starts: self.1.as_slice()?,
-            neighbors: self.2.as_slice()?,
-            node_labels: self
-                .3
-                .as_ref()
-                .map(|labels| labels.as_slice())
-                .transpose()?,
-            edge_labels: self
-                .4
-                .as_ref()
-                .map(|labels| labels.as_slice())
-                .transpose()?,
+            node_starts: self.node_starts.as_slice()?,
+            arc_starts: self.arc_starts.as_slice()?,
+            neighbors: self.neighbors.as_slice()?,
+            node_labels: node_labels.transpose()?,
+            edge_labels: edge_labels.transpose()?,
         })
     }
 }
 
-/// The Python `RowArrays` tuple.
+/// The Python `RowArrays`, read by the names of its fields.
 #[derive(FromPyObject)]
-pub struct RowArrays<'py>(Readable<'py, i64>, Readable<'py, i64>, Readable<'py, f64>);
+pub struct RowArrays<'py> {
+    starts: Readable<'py, i64>,
+    columns: Readable<'py, i64>,
+    values: Readable<'py, f64>,
+}
 
 impl RowArrays<'_> {
     pub fn view(&self) -> PyResult<Rows<'_>> {
         Ok(Rows {
-            starts: self.0.as_slice()?,
-            columns: self.1.as_slice()?,
-            values: self.2.as_slice()?,
+            starts: self.starts.as_slice()?,
+            columns: self.columns.as_slice()?,
+            values: self.values.as_slice()?,
         })
     }
 }
 
-impl<'py> IntoPyObject<'py> for GraphBuffer {
-    type Target = pyo3::types::PyTuple;
-    type Output = Bound<'py, Self::Target>;
-    type Error = PyErr;
+/// Converts a struct to the Python named tuple `$class`, field by field and by name.
+macro_rules! into_named_tuple {
+    ($type:ty => $class:literal, arrays: [$($array:ident),*]
+        $(, optional: [$($optional:ident),*])? $(, numbers: [$($number:ident),*])?) => {
+        impl<'py> IntoPyObject<'py> for $type {
+            type Target = PyAny;
+            type Output = Bound<'py, PyAny>;
+            type Error = PyErr;
 
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let arrays = (
-            self.node_starts.into_pyarray(py),
-            self.arc_starts.into_pyarray(py),
-            self.neighbors.into_pyarray(py),
-            self.node_labels.map(|labels| labels.into_pyarray(py)),
-            self.edge_labels.map(|labels| labels.into_pyarray(py)),
-        );
-        arrays.into_pyobject(py)
-    }
+            fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+                use numpy::IntoPyArray;
+                use pyo3::{intern, sync::PyOnceLock, types::{PyDict, PyType}};
+
+                static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+                let fields = PyDict::new(py);
+                $(fields.set_item(intern!(py, stringify!($array)), self.$array.into_pyarray(py))?;)*
+                $($(
+                    let array = self.$optional.map(|array| array.into_pyarray(py));
+                    fields.set_item(intern!(py, stringify!($optional)), array)?;
+                )*)?
+                $($(fields.set_item(intern!(py, stringify!($number)), self.$number)?;)*)?
+                CLASS.import(py, "graphgauge._types", $class)?.call((), Some(&fields))
+            }
+        }
+    };
 }
+pub(super) use into_named_tuple;
 
-impl<'py> IntoPyObject<'py> for RowBuffer {
-    type Target = pyo3::types::PyTuple;
-    type Output = Bound<'py, Self::Target>;
-    type Error = PyErr;
-
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let arrays = (
-            self.starts.into_pyarray(py),
-            self.columns.into_pyarray(py),
-            self.values.into_pyarray(py),
-        );
-        arrays.into_pyobject(py)
-    }
-}
+into_named_tuple!(
+    GraphBuffer => "GraphArrays",
+    arrays: [node_starts, arc_starts, neighbors],
+    optional: [node_labels, edge_labels]
+);
+into_named_tuple!(RowBuffer => "RowArrays", arrays: [starts, columns, values]);

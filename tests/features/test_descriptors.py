@@ -193,9 +193,8 @@ def test_bad_settings_are_named(kind, settings):
 def test_shuffled_atoms_move_only_the_labelled_scores(data):
     graphs = gg.read_graphs(data / "graph-sets/qm9_digress.txt")
     reference, generated = graphs[:500], graphs[500:1000]
-    *structure, atoms, bonds = generated.arrays
-    mixed = np.random.default_rng(0).permutation(atoms)
-    shuffled = generated.with_arrays((*structure, mixed, bonds))
+    mixed = np.random.default_rng(0).permutation(generated.arrays.node_labels)
+    shuffled = generated.with_arrays(generated.arrays._replace(node_labels=mixed))
 
     def scores(descriptor):
         x, kernel = descriptor(reference), gg.kernels.Linear()

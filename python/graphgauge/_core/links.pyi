@@ -1,7 +1,7 @@
 from typing import Any, final
 
 import numpy as np
-from graphgauge._types import Floats, Ints
+from graphgauge._types import Floats, Ints, Space
 from numpy.typing import NDArray
 from typing_extensions import Self, TypeAlias
 
@@ -36,9 +36,7 @@ __all__ = [
     "unpack",
 ]
 
-# The kind of network, and the numbers of sources and targets.
-_Space: TypeAlias = tuple[int, int, int]
-_Packed: TypeAlias = tuple[_Space, NDArray[np.uint64]]
+_Packed: TypeAlias = tuple[Space, NDArray[np.uint64]]
 # Rising positive and negative scores, and how many negatives come before each score.
 _Ranking: TypeAlias = tuple[Floats, Floats, Ints | None]
 # The delimiter, the comment marks, and the flags `doubtful_comments` and `exact`.
@@ -49,22 +47,22 @@ _Scores: TypeAlias = NDArray[np.floating[Any]]
 @final
 class Neighbors:
     def __new__(cls, network: _Packed, sided: bool) -> Self: ...
-    def score(self, pairs: Ints, heuristic: int) -> Floats: ...
+    def score(self, pairs: Ints, heuristic: str) -> Floats: ...
     def non_edge_scores(
-        self, heuristic: int, cuts: Floats, edge_scores: Floats
+        self, heuristic: str, cuts: Floats, edge_scores: Floats
     ) -> tuple[Floats, Ints]: ...
     def corrupt(
         self,
         positives: Ints,
         each: int,
         kept: int | None,
-        ranking: tuple[Neighbors, int] | None,
+        ranking: tuple[Neighbors, str] | None,
         seed: int,
     ) -> Ints: ...
 
 def survey(pairs: Ints) -> tuple[int, int, int]: ...
 def count_by_graph(pairs: Ints, sources: Ints, targets: Ints, count: int) -> Ints: ...
-def pack(space: _Space, pairs: Ints) -> NDArray[np.uint64]: ...
+def pack(space: Space, pairs: Ints) -> NDArray[np.uint64]: ...
 def unpack(network: _Packed) -> Ints: ...
 def locate(network: _Packed, pairs: Ints) -> Ints: ...
 def degrees(network: _Packed) -> Ints: ...

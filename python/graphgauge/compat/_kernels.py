@@ -9,6 +9,7 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge import kernels
+from graphgauge._types import RowArrays
 from graphgauge.errors import InputError
 from graphgauge.mmd import mmd2
 from graphgauge.mmd.problem import check_sizes
@@ -70,7 +71,7 @@ def value_of(kernel: kernels.Kernel, x: Any, y: Any) -> np.float64:
 def _checked(kernel: kernels.Kernel, *sides: Rows) -> kernels.Kernel:
     """Refuse to move earth between unequal heaps, which pyemd prices by the rows' lengths."""
     if isinstance(kernel, kernels.GaussianEMD):
-        sums = np.concatenate([row_sums(rows, rows.arrays[2]) for rows in sides])
+        sums = np.concatenate([row_sums(rows, rows.arrays.values) for rows in sides])
         sums = sums[sums != 0]
         if len(sums) and np.ptp(sums) > 1e-4 * np.abs(sums).max():
             raise InputError(
@@ -126,7 +127,7 @@ def mmd_of_rows(x: Rows, y: Rows, kernel: Any, estimator: str, **options: Any) -
 
 def row_sums(rows: Rows, values: Any) -> Any:
     """For each row, the sum of ``values``, which has one number for each stored entry."""
-    owners = np.repeat(np.arange(len(rows)), np.diff(rows.arrays[0]))
+    owners = np.repeat(np.arange(len(rows)), np.diff(rows.arrays.starts))
     return np.bincount(owners, values, len(rows))
 
 
@@ -134,7 +135,7 @@ def divided(rows: Rows, divisors: Any) -> Rows:
     """Each row divided by its own number, or left as it is where that is 0."""
     starts, columns, values = rows.arrays
     each = np.repeat(np.where(divisors == 0, 1, divisors), np.diff(starts))
-    return Rows((starts, columns, values / each), rows.stated_width)
+    return Rows(RowArrays(starts, columns, values / each), rows.stated_width)
 
 
 def _bind(kernel: Any, args: tuple[Any, ...], options: dict[str, Any]) -> tuple[Any, Any]:
@@ -164,7 +165,7 @@ def compute_mmd(
         return pairwise_mmd(x, y, function, "biased")
     sides = [as_rows(samples1, "samples1"), as_rows(samples2, "samples2")]
     if is_hist:
-        sides = [divided(rows, row_sums(rows, rows.arrays[2])) for rows in sides]
+        sides = [divided(rows, row_sums(rows, rows.arrays.values)) for rows in sides]
     return mmd_of_rows(sides[0], sides[1], built, "biased")
 
 

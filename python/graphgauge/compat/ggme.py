@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge import kernels as core_kernels
-from graphgauge._types import Floats
+from graphgauge._types import Floats, RowArrays
 from graphgauge.compat._kernels import (
     NATIVE,
     divided,
@@ -102,7 +102,7 @@ NATIVE.update(
 
 
 def _unit_length(rows: Rows) -> Rows:
-    return divided(rows, np.sqrt(row_sums(rows, rows.arrays[2] ** 2)))
+    return divided(rows, np.sqrt(row_sums(rows, rows.arrays.values**2)))
 
 
 def degree_distribution(G: Any, density: bool = False, **kwargs: Any) -> Any:
@@ -134,9 +134,9 @@ def _single(describe: Any, graph: Any, **options: Any) -> Any:
 def _rescaled(shares: Rows, graphs: GraphSet, density: bool, bin_width: float) -> Rows:
     starts, columns, values = shares.arrays
     if density:
-        return Rows((starts, columns, values / bin_width), shares.stated_width)
+        return Rows(RowArrays(starts, columns, values / bin_width), shares.stated_width)
     counts = np.rint(values * np.repeat(graphs.num_nodes, np.diff(starts)))
-    return Rows((starts, columns, counts), shares.stated_width)
+    return Rows(RowArrays(starts, columns, counts), shares.stated_width)
 
 
 def _degrees(graphs: GraphSet, density: bool = False, **_: Any) -> Rows:
@@ -159,7 +159,7 @@ def _eigenvalues(
     spectra = laplacian_eigenpairs(graphs)[0]
     moved = (np.where(abs(values - high) <= 1e-9, high, values + 1e-9) for values in spectra)
     counts = as_rows([np.histogram(values, n_bins, (low, high))[0] for values in moved])
-    areas = row_sums(counts, counts.arrays[2]) * (high - low) / n_bins
+    areas = row_sums(counts, counts.arrays.values) * (high - low) / n_bins
     return divided(counts, areas) if density else counts
 
 

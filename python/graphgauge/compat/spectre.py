@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats
+from graphgauge._types import Floats, RowArrays
 from graphgauge.compat import _statistics, gran, graphrnn
 from graphgauge.compat._kernels import (
     compute_mmd,
@@ -143,7 +143,8 @@ def _after_the_smallest(graphs: GraphSet, count: int) -> Rows:
     through = np.cumsum(in_bin) - np.repeat(np.cumsum(sizes) - sizes, lengths)
     kept = np.clip(through, 1, count + 1) - np.clip(through - in_bin, 1, count + 1)
     stored = np.flatnonzero(kept)
-    counts = Rows((np.searchsorted(stored, starts), columns[stored], kept[stored]), full.width)
+    arrays = RowArrays(np.searchsorted(stored, starts), columns[stored], kept[stored])
+    counts = Rows(arrays, full.width)
     return divided(counts, np.minimum(sizes - 1, count))
 
 
@@ -168,7 +169,7 @@ def spectral_filter_stats(
         wavelet_rows(eigval_pred_list, eigvec_pred_list),
     )
     # Only a graph with no nodes has an empty row.
-    x, y = (rows[np.flatnonzero(np.diff(rows.arrays[0]))] for rows in sides)
+    x, y = (rows[np.flatnonzero(np.diff(rows.arrays.starts))] for rows in sides)
     check_sizes({"eigval_ref_list": len(x), "eigval_pred_list": len(y)}, "biased")
     return mmd_of_rows(x, y, gaussian_emd if compute_emd else gaussian_tv, "biased")
 

@@ -79,7 +79,7 @@ class Descriptor(Settings, ABC):
         """The rows in sparse form, which kernels and estimators take as they are.
 
         >>> import graphgauge as gg, networkx as nx
-        >>> gg.descriptors.Degree().rows([nx.star_graph(100_000)]).arrays[1]
+        >>> gg.descriptors.Degree().rows([nx.star_graph(100_000)]).arrays.columns
         array([     1, 100000])
         """
         graphs = as_graphs(graphs)
@@ -93,7 +93,7 @@ class Descriptor(Settings, ABC):
 
     def _computed(self, graphs: GraphSet) -> Rows:
         result = self.compute(graphs)
-        if self.is_builtin and isinstance(result, tuple):
+        if self.is_builtin and isinstance(result, RowArrays):
             return Rows(result, self.width)
         return self._checked(result, len(graphs))
 
@@ -128,7 +128,7 @@ class Descriptor(Settings, ABC):
             raise InputError(f"{label} has {len(rows):,} rows for {count:,} graphs; {PER_GRAPH}")
         if self.width is None:
             return rows
-        if rows.arrays[1].max(initial=-1) >= self.width:
+        if rows.arrays.columns.max(initial=-1) >= self.width:
             raise InputError(f"{label} has more columns than its width of {self.width:,}")
         return Rows(rows.arrays, self.width)
 

@@ -53,7 +53,7 @@ def check_descriptor(
         "depends on the other graphs of its batch": Rows.concat([*map(descriptor.rows, sample)]),
         "depends on how the nodes are numbered": descriptor.rows(_renumbered(sample, seed)),
     }
-    margin = 1e-6 * np.abs(rows.arrays[2]).sum() / len(rows)
+    margin = 1e-6 * np.abs(rows.arrays.values).sum() / len(rows)
     for fault, other in others.items():
         gaps = -EnergyTV()(rows, other).diagonal()
         if gaps.max() > margin:

@@ -38,7 +38,7 @@ class NodeLabels(Descriptor):
     needs_labels = "node"
 
     def compute(self, graphs: GraphSet) -> RowArrays:
-        if graphs.arrays[3] is None and graphs.num_nodes.any():
+        if graphs.arrays.node_labels is None and graphs.num_nodes.any():
             raise _no_labels("node")
         return descriptors.describe(graphs.arrays, NodeLabels.name)
 
@@ -60,7 +60,7 @@ class EdgeLabels(Descriptor):
     needs_labels = "edge"
 
     def compute(self, graphs: GraphSet) -> RowArrays:
-        if graphs.arrays[4] is None and graphs.num_edges.any():
+        if graphs.arrays.edge_labels is None and graphs.num_edges.any():
             raise _no_labels("edge")
         return descriptors.describe(graphs.arrays, EdgeLabels.name)
 

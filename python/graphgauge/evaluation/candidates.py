@@ -74,7 +74,7 @@ def of_trial(
             correlations=dict(zip(trial.kinds, plain(figures[0]))),
             stability=stability,
             sensitivity=sensitivity,
-            cost=len(rows.arrays[1]) / len(rows),
+            cost=len(rows.arrays.columns) / len(rows),
             _curves=own,
         )
         found.append(candidate)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._core import __version__
-from graphgauge._types import Floats, PathLike
+from graphgauge._types import Floats, PathLike, RowArrays
 from graphgauge.descriptors import Descriptor, EdgeLabels, NodeLabels, catalog
 from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
@@ -153,7 +153,7 @@ def _inventory(
     values = {}
     for kind, shares in zip(LABEL_KINDS, (NodeLabels(), EdgeLabels())):
         # Files from version 0.1.0 don't list the labels, but their rows may.
-        listed = arrays.get(f"{kind}_labels", rows[shares].arrays[1] if shares in rows else ())
+        listed = arrays.get(f"{kind}_labels", rows[shares].arrays.columns if shares in rows else ())
         if len(listed) and labelled.get(kind):
             values[kind] = frozenset(np.unique(listed).tolist())
     present = frozenset(kind for kind in LABEL_KINDS if labelled.get(kind))
@@ -175,7 +175,7 @@ def _checked_rows(parts: list[Any], width: int | None) -> Rows:
     inside = columns.min(initial=0) >= 0 and columns.max(initial=0) < (width or SPARSE_WIDTH)
     if not (inside and rising.all() and values.all()):
         raise ValueError
-    rows = Rows((starts, columns, values), width)
+    rows = Rows(RowArrays(starts, columns, values), width)
     check_values(rows, "a descriptor")
     return rows
 

@@ -72,8 +72,8 @@ def _profile(descriptor: Descriptor, sets: list[Rows]) -> tuple[Floats, str, lis
         return span * middles, label, [np.add.reduceat(r.to_numpy(), firsts, axis=1) for r in sets]
     if pooled.width <= 2000:
         return np.arange(float(pooled.width)), label, [r.to_numpy(pooled.width) for r in sets]
-    columns, inverse = np.unique(pooled.arrays[1], return_inverse=True)
-    totals = np.bincount(inverse, np.abs(pooled.arrays[2]))
+    columns, inverse = np.unique(pooled.arrays.columns, return_inverse=True)
+    totals = np.bincount(inverse, np.abs(pooled.arrays.values))
     order = np.argsort(-totals, kind="stable")[:_COMMONEST]
     kept = np.sort(order)
     by_size = np.searchsorted(kept, order)

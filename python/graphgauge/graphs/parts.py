@@ -29,15 +29,17 @@ class Part(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.arrays[0]) - 1
+        return len(self.arrays.node_starts) - 1
 
     @property
     def label_kinds(self) -> tuple[bool, bool]:
-        return self.arrays[3] is not None, self.arrays[4] is not None
+        return self.arrays.node_labels is not None, self.arrays.edge_labels is not None
 
     def keep_labels(self, nodes: bool, edges: bool) -> Part:
-        *structure, node_labels, edge_labels = self.arrays
-        arrays: Any = (*structure, node_labels if nodes else None, edge_labels if edges else None)
+        arrays = self.arrays._replace(
+            node_labels=self.arrays.node_labels if nodes else None,
+            edge_labels=self.arrays.edge_labels if edges else None,
+        )
         return self._replace(arrays=arrays)
 
     def cut(self, start: int, stop: int) -> Part:
@@ -45,7 +47,7 @@ class Part(NamedTuple):
         node_starts, arc_starts, neighbors, node_labels, edge_labels = self.arrays
         nodes = slice(node_starts[start], node_starts[stop])
         arcs = slice(arc_starts[nodes.start], arc_starts[nodes.stop])
-        arrays = (
+        arrays = GraphArrays(
             node_starts[start : stop + 1] - nodes.start,
             arc_starts[nodes.start : nodes.stop + 1] - arcs.start,
             neighbors[arcs],
@@ -85,7 +87,7 @@ def join(parts: Sequence[Part]) -> Part:
     parts = [part for part in parts if part.size] or parts[:1]
     if not parts:
         start = np.zeros(1, np.int64)
-        return Part((start, start, np.zeros(0, np.uint32), None, None), NO_LOSSES, {})
+        return Part(GraphArrays(start, start, np.zeros(0, np.uint32)), NO_LOSSES, {})
     if len(parts) == 1:
         return parts[0]
     if any(part.label_kinds[1] for part in parts):
@@ -100,8 +102,8 @@ def join(parts: Sequence[Part]) -> Part:
                 f"label both, or drop the labels with {kind}_labels=False"
             )
     node_starts, arc_starts, *columns = zip(*(part.arrays for part in parts))
-    joined = (None if pieces[0] is None else np.concatenate(pieces) for pieces in columns)
-    arrays: Any = (_chain(node_starts), _chain(arc_starts), *joined)
+    joined: Any = (None if pieces[0] is None else np.concatenate(pieces) for pieces in columns)
+    arrays = GraphArrays(_chain(node_starts), _chain(arc_starts), *joined)
     losses = [
         p.losses + np.array([first, 0, 0, 0]) for first, p in zip(firsts, parts) if len(p.losses)
     ]
@@ -112,9 +114,8 @@ def join(parts: Sequence[Part]) -> Part:
 
 
 def _with_edge_labels_if_edgeless(part: Part) -> Part:
-    *structure, _ = part.arrays
-    arrays: Any = (*structure, np.zeros(0, np.int64))
-    return part if len(part.arrays[2]) else part._replace(arrays=arrays)
+    arrays = part.arrays._replace(edge_labels=np.zeros(0, np.int64))
+    return part if len(part.arrays.neighbors) else part._replace(arrays=arrays)
 
 
 def _chain(offsets: Sequence[Ints]) -> Ints:

@@ -131,12 +131,12 @@ class GraphSet:
     @property
     def num_nodes(self) -> Ints:
         """The number of nodes of each graph."""
-        return np.diff(self.arrays[0])
+        return np.diff(self.arrays.node_starts)
 
     @property
     def num_edges(self) -> Ints:
         """The number of edges of each graph."""
-        return np.diff(self.arrays[1][self.arrays[0]]) // 2
+        return np.diff(self.arrays.arc_starts[self.arrays.node_starts]) // 2
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -156,12 +156,12 @@ class GraphSet:
     @property
     def has_node_labels(self) -> bool:
         """Whether every node has a label."""
-        return self.arrays[3] is not None
+        return self.arrays.node_labels is not None
 
     @property
     def has_edge_labels(self) -> bool:
         """Whether every edge has a label."""
-        return self.arrays[4] is not None
+        return self.arrays.edge_labels is not None
 
     @property
     def label_names(self) -> Mapping[int, Any]:
@@ -257,8 +257,8 @@ class GraphSet:
     def __repr__(self) -> str:
         counts = {
             "graph": len(self),
-            "node": len(self.arrays[1]) - 1,
-            "edge": len(self.arrays[2]) // 2,
+            "node": len(self.arrays.arc_starts) - 1,
+            "edge": len(self.arrays.neighbors) // 2,
         }
         facts = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()]
         facts += [
@@ -267,10 +267,11 @@ class GraphSet:
         return f"<GraphSet: {', '.join(facts)}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return tuple(self._part)
+        # Plain tuples, so that a pickle names no private class.
+        return tuple(self.arrays), *self._part[1:]
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._part = Part(*state)
+        self._part = Part(GraphArrays(*state[0]), *state[1:])
         for array in self.arrays:
             if array is not None:
                 array.setflags(write=False)

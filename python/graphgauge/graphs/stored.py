@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from graphgauge._core import graphs as core
-from graphgauge._types import PathLike
+from graphgauge._types import GraphArrays, PathLike
 from graphgauge.errors import InputError
 from graphgauge.graphs.labels import Codes
 from graphgauge.graphs.parts import Part
@@ -52,7 +50,7 @@ def load(contents: bytes) -> Part:
     one_way = arrays.get("one_way_entries", np.zeros(len(losses), np.int64))
     if one_way.dtype != np.int64 or one_way.shape != (len(losses),):
         raise InputError("it is damaged: one_way_entries is of the wrong type")
-    columns: Any = tuple(map(arrays.get, _COLUMNS))
+    columns = GraphArrays(**{name: arrays[name] for name in _COLUMNS if name in arrays})
     core.validate(columns)
     codes = Codes()
     for name in names:

@@ -70,7 +70,7 @@ def _shares(pairs: Ints, network: Network) -> list[Floats]:
     """Each node's share of the sources, and of the targets."""
     sides = [pairs.ravel()] * 2 if network.kind == "undirected" else pairs.T
     return [
-        np.bincount(side, minlength=n) / len(side) for side, n in zip(sides, network._space[1:])
+        np.bincount(side, minlength=n) / len(side) for side, n in zip(sides, network._space.shape)
     ]
 
 
@@ -79,7 +79,9 @@ def _spread(shares: list[Floats], network: Network) -> list[Floats]:
     if network.kind == "undirected":
         degrees = [network.degrees] * 2
     else:
-        degrees = [np.bincount(e, minlength=n) for e, n in zip(network.edges.T, network._space[1:])]
+        degrees = [
+            np.bincount(e, minlength=n) for e, n in zip(network.edges.T, network._space.shape)
+        ]
     classes = [(np.log1p(side) / np.log(_ALIKE)).astype(np.int64) for side in degrees]
     if network.directed:
         classes = [number_ids(classes[0] << 32 | classes[1])[0]] * 2

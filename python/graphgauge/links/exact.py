@@ -8,7 +8,7 @@ from graphgauge import progress
 from graphgauge._types import Ints
 from graphgauge.errors import InputError, choice
 from graphgauge.links.distinct import distinct_rows
-from graphgauge.links.heuristics import heuristic_number, score
+from graphgauge.links.heuristics import check_heuristic, score
 from graphgauge.links.measuring import from_counts
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.splits import Split
@@ -34,16 +34,14 @@ def exact_metrics(split: Split, heuristic: str = "adamic_adar", *, part: str = "
     700
     """
     held_out, pruned = held_out_edges(split, part), split.pruned
-    number = heuristic_number(pruned, heuristic)
+    name = check_heuristic(pruned, heuristic)
     positives = np.sort(score(pruned, held_out, heuristic))
     if split.network.num_non_edges == 0:
         raise InputError("the network is complete, so it has no non-edge to compare with")
     edge_scores = score(pruned, split.network.edges, heuristic)
     nodes = None if heuristic == "preferential_attachment" else pruned.num_nodes
     with progress.stage(f"Counting all pairs by {heuristic}", nodes):
-        scores, counts = pruned._neighbors.non_edge_scores(
-            number, np.unique(positives), edge_scores
-        )
+        scores, counts = pruned._neighbors.non_edge_scores(name, np.unique(positives), edge_scores)
     return from_counts(positives, scores, counts)
 
 

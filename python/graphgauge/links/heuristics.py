@@ -25,15 +25,15 @@ def suitable_heuristics(network: Network) -> tuple[str, ...]:
     return HEURISTICS[-1:] if network.bipartite else HEURISTICS
 
 
-def heuristic_number(network: Network, name: str) -> int:
-    """The core's number for a heuristic that suits ``network``."""
+def check_heuristic(network: Network, name: str) -> str:
+    """The core's name for a heuristic that suits ``network``."""
     name = "common_neighbors" if name == "common_neighbours" else name
     if choice("heuristic", name, HEURISTICS) != "preferential_attachment" and network.bipartite:
         raise InputError(
             f"{name} is 0 for every pair of a bipartite network, whose sides have no neighbour in "
             "common; use preferential_attachment"
         )
-    return HEURISTICS.index(name)
+    return name
 
 
 def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
@@ -54,11 +54,11 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
     array([2., 0.])
     """
     network = as_network(network)
-    number = heuristic_number(network, heuristic)
+    name = check_heuristic(network, heuristic)
     rows, shape = network._checked(pairs, "pairs")
     if not network.bipartite and core.survey(rows)[2]:
         row = np.argmax(rows[:, 0] == rows[:, 1])
         raise InputError(f"pairs[{row}] joins node {rows[row, 0]} to itself; a link has two nodes")
     with progress.stage(f"Scoring by {heuristic}", len(rows)):
-        scores: Floats = network._neighbors.score(rows, number)
+        scores: Floats = network._neighbors.score(rows, name)
     return scores.reshape(shape)

@@ -13,7 +13,7 @@ from graphgauge._types import Ints
 from graphgauge.errors import InputError, check_seed, choice, whole
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.degree_matching import by_degree
-from graphgauge.links.heuristics import heuristic_number
+from graphgauge.links.heuristics import check_heuristic
 from graphgauge.links.network import Network, NetworkSource, as_network
 from graphgauge.links.prevalence import MOST_NEGATIVES
 
@@ -24,8 +24,8 @@ PER_POSITIVE = ("corrupt", "hard")
 KEPT_END = {"either": None, "target": 0, "source": 1}
 HARD_HEURISTIC = "resource_allocation"
 
-#: The neighbours that hard negatives are ranked on, and the heuristic's number.
-Ranking = tuple[core.Neighbors, int]
+#: The neighbours that hard negatives are ranked on, and the heuristic's name.
+Ranking = tuple[core.Neighbors, str]
 
 
 class NegativeSampler:
@@ -132,7 +132,7 @@ class NegativeSampler:
         if counts.ndim != 1 or counts.min(initial=0) < 0:
             raise InputError("counts must hold one whole number of at least 0 for each graph")
         sides = graphs if self.network.bipartite else [graphs]
-        spans = [_spans(side, n, len(counts)) for side, n in zip(sides, self.network._space[1:])]
+        spans = [_spans(side, n, len(counts)) for side, n in zip(sides, self.network._space.shape)]
         blocks = np.stack([*spans[0], *spans[-1], counts], axis=1)
         return core.block_negatives(self._barred._packed, blocks, self._seed_of(epoch))
 
@@ -176,17 +176,17 @@ def turn_like(negatives: Ints, positives: Ints) -> None:
 
 
 def ranking_of(known: Network, heuristic: str) -> Ranking:
-    number = _ranking_heuristic(known, heuristic)
-    return known._neighbors, number
+    name = _ranking_heuristic(known, heuristic)
+    return known._neighbors, name
 
 
-def _ranking_heuristic(network: Network, heuristic: str) -> int:
+def _ranking_heuristic(network: Network, heuristic: str) -> str:
     if heuristic == "preferential_attachment" or network.bipartite:
         raise InputError(
             "hard negatives are ranked by common neighbours, so they need a network that "
             "is not bipartite, and a heuristic other than preferential_attachment"
         )
-    return heuristic_number(network, heuristic)
+    return check_heuristic(network, heuristic)
 
 
 def _spans(graphs: Any, nodes: int, count: int) -> tuple[Ints, Ints]:

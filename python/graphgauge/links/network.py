@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._core import links as core
-from graphgauge._types import Bools, Ints, PathLike
+from graphgauge._types import Bools, Ints, PathLike, Space
 from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
@@ -86,9 +86,10 @@ class Network:
         self._labels = listed.labels if labels is None else _given_labels(labels, bipartite)
         sizes = _sizes(listed, asked, tuple(map(len, self._labels)), bipartite)
         directed = listed.directed if directed is None else directed
-        self._space = (2 if len(sizes) == 2 else int(bool(directed)), sizes[0], sizes[-1])
+        kind = "directed" if directed else "undirected"
+        self._space = Space("bipartite" if len(sizes) == 2 else kind, sizes[0], sizes[-1])
         remedy = "; use Network.from_ids for ids that are not node numbers"
-        equal = check_range(listed.pairs, "edges", self._space[1:], remedy)
+        equal = check_range(listed.pairs, "edges", self._space.shape, remedy)
         self._file_notes, self._maybe_sides = listed.notes, listed.maybe_sides
         if not (asked or self._labels or listed.sizes):
             self._file_notes = _unused_numbers(listed.pairs, sizes)
@@ -119,7 +120,7 @@ class Network:
     @property
     def kind(self) -> str:
         """``undirected``, ``directed`` or ``bipartite``."""
-        return KINDS[self._space[0]]
+        return self._space.kind
 
     @property
     def directed(self) -> bool:
@@ -132,7 +133,7 @@ class Network:
     @property
     def num_nodes(self) -> Any:
         """The number of nodes, or ``(sources, targets)`` if the network is bipartite."""
-        return self._space[1:] if self.bipartite else self._space[1]
+        return self._space.shape if self.bipartite else self._space.sources
 
     @property
     def num_edges(self) -> int:
@@ -153,7 +154,7 @@ class Network:
     @cached_property
     def labels(self) -> Any:
         """Each node's own id; one array for each side if the network is bipartite."""
-        sides = self._labels or tuple(map(np.arange, self._space[1 : 2 + self.bipartite]))
+        sides = self._labels or tuple(map(np.arange, self._space.sides))
         views = tuple(_read_only(side.view()) for side in sides)
         return views if self.bipartite else views[0]
 
@@ -161,7 +162,7 @@ class Network:
     def degrees(self) -> Any:
         """The number of edges at each node; one array for each side if it is bipartite."""
         degrees = _read_only(core.degrees(self._packed))
-        return tuple(np.split(degrees, [self._space[1]])) if self.bipartite else degrees
+        return tuple(np.split(degrees, [self._space.sources])) if self.bipartite else degrees
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -221,11 +222,11 @@ class Network:
     def with_edges(self, edges: Any) -> Network:
         """A network of the same nodes and kind with other edges, given as node numbers."""
         pairs = self._checked(edges, "edges")[0]
-        listed = EdgeList(pairs, self._space[1 : 2 + self.bipartite], self._labels)
+        listed = EdgeList(pairs, self._space.sides, self._labels)
         return Network(listed, directed=self.directed)
 
     def __repr__(self) -> str:
-        nodes = " × ".join(f"{size:,}" for size in self._space[1 : 2 + self.bipartite])
+        nodes = " × ".join(f"{size:,}" for size in self._space.sides)
         return f"Network({nodes} nodes, {self.num_edges:,} edges, {self.kind})"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -233,7 +234,7 @@ class Network:
         return {name: value for name, value in vars(self).items() if name not in cached}
 
     @property
-    def _packed(self) -> tuple[tuple[int, int, int], NDArray[np.uint64]]:
+    def _packed(self) -> tuple[Space, NDArray[np.uint64]]:
         return self._space, self._keys
 
     @cached_property
@@ -250,7 +251,7 @@ class Network:
         array = as_array(sources.ends_of_frame(pairs), name)
         nested = array.ndim == 3 and array.shape[2] == 2
         rows = as_pairs(array.reshape(-1, 2) if nested else array, name)
-        check_range(rows, name, self._space[1:])
+        check_range(rows, name, self._space.shape)
         return rows, array.shape[:2] if nested else (len(rows),)
 
     def _earliest(self, pairs: Ints, times: NDArray[Any]) -> NDArray[Any]:

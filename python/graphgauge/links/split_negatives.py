@@ -179,13 +179,15 @@ def _degrees(network: Network) -> list[Ints]:
     """Each node's edges as a source, and as a target."""
     if network.kind == "undirected":
         return [network.degrees] * 2
-    return [np.bincount(ends, minlength=n) for ends, n in zip(network.edges.T, network._space[1:])]
+    return [
+        np.bincount(ends, minlength=n) for ends, n in zip(network.edges.T, network._space.shape)
+    ]
 
 
 def _room(network: Network) -> list[Ints]:
     """Each node's non-edges as a source, and as a target."""
     loop = 0 if network.bipartite else 1
-    return [n - loop - own for n, own in zip(network._space[:0:-1], _degrees(network))]
+    return [n - loop - own for n, own in zip(network._space.shape[::-1], _degrees(network))]
 
 
 def _default_each(network: Network, held_out: int, kept: int | None) -> int:

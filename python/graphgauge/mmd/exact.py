@@ -147,17 +147,18 @@ def _by_blocks(term: Wanted, executor: Any, forecast: _Forecast) -> Term:
     rows, columns, squares = np.zeros_like(weights[0]), np.zeros_like(weights[1]), 0.0
     diagonals = []
     for (i, j), (part, diagonal) in zip(places, run_in_order(executor, _sum_block, tasks)):
-        rows[i * step : (i + 1) * step] += part[0]
-        columns[j * step : (j + 1) * step] += part[1]
-        squares += part[2]
+        rows[i * step : (i + 1) * step] += part.rows
+        columns[j * step : (j + 1) * step] += part.columns
+        squares += part.squares
         diagonals.append(diagonal)
-        pairs = len(part[0]) * len(part[1]) // (2 if len(diagonal) else 1)
+        pairs = len(part.rows) * len(part.columns) // (2 if len(diagonal) else 1)
         forecast.advance(pairs)
         if executor is not None:
             progress.advance(pairs)
+    margins = Margins(rows, columns, squares)
     if within:
-        return core.term_within((rows, columns, squares), np.concatenate(diagonals), weights[0])
-    return core.term_across((rows, columns, squares), weights)
+        return core.term_within(margins, np.concatenate(diagonals), weights[0])
+    return core.term_across(margins, weights)
 
 
 def _sum_block(

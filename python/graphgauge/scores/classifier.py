@@ -173,7 +173,7 @@ def _likelihoods(
 
 def _narrow(sides: tuple[Rows, Rows], trained: list[Ints]) -> list[Any]:
     """Both sides as matrices over the columns that are most often non-zero in training graphs."""
-    seen = [rows[indices].arrays[1] for rows, indices in zip(sides, trained)]
+    seen = [rows[indices].arrays.columns for rows, indices in zip(sides, trained)]
     columns, counts = np.unique(np.concatenate(seen), return_counts=True)
     kept = np.sort(columns[np.argsort(-counts, kind="stable")[:MAX_COLUMNS]])
     return [select_columns(rows, kept) for rows in sides]

@@ -43,7 +43,7 @@ def frechet_distance(x: RowsLike, y: RowsLike) -> float:
     for name, rows in zip("xy", sides):
         if len(rows) < 2:
             raise InputError(f"a covariance needs two rows or more, and {name} has {len(rows)}")
-    used = [np.unique(rows.arrays[1]) for rows in sides]
+    used = [np.unique(rows.arrays.columns) for rows in sides]
     shared = np.intersect1d(used[0], used[1], assume_unique=True)
     if min(len(shared), *map(len, sides)) > MAX_SIDE:
         raise InputError(

@@ -12,6 +12,7 @@ use super::arrays::Readable;
 use super::gateway;
 use crate::error::Result;
 use crate::links::pairs::{Edges, Kind, Pair, Pairs, Space};
+use crate::refuse;
 use crate::runtime::Job;
 use crate::work::CHUNK;
 
@@ -27,25 +28,29 @@ fn run<T: Send>(
     gateway::run(py, work)
 }
 
-/// The Python `Space` tuple: the kind's position in `KINDS`, and the sizes of the two sides.
-#[derive(FromPyObject, Clone, Copy)]
-struct SpaceTuple(usize, u64, u64);
+impl FromPyObject<'_, '_> for Space {
+    type Error = PyErr;
 
-impl SpaceTuple {
-    fn get(self) -> Space {
-        let kind = [Kind::Undirected, Kind::Directed, Kind::Bipartite][self.0];
-        Space::new(kind, self.1, self.2)
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (kind, sources, targets): (String, u64, u64) = object.extract()?;
+        let kind = match kind.as_str() {
+            "undirected" => Kind::Undirected,
+            "directed" => Kind::Directed,
+            "bipartite" => Kind::Bipartite,
+            name => refuse!("unknown kind of network {name}"),
+        };
+        Ok(Self::new(kind, sources, targets))
     }
 }
 
 /// The Python `Packed` tuple.
 #[derive(FromPyObject)]
-struct Packed<'py>(SpaceTuple, Readable<'py, u64>);
+struct Packed<'py>(Space, Readable<'py, u64>);
 
 impl Packed<'_> {
     fn view(&self) -> PyResult<Edges<'_>> {
         Ok(Edges {
-            space: self.0.get(),
+            space: self.0,
             keys: self.1.as_slice()?,
         })
     }

@@ -3,24 +3,30 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::{Packed, PairArray, SpaceTuple, pair_array, run, view};
+use super::{Packed, PairArray, pair_array, run, view};
 use crate::links::adjacency::Adjacency;
 use crate::links::heuristics::{Heuristic, Scorer};
 use crate::links::pairs::{self, Space};
 use crate::links::{corruption, exhaustive, negatives, new_targets as targets, prune, shuffle};
-use crate::work;
+use crate::{refuse, work};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<i64>>;
 
-/// In the order of the Python `HEURISTICS`.
-const HEURISTICS: [Heuristic; 5] = [
-    Heuristic::CommonNeighbors,
-    Heuristic::Jaccard,
-    Heuristic::AdamicAdar,
-    Heuristic::ResourceAllocation,
-    Heuristic::PreferentialAttachment,
-];
+impl FromPyObject<'_, '_> for Heuristic {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        Ok(match object.extract::<String>()?.as_str() {
+            "common_neighbors" => Self::CommonNeighbors,
+            "jaccard" => Self::Jaccard,
+            "adamic_adar" => Self::AdamicAdar,
+            "resource_allocation" => Self::ResourceAllocation,
+            "preferential_attachment" => Self::PreferentialAttachment,
+            name => refuse!("unknown heuristic {name}"),
+        })
+    }
+}
 
 #[pyfunction]
 fn survey(py: Python<'_>, pairs: PairArray) -> PyResult<(u64, u64, usize)> {
@@ -44,12 +50,9 @@ fn count_by_graph<'py>(
 }
 
 #[pyfunction]
-fn pack<'py>(py: Python<'py>, space: SpaceTuple, pairs: PairArray) -> PyResult<Vector<'py, u64>> {
+fn pack<'py>(py: Python<'py>, space: Space, pairs: PairArray) -> PyResult<Vector<'py, u64>> {
     let pairs = view(&pairs)?;
-    Ok(run(py, pairs.count(), |job| {
-        pairs::pack(job, space.get(), pairs)
-    })?
-    .into_pyarray(py))
+    Ok(run(py, pairs.count(), |job| pairs::pack(job, space, pairs))?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -204,11 +207,11 @@ impl Neighbors {
         &self,
         py: Python<'py>,
         pairs: PairArray,
-        heuristic: usize,
+        heuristic: Heuristic,
     ) -> PyResult<Vector<'py, f64>> {
         let pairs = view(&pairs)?;
         let scores = run(py, pairs.count().saturating_mul(64), |job| {
-            let scorer = Scorer::new(&self.graph, HEURISTICS[heuristic], pairs.count());
+            let scorer = Scorer::new(&self.graph, heuristic, pairs.count());
             scorer.score(job, pairs, self.space.target_offset())
         })?;
         Ok(scores.into_pyarray(py))
@@ -217,20 +220,13 @@ impl Neighbors {
     fn non_edge_scores<'py>(
         &self,
         py: Python<'py>,
-        heuristic: usize,
+        heuristic: Heuristic,
         cuts: PyReadonlyArray1<f64>,
         edge_scores: PyReadonlyArray1<f64>,
     ) -> PyResult<(Vector<'py, f64>, Vector<'py, i64>)> {
         let (cuts, edges) = (cuts.as_slice()?, edge_scores.as_slice()?);
         let (scores, counts) = run(py, usize::MAX, |job| {
-            exhaustive::non_edge_scores(
-                job,
-                self.space,
-                &self.graph,
-                HEURISTICS[heuristic],
-                cuts,
-                edges,
-            )
+            exhaustive::non_edge_scores(job, self.space, &self.graph, heuristic, cuts, edges)
         })?;
         Ok((scores.into_pyarray(py), counts.into_pyarray(py)))
     }
@@ -240,13 +236,13 @@ impl Neighbors {
         positives: PairArray<'py>,
         each: usize,
         kept: Option<usize>,
-        ranking: Option<(Bound<'py, Self>, usize)>,
+        ranking: Option<(Bound<'py, Self>, Heuristic)>,
         seed: u64,
     ) -> PyResult<Matrix<'py>> {
         let (py, positives) = (positives.py(), view(&positives)?);
-        let scorer = ranking.as_ref().map(|(known, heuristic)| {
-            Scorer::new(&known.get().graph, HEURISTICS[*heuristic], usize::MAX)
-        });
+        let scorer = ranking
+            .as_ref()
+            .map(|(known, heuristic)| Scorer::new(&known.get().graph, *heuristic, usize::MAX));
         let ranking = scorer.as_ref();
         let request = corruption::Request {
             positives,

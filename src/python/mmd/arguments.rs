@@ -1,8 +1,9 @@
 //! The Python forms of kernels, estimators, samples, pairs and terms.
 
-use numpy::{IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::PyString;
 
 use crate::kernels::sums::Margins;
 use crate::kernels::{Kernel, Metric, Rescaling, RowPairs};
@@ -10,7 +11,7 @@ use crate::mmd::by_column::Grouped;
 use crate::mmd::estimate::Estimator;
 use crate::mmd::resampling::Square;
 use crate::mmd::{Sample, Term};
-use crate::python::arrays::{Readable, RowArrays};
+use crate::python::arrays::{Readable, RowArrays, into_named_tuple};
 use crate::refuse;
 use crate::rows::Rows;
 
@@ -128,71 +129,45 @@ impl<'a> PairView<'a> {
     }
 }
 
+/// A copy of the array in the field `name`.
+fn floats(object: &Bound<'_, PyAny>, name: &Bound<'_, PyString>) -> PyResult<Vec<f64>> {
+    let array: Floats = object.getattr(name)?.extract()?;
+    Ok(array.as_slice()?.to_vec())
+}
+
 impl FromPyObject<'_, '_> for Margins {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let (rows, columns, squares): (Floats, Floats, f64) = object.extract()?;
-        let (rows, columns) = (rows.as_slice()?.to_vec(), columns.as_slice()?.to_vec());
+        let py = object.py();
         Ok(Self {
-            rows,
-            columns,
-            squares,
+            rows: floats(&object, intern!(py, "rows"))?,
+            columns: floats(&object, intern!(py, "columns"))?,
+            squares: object.getattr(intern!(py, "squares"))?.extract()?,
         })
     }
 }
 
-impl<'py> IntoPyObject<'py> for Margins {
-    type Target = PyTuple;
-    type Output = Bound<'py, PyTuple>;
-    type Error = PyErr;
-
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        (
-            self.rows.into_pyarray(py),
-            self.columns.into_pyarray(py),
-            self.squares,
-        )
-            .into_pyobject(py)
-    }
-}
+into_named_tuple!(Margins => "Margins", arrays: [rows, columns], numbers: [squares]);
 
 impl FromPyObject<'_, '_> for Term {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let (mean, rows, columns, residual, pairs, diagonal): (_, Floats, Floats, _, _, _) =
-            object.extract()?;
-        let (row_means, column_means) = (rows.as_slice()?.to_vec(), columns.as_slice()?.to_vec());
+        let py = object.py();
         Ok(Self {
-            mean,
-            row_means,
-            column_means,
-            residual,
-            pairs,
-            diagonal,
+            mean: object.getattr(intern!(py, "mean"))?.extract()?,
+            row_means: floats(&object, intern!(py, "row_means"))?,
+            column_means: floats(&object, intern!(py, "column_means"))?,
+            residual: object.getattr(intern!(py, "residual"))?.extract()?,
+            pairs: object.getattr(intern!(py, "pairs"))?.extract()?,
+            diagonal: object.getattr(intern!(py, "diagonal"))?.extract()?,
         })
     }
 }
 
-impl<'py> IntoPyObject<'py> for Term {
-    type Target = PyTuple;
-    type Output = Bound<'py, PyTuple>;
-    type Error = PyErr;
-
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let (rows, columns) = (
-            self.row_means.into_pyarray(py),
-            self.column_means.into_pyarray(py),
-        );
-        (
-            self.mean,
-            rows,
-            columns,
-            self.residual,
-            self.pairs,
-            self.diagonal,
-        )
-            .into_pyobject(py)
-    }
-}
+into_named_tuple!(
+    Term => "Term",
+    arrays: [row_means, column_means],
+    numbers: [mean, residual, pairs, diagonal]
+);

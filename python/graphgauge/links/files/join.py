@@ -22,12 +22,12 @@ def keys_of(network: Network, pairs: Ints) -> Ints:
     first, second = pairs.reshape(-1, 2).T
     if network.kind == "undirected":
         first, second = np.minimum(first, second), np.maximum(first, second)
-    keys: Ints = first * network._space[2] + second
+    keys: Ints = first * network._space.targets + second
     return keys
 
 
 def pairs_from(network: Network, keys: Ints) -> Ints:
-    return np.stack(np.divmod(keys, network._space[2]), axis=1)
+    return np.stack(np.divmod(keys, network._space.targets), axis=1)
 
 
 def part_keys(split: Split, part: str) -> Ints:
@@ -73,7 +73,7 @@ def _numbers(network: Network, side: int, ids: Labels) -> Ints:
         whole = as_labels([int(match[1]) if match else 0 for match in spelled])
         valid = np.array(list(map(bool, spelled)))
     if labels is None:
-        numbers = np.where((whole >= 0) & (whole < network._space[1 + side]), whole, -1)
+        numbers = np.where((whole >= 0) & (whole < network._space.shape[side]), whole, -1)
     else:
         numbers = find_ids(labels, whole)
     return np.where(valid, numbers, -1).astype(np.int64)

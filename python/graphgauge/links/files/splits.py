@@ -42,7 +42,7 @@ _ROWS_AT_ONCE = 1 << 22
 
 def save_split(split: Split, folder: PathLike, overwrite: bool) -> None:
     network = split.network
-    sizes = network._space[1 : 2 + network.bipartite]
+    sizes = network._space.sides
     spellings = list(map(_spelling, network._labels)) or [(None, None)] * len(sizes)
     id_types = [_ID_TYPES[(text is not None) + (ids is not None)] for text, ids in spellings]
     manifest = {
@@ -326,5 +326,5 @@ def _read_pairs(path: Path, nodes: Network) -> Ints:
                 )
             columns.append(numbers[codes])
         pairs: Ints = np.concatenate(columns, axis=1) if nodes.bipartite else columns[0]
-        check_range(pairs, "rows", nodes._space[1:])
+        check_range(pairs, "rows", nodes._space.shape)
     return pairs
