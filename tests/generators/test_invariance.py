@@ -36,7 +36,7 @@ SIDES = [
 
 def table(descriptor, x, y, estimators=ESTIMATORS):
     x, y = descriptor.rows(as_set(x)), descriptor.rows(as_set(y))
-    kernels = [k for k in oracles.KERNELS if not (descriptor.sparse and k.name == "gaussian_emd")]
+    kernels = [k for k in oracles.KERNELS if not (descriptor.sparse and k.name.endswith("_emd"))]
     return [gg.mmd2(x, y, kernel, name) for kernel, name in product(kernels, estimators)]
 
 
