@@ -13,6 +13,8 @@ import pytest
 from graphgauge.descriptors.catalog import NAMED
 
 ESTIMATORS = ["unbiased", "biased", "paired", "linear"]
+# These kernels refuse columns that are labels or hashes.
+NEED_COLUMNS = {"gaussian_emd", "energy_emd", "energy_log"}
 
 
 def labelled(graphs):
@@ -36,7 +38,7 @@ SIDES = [
 
 def table(descriptor, x, y, estimators=ESTIMATORS):
     x, y = descriptor.rows(as_set(x)), descriptor.rows(as_set(y))
-    kernels = [k for k in oracles.KERNELS if not (descriptor.sparse and k.name.endswith("_emd"))]
+    kernels = [k for k in oracles.KERNELS if not (descriptor.sparse and k.name in NEED_COLUMNS)]
     return [gg.mmd2(x, y, kernel, name) for kernel, name in product(kernels, estimators)]
 
 
