@@ -24,6 +24,7 @@ lint: build $(VENV)/dev-tools
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/python -m mypy.stubtest graphgauge._core
 
 build: $(BIN)/maturin

@@ -8,8 +8,8 @@ import networkx as nx
 import numpy as np
 import pytest
 from graphgauge import links
-from graphgauge.output.numbers import Number
-from graphgauge.output.table import Table
+from graphgauge.report.numbers import Number
+from graphgauge.report.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure

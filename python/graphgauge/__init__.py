@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.threads import get_num_threads, set_num_threads
 from graphgauge._core import __version__
-from graphgauge.errors import InputError
-from graphgauge.threads import get_num_threads, set_num_threads
 
 __all__ = [
     "EXTRAS",
@@ -65,7 +65,7 @@ _NAMES = {
     "evaluation.sources": ["Shards", "describe"],
     "graphs": ["GraphSet", "read_graphs"],
     "mmd": ["Approximate", "mmd2", "mmd2_sweep", "mmd_estimate", "mmd_interval", "mmd_test"],
-    "perturbations": ["PERTURBATIONS", "perturb"],
+    "graphs.perturbations": ["PERTURBATIONS", "perturb"],
     "protocols": ["Protocol"],
     "scores.classifier": ["classifier_score"],
     "scores.definiteness": ["check_kernel"],
@@ -86,8 +86,8 @@ if TYPE_CHECKING:
     from graphgauge.evaluation.selection import Selection, select
     from graphgauge.evaluation.sources import Shards, describe
     from graphgauge.graphs import GraphSet, read_graphs
+    from graphgauge.graphs.perturbations import PERTURBATIONS, perturb
     from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test
-    from graphgauge.perturbations import PERTURBATIONS, perturb
     from graphgauge.protocols import Protocol
     from graphgauge.scores.classifier import classifier_score
     from graphgauge.scores.definiteness import check_kernel

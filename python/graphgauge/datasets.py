@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Any, Union
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, share
 from graphgauge._core import graphs as core
-from graphgauge.errors import InputError, check_seed, share, whole
 from graphgauge.graphs import GraphSet
 
 __all__ = [
@@ -183,7 +183,7 @@ def barabasi_albert(count: int, *, nodes: Size = 64, m: int = 3, seed: int = 0) 
     >>> gg.datasets.barabasi_albert(2, nodes=10, m=2).num_edges
     array([16, 16])
     """
-    m = whole("m", m, 1, _MOST_NODES - 1)
+    m = check_int("m", m, 1, _MOST_NODES - 1)
     return _generate("barabasi_albert", count, seed, nodes=_size("nodes", nodes, m + 1), m=m)
 
 
@@ -202,7 +202,7 @@ def watts_strogatz(
     >>> gg.datasets.watts_strogatz(2, nodes=10, k=4).num_edges
     array([20, 20])
     """
-    k = whole("k", k, 2, _MOST_NODES - 1)
+    k = check_int("k", k, 2, _MOST_NODES - 1)
     if k % 2:
         raise InputError(f"k must be even, with half of the neighbours on each side, not {k}")
     size = _size("nodes", nodes, k + 1)
@@ -211,19 +211,19 @@ def watts_strogatz(
 
 def _size(name: str, value: Any, least: int = 1) -> tuple[int, int]:
     low, high = value if isinstance(value, (tuple, list)) and len(value) == 2 else (value, value)
-    low = whole(name, low, least, _MOST_NODES)
-    return low, whole(f"the upper end of {name}", high, low, _MOST_NODES)
+    low = check_int(name, low, least, _MOST_NODES)
+    return low, check_int(f"the upper end of {name}", high, low, _MOST_NODES)
 
 
 def _two_sizes(**factors: Size) -> dict[str, tuple[int, int]]:
     """Two sizes whose product is the number of nodes."""
     sizes = {name: _size(name, value) for name, value in factors.items()}
     (_, one), (_, other) = sizes.values()
-    whole(" × ".join(sizes), one * other, 1, _MOST_NODES)
+    check_int(" × ".join(sizes), one * other, 1, _MOST_NODES)
     return sizes
 
 
 def _generate(family: str, count: int, seed: int, **parameters: Any) -> GraphSet:
-    count = whole("count", count)
+    count = check_int("count", count)
     with progress.stage("Generating", count):
         return GraphSet([]).with_arrays(core.generate(family, parameters, count, check_seed(seed)))

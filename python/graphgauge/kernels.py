@@ -7,12 +7,12 @@ from typing import Any, Callable, ClassVar, Literal, Union
 
 import numpy as np
 
+from graphgauge._base.errors import InputError, positive
+from graphgauge._base.settings import Settings, function_name
+from graphgauge._base.types import Floats, KernelSpec
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, KernelSpec
-from graphgauge.errors import InputError, positive
 from graphgauge.graphs.arrays import as_array
 from graphgauge.rows import SPARSE_WIDTH, Rows, as_rows
-from graphgauge.settings import Settings, function_name
 
 __all__ = [
     "Custom",

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Callable, NamedTuple, Union
 
 from graphgauge import kernels
-from graphgauge._types import PathLike
+from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.records import plain
+from graphgauge._base.types import PathLike
 from graphgauge.descriptors import Descriptor, catalog
-from graphgauge.errors import InputError, choice, several
 from graphgauge.io.atomic import write_text
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV, Kernel, Linear, as_kernel
 from graphgauge.mmd.problem import ESTIMATORS
-from graphgauge.records import plain
 
 FORMAT = "graphgauge protocol"
 VERSION = 1

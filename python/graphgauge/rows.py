@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Floats, Ints, RowArrays, SampleArrays
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, Ints, RowArrays, SampleArrays
-from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import as_array, as_indices
 
 #: Every sparse descriptor has this many columns, so that rows of any two sets line up.

@@ -94,7 +94,7 @@ macro_rules! into_named_tuple {
                     fields.set_item(intern!(py, stringify!($optional)), array)?;
                 )*)?
                 $($(fields.set_item(intern!(py, stringify!($number)), self.$number)?;)*)?
-                CLASS.import(py, "graphgauge._types", $class)?.call((), Some(&fields))
+                CLASS.import(py, "graphgauge._base.types", $class)?.call((), Some(&fields))
             }
         }
     };

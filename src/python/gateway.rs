@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use crate::error::{Error, Result};
 use crate::runtime::{self, Job, POLL_INTERVAL};
 
-pyo3::import_exception!(graphgauge.errors, InputError);
+pyo3::import_exception!(graphgauge, InputError);
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -58,7 +58,7 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send)
 }
 
 fn report(py: Python<'_>, units: u64) -> PyResult<()> {
-    let progress = py.import(pyo3::intern!(py, "graphgauge.progress"))?;
+    let progress = py.import(pyo3::intern!(py, "graphgauge._base.progress"))?;
     progress.call_method1(pyo3::intern!(py, "advance"), (units,))?;
     Ok(())
 }

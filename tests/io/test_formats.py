@@ -273,3 +273,18 @@ def test_the_newer_public_networks(data):
     for name in ("nations", "umls"):
         with pytest.raises(InputError, match="source="):
             links.audit(data / "knowledge-graphs" / name)
+
+
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_gexf, nx.write_graphml, nx.write_pajek])
+def test_a_threshold_is_refused_where_weights_are_not_read(write, tmp_path):
+    graph = nx.Graph([("a", "b", {"weight": 0.9}), ("b", "c", {"weight": 0.1})])
+    write(graph, tmp_path / "graph")
+    for read in (gg.read_graphs, links.read_network):
+        with pytest.raises(InputError, match="threshold"):
+            read(tmp_path / "graph", threshold=0.5)
+
+
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_gexf, nx.write_graphml])
+def test_a_threshold_for_another_set_passes_over_graphs_without_weights(write, tmp_path):
+    write(nx.path_graph(3), tmp_path / "graph")
+    assert gg.read_graphs(tmp_path / "graph", threshold=0.5).num_edges.tolist() == [2]

@@ -265,3 +265,49 @@ def test_several_files_are_tested_only_if_their_pairs_are_known_to_match(cli, sp
     assert (pair["first"], pair["second"], pair["pvalue"]) == ("a.csv: score", "b.csv: score", 1)
     assert list(report(cli, "b.csv", "c.csv", "--split", "split")["means"]) == ["score", "gcn"]
     assert "--split" in refusal(cli, "evaluate", "b.csv", "c.csv")
+
+
+def long_rows(split, seeds=(0,)):
+    edges = {tuple(pair) for pair in ids(split, "test")}
+    rows = [
+        [*pair, int(tuple(pair) in edges), name, seed, model(*pair, (name, seed))]
+        for name in ("gcn", "sage")
+        for seed in seeds
+        for pair in ids(split, "test", "test_neg")
+    ]
+    random.Random(0).shuffle(rows)
+    return rows
+
+
+LONG = ["source", "target", "label", "model", "seed", "score"]
+
+
+@pytest.mark.parametrize("options", [{}, {"run": "model"}])
+def test_a_long_table_keeps_its_models_apart(split, options):
+    found = links.read_scores(write(LONG, long_rows(split, (0, 1))), split=split, **options)
+    assert sorted(found) == ["gcn", "sage"]
+    for name, runs in found.items():
+        assert [[side.tolist() for side in run] for run in runs] == [
+            [[model(*p, (name, seed)) for p in ids(split, part)] for part in ("test", "test_neg")]
+            for seed in (0, 1)
+        ]
+
+
+def test_a_long_table_pairs_its_models_without_a_split(split):
+    found = links.read_scores(write(LONG, long_rows(split)))
+    paired = zip(found["gcn"][0][0], found["sage"][0][0])
+    expected = [(model(*p, ("gcn", 0)), model(*p, ("sage", 0))) for p in ids(split, "test")]
+    assert sorted(paired) == sorted(expected)
+
+
+def test_a_long_table_needs_ids_and_the_same_pairs(split):
+    with pytest.raises(InputError, match="scores for different pairs"):
+        links.read_scores(write(LONG, long_rows(split)[1:]))
+    with pytest.raises(InputError, match="one method after another"):
+        links.read_scores(write(LONG[2:], [row[2:] for row in long_rows(split)]))
+
+
+def test_a_column_of_numbers_named_model_holds_scores(split):
+    rows = [[*pair, model(*pair)] for pair in ids(split, "test", "test_neg")]
+    path = write(["source", "target", "model"], rows)
+    assert list(links.read_scores(path, split=split)) == ["model"]

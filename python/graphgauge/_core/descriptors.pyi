@@ -1,4 +1,4 @@
-from graphgauge._types import Floats, GraphArrays, RowArrays
+from graphgauge._base.types import Floats, GraphArrays, RowArrays
 
 __all__ = ["describe", "eigenpairs", "motifs", "spectra", "wavelets"]
 

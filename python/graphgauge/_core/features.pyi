@@ -1,4 +1,4 @@
-from graphgauge._types import GraphArrays, RowArrays
+from graphgauge._base.types import GraphArrays, RowArrays
 
 __all__ = ["nspdk", "random_gin", "weisfeiler_lehman"]
 

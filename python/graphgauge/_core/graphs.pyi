@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from graphgauge._types import Bools, GraphArrays, Ints
+from graphgauge._base.types import Bools, GraphArrays, Ints
 from numpy.typing import NDArray
 from typing_extensions import TypeAlias
 

@@ -1,7 +1,7 @@
 from typing import Any, final
 
 import numpy as np
-from graphgauge._types import Floats, Ints, Space
+from graphgauge._base.types import Floats, Ints, Space
 from numpy.typing import NDArray
 from typing_extensions import Self, TypeAlias
 

@@ -1,4 +1,4 @@
-from graphgauge._types import (
+from graphgauge._base.types import (
     Floats,
     GroupedArrays,
     Ints,

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from graphgauge._types import Bools, Floats, GraphArrays, Ints
+from graphgauge._base.types import Bools, Floats, GraphArrays, Ints
 from numpy.typing import NDArray
 
 __all__ = ["certify", "first_equal", "fit_blocks", "has_shape"]

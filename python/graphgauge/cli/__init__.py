@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
+from graphgauge._base.errors import InputError
 from graphgauge._core import __version__
 from graphgauge.cli.bars import progress_bars
-from graphgauge.errors import InputError
 
 
 class _BadInput(click.ClickException):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphgauge import progress
+from graphgauge._base import progress
 
 
 @contextmanager

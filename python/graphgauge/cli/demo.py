@@ -8,7 +8,7 @@ import numpy as np
 from graphgauge import datasets, links
 from graphgauge.cli import options
 from graphgauge.evaluation.comparison import compare
-from graphgauge.perturbations import perturb
+from graphgauge.graphs.perturbations import perturb
 
 _GRAPHS = 256
 

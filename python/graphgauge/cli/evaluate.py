@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
+from graphgauge._base.errors import InputError, import_extra
 from graphgauge.cli import options, sets
-from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.comparison import compare
 from graphgauge.evaluation.evaluator import Runs, evaluate
 from graphgauge.evaluation.extras import EXTRAS

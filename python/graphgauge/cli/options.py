@@ -9,11 +9,11 @@ from typing import Any, Callable, TypeVar
 
 import click
 
-from graphgauge.errors import InputError
-from graphgauge.output.result import Result, render
-from graphgauge.output.table import Table
-from graphgauge.records import plain
-from graphgauge.threads import set_num_threads
+from graphgauge._base.errors import InputError
+from graphgauge._base.records import plain
+from graphgauge._base.threads import set_num_threads
+from graphgauge.report.result import Result, render
+from graphgauge.report.table import Table
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

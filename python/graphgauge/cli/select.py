@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
+from graphgauge._base.errors import InputError, import_extra
 from graphgauge.cli import options, sets
-from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.selection import NO_SETTING, select
+from graphgauge.graphs.perturbations import PERTURBATIONS
 from graphgauge.kernels import KINDS
-from graphgauge.perturbations import PERTURBATIONS
 
 
 @click.command("select")

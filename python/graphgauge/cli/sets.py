@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
+from graphgauge._base.errors import InputError, import_extra
 from graphgauge.cli import options
 from graphgauge.cli.reading import edge_list_options, stack
 from graphgauge.descriptors.catalog import NAMED
-from graphgauge.errors import InputError, import_extra
 from graphgauge.evaluation.sources import Shards
 from graphgauge.protocols import PROTOCOLS
 

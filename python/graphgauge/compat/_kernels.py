@@ -9,8 +9,8 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge import kernels
-from graphgauge._types import RowArrays
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import RowArrays
 from graphgauge.mmd import mmd2
 from graphgauge.mmd.problem import check_sizes
 from graphgauge.rows import Rows, as_rows

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import choice
 from graphgauge.compat._kernels import gaussian, mmd_of_rows
 from graphgauge.descriptors import Descriptor, Orbit
-from graphgauge.errors import choice
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.mmd.problem import check_sizes
 from graphgauge.rows import as_rows

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Bools
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Bools
 from graphgauge.compat._kernels import unwrap
-from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.validity import SBM, VUN, Certificates, certify, is_valid, tally
 from graphgauge.validity.kinds import ask

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge import links
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 
 
 def mask_test_edges(adj: Any) -> tuple[Any, Any, Any, list[list[int]], Any, list[list[int]]]:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import choice
 from graphgauge.compat._kernels import (
     compute_mmd,
     disc,
@@ -25,7 +26,6 @@ from graphgauge.compat._kernels import (
 from graphgauge.compat._statistics import both_sides, statistic
 from graphgauge.descriptors import NSPDK, Clustering, Degree, Descriptor, Orbit, Spectral
 from graphgauge.descriptors.catalog import describe_together
-from graphgauge.errors import choice
 from graphgauge.graphs import GraphSet
 from graphgauge.kernels import Linear
 from graphgauge.rows import Rows

@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from graphgauge import kernels as core_kernels
-from graphgauge._types import Floats, RowArrays
+from graphgauge._base.errors import InputError, check_int, choice, positive
+from graphgauge._base.types import Floats, RowArrays
 from graphgauge.compat._kernels import (
     NATIVE,
     divided,
@@ -30,11 +31,10 @@ from graphgauge.compat._kernels import (
 from graphgauge.compat._statistics import with_nodes
 from graphgauge.descriptors import Clustering, Degree, Spectral
 from graphgauge.descriptors.eigenpairs import laplacian_eigenpairs
-from graphgauge.errors import InputError, choice, positive, whole
 from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.graphs.perturbations import perturb
 from graphgauge.mmd.problem import check_sizes
 from graphgauge.mmd.sweep import sweep
-from graphgauge.perturbations import perturb
 from graphgauge.rows import Rows, as_rows
 
 __all__ = [
@@ -210,7 +210,7 @@ def perturb_graphs(
     The types are AddEdges, RemoveEdges, RewireEdges, and AddConnectedNodes with ``n_nodes``.
     """
     kind = _PERTURBATIONS[choice("perturbation_type", perturbation_type, _PERTURBATIONS)]
-    repeated = GraphSet.concat([as_graphs(graphs)] * whole("n_repetitions", n_repetitions, 1))
+    repeated = GraphSet.concat([as_graphs(graphs)] * check_int("n_repetitions", n_repetitions, 1))
     levels = np.arange(0.15, 1.0, 0.05)
     # ggme gives each pair of nodes two chances to gain an edge, one from each end.
     chances = 1 - (1 - levels) ** 2 if kind == "add_edges" else levels

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError, choice
 from graphgauge.compat.pyg.tensors import tensor_beside
-from graphgauge.errors import InputError, choice
 from graphgauge.links.arrays import as_scores
 from graphgauge.links.measuring import measure, measure_hits
 

@@ -14,18 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats, Ints
+from graphgauge._base.errors import check_int, share
+from graphgauge._base.records import Record
+from graphgauge._base.types import Floats, Ints
 from graphgauge.compat._statistics import with_nodes
 from graphgauge.compat._validity import Judged
 from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, Spectral
 from graphgauge.descriptors.catalog import describe_together
-from graphgauge.errors import share, whole
 from graphgauge.kernels import GaussianTV
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import subsampled
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import Problem, check_sizes
-from graphgauge.records import Record
 from graphgauge.rows import Rows
 from graphgauge.validity import binomial_interval, certify
 
@@ -108,15 +108,15 @@ class GaussianTVMMD2BenchmarkInterval:
         coverage: float | None = 0.95,
     ) -> None:
         self._reference = _describe(reference_graphs, "reference_graphs")
-        self._size = whole("subsample_size", subsample_size, 1, len(self._reference[Degree()]))
-        self._count = whole("num_samples", num_samples, 1)
+        self._size = check_int("subsample_size", subsample_size, 1, len(self._reference[Degree()]))
+        self._count = check_int("num_samples", num_samples, 1)
         self._coverage = None if coverage is None else share("coverage", coverage)
 
     def compute(self, generated_graphs: Any) -> dict[str, MetricInterval]:
         """The interval of MMD² by descriptor."""
         problems = _problems(self._reference, generated_graphs)
         totals = len(problems["degree"].x), len(problems["degree"].y)
-        size = whole("subsample_size", self._size, 1, min(totals))
+        size = check_int("subsample_size", self._size, 1, min(totals))
         members = _draw(totals, size, check_resamples(self._count, sum(totals)))
         return {
             name: MetricInterval.from_samples(

@@ -16,7 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats, RowArrays
+from graphgauge._base.errors import check_int
+from graphgauge._base.types import Floats, RowArrays
 from graphgauge.compat import _statistics, gran, graphrnn
 from graphgauge.compat._kernels import (
     compute_mmd,
@@ -42,7 +43,6 @@ from graphgauge.compat._validity import (
 )
 from graphgauge.descriptors import Spectral
 from graphgauge.descriptors.eigenpairs import laplacian_eigenpairs, wavelet_rows
-from graphgauge.errors import whole
 from graphgauge.graphs import GraphSet
 from graphgauge.mmd.problem import check_sizes
 from graphgauge.rows import Rows
@@ -126,7 +126,7 @@ def spectral_stats(
     compute_emd: bool = False,
 ) -> np.float64:
     """MMD² of the histograms of all eigenvalues, or of the ``n_eigvals`` after the smallest."""
-    count = whole("n_eigvals", n_eigvals, -(2**63))
+    count = check_int("n_eigvals", n_eigvals, -(2**63))
     x, y = (
         _after_the_smallest(side, count) if count > 0 else Spectral().rows(side)
         for side in _statistics.both_sides(graph_ref_list, graph_pred_list)

@@ -10,12 +10,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from graphgauge._types import RowArrays
-from graphgauge.errors import InputError, whole
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.settings import Settings
+from graphgauge._base.types import RowArrays
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.kernels import EnergyTV, Kernel
 from graphgauge.rows import SPARSE_WIDTH, Rows, as_rows, rows_of_arrays
-from graphgauge.settings import Settings
 
 PER_GRAPH = "if it describes one networkx graph at a time, wrap it in descriptors.PerGraph"
 
@@ -133,7 +133,7 @@ class Descriptor(Settings, ABC):
         return Rows(rows.arrays, self.width)
 
     def _check_whole(self, field: str, low: int, high: int) -> None:
-        object.__setattr__(self, field, whole(field, getattr(self, field), low, high))
+        object.__setattr__(self, field, check_int(field, getattr(self, field), low, high))
 
 
 class Joint(Descriptor):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, choice
 from graphgauge.descriptors import features, structural
 from graphgauge.descriptors.base import Descriptor, Joint
 from graphgauge.descriptors.custom import Custom
-from graphgauge.errors import InputError, choice
 from graphgauge.graphs import GraphSet
 from graphgauge.rows import Rows
 
@@ -18,7 +18,7 @@ KINDS: dict[str, type[Descriptor]] = {
     kind.name: kind
     for module in (structural, features)
     for kind in vars(module).values()
-    if isinstance(kind, type) and issubclass(kind, Descriptor) and "name" in vars(kind)
+    if Descriptor in getattr(kind, "__mro__", ()) and "name" in vars(kind)
 }
 #: The descriptors that have a name.
 NAMED: dict[str, Descriptor] = {name: kind() for name, kind in KINDS.items()}

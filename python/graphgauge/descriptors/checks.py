@@ -7,9 +7,9 @@ from typing import Callable
 import numpy as np
 
 from graphgauge import datasets
+from graphgauge._base.errors import InputError, check_seed
 from graphgauge.descriptors.base import Descriptor
 from graphgauge.descriptors.catalog import as_descriptor, name_of
-from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.kernels import EnergyTV
 from graphgauge.rows import Rows
@@ -37,7 +37,7 @@ def check_descriptor(
     >>> gg.descriptors.check_descriptor(lambda graphs: graphs.num_edges)
     >>> gg.descriptors.check_descriptor(lambda graphs: graphs.num_edges / graphs.num_edges.max())
     Traceback (most recent call last):
-    graphgauge.errors.InputError: <lambda> depends on the other graphs of its batch: ...
+    graphgauge.InputError: <lambda> depends on the other graphs of its batch: ...
     """
     descriptor, seed = as_descriptor(descriptor), check_seed(seed)
     if graphs is None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Callable
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.settings import function_name
 from graphgauge.descriptors.base import PER_GRAPH, Descriptor
-from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
-from graphgauge.settings import function_name
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Floats
 from graphgauge._core import descriptors as core
-from graphgauge._types import Floats
 from graphgauge.descriptors.structural import Wavelet
-from graphgauge.errors import InputError
 from graphgauge.graphs import as_graphs
 from graphgauge.graphs.arrays import as_array
 from graphgauge.rows import Rows

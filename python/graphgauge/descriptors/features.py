@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from graphgauge._base.errors import InputError, check_seed
+from graphgauge._base.types import RowArrays
 from graphgauge._core import descriptors, features
-from graphgauge._types import RowArrays
 from graphgauge.descriptors.base import Descriptor
-from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import LABEL_KINDS
 from graphgauge.kernels import EnergyLog, EnergyTV, Kernel

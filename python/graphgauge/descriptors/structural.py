@@ -8,10 +8,10 @@ from numbers import Real
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints, RowArrays
 from graphgauge._core import descriptors as core
-from graphgauge._types import Ints, RowArrays
 from graphgauge.descriptors.base import Axis, Descriptor, Joint
-from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.kernels import EnergyEMD, EnergyLog, Kernel
 

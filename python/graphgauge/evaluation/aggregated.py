@@ -13,8 +13,8 @@ from graphgauge.kernels import Gaussian
 from graphgauge.mmd.differences import LEVEL
 from graphgauge.mmd.permutations import joint_pvalue, permuted, pvalues
 from graphgauge.mmd.problem import check_sizes
-from graphgauge.output.result import Entry, Result
 from graphgauge.protocols import Descriptors, as_protocol
+from graphgauge.report.result import Entry, Result
 from graphgauge.rows import Rows
 
 #: The widths tried, as multiples of the root mean square distance of both sets together.

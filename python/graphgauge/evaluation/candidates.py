@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats
+from graphgauge._base.records import plain
+from graphgauge._base.types import Floats
 from graphgauge.descriptors import Descriptor
 from graphgauge.evaluation.trials import Trial
 from graphgauge.kernels import Kernel
-from graphgauge.output.result import Result
-from graphgauge.records import plain
+from graphgauge.report.result import Result
 
 #: Correlations this close to the best are a tie, which sensitivity breaks.
 NEAR_TIE = 0.005

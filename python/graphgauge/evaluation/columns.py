@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import reduce
 from operator import or_
 
+from graphgauge._base.errors import InputError
 from graphgauge.descriptors import Descriptor
-from graphgauge.errors import InputError
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_comparable
 from graphgauge.protocols import Protocol

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError, check_int, several
 from graphgauge.descriptors.catalog import title_of
-from graphgauge.errors import InputError, several, whole
 from graphgauge.evaluation import grids
 from graphgauge.evaluation.evaluator import Evaluator, Runs
 from graphgauge.evaluation.findings import RunsByModel, shared_columns
@@ -20,11 +20,11 @@ from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
 from graphgauge.evaluation.wording import verdict
 from graphgauge.mmd import Estimate
 from graphgauge.mmd.differences import LEVEL, Difference, difference_of_runs
-from graphgauge.output.figures import Where
-from graphgauge.output.page import Block
-from graphgauge.output.result import Result
-from graphgauge.output.table import Cell, Table, listed
 from graphgauge.protocols import ProtocolLike
+from graphgauge.report.figures import Where
+from graphgauge.report.page import Block
+from graphgauge.report.result import Result
+from graphgauge.report.table import Cell, Table, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -187,7 +187,7 @@ def compare(
     """
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError("compare needs a dict of at least two models; for one, use evaluate")
-    grid, counts = grids.given_widths(sigmas), [whole("bins", n, 1) for n in several(bins)]
+    grid, counts = grids.given_widths(sigmas), [check_int("bins", n, 1) for n in several(bins)]
     evaluator = (_MappingEvaluator if stability else Evaluator)(
         reference, train, protocol, **options
     )

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Floats, PathLike, RowArrays
 from graphgauge._core import __version__
-from graphgauge._types import Floats, PathLike, RowArrays
 from graphgauge.descriptors import Descriptor, EdgeLabels, NodeLabels, catalog
-from graphgauge.errors import InputError
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, with_labels
 from graphgauge.io import container

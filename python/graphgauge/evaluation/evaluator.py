@@ -8,7 +8,9 @@ from typing import Union, overload
 
 import numpy as np
 
-from graphgauge.errors import InputError, choice, several
+from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.executors import Executor
+from graphgauge._base.settings import function_name
 from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
 from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.evaluation.extras import Extras
@@ -16,7 +18,6 @@ from graphgauge.evaluation.findings import ONLY_MODEL, Score
 from graphgauge.evaluation.report import Report, Reports
 from graphgauge.evaluation.sources import Graphs, Plan, is_one_graph
 from graphgauge.evaluation.training import Training
-from graphgauge.executors import Executor
 from graphgauge.graphs import GraphSet
 from graphgauge.mmd import Approximate, Estimate
 from graphgauge.mmd.estimates import Estimating
@@ -24,7 +25,6 @@ from graphgauge.mmd.intervals import interval_ends, subsampled
 from graphgauge.mmd.permutations import check_resamples, joint_pvalue, permuted, pvalues
 from graphgauge.mmd.problem import UNORDERED, Problem, check_sizes
 from graphgauge.protocols import Descriptors, Measure, Protocol, ProtocolLike, as_protocol
-from graphgauge.settings import function_name
 from graphgauge.validity import SBM, VUN, Validity, check_validity, tally
 from graphgauge.validity.isomorphism import counted_labels
 

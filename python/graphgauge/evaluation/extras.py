@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from graphgauge.errors import choice, several
+from graphgauge._base.errors import choice, several
 from graphgauge.mmd.problem import Problem
 from graphgauge.rows import SPARSE_WIDTH, Rows
 from graphgauge.scores.classifier import ClassifierScore, classifier_score

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from graphgauge._base.errors import InputError
 from graphgauge._core import __version__
-from graphgauge.errors import InputError
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.kernels import Kernel
 from graphgauge.mmd import Approximate, Estimate
-from graphgauge.output.result import Result
 from graphgauge.protocols import Protocol
+from graphgauge.report.result import Result
 from graphgauge.scores.classifier import ClassifierScore
 from graphgauge.scores.definiteness import KernelCheck
 from graphgauge.scores.neighbors import NeighborScores

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from graphgauge._base.errors import InputError, check_int, positive, several
 from graphgauge._core import mmd as core
 from graphgauge.descriptors import Descriptor
-from graphgauge.errors import InputError, positive, several, whole
 from graphgauge.kernels import Gaussian, Kernel
 from graphgauge.rows import Rows
 
@@ -19,7 +19,7 @@ _REACH = 30
 
 def rebinned(descriptor: Descriptor, bins: Iterable[int]) -> list[Descriptor]:
     """The descriptor at each bin count, or alone if it has no bins."""
-    counts = sorted({whole("bins", count, 1) for count in bins})
+    counts = sorted({check_int("bins", count, 1) for count in bins})
     if not counts and descriptor.num_bins is not None:
         raise InputError("bins is empty; give at least one bin count")
     return list(dict.fromkeys(map(descriptor.with_bins, counts))) or [descriptor]

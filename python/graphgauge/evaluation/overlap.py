@@ -14,10 +14,10 @@ from typing import Callable
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.threads import get_num_threads
 from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.graphs import GraphSet
-from graphgauge.threads import get_num_threads
 
 #: The pool waits for the first batch, and each has a fixed cost. So they start small and grow.
 _FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 256, 4, 4096

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphgauge._types import Floats
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import Floats
 from graphgauge.descriptors import Descriptor
 from graphgauge.descriptors.catalog import title_of
-from graphgauge.errors import InputError, whole
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.evaluation.findings import RunsByModel, first_of
 from graphgauge.graphs import GraphSet
-from graphgauge.output.figures import INK, Line, Panel, Where, color, graph_chart, line_chart
-from graphgauge.output.page import Block, Heading
 from graphgauge.protocols import Protocol
+from graphgauge.report.figures import INK, Line, Panel, Where, color, graph_chart, line_chart
+from graphgauge.report.page import Block, Heading
 from graphgauge.rows import Rows
 from graphgauge.scores.columns import select_columns
 
@@ -92,7 +92,7 @@ def _drawable(runs: RunsByModel) -> Iterator[tuple[str, str, GraphSet]]:
 
 
 def graphs(runs: RunsByModel, count: int, ax: Where) -> Figure:
-    count = whole("count", count, 1, 12)
+    count = check_int("count", count, 1, 12)
     rows = [(name, tint, each[:count].to_networkx()) for name, tint, each in _drawable(runs)]
     if not rows:
         raise InputError(f"there are no graphs of up to {_DRAWN_NODES} nodes to draw")

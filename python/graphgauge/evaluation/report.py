@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from graphgauge.evaluation import plots, tables, wording
 from graphgauge.evaluation.findings import ONLY_MODEL, Findings, each_run
-from graphgauge.output.figures import Where
-from graphgauge.output.page import Block
-from graphgauge.output.result import Entry, Illustrated
-from graphgauge.output.table import Table
+from graphgauge.report.figures import Where
+from graphgauge.report.page import Block
+from graphgauge.report.result import Entry, Illustrated
+from graphgauge.report.table import Table
 from graphgauge.validity.shares import SHARES
 
 if TYPE_CHECKING:

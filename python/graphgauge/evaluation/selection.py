@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, choice, several, share
 from graphgauge._core import __version__
 from graphgauge.descriptors import Descriptor
 from graphgauge.descriptors.catalog import title_of
-from graphgauge.errors import InputError, check_seed, choice, several, share, whole
 from graphgauge.evaluation import candidates, grids, plots
 from graphgauge.evaluation.candidates import Candidate
 from graphgauge.evaluation.columns import check_labels_were_read
@@ -36,10 +36,6 @@ from graphgauge.kernels import (
     KernelLike,
     as_kernel,
 )
-from graphgauge.output.figures import Panel, Where, line_chart
-from graphgauge.output.page import Block, Heading
-from graphgauge.output.result import Entry, Illustrated
-from graphgauge.output.table import Cell, Table, listed
 from graphgauge.protocols import (
     Descriptors,
     Measure,
@@ -49,6 +45,10 @@ from graphgauge.protocols import (
     by_name,
     is_storable,
 )
+from graphgauge.report.figures import Panel, Where, line_chart
+from graphgauge.report.page import Block, Heading
+from graphgauge.report.result import Entry, Illustrated
+from graphgauge.report.table import Cell, Table, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -251,8 +251,10 @@ def select(
     if len(steps) < 3:
         raise InputError("a correlation needs at least two levels above 0")
     choice("correlation", correlation, ("pearson", "spearman"))
-    repeats, seed = whole("repeats", repeats, 1, 100), check_seed(seed)
-    graphs, total = usable_graphs(reference, whole("max_graphs", max_graphs, LEAST_GRAPHS), seed)
+    repeats, seed = check_int("repeats", repeats, 1, 100), check_seed(seed)
+    graphs, total = usable_graphs(
+        reference, check_int("max_graphs", max_graphs, LEAST_GRAPHS), seed
+    )
 
     labels = Inventory.of(graphs)
     #: For each column and descriptor, the protocols' kernels by their names.

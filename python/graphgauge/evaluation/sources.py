@@ -13,14 +13,14 @@ from typing import Any, Union
 
 import numpy as np
 
-from graphgauge import progress
-from graphgauge._types import GraphsLike, PathLike
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError
+from graphgauge._base.executors import Executor, check_executor, in_background, run_in_order
+from graphgauge._base.types import GraphsLike, PathLike
 from graphgauge.descriptors import Descriptor, Size, catalog
-from graphgauge.errors import InputError
 from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
 from graphgauge.evaluation.overlap import can_overlap, describe_while_converting
-from graphgauge.executors import Executor, check_executor, in_background, run_in_order
 from graphgauge.graphs import GraphSet, as_graphs, read_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
 from graphgauge.io.container import stored_kind

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphgauge import progress
-from graphgauge._types import Floats, Ints
+from graphgauge._base import progress
+from graphgauge._base.types import Floats, Ints
 from graphgauge.descriptors import Descriptor, catalog
 from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation import grids
@@ -19,11 +19,11 @@ from graphgauge.kernels import Gaussian, Kernel, Laplacian
 from graphgauge.mmd.differences import LEVEL, lead
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.problem import Problem
-from graphgauge.output.figures import Mosaic, Where, mosaic_chart
-from graphgauge.output.page import Block, Heading
-from graphgauge.output.result import Entry, Illustrated, Result
-from graphgauge.output.table import Cell, Table
 from graphgauge.protocols import Measure, Protocol
+from graphgauge.report.figures import Mosaic, Where, mosaic_chart
+from graphgauge.report.page import Block, Heading
+from graphgauge.report.result import Entry, Illustrated, Result
+from graphgauge.report.table import Cell, Table
 from graphgauge.rows import Rows
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from graphgauge.descriptors.catalog import NAMED, title_of
 from graphgauge.evaluation.findings import Findings, RunsByModel, Score, each_run, first_of
 from graphgauge.evaluation.wording import notes
-from graphgauge.output.numbers import Number, decimals_for
-from graphgauge.output.result import Entry
-from graphgauge.output.table import Cell, Table
+from graphgauge.report.numbers import Number, decimals_for
+from graphgauge.report.result import Entry
+from graphgauge.report.table import Cell, Table
 from graphgauge.validity.shares import SHARES
 
 TRAINING = "Training set"

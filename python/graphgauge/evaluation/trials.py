@@ -8,18 +8,18 @@ from typing import Callable, Union
 
 import numpy as np
 
-from graphgauge import progress
-from graphgauge._types import Floats, Ints
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.settings import function_name
+from graphgauge._base.types import Floats, Ints
 from graphgauge.descriptors import Descriptor, catalog
-from graphgauge.errors import InputError, choice, several
 from graphgauge.evaluation.sources import sample_graphs
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.graphs.inventory import Inventory
+from graphgauge.graphs.perturbations import PERTURBATIONS, perturb
 from graphgauge.kernels import Kernel
 from graphgauge.mmd.sweep import sweep
-from graphgauge.perturbations import PERTURBATIONS, perturb
 from graphgauge.rows import Rows
-from graphgauge.settings import function_name
 
 #: Takes graphs, a level and a seed, and gives the changed graphs.
 Perturbation = Callable[[GraphSet, float, int], object]

@@ -15,8 +15,8 @@ from graphgauge.evaluation.findings import (
     shared_columns,
 )
 from graphgauge.mmd.differences import LEVEL, pvalue_bound
-from graphgauge.output.numbers import format_number
-from graphgauge.output.table import listed
+from graphgauge.report.numbers import format_number
+from graphgauge.report.table import listed
 
 _SHARES = {"vun": "valid, unique and novel", "valid": "valid", "novel": "novel", "unique": "unique"}
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Optional, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base.errors import InputError, check_int, finite
+from graphgauge._base.types import Ints
 from graphgauge._core import graphs as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, finite, whole
 from graphgauge.graphs.labels import Codes, as_whole_numbers, is_one_hot
 from graphgauge.graphs.parts import Part, part_of, starts_of
 
@@ -250,13 +250,13 @@ def from_batch(
         column(node_labels, len(graph_of), "node_labels"),
         column(edge_labels, edges.shape[1], "edge_labels"),
     )
-    count = None if num_graphs is None else whole("num_graphs", num_graphs)
+    count = None if num_graphs is None else check_int("num_graphs", num_graphs)
     return part_of(core.from_batch(columns, graph_of, count, 0), codes.names)
 
 
 def from_edge_list(edges: EdgeList) -> Part:
     """One graph, in which the second side of a bipartite network follows the first."""
-    nodes = whole("the number of nodes", sum(edges.sizes), 0, core.MAX_NODES)
+    nodes = check_int("the number of nodes", sum(edges.sizes), 0, core.MAX_NODES)
     sources, targets = np.ascontiguousarray(edges.pairs.T)
     columns = sources, targets + sum(edges.sizes[:-1]), None, None
     # With entries, the core counts those that a square matrix has in one direction only.

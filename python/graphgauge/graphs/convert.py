@@ -9,8 +9,8 @@ from typing import Any, Callable
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
 from graphgauge._core import graphs as core
-from graphgauge.errors import InputError
 from graphgauge.graphs import arrays, geometric
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.labels import looks_discrete

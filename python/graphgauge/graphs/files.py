@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import PathLike
 from graphgauge._core import graphs as core
-from graphgauge._types import PathLike
-from graphgauge.errors import InputError
 from graphgauge.graphs import graphml, stored
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.convert import chosen_labels, convert
@@ -66,6 +66,11 @@ def contents_of(
 
 def as_part(format: str, contents: Any, options: Options) -> Part:
     """What `contents_of` found, as graphs."""
+    if options.threshold is not None and _has_unread_weights(format, contents):
+        raise InputError(
+            f"threshold applies to matrices and edge lists, and no weights are read from {format}; "
+            "leave it out, or save the graph in one of those forms"
+        )
     if isinstance(contents, Members):
         if not is_tu_set(contents.names):
             raise InputError("it is a zip archive, but no .npz, .pt or TU file; unpack it")
@@ -83,6 +88,18 @@ def as_part(format: str, contents: Any, options: Options) -> Part:
         part = convert_loaded(contents, options)
     notes = part.notes or (f"Read the {format} format.",)
     return chosen_labels(part, options)._replace(notes=notes)
+
+
+def _has_unread_weights(format: str, contents: Any) -> bool:
+    if format == "GraphML":
+        return re.search(rb"attr\.name\s*=\s*.weight\b", contents) is not None
+    graphs = contents if isinstance(contents, list) else [contents]
+    return format in ("GML", "GEXF", "Pajek", "JSON") and any(
+        "weight" in attributes
+        for graph in graphs
+        if hasattr(graph, "is_multigraph")
+        for *_, attributes in graph.edges(data=True)
+    )
 
 
 def _read_folder(folder: Path, split: str | None, options: Options, table: EdgeOptions) -> Part:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import Ints
 from graphgauge._core import graphs as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import Options, as_array, as_edge_index, as_indices, from_batch
 from graphgauge.graphs.labels import as_whole_numbers
 from graphgauge.graphs.parts import Part, part_of, starts_of
@@ -40,7 +40,7 @@ def _num_nodes(data: Any, fields: Mapping[str, Any], number: int) -> int:
     if type(count) is int and 0 <= count <= core.MAX_NODES:
         return count
     count = count.item() if hasattr(count, "item") else count
-    return whole(f"num_nodes of graph {number}", count, 0, core.MAX_NODES)
+    return check_int(f"num_nodes of graph {number}", count, 0, core.MAX_NODES)
 
 
 def from_data(items: Sequence[Any], options: Options, first: int) -> Part:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphgauge._types import Ints
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints
 from graphgauge.graphs.set import GraphSet, set_of
 
 LABEL_KINDS = ("node", "edge")

@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.graphs.arrays import Options, from_batch, from_edge_list, from_padded
 from graphgauge.graphs.convert import convert
 from graphgauge.graphs.geometric import from_collated

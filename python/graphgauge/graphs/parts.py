@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import GraphArrays, Ints
 from graphgauge._core import graphs as core
-from graphgauge._types import GraphArrays, Ints
-from graphgauge.errors import InputError
 
 NO_LOSSES: Ints = np.zeros((0, 4), np.int64)
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import GraphArrays, Ints, PathLike
 from graphgauge._core import graphs as core
-from graphgauge._types import GraphArrays, Ints, PathLike
-from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import (
     LabelChoice,
     Options,
@@ -31,15 +31,20 @@ if TYPE_CHECKING:
 class GraphSet:
     """Simple, undirected, unweighted graphs in one compact block of memory.
 
-    ``items`` is any iterable of networkx graphs, dense or SciPy matrices, tensors, ``[X, E]``
-    pairs, PyG ``Data``, batches or other sets; or a single one of these; or a frame of edges, a
-    path, or a list of paths. Isolated nodes are kept. Self-loops and repeated edges are dropped,
-    and counted in ``dropped``.
+    Isolated nodes are kept. Self-loops and repeated edges are dropped, and counted in ``dropped``.
 
-    ``node_labels`` and ``edge_labels`` name the networkx or PyG attributes that hold discrete
-    labels. ``True`` means ``"label"`` in networkx, and ``x`` or ``edge_attr`` in PyG; ``False``
-    drops the labels that a form carries by itself. With a ``threshold``, the entries of a matrix
-    that lie above it are edges. ``symmetrize`` accepts directed graphs and ignores directions.
+    Args:
+        items: Any iterable of networkx graphs, dense or SciPy matrices, tensors, ``[X, E]`` pairs,
+            PyG ``Data``, batches or other sets; a single one of these; or a frame of edges, a
+            path, or a list of paths.
+        node_labels, edge_labels: The networkx or PyG attributes that hold discrete labels.
+            ``True`` means ``"label"`` in networkx, and ``x`` or ``edge_attr`` in PyG. ``False``
+            drops the labels that a form carries by itself.
+        threshold: The entries of a matrix that lie above it are edges.
+        symmetrize: Whether to accept directed graphs, and ignore their directions.
+
+    Raises:
+        InputError: If an item is no graph, or could be read in two ways.
 
     >>> import graphgauge as gg, networkx as nx, numpy as np
     >>> graphs = gg.GraphSet([nx.path_graph(4), np.ones((3, 3))])
@@ -76,9 +81,18 @@ class GraphSet:
     ) -> GraphSet:
         """Read a padded batch of the shape (graphs, n, n), as an array or a tensor.
 
-        ``node_mask``, of the shape (graphs, n), is true for real nodes; ``True`` says that all
-        are. ``node_labels`` holds a class or a one-hot row for each node. With ``edge_labels``,
-        the entries are the classes of the edges, and 0 is no edge.
+        Args:
+            batch: The adjacency matrices.
+            node_mask: True for real nodes, in the shape (graphs, n). ``True`` says that all are.
+            threshold: The entries that lie above it are edges.
+            node_labels: A class or a one-hot row for each node.
+            edge_labels: Whether the entries are the classes of the edges, where 0 is no edge.
+
+        Returns:
+            The graphs, without their padding.
+
+        Raises:
+            InputError: If shapes disagree, or fractions come without a threshold.
 
         >>> import graphgauge as gg
         >>> batch = [[[0, 0.9, -1], [0.9, 0, -1], [-1, -1, -1]]]
@@ -100,8 +114,18 @@ class GraphSet:
     ) -> GraphSet:
         """Read edges of the shape (2, m), with the graph number of each node, as in PyG.
 
-        An edge may be listed in one direction or in both. ``num_graphs`` is needed only if the
-        last graphs have no nodes. Labels are one value or one-hot row for each node or column.
+        Args:
+            edge_index: The edges, each in one direction or in both.
+            batch: The graph of each node.
+            num_graphs: Needed only if the last graphs have no nodes.
+            node_labels: One value or one-hot row for each node.
+            edge_labels: The same for each column of ``edge_index``.
+
+        Returns:
+            The graphs.
+
+        Raises:
+            InputError: If shapes disagree, or an edge joins two graphs.
 
         >>> import graphgauge as gg
         >>> gg.GraphSet.from_edge_index([[0, 2, 3], [1, 3, 4]], [0, 0, 1, 1, 1]).num_edges

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import GraphArrays, PathLike
 from graphgauge._core import graphs as core
-from graphgauge._types import GraphArrays, PathLike
-from graphgauge.errors import InputError
 from graphgauge.graphs.labels import Codes
 from graphgauge.graphs.parts import Part
 from graphgauge.io import container

@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints
 from graphgauge._core import graphs as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.parts import Part, part_of
 from graphgauge.io.archives import Members

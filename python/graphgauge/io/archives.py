@@ -12,7 +12,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.io.files import check_expansion
 from graphgauge.io.pickles import load_pickle, load_torch
 from graphgauge.io.stubs import Sparse, settled

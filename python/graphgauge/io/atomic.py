@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from graphgauge._types import PathLike
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import PathLike
 
 
 @contextmanager

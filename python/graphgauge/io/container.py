@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import PathLike
 from graphgauge._core import graphs as core
-from graphgauge._types import PathLike
-from graphgauge.errors import InputError
 from graphgauge.io.atomic import atomic_file
 from graphgauge.io.files import open_file, reading
 

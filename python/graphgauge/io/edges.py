@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge._types import Floats, Ints
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Floats, Ints
 from graphgauge.io.ends import EdgeOptions, ask_for_ends, chosen_ends, find_ends
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.layout import open_table

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from graphgauge.errors import InputError, finite
+from graphgauge._base.errors import InputError, finite
 from graphgauge.io.layout import Layout
 from graphgauge.io.names import (
     END_NAMES,

@@ -12,8 +12,8 @@ from typing import cast
 
 import numpy as np
 
-from graphgauge._types import PathLike
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import PathLike
 
 #: The most bytes to which a compressed file, or a member of an archive, may expand.
 MOST_EXPANDED = 1 << 32

@@ -10,7 +10,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.io import archives, pickles
 from graphgauge.io.edges import EdgeList, edges_of_lists, edges_of_matrix, edges_of_text
 from graphgauge.io.ends import EdgeOptions

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError
 
 #: int64 if every id is a whole number that fits, and otherwise the objects themselves.
 Labels = NDArray[Any]

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._core import links as core
-from graphgauge.errors import InputError, choice, whole
 from graphgauge.io.names import KNOWN_NAMES, is_number, simplified
 from graphgauge.io.tables import SAMPLE_ROWS, Row, Table, TextTable, find_field, parquet_table
 
@@ -53,7 +53,7 @@ class Layout:
 
     def start_of(self, data: bytes) -> int:
         """The offset after the lines to skip."""
-        ends = islice(re.finditer(rb"\r\n?|\n|\Z", data), whole("skip", self.skip or 0))
+        ends = islice(re.finditer(rb"\r\n?|\n|\Z", data), check_int("skip", self.skip or 0))
         return max((end.end() for end in ends), default=0)
 
 

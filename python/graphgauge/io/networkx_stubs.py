@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.io.stubs import Stub, settled
 
 

@@ -10,8 +10,8 @@ from typing import Any, Callable
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
 from graphgauge._core import graphs as core
-from graphgauge.errors import InputError
 from graphgauge.io import networkx_stubs as nx
 from graphgauge.io import stubs
 from graphgauge.io.stubs import Storage, Stub

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 
 
 class Stub:

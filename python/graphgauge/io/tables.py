@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Protocol, Union
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, import_extra
+from graphgauge._base.types import Floats
 from graphgauge._core import links as core
-from graphgauge._types import Floats
-from graphgauge.errors import InputError, import_extra, whole
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids, whole_ids
 from graphgauge.io.names import as_float, is_number, simplified
 
@@ -74,7 +74,7 @@ class Table:
         """The position of the column that the user chose through ``option``."""
         if not isinstance(column, str):
             widest = max([self.width, *map(len, self.rows)])
-            return whole(f"the position of the {option} column", column, 0, widest - 1)
+            return check_int(f"the position of the {option} column", column, 0, widest - 1)
         for spelling in (str, simplified):
             found = [i for i, name in enumerate(self.header) if spelling(name) == spelling(column)]
             if len(found) == 1:

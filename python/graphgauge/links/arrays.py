@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError
 from graphgauge.graphs.arrays import as_array
 
 Scores = NDArray[np.floating[Any]]
+
+#: The arrays of a split.
+PARTS = ("train", "val", "test")
+ARRAYS = (*PARTS, *(f"{part}_neg" for part in PARTS))
 
 
 def check_pair_shape(array: NDArray[Any], name: str) -> NDArray[Any]:
@@ -123,6 +127,15 @@ def nan_error(positive: Scores, negative: Scores) -> InputError:
 
 def to_edge_index(*pairs: Any) -> Ints:
     """Lists of pairs, one after another, as a contiguous (2, k) array in the manner of PyG.
+
+    Args:
+        pairs: Arrays of (source, target) rows, such as a split's ``train``.
+
+    Returns:
+        The sources above the targets.
+
+    Raises:
+        InputError: If an array does not hold pairs of node numbers.
 
     >>> edges = np.array([[0, 1], [1, 2]])
     >>> to_edge_index(edges, edges[:, ::-1])

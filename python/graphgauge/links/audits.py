@@ -10,15 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Ints
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints
+from graphgauge.links.arrays import ARRAYS, PARTS
 from graphgauge.links.degree_bias import degree_notes
 from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.network import Network
 from graphgauge.links.sources import number_parts
-from graphgauge.links.splits import ARRAYS, PARTS, Split, assemble
-from graphgauge.output.result import Result
-from graphgauge.output.table import Cell, Table
+from graphgauge.links.splits import Split, assemble
+from graphgauge.report.result import Result
+from graphgauge.report.table import Cell, Table
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Union
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphgauge._types import Floats
-from graphgauge.errors import InputError, choice, several
+from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.types import Floats
 from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.exact import exact_metrics, held_out_edges
 from graphgauge.links.heuristics import (

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from graphgauge._types import Ints
+from graphgauge._base.types import Ints
 from graphgauge.links.network import Network
 
 #: An AUC further than this from one half is flagged, unless chance explains it.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
-from graphgauge._types import Floats, Ints
-from graphgauge.errors import InputError
 from graphgauge.io.ids import number_ids
 from graphgauge.links.network import Network
 

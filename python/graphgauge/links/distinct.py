@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
 from graphgauge.links.network import Network
 
 if TYPE_CHECKING:

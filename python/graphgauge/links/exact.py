@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphgauge import progress
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, choice
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, choice
+from graphgauge._base.types import Ints
 from graphgauge.links.distinct import distinct_rows
 from graphgauge.links.heuristics import check_heuristic, score
 from graphgauge.links.measuring import from_counts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from graphgauge.errors import InputError, whole
+from graphgauge._base.errors import InputError, check_int
 from graphgauge.links.metrics import Metrics
 
 _TITLES = {"roc_auc": "AUC", "average_precision": "AP", "mrr": "MRR"}
@@ -55,6 +55,6 @@ def columns(every: Collection[Metrics], cuts: Sequence[int] | None, main: str) -
         hits = [k for k in usual if k <= rivals]
         precisions = [100] if all(metrics.num_positives >= 100 for metrics in every) else []
     else:
-        hits = precisions = [whole("k", k, 1) for k in cuts]
+        hits = precisions = [check_int("k", k, 1) for k in cuts]
     names = [*_TITLES, *(f"hits@{k}" for k in hits), *(f"precision@{k}" for k in precisions), main]
     return [name for name in dict.fromkeys(names) if all(_is_supported(m, name) for m in every)]

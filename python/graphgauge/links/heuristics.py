@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, choice
+from graphgauge._base.types import Floats
 from graphgauge._core import links as core
-from graphgauge._types import Floats
-from graphgauge.errors import InputError, choice
 from graphgauge.links.network import Network, NetworkSource, as_network
 
 HEURISTICS = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphgauge._base.types import Floats
 from graphgauge._core import links as core
-from graphgauge._types import Floats
 from graphgauge.links.arrays import Scores
 from graphgauge.links.figures import parse, value_of
 from graphgauge.links.measuring import measure_later

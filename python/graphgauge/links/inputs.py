@@ -9,14 +9,15 @@ from typing import Protocol, Union, cast
 
 import numpy as np
 
-from graphgauge._types import Ints, PathLike
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs.arrays import as_array
-from graphgauge.links.arrays import as_pairs, pairs_of
-from graphgauge.links.files.folders import read_folder
-from graphgauge.links.files.splits import fold_folders, has_own_manifest, read_saved
+from graphgauge.links.arrays import ARRAYS, PARTS, as_pairs, pairs_of
+from graphgauge.links.folders import read_folder
+from graphgauge.links.loading import fold_folders, read_saved
 from graphgauge.links.network import Network
-from graphgauge.links.splits import ARRAYS, PARTS, Split, assemble
+from graphgauge.links.saving import has_own_manifest
+from graphgauge.links.splits import Split, assemble
 
 
 class PygData(Protocol):

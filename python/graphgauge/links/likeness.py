@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.io.ids import find_ids
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.network import Network

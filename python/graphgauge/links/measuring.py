@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graphgauge._base.errors import choice
+from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
-from graphgauge._types import Floats, Ints
-from graphgauge.errors import choice
 from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.metrics import (
     TIES,

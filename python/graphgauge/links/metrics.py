@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, share
+from graphgauge._base.records import plain
+from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
-from graphgauge._types import Floats, Ints
-from graphgauge.errors import InputError, share, whole
 from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.network import Network
 from graphgauge.links.plots import Matrix, Method, overview
 from graphgauge.links.prevalence import Sample
-from graphgauge.output.figures import Where
-from graphgauge.output.numbers import Number
-from graphgauge.output.page import Block
-from graphgauge.output.result import Entry, Illustrated, Result
-from graphgauge.output.table import Cell, Table
-from graphgauge.records import plain
+from graphgauge.report.figures import Where
+from graphgauge.report.numbers import Number
+from graphgauge.report.page import Block
+from graphgauge.report.result import Entry, Illustrated, Result
+from graphgauge.report.table import Cell, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -181,7 +181,7 @@ class Metrics(Illustrated):
             InputError: If there are fewer than ``k`` shared negatives.
         """
         if isinstance(self._scores, PerPositive):
-            return float(np.mean(self._scores.ranks <= whole("k", k, 1)))
+            return float(np.mean(self._scores.ranks <= check_int("k", k, 1)))
         check_hits(k, self.num_negatives)
         positives, negatives, before = self._sorted
         place = self.num_negatives - k
@@ -201,7 +201,7 @@ class Metrics(Illustrated):
             InputError: If there are fewer than ``k`` pairs, or the negatives do not support the
                 figure at the true prevalence.
         """
-        k = whole("k", k, 1, self._num_pairs)
+        k = check_int("k", k, 1, self._num_pairs)
         if self._sample is not None:
             self._sample.precision_at(k).require()
         return self._edges_in_top(k) / k
@@ -312,10 +312,10 @@ class Metrics(Illustrated):
         4.4...e-05
         >>> true.at_threshold(900).precision
         Traceback (most recent call last):
-        graphgauge.errors.InputError: precision at the true prevalence needs about ...
+        graphgauge.InputError: precision at the true prevalence needs about ...
         """
         count = non_edges.num_non_edges if isinstance(non_edges, Network) else non_edges
-        count = whole("non_edges", count, self.num_negatives)
+        count = check_int("non_edges", count, self.num_negatives)
         if self.per_positive:
             raise InputError("the true prevalence needs shared, uniform negatives, of shape (n,)")
         return replace(self, _non_edges=count if count > self.num_negatives else None)
@@ -468,6 +468,6 @@ def sort_sides(positives: Scores, negatives: Scores) -> Sorted:
 
 
 def check_hits(k: int, negatives: int) -> int:
-    if whole("k", k, 1) > negatives:
+    if check_int("k", k, 1) > negatives:
         raise InputError(f"hits({k}) needs at least {k:,} negatives, but there are {negatives:,}")
     return int(k)

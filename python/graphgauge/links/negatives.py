@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, choice
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, check_seed, choice, whole
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.degree_matching import by_degree
 from graphgauge.links.heuristics import check_heuristic
@@ -94,7 +94,7 @@ class NegativeSampler:
         Raises:
             InputError: If too few negatives exist, or ``positives`` come with ``uniform``.
         """
-        count = whole("count", count, 0, MOST_NEGATIVES)
+        count = check_int("count", count, 0, MOST_NEGATIVES)
         if positives is not None and self.strategy == "uniform":
             raise InputError("positives go with the strategy degree, corrupt or hard, not uniform")
         network, seed = self.network, self._seed_of(epoch)
@@ -145,7 +145,7 @@ class NegativeSampler:
         vars(self).update(state, _epochs=counter(state["_epochs"]))
 
     def _seed_of(self, epoch: int | None) -> int:
-        number = next(self._epochs) if epoch is None else whole("epoch", epoch)
+        number = next(self._epochs) if epoch is None else check_int("epoch", epoch)
         return core.derive_seed(self.seed, number)
 
 
@@ -158,7 +158,7 @@ def corruptions(
     seed: int,
 ) -> Ints:
     """(positives, each, 2) negatives, in which the kept end stays in its column."""
-    whole("the number of negatives in all", each * len(positives), 0, MOST_NEGATIVES)
+    check_int("the number of negatives in all", each * len(positives), 0, MOST_NEGATIVES)
     with progress.stage("Sampling negatives"):
         if (each, kept, ranking) == (1, 0, None) and barred.kind != "undirected":
             targets = core.new_targets(barred._packed, positives, seed)

@@ -9,9 +9,9 @@ from typing import Any, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import Bools, Ints, PathLike, Space
 from graphgauge._core import links as core
-from graphgauge._types import Bools, Ints, PathLike, Space
-from graphgauge.errors import InputError, whole
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
 from graphgauge.io.ends import EdgeOptions
@@ -348,7 +348,7 @@ def _asked_sizes(num_nodes: Any) -> tuple[int, ...]:
     sizes = (
         num_nodes if isinstance(num_nodes, (tuple, list)) and len(num_nodes) == 2 else [num_nodes]
     )
-    return tuple(whole("num_nodes", size, 0, MOST_NODES) for size in sizes)
+    return tuple(check_int("num_nodes", size, 0, MOST_NODES) for size in sizes)
 
 
 def _given_labels(labels: Any, bipartite: bool) -> tuple[Labels, ...]:
@@ -374,7 +374,7 @@ def _sizes(
             f"each side if the network is bipartite, but they give {sorted(known)}"
         )
     if known:
-        return tuple(whole("the number of nodes", size, 0, MOST_NODES) for size in known.pop())
+        return tuple(check_int("the number of nodes", size, 0, MOST_NODES) for size in known.pop())
     tops = core.survey(listed.pairs)[:2] if len(listed.pairs) else (-1, -1)
     return tuple(min(top + 1, MOST_NODES) for top in (tops if bipartite else [max(tops)]))
 

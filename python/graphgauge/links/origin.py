@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from graphgauge._types import Ints
+from graphgauge._base.records import plain
+from graphgauge._base.types import Ints
 from graphgauge.links.arrays import Scores
 from graphgauge.links.distinct import Rows, distinct_rows
 from graphgauge.links.paired import Ends
-from graphgauge.records import plain
 
 if TYPE_CHECKING:
     from graphgauge.links.splits import Split

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from graphgauge._types import Floats, Ints
+from graphgauge._base.types import Floats, Ints
 from graphgauge.io.ids import number_ids
 from graphgauge.links.figures import title_of
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 
 LEVEL = 0.05
 #: With fewer scores on a side, DeLong's normal p-value is too small.

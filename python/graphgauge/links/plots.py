@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from graphgauge._types import Floats, Ints
-from graphgauge.output.figures import Canvas, Line, Panel, Where, color, literal, name_axes
-from graphgauge.output.numbers import format_number
+from graphgauge._base.types import Floats, Ints
+from graphgauge.report.figures import Canvas, Line, Panel, Where, color, literal, name_axes
+from graphgauge.report.numbers import format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,14 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.links.figures import title_of
 from graphgauge.links.paired import Pair, PairedTests, stated
-from graphgauge.output.figures import Where
-from graphgauge.output.numbers import Number
-from graphgauge.output.page import Block
-from graphgauge.output.result import Illustrated
-from graphgauge.output.table import Cell, Table, listed
+from graphgauge.report.figures import Where
+from graphgauge.report.numbers import Number
+from graphgauge.report.page import Block
+from graphgauge.report.result import Illustrated
+from graphgauge.report.table import Cell, Table, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

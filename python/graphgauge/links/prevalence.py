@@ -9,8 +9,8 @@ from typing import Callable
 
 import numpy as np
 
-from graphgauge._types import Bools, Floats, Ints
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Bools, Floats, Ints
 
 #: A figure is given only if it is within this share of every value that the sample leaves open.
 TOLERANCE = 0.25

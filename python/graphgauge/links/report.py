@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.records import plain
 from graphgauge.links.figures import columns, parse, title_of, value_of
 from graphgauge.links.metrics import Confusion, Metrics
 from graphgauge.links.origin import Origin, describe
 from graphgauge.links.paired import PairedTests
 from graphgauge.links.plots import overview
 from graphgauge.links.presenting import Presented
-from graphgauge.output.figures import Where
-from graphgauge.output.numbers import Number
-from graphgauge.output.result import Entry, entries_of
-from graphgauge.output.table import Cell, Table
-from graphgauge.records import plain
+from graphgauge.report.figures import Where
+from graphgauge.report.numbers import Number
+from graphgauge.report.result import Entry, entries_of
+from graphgauge.report.table import Cell, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from graphgauge._base.records import plain
 from graphgauge.links.figures import columns, title_of, value_of
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.origin import describe
@@ -15,11 +16,10 @@ from graphgauge.links.paired import PairedTests
 from graphgauge.links.plots import over_runs
 from graphgauge.links.presenting import Presented
 from graphgauge.links.report import AT_THRESHOLD, Comparison, sizes_of, threshold_title
-from graphgauge.output.figures import Where
-from graphgauge.output.numbers import Number
-from graphgauge.output.result import Entry
-from graphgauge.output.table import Cell, Table
-from graphgauge.records import plain
+from graphgauge.report.figures import Where
+from graphgauge.report.numbers import Number
+from graphgauge.report.result import Entry
+from graphgauge.report.table import Cell, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import Scores, as_scores
 

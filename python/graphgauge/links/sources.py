@@ -10,8 +10,8 @@ from typing import Any, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphgauge._types import Ints, PathLike
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs import files, graphml
 from graphgauge.graphs.arrays import Options, as_array
 from graphgauge.graphs.parts import Part

@@ -7,9 +7,9 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from graphgauge._base.errors import InputError, check_int, choice
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, choice, whole
 from graphgauge.links import negatives as sampling
 from graphgauge.links.degree_matching import ALL_PAIRS, by_degree
 from graphgauge.links.negatives import KEPT_END, PER_POSITIVE, STRATEGIES, NegativeSampler
@@ -61,7 +61,7 @@ class NegativePlan:
                 ratio = _default_each(network, held_out, KEPT_END[replace])
             elif isinstance(ratio, float) and ratio.is_integer():
                 ratio = int(ratio)
-            ratio = whole(f"for {strategy} negatives, ratio", ratio, 1)
+            ratio = check_int(f"for {strategy} negatives, ratio", ratio, 1)
         elif ratio is None:
             ratio = 1
         if train_ratio is None:
@@ -105,7 +105,7 @@ class NegativePlan:
             barred, pair_class = network, (number, len(parts), seed)
             if number == 0 and self.blind_train:
                 barred, pair_class = trained, ALL_PAIRS
-            whole("the number of negatives", count, 0, MOST_NEGATIVES)
+            check_int("the number of negatives", count, 0, MOST_NEGATIVES)
             part_seed = core.derive_seed(seed, number)
             alike_in = trained if number else None
             drawn.append(by_degree(barred, part, count, part_seed, pair_class, alike_in))

@@ -12,20 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, choice, share
+from graphgauge._base.types import Ints, PathLike
 from graphgauge._core import links as core
-from graphgauge._types import Ints, PathLike
-from graphgauge.errors import InputError, check_seed, choice, share, whole
 from graphgauge.links import degree_bias
+from graphgauge.links.arrays import ARRAYS, PARTS
 from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network, NetworkSource, as_network
+from graphgauge.links.saving import whole_folder, write_split
 from graphgauge.links.sources import number_parts
 from graphgauge.links.split_negatives import NegativePlan, plain_size
-from graphgauge.output.result import Entry, Result, entries_of
-from graphgauge.output.table import Cell, Table
-
-PARTS = ("train", "val", "test")
-ARRAYS = (*PARTS, *(f"{part}_neg" for part in PARTS))
+from graphgauge.report.result import Entry, Result, entries_of
+from graphgauge.report.table import Cell, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,9 +133,8 @@ class Split(Result):
         Raises:
             InputError: If the folder is in use, or an id cannot be written.
         """
-        from graphgauge.links.files.splits import save_split
-
-        save_split(self, folder, overwrite)
+        arrays = {name: getattr(self, name) for name in ARRAYS}
+        write_split(folder, self.network, arrays, self.seed, self.settings, overwrite)
 
     def tables(self, format: str = "table") -> list[Table]:
         """The size of each part, and what degree alone reaches."""
@@ -299,7 +297,7 @@ def folds(
     """
     network, seed = as_network(network), check_seed(seed)
     total, vals = network.num_edges, _count("val", val, network)
-    k = whole("k", k, 2, max(2, min(total, 1000)))
+    k = check_int("k", k, 2, max(2, min(total, 1000)))
     tests = math.ceil(total / k)
     _check_room(network, tests, vals)
     plan = NegativePlan.checked(
@@ -317,9 +315,16 @@ def folds(
     return splits
 
 
+def save_folds(folds: Sequence[Split], folder: PathLike, overwrite: bool) -> None:
+    """Write fold-1, fold-2 and so on, all or none, in place of whatever split was there."""
+    with whole_folder(folder, overwrite) as draft:
+        for number, fold in enumerate(folds, 1):
+            fold.save(draft / f"fold-{number}")
+
+
 def _count(name: str, size: Any, network: Network) -> int:
     if isinstance(size, Integral):
-        return whole(name, size)
+        return check_int(name, size)
     return round(share(f"{name}, unless it is a whole count,", size) * network.num_edges)
 
 

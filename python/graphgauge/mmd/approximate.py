@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, positive
+from graphgauge._base.records import Record
+from graphgauge._base.types import Side, Term
 from graphgauge._core import mmd as core
-from graphgauge._types import Side, Term
-from graphgauge.errors import InputError, positive
 from graphgauge.kernels import Linear
 from graphgauge.mmd.problem import Problem
-from graphgauge.records import Record
 
 _DEFAULT_BLOCK = 512
 _SMALLEST_BLOCK = 16

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphgauge._core import mmd as core
 from graphgauge.mmd.estimates import Estimate, unbiased
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 
 #: The chance of a false winner that a whole family of comparisons may have.
 LEVEL = 0.05

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError, check_seed
+from graphgauge._base.executors import Executor, check_executor
+from graphgauge._base.types import Floats, RowsLike, Side, Term
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, RowsLike, Side, Term
-from graphgauge.errors import InputError, check_seed
-from graphgauge.executors import Executor, check_executor
 from graphgauge.kernels import Kernel, KernelLike
 from graphgauge.mmd.approximate import Approximate, as_approximate, block_terms
 from graphgauge.mmd.exact import Wanted, column_terms, exact_terms
 from graphgauge.mmd.problem import UNORDERED, Problem
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 from graphgauge.rows import Rows
 
 #: Matched rows that a user's kernel gets at once; only the diagonal of its matrix is needed.

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.executors import run_in_order, shared
+from graphgauge._base.types import Floats, Margins, Side, Term, WholeTerms
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, Margins, Side, Term, WholeTerms
-from graphgauge.executors import run_in_order, shared
 from graphgauge.kernels import Kernel, Linear
 from graphgauge.mmd.problem import Problem, pair_arrays
 from graphgauge.rows import Rows

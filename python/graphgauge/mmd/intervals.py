@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, choice, share
+from graphgauge._base.types import Floats, Ints, RowsLike
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, Ints, RowsLike
-from graphgauge.errors import InputError, check_seed, choice, share, whole
 from graphgauge.kernels import KernelLike
 from graphgauge.mmd.estimates import Estimate, Estimating, unbiased
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import UNORDERED, Problem, pair_arrays
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def subsampled(
     """
     x, y = problem.x, problem.y
     if size is not None:
-        size = whole("size", size, 1 if estimator == "biased" else 2, min(len(x), len(y)))
+        size = check_int("size", size, 1 if estimator == "biased" else 2, min(len(x), len(y)))
     sizes = [(len(rows), size or len(rows) // 2) for rows in (x, y)]
     drawing = check_resamples(resamples, len(x) + len(y)), check_seed(seed)
     xx, yy, xy = (

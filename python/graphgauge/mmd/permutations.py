@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, choice
+from graphgauge._base.types import Floats, RowsLike
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, RowsLike
-from graphgauge.errors import InputError, check_seed, choice, whole
 from graphgauge.kernels import Kernel, KernelLike
 from graphgauge.mmd.problem import UNORDERED, Problem, by_distance, pair_arrays
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 from graphgauge.rows import Rows
 
 _MOST_RESAMPLES = 100_000
@@ -68,7 +68,7 @@ def mmd_test(
 
 def check_resamples(resamples: int, rows: int, least: int = 1) -> int:
     """``resamples`` as an ``int``, if that many subsets of ``rows`` fit in memory."""
-    resamples = whole("resamples", resamples, least, _MOST_RESAMPLES)
+    resamples = check_int("resamples", resamples, least, _MOST_RESAMPLES)
     if resamples * rows > _MOST_BITS:
         raise InputError(f"{rows:,} rows allow at most {_MOST_BITS // rows:,} resamples")
     return resamples

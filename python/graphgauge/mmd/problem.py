@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphgauge._types import KernelSpec, PairArrays
-from graphgauge.errors import InputError, choice
+from graphgauge._base.errors import InputError, choice
+from graphgauge._base.types import KernelSpec, PairArrays
 from graphgauge.kernels import Kernel, as_kernel
 from graphgauge.rows import Rows, as_rows
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from graphgauge._base.errors import choice, several
+from graphgauge._base.types import Floats, RowsLike
 from graphgauge._core import mmd as core
-from graphgauge._types import Floats, RowsLike
-from graphgauge.errors import choice, several
 from graphgauge.kernels import Kernel, KernelLike, as_kernel
 from graphgauge.mmd.estimates import mmd2
 from graphgauge.mmd.problem import UNORDERED, by_distance, check_sizes

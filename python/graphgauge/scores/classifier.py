@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import progress
-from graphgauge._types import Bools, Floats, Ints
-from graphgauge.errors import InputError, check_seed, import_extra
-from graphgauge.output.result import Result
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_seed, import_extra
+from graphgauge._base.types import Bools, Floats, Ints
+from graphgauge.report.result import Result
 from graphgauge.rows import Rows, as_rows
 from graphgauge.scores.columns import select_columns
 from graphgauge.scores.ridge import CalibratedRidge

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Ints
+from graphgauge._base.types import Ints
 from graphgauge.rows import Rows
 
 

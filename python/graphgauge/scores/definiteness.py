@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphgauge._types import RowsLike
-from graphgauge.errors import InputError, check_seed, whole
+from graphgauge._base.errors import InputError, check_int, check_seed
+from graphgauge._base.types import RowsLike
 from graphgauge.kernels import KernelLike, as_kernel
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 from graphgauge.rows import as_rows
 
 
@@ -53,7 +53,7 @@ def check_kernel(
     if len(rows) == 0:
         raise InputError("there are no rows to check the kernel on")
     kernel = as_kernel(kernel).fitted(rows)
-    sample = rows.sample(whole("max_rows", max_rows, 2, 10_000), check_seed(seed))
+    sample = rows.sample(check_int("max_rows", max_rows, 2, 10_000), check_seed(seed))
     matrix = kernel.block(sample, sample, rows.width)
     rounding = 1e-11 * len(matrix) * np.abs(matrix).max()
     matrix = matrix - matrix.mean(axis=0)

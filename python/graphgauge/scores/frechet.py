@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Floats, RowsLike
-from graphgauge.errors import InputError
-from graphgauge.progress import stage
+from graphgauge._base.errors import InputError
+from graphgauge._base.progress import stage
+from graphgauge._base.types import Floats, RowsLike
 from graphgauge.rows import as_rows
 from graphgauge.scores.columns import select_columns
 

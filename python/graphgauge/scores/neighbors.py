@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import RowsLike
 from graphgauge._core import mmd as core
-from graphgauge._types import RowsLike
-from graphgauge.errors import InputError, whole
-from graphgauge.output.result import Result
+from graphgauge.report.result import Result
 from graphgauge.rows import as_rows
 
 
@@ -53,7 +53,7 @@ def neighbor_scores(reference: RowsLike, generated: RowsLike, *, k: int = 5) -> 
         "reference": as_rows(reference, "reference"),
         "generated": as_rows(generated, "generated"),
     }
-    k = whole("k", k, 1)
+    k = check_int("k", k, 1)
     for name, rows in sides.items():
         if len(rows) <= k:
             raise InputError(

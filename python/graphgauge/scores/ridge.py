@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphgauge._types import Bools, Floats
+from graphgauge._base.types import Bools, Floats
 
 #: The most training rows that serve as centres of the kernel.
 _CENTRES = 384

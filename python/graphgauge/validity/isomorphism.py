@@ -10,10 +10,10 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_seed
+from graphgauge._base.types import Bools, GraphsLike, Ints
 from graphgauge._core import __version__, structure
-from graphgauge._types import Bools, GraphsLike, Ints
-from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option, with_labels
 from graphgauge.validity.kinds import Validity, is_valid

@@ -6,10 +6,10 @@ from typing import Any, Callable, Union
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_seed
+from graphgauge._base.types import Bools, GraphsLike
 from graphgauge._core import structure
-from graphgauge._types import Bools, GraphsLike
-from graphgauge.errors import InputError, check_seed
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.validity.sbm import SBM
 

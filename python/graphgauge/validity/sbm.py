@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int, check_seed, share
+from graphgauge._base.records import Record
+from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge._core import structure
-from graphgauge._types import Bools, Floats, Ints
-from graphgauge.errors import InputError, check_seed, share, whole
 from graphgauge.graphs import GraphSet, as_graphs
-from graphgauge.output.result import Entry, Result
-from graphgauge.records import Record
+from graphgauge.report.result import Entry, Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,5 +111,5 @@ def _closed_range(name: str, value: Any) -> tuple[int, int]:
         least, most = value
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a pair (least, most), not {value!r}") from None
-    least = whole(f"{name}[0]", least, 1)
-    return least, whole(f"{name}[1]", most, least)
+    least = check_int(f"{name}[0]", least, 1)
+    return least, check_int(f"{name}[1]", most, least)

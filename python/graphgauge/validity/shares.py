@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Bools, GraphsLike, Ints
-from graphgauge.errors import InputError, share, whole
+from graphgauge._base.errors import InputError, check_int, share
+from graphgauge._base.records import plain
+from graphgauge._base.types import Bools, GraphsLike, Ints
 from graphgauge.graphs import as_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_comparable
-from graphgauge.output.numbers import Number
-from graphgauge.output.result import Entry, Result
-from graphgauge.output.table import Cell, Table
-from graphgauge.records import plain
+from graphgauge.report.numbers import Number
+from graphgauge.report.result import Entry, Result
+from graphgauge.report.table import Cell, Table
 from graphgauge.validity.isomorphism import (
     Certificates,
     certify,
@@ -224,8 +224,8 @@ def binomial_interval(
     """
     from scipy.special import betaincinv
 
-    count = whole("count", count, 1)
-    successes = whole("successes", successes, 0, count)
+    count = check_int("count", count, 1)
+    successes = check_int("successes", successes, 0, count)
     tail = (1 - share("confidence", confidence)) / 2
     failures = count - successes
     low = float(betaincinv(successes, failures + 1, tail)) if successes else 0.0

@@ -13,7 +13,7 @@ from graphgauge.cli.options import (
     threads_option,
 )
 from graphgauge.cli.reading import edge_options, stack
-from graphgauge.links.splits import ARRAYS
+from graphgauge.links.arrays import ARRAYS
 
 
 @click.command()

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from graphgauge import links
+from graphgauge._base.errors import InputError
 from graphgauge.cli.links.options import k_option, output_options
 from graphgauge.cli.links.scoring_options import (
     heuristic_option,
@@ -17,7 +18,6 @@ from graphgauge.cli.links.scoring_options import (
 )
 from graphgauge.cli.options import show
 from graphgauge.cli.reading import column_option, edge_options, end_options, layout_options, stack
-from graphgauge.errors import InputError
 from graphgauge.links.comparisons import compare_runs
 from graphgauge.links.files.join import HELD_OUT
 from graphgauge.links.files.merge import merge_files

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from graphgauge import links
+from graphgauge._base.errors import InputError
 from graphgauge.cli.links.options import part_size
 from graphgauge.cli.options import (
     format_option,
@@ -17,10 +18,10 @@ from graphgauge.cli.options import (
     threads_option,
 )
 from graphgauge.cli.reading import column_option, edge_options, stack
-from graphgauge.errors import InputError
-from graphgauge.links.files.splits import check_destination, save_folds
+from graphgauge.links.arrays import ARRAYS
 from graphgauge.links.negatives import KEPT_END, STRATEGIES
-from graphgauge.links.splits import ARRAYS
+from graphgauge.links.saving import check_destination
+from graphgauge.links.splits import save_folds
 
 
 @click.command()

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge import links, progress
+from graphgauge import links
+from graphgauge._base import progress
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, whole
 from graphgauge.links.inputs import Size, is_symmetric
 
 
@@ -70,10 +71,10 @@ class Division:
         """The parts, with their columns if those are ``tracked``."""
         network, total = self.network, self._edges.num_edges
         width = 2 if total == 2 * network.num_edges else 1
-        val = whole("num_val", portion(num_val, total)) // width * width
-        test = whole("num_test", portion(num_test, total)) // width * width
+        val = check_int("num_val", portion(num_val, total)) // width * width
+        test = check_int("num_test", portion(num_test, total)) // width * width
         train = total - val - test
-        disjoint = whole("disjoint_train_ratio", portion(num_disjoint, max(train, 0)))
+        disjoint = check_int("disjoint_train_ratio", portion(num_disjoint, max(train, 0)))
         require_training_edges(train - disjoint)
         with progress.stage("Holding out edges"):
             groups = core.shuffled_edges(network._packed, 0, seed)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from graphgauge import links
+from graphgauge._base.errors import InputError, choice
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
 from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
-from graphgauge.errors import InputError, choice
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.arrays import as_pairs, pairs_of
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge._types import Ints
 from graphgauge.compat.pyg.division import Division, Part, Parts, divided_like
 from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
-from graphgauge.errors import InputError
 from graphgauge.links.arrays import pairs_of
 from graphgauge.links.inputs import is_reverse
 

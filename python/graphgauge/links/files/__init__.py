@@ -1,1 +1,1 @@
-"""Edge lists, score files and saved splits; docs/link-files.md describes them."""
+"""Files of pairs and of their scores; docs/link-files.md describes them."""

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphgauge._types import Bools, Floats, Ints
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids
 from graphgauge.links.network import Network
 from graphgauge.links.splits import Split

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 from graphgauge.links.comparisons import Run
 
 

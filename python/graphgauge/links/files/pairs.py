@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from graphgauge._types import PathLike
-from graphgauge.errors import InputError, choice
+from graphgauge._base.errors import InputError, choice
+from graphgauge._base.types import PathLike
 from graphgauge.io.atomic import atomic_file
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
 from graphgauge.links.files.join import HELD_OUT, pairs_from, part_keys
-from graphgauge.links.files.splits import _spelling
 from graphgauge.links.inputs import SplitSource, as_splits
+from graphgauge.links.saving import spelling_of
 
 _ROWS_AT_ONCE = 1 << 16
 
@@ -87,7 +87,7 @@ def check_new(path: PathLike, overwrite: bool) -> None:
 
 
 def _fields(values: Labels) -> NDArray[np.object_]:
-    text, ends = _spelling(values)
+    text, ends = spelling_of(values)
     if text is None or ends is None:
         fields = [repr(number).encode() for number in values.tolist()]
     else:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphgauge._types import Bools, Floats, Ints, PathLike
-from graphgauge.errors import InputError, several
+from graphgauge._base.errors import InputError, several
+from graphgauge._base.types import Bools, Floats, Ints, PathLike
 from graphgauge.io.ends import chosen_ends, named_ends
 from graphgauge.io.files import open_file, reading
 from graphgauge.io.ids import Coded, number_ids
@@ -25,9 +25,11 @@ from graphgauge.io.names import (
     truth,
 )
 from graphgauge.io.tables import Column, Frame, Table, frame_table, is_frame
-from graphgauge.links.files.folders import _PART_WORDS
+from graphgauge.links.folders import PART_WORDS
 
 _RUN_NAMES = ("seed", "fold", "run")
+#: A long table has one column of scores, and one of these says whose they are.
+_METHOD_NAMES = ("model", "method", "predictor", "algorithm")
 #: These hold words such as val and test, or else tell runs apart.
 _PART_NAMES = ("part", "split")
 #: A score that went missing or was saved in a wrapping: nan, #N/A, tensor(0.9), [0.9] or 90%.
@@ -84,6 +86,50 @@ class PairRows:
         marked: Bools = (self.parts.values == part)[self.parts.codes[rows]]
         return rows[marked]
 
+    def by_method(self, methods: Coded) -> PairRows:
+        """The same scores with a column for each method, from a row for each pair and method."""
+        if not self.ends and len(methods.values) > 1:
+            raise InputError(
+                "it lists one method after another, so their rows must be matched by the pairs' "
+                "ids; name those columns with source= and target= (--source, --target)"
+            )
+        described = [*self.ends, *self.run_columns.values(), *filter(None, [self.parts])]
+        keys: list[Ints | Bools] = [column.codes for column in described]
+        keys += [key for key in (self.is_edge, self.groups) if key is not None]
+        order = np.lexsort(keys)
+        firsts = np.unique(methods.codes, return_index=True)[1]
+        rows = {
+            str(methods.values[code]): order[methods.codes[order] == code]
+            for code in methods.codes[np.sort(firsts)]
+        }
+        first_name, first = next(iter(rows.items()))
+        for name, own in rows.items():
+            if not all(np.array_equal(key[own], key[first]) for key in keys):
+                raise InputError(
+                    f"the methods {first_name!r} and {name!r} have scores for different pairs or "
+                    "runs; score the same ones with each, or give each method a file of its own"
+                )
+        as_listed = np.argsort(first)
+        kept = first[as_listed]
+
+        def of_kept(column: Coded) -> Coded:
+            return Coded(column.codes[kept], column.values)
+
+        return PairRows(
+            len(kept),
+            list(map(of_kept, self.ends)),
+            None if self.is_edge is None else self.is_edge[kept],
+            None if self.groups is None else self.groups[kept],
+            {name: of_kept(column) for name, column in self.run_columns.items()},
+            None if self.parts is None else of_kept(self.parts),
+            {
+                name if len(self.scores) == 1 else f"{name} {column}": values[own[as_listed]]
+                for name, own in rows.items()
+                for column, values in self.scores.items()
+            },
+            self.notes,
+        )
+
 
 def read_pair_rows(
     path: PathLike | Frame, columns: Columns, *, by_ids: bool, scored: bool = True
@@ -98,7 +144,9 @@ def read_pair_rows(
     chosen = scores + groups + runs + labels + ends
     parts = [c for c in _named(table, _PART_NAMES, chosen) if _part_of(table.values(c)[0])][:1]
     runs += _named(table, _RUN_NAMES + _PART_NAMES, chosen + parts)
-    taken = chosen + runs + parts
+    methods = [c for c in _named(table, _METHOD_NAMES, scores + ends) if _is_text(table, c)][:1]
+    runs = [column for column in runs if column not in methods]
+    taken = chosen + runs + parts + methods
     if not labels:
         labels = _named(table, LABEL_NAMES, taken)[:1] if by_ids else [_label_column(table, taken)]
     if scored and not scores:
@@ -107,7 +155,7 @@ def read_pair_rows(
     if len(set(names)) < len(names):
         raise InputError(f"two score columns have the same name: {table.listing()}")
 
-    words = [[column] for column in dict.fromkeys(labels + groups + runs + parts)]
+    words = [[column] for column in dict.fromkeys(labels + groups + runs + parts + methods)]
     if ends:
         words.append(ends[:2])
     coded, values = table.read(words, scores, decimal=columns.decimal)
@@ -120,8 +168,8 @@ def read_pair_rows(
     if labels:
         is_edge = _truths(found[labels[0]].values.tolist())[found[labels[0]].codes]
     roles = {"the ends": ends[:2], "the labels": labels, "the groups": groups, "the runs": runs}
-    roles |= {"the parts": parts, "the scores": scores}
-    return PairRows(
+    roles |= {"the parts": parts, "the methods": methods, "the scores": scores}
+    rows = PairRows(
         len(coded[0][0]),
         [found[column] for column in ends[:2]],
         is_edge,
@@ -131,6 +179,7 @@ def read_pair_rows(
         dict(zip(names, values)),
         table.how_read(roles),
     )
+    return rows.by_method(found[methods[0]]) if methods and scored else rows
 
 
 def _open(source: PathLike | Frame, columns: Columns) -> Table:
@@ -146,8 +195,13 @@ def _open(source: PathLike | Frame, columns: Columns) -> Table:
     return table
 
 
+def _is_text(table: Table, column: int) -> bool:
+    """A column of numbers that is named ``model`` holds that model's scores."""
+    return not any(is_number(value) or _SPOILED.fullmatch(value) for value in table.values(column))
+
+
 def _part_of(word: object) -> str | None:
-    return _PART_WORDS.get(simplified(str(word)))
+    return PART_WORDS.get(simplified(str(word)))
 
 
 def _parts(column: Coded) -> Coded:

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphgauge._types import Ints, PathLike
-from graphgauge.errors import InputError, choice
+from graphgauge._base.errors import InputError, choice
+from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
@@ -42,7 +42,8 @@ def read_scores(
 ) -> dict[str, Sides] | dict[str, list[Sides]]:
     """The positive and the negative scores in each score column of a table, by the column's name.
 
-    Each row is a pair. Columns are names, or positions from 0.
+    Each row is a pair, or a pair and a method if a column named ``model`` or ``method`` holds
+    names. Columns are names, or positions from 0.
 
     Args:
         path: The table: a text or Parquet file, or a pandas, Polars or Arrow frame.

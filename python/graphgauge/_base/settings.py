@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
-from graphgauge.records import plain
+from graphgauge._base.records import plain
 
 
 def function_name(function: object) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from graphgauge._base.errors import check_int
 from graphgauge._core import runtime
-from graphgauge.errors import whole
 
 _VARIABLE = "GRAPHGAUGE_NUM_THREADS"
 _MOST = 1024
@@ -24,10 +24,10 @@ def set_num_threads(threads: int | None) -> None:
     >>> gg.set_num_threads(None)
     """
     if threads is not None:
-        runtime.set_threads(whole("threads", threads, 1, _MOST))
+        runtime.set_threads(check_int("threads", threads, 1, _MOST))
         return
     text = os.environ.get(_VARIABLE, "").strip() or "0"
-    runtime.set_threads(whole(_VARIABLE, int(text) if text.isdecimal() else text, 0, _MOST))
+    runtime.set_threads(check_int(_VARIABLE, int(text) if text.isdecimal() else text, 0, _MOST))
 
 
 def get_num_threads() -> int:

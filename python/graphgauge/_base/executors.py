@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any, Callable, Protocol, TypeVar
 
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
 
 T = TypeVar("T")
 

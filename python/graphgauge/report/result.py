@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from graphgauge._types import PathLike
-from graphgauge.errors import import_extra
-from graphgauge.output.numbers import Number
-from graphgauge.output.page import Block, write_page
-from graphgauge.output.table import Cell, Digits, Table, paragraph
-from graphgauge.records import Record
+from graphgauge._base.errors import import_extra
+from graphgauge._base.records import Record
+from graphgauge._base.types import PathLike
+from graphgauge.report.numbers import Number
+from graphgauge.report.page import Block, write_page
+from graphgauge.report.table import Cell, Digits, Table, paragraph
 
 if TYPE_CHECKING:
     from pandas import DataFrame

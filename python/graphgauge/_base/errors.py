@@ -15,11 +15,13 @@ class InputError(ValueError):
     >>> import graphgauge as gg
     >>> gg.set_num_threads(-1)
     Traceback (most recent call last):
-    graphgauge.errors.InputError: threads must be a whole number from 1 to 1,024, not -1
+    graphgauge.InputError: threads must be a whole number from 1 to 1,024, not -1
     """
 
+    __module__ = "graphgauge"
 
-def whole(name: str, value: object, low: int = 0, high: int | None = None) -> int:
+
+def check_int(name: str, value: object, low: int = 0, high: int | None = None) -> int:
     """``value`` as an ``int``, if it is a whole number in the closed range."""
     limit = 2**63 - 1 if high is None else high
     if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= limit:
@@ -65,7 +67,7 @@ def several(value: Any) -> list[Any]:
 
 def check_seed(seed: object) -> int:
     """``seed`` as an ``int`` that the core accepts."""
-    return whole("seed", seed, 0, 2**64 - 1)
+    return check_int("seed", seed, 0, 2**64 - 1)
 
 
 def import_extra(module: str, extra: str) -> Any:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from graphgauge import progress
+from graphgauge._base import progress
+from graphgauge._base.errors import check_int, check_seed, choice, share
+from graphgauge._base.types import GraphsLike
 from graphgauge._core import graphs as core
-from graphgauge._types import GraphsLike
-from graphgauge.errors import check_seed, choice, share, whole
 from graphgauge.graphs import GraphSet, as_graphs
 
 PERTURBATIONS = (
@@ -68,8 +68,8 @@ def perturb(
     arguments = (
         choice("kind", kind, PERTURBATIONS),
         share("level", level),
-        whole("nodes", nodes, 0, core.MAX_NODES),
-        whole("prototypes", prototypes, 1),
+        check_int("nodes", nodes, 0, core.MAX_NODES),
+        check_int("prototypes", prototypes, 1),
         check_seed(seed),
     )
     source = as_graphs(graphs)

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Union
 
+from graphgauge._base.types import PathLike
 from graphgauge._core import __version__
-from graphgauge._types import PathLike
 from graphgauge.io.atomic import write_text
-from graphgauge.output.table import Table
+from graphgauge.report.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._types import Ints, PathLike
-from graphgauge.errors import InputError
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.archives import load_npy
 from graphgauge.io.edges import EdgeList, holds_lists
 from graphgauge.io.ends import EdgeOptions
@@ -24,7 +24,7 @@ from graphgauge.links.network import Network
 from graphgauge.links.sources import from_file, number_parts
 from graphgauge.links.splits import Split, assemble
 
-_PART_WORDS = {
+PART_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
@@ -35,7 +35,7 @@ _FILLER_WORDS = {
     *("set", "split", "data", "list", "graph", "csv", "tsv", "txt", "edgelist", "gz", "npy"),
     *("bz2", "xz", "parquet"),
 }
-_WORD = "|".join(sorted({*_PART_WORDS, *_NEGATIVE_WORDS, *_FILLER_WORDS}, key=len, reverse=True))
+_WORD = "|".join(sorted({*PART_WORDS, *_NEGATIVE_WORDS, *_FILLER_WORDS}, key=len, reverse=True))
 _LIKE_A_PART = r"(?<![a-z])(train|test|valid|neg|non.?edge|h[eo]ld.?out|(e?val|dev|false)(?![a-z]))"
 _HEART_SAMPLES = {"heart_valid_samples.npy": "val_neg", "heart_test_samples.npy": "test_neg"}
 _NOT_DATA = r"\.(py|ipynb|sh|r|log|md|html|pdf|png|svg|ya?ml|toml)$"
@@ -155,8 +155,8 @@ def _find_parts(
             rest = words - _NEGATIVE_WORDS
             if lower in _HEART_SAMPLES:
                 samples[_HEART_SAMPLES[lower]] = path
-            elif len(rest) == 1 and rest <= set(_PART_WORDS):
-                part = _PART_WORDS[min(rest)] + "_neg" * (rest != words)
+            elif len(rest) == 1 and rest <= set(PART_WORDS):
+                part = PART_WORDS[min(rest)] + "_neg" * (rest != words)
                 if part in found and part not in named:
                     raise InputError(f"both {found[part].name} and {name} could be the part {part}")
                 found[part] = path

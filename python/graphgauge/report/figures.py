@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Union
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphgauge._types import Ints
-from graphgauge.errors import InputError, import_extra
-from graphgauge.output.table import printable
+from graphgauge._base.errors import InputError, import_extra
+from graphgauge._base.types import Ints
+from graphgauge.report.table import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Callable, Union
 
-from graphgauge.errors import InputError, choice, several, whole
-from graphgauge.output.numbers import Number, format_number
+from graphgauge._base.errors import InputError, check_int, choice, several
+from graphgauge.report.numbers import Number, format_number
 
 Cell = Union[str, int, float, Number, None]
 #: Decimals for every figure, or by column.
@@ -83,7 +83,7 @@ def _position(name: object, names: Sequence[str]) -> int:
 def _styled(figure: Sequence[Cell], decimals: int | None, percent: bool) -> list[Cell]:
     name, *cells = figure
     if decimals is not None:
-        decimals = whole("digits", decimals, 0, 17)
+        decimals = check_int("digits", decimals, 0, 17)
     if percent and any(isinstance(cell, Number) and cell.is_share for cell in cells):
         name = f"{name} (%)"
     styled: list[Cell] = [name]
