@@ -288,3 +288,15 @@ def test_a_threshold_is_refused_where_weights_are_not_read(write, tmp_path):
 def test_a_threshold_for_another_set_passes_over_graphs_without_weights(write, tmp_path):
     write(nx.path_graph(3), tmp_path / "graph")
     assert gg.read_graphs(tmp_path / "graph", threshold=0.5).num_edges.tolist() == [2]
+
+
+def test_a_report_says_how_its_tables_were_read(tmp_path):
+    (tmp_path / "lists").mkdir()
+    for size in (3, 4, 5):
+        rows = "".join(f"{node},{node + 1},0.5\n" for node in range(size))
+        (tmp_path / "lists" / f"{size}.csv").write_text("source,target,weight\n" + rows)
+    gg.datasets.tree(5).save(tmp_path / "trees.graphs")
+    notes = gg.evaluate(tmp_path / "trees.graphs", tmp_path / "lists").tables()[0].notes
+    (reading,) = (note for note in notes if "Read" in note)
+    assert reading.startswith("For generated: ")
+    assert "passed over" in reading and "weight" in reading

@@ -70,6 +70,8 @@ class Descriptions:
     examples: Examples | None = None
     #: The graphs themselves, batch by batch, if they may have to be certified again.
     graphs: tuple[GraphSet, ...] = ()
+    #: How the set's files were read. Saved rows don't keep these.
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.rows.values())))
@@ -190,6 +192,7 @@ class Collector:
         self._graphs: tuple[GraphSet, ...] = ()
         self._certificates: list[Certificates] | None = []
         self._examples: Examples | None = None
+        self._notes: dict[str, None] = {}
         self.batches = 0
 
     def add(self, part: Descriptions) -> None:
@@ -205,6 +208,7 @@ class Collector:
         self._labels |= part.labels
         self._graphs += part.graphs
         self._dropped.update(part.dropped)
+        self._notes.update(dict.fromkeys(part.notes))
         if self._certificates is None or part.certificates is None:
             self._certificates = None
         else:
@@ -218,5 +222,7 @@ class Collector:
     def result(self) -> Descriptions:
         rows = {descriptor: grown.result() for descriptor, grown in self._rows.items()}
         certificates = self._certificates and list(self._certificates)
-        dropped = dict(self._dropped)
-        return Descriptions(rows, dropped, self._labels, certificates, self._examples, self._graphs)
+        dropped, notes = dict(self._dropped), tuple(self._notes)
+        return Descriptions(
+            rows, dropped, self._labels, certificates, self._examples, self._graphs, notes
+        )

@@ -216,6 +216,7 @@ class Evaluator:
             resamples=self._resamples,
             seed=self._plan.seed,
             _described=(self.reference.excerpt(), generated.excerpt()),
+            _readings={key: each.notes for key, each in sets.items()},
         )
 
     def _permutation_tests(

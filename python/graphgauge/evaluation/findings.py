@@ -85,6 +85,8 @@ class Findings:
     resamples: int
     seed: int
     _described: tuple[Descriptions, Descriptions] = field(compare=False)
+    #: For each set, how its files were read.
+    _readings: dict[str, tuple[str, ...]] = field(compare=False)
     version: str = __version__
 
     @property

@@ -18,6 +18,7 @@ from graphgauge.mmd.differences import LEVEL, pvalue_bound
 from graphgauge.report.numbers import format_number
 from graphgauge.report.table import listed
 
+_MOST_READINGS = 3
 _SHARES = {"vun": "valid, unique and novel", "valid": "valid", "novel": "novel", "unique": "unique"}
 
 
@@ -71,6 +72,7 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     sets += [("generated" if single else name, each, "generated") for name, each in reports.items()]
     notes = ["Graphs: " + ", ".join(f"{name} {r.sizes[key]:,}" for name, r, key in sets) + "."]
     for name, report, key in sets:
+        notes += _how_read(name, report._readings[key])
         counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
         one_way = counts.pop("one way entries", 0)
         if one_way:
@@ -100,6 +102,14 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     common = [note for note in own[next(iter(own))] if all(note in each for each in own.values())]
     named = [f"{name}: {note}" for name, each in own.items() for note in each if note not in common]
     return notes + common + named
+
+
+def _how_read(name: str, readings: Sequence[str]) -> list[str]:
+    """How a set's tables were read. A format that describes itself leaves nothing to say."""
+    choices = [note for note in readings if not note.endswith(" format.")]
+    if len(choices) > _MOST_READINGS:
+        choices[_MOST_READINGS:] = ["The notes of read_graphs have the other readings."]
+    return [f"For {name}: {' '.join(choices)}"] if choices else []
 
 
 def _notes_on(report: Findings) -> Iterator[str]:
