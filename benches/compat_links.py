@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import ogb.linkproppred
 import torch
 import torch_geometric.transforms
 import torch_geometric.utils
@@ -104,6 +103,8 @@ def batched_negative_sampling():
 
 @case
 def ogb_evaluator():
+    import ogb.linkproppred
+
     def measure(name, native, count, shape):
         random = np.random.default_rng(0)
         sides = (

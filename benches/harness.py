@@ -10,6 +10,9 @@ from typing import Any, Callable
 
 CASES: dict[str, Callable[[], None]] = {}
 
+# Importing ogb would otherwise ask PyPI for its latest version.
+sys.modules["outdated"] = None
+
 
 def case(function: Callable[[], None]) -> Callable[[], None]:
     """Register a benchmark under the name of its function."""

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from inspect import signature
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 from click.testing import CliRunner
 from graphgauge.cli import main
 from hypothesis import HealthCheck, settings
+
+# Importing ogb would otherwise ask PyPI for its latest version.
+sys.modules["outdated"] = None
 
 settings.register_profile(
     "seeded",
