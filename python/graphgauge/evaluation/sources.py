@@ -174,7 +174,13 @@ class Plan:
         rows = catalog.describe_together(kept, wanted)
         held = (graphs,) if self.keeps_graphs and labels.present else ()
         return Descriptions(
-            {d: rows[d] for d in wanted}, dropped, labels, certificates, examples, held, graphs.notes
+            {d: rows[d] for d in wanted},
+            dropped,
+            labels,
+            certificates,
+            examples,
+            held,
+            graphs.notes,
         )
 
     def _supplied(self, labels: Inventory) -> list[Descriptor]:
