@@ -311,3 +311,12 @@ def test_a_column_of_numbers_named_model_holds_scores(split):
     rows = [[*pair, model(*pair)] for pair in ids(split, "test", "test_neg")]
     path = write(["source", "target", "model"], rows)
     assert list(links.read_scores(path, split=split)) == ["model"]
+
+
+def test_stacked_scores_are_not_pooled(split):
+    header = ["approach" if name == "model" else name for name in LONG]
+    with pytest.raises(InputError, match="scores every pair more than once"):
+        links.read_scores(write(header, long_rows(split)))
+    again = [["a", "b", 1, 0.9], ["a", "b", 1, 0.7], ["a", "c", 0, 0.1]]
+    found = links.read_scores(write(["source", "target", "label", "score"], again))
+    assert found["score"][0].tolist() == [0.9, 0.7]

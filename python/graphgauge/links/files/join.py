@@ -152,8 +152,8 @@ class Join:
             row = int(others[np.argmax(apart)])
             raise InputError(
                 f"{self._named_row(row)} has both {values[row]} and {scores[self.codes[row]]} in "
-                f"the column {name!r}; give each pair one score, or name the column that tells "
-                "runs apart with run= (--run)"
+                f"the column {name!r}; give each pair one score, head a column of methods with "
+                "'model', or name the column that tells runs apart with run= (--run)"
             )
         np.maximum.at(scores, self.codes[others], values[others])
         positives, negatives = np.split(scores[self.places[part]], [len(getattr(self.split, part))])
