@@ -7,7 +7,7 @@ import numpy as np
 import orbit_count
 import pytest
 from eden.graph import vectorize
-from features.samples import gram, label, labelled, molecule, planar
+from feature_cases import gram, label, labelled, molecule, planar
 from polygraph.metrics.base import PolyGraphDiscrepancy
 from polygraph.metrics.base.frechet_distance import FrechetDistance
 from polygraph.utils import descriptors as theirs

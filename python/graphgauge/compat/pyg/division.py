@@ -16,7 +16,7 @@ from graphgauge._core import links as core
 from graphgauge.links.inputs import Size, is_symmetric
 
 
-class Part:
+class Edges:
     """Pairs, and the columns of the edge index that they came from if those are tracked."""
 
     def __init__(self, pairs: Ints, columns: Ints | None = None) -> None:
@@ -25,24 +25,24 @@ class Part:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, rows: slice) -> Part:
-        return Part(self.pairs[rows], None if self.columns is None else self.columns[rows])
+    def __getitem__(self, rows: slice) -> Edges:
+        return Edges(self.pairs[rows], None if self.columns is None else self.columns[rows])
 
-    def reversed(self) -> Part:
-        return Part(self.pairs[:, ::-1], self.columns)
+    def reversed(self) -> Edges:
+        return Edges(self.pairs[:, ::-1], self.columns)
 
 
 class Parts(NamedTuple):
     """``disjoint`` counts the first training pairs, which are labelled and pass no messages."""
 
-    train: Part
-    val: Part
-    test: Part
-    loops: Part
+    train: Edges
+    val: Edges
+    test: Edges
+    loops: Edges
     disjoint: int
 
     @property
-    def supervised(self) -> list[Part]:
+    def supervised(self) -> list[Edges]:
         """The labelled pairs of training, validation and test."""
         return [self.train[: self.disjoint] if self.disjoint else self.train, self.val, self.test]
 
@@ -89,7 +89,7 @@ class Division:
         if tracked or network.dropped_loops or not (is_simple and is_even):
             ordered, ends = self._columns_of(groups, [*cuts, len(groups)])
         else:
-            ordered = Part(both_ways(groups) if width == 2 else groups)
+            ordered = Edges(both_ways(groups) if width == 2 else groups)
             ends = [width * cut for cut in (*cuts, len(groups))]
         disjoint, first_val, first_test, first_loop = ends
         held_out = ordered[first_val:first_test], ordered[first_test:first_loop]
@@ -112,7 +112,7 @@ class Division:
             cuts.append(cut)
         return cuts
 
-    def _columns_of(self, groups: Ints, cuts: list[int]) -> tuple[Part, list[int]]:
+    def _columns_of(self, groups: Ints, cuts: list[int]) -> tuple[Edges, list[int]]:
         """The columns in the order of their ``groups``, and how many come before each cut."""
         network, pairs = self.network, self._pairs.astype(np.int64, copy=False)
         # Self-loops have the position -1, and so the last turn.
@@ -130,7 +130,7 @@ class Division:
         ends = pairs[:, 0][columns], pairs[:, 1][columns]
         ordered = np.stack([np.minimum(*ends), np.maximum(*ends)] if self.undirected else ends).T
         before = np.searchsorted(keys, np.array(cuts, np.int64) << 32)
-        return Part(ordered, columns), before.tolist()
+        return Edges(ordered, columns), before.tolist()
 
     def negatives(self, counts: list[int], seed: int) -> list[Ints]:
         """So many negatives for each part, or fewer in proportion if too few exist."""
@@ -169,7 +169,7 @@ def divided_like(parts: Parts, pairs: Ints, size: Size) -> Parts:
     for turn, stage in enumerate(stages):
         turns[links.Network(stage.pairs, size).has_edges(pairs[:, ::-1])] = turn
     columns = np.argsort(turns, kind="stable")
-    ordered = Part(pairs[columns].astype(np.int64), columns)
+    ordered = Edges(pairs[columns].astype(np.int64), columns)
     disjoint, first_val, first_test, rest = np.searchsorted(turns[columns], [1, 2, 3, 4]).tolist()
     held_out = ordered[first_val:first_test], ordered[first_test:rest]
     return Parts(ordered[:first_val], *held_out, ordered[rest:], disjoint)

@@ -11,7 +11,7 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge.compat.pyg.division import Division, Part, Parts, divided_like
+from graphgauge.compat.pyg.division import Division, Edges, Parts, divided_like
 from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
 from graphgauge.links.arrays import pairs_of
 from graphgauge.links.inputs import is_reverse
@@ -144,7 +144,7 @@ class RandomLinkSplit:
             self._set_labels(store, target, part, drawn, self.key in store)
 
     def _set_labels(
-        self, store: Any, target: Any, part: Part, negatives: Ints, labelled: bool
+        self, store: Any, target: Any, part: Edges, negatives: Ints, labelled: bool
     ) -> None:
         edge_index, count = store["edge_index"], len(part)
         if labelled:
@@ -211,7 +211,12 @@ def _pass_messages(store: Any, targets: list[Any], parts: Parts, undirected: boo
 
 
 def _set_messages(
-    store: Any, target: Any, parts: list[Part], loops: Part, attributes: list[str], undirected: bool
+    store: Any,
+    target: Any,
+    parts: list[Edges],
+    loops: Edges,
+    attributes: list[str],
+    undirected: bool,
 ) -> None:
     """Give ``target`` the edges that messages pass along, with their attributes."""
     pairs = [part.pairs for part in parts]

@@ -1,7 +1,7 @@
 import graphgauge as gg
 import numpy as np
 import pytest
-from features.samples import labelled, molecule
+from feature_cases import labelled, molecule
 from graphgauge.scores import frechet
 from scipy.linalg import sqrtm
 from scipy.sparse import csr_matrix

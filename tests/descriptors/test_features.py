@@ -7,7 +7,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from features.samples import gram, label, labelled, molecule, planar, small_graphs
+from feature_cases import gram, label, labelled, molecule, planar, small_graphs
 from graphgauge.descriptors import NSPDK, EdgeLabels, NodeLabels, RandomGIN, WeisfeilerLehman
 from hypothesis import given
 from hypothesis import strategies as st

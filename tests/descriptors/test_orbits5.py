@@ -7,7 +7,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from features.samples import planar, small_graphs
+from feature_cases import planar, small_graphs
 from hypothesis import given
 from oracles import shuffled
 

@@ -5,7 +5,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from features.samples import label, labelled, molecule, planar
+from feature_cases import label, labelled, molecule, planar
 from graphgauge.scores.ridge import CalibratedRidge
 from scipy.integrate import quad
 from scipy.stats import norm
