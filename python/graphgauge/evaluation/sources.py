@@ -24,7 +24,7 @@ from graphgauge.evaluation.overlap import can_overlap, describe_while_converting
 from graphgauge.graphs import GraphSet, as_graphs, read_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
 from graphgauge.io.container import stored_kind
-from graphgauge.protocols import Descriptors, Protocol, ProtocolLike, as_protocol
+from graphgauge.protocols import Descriptors, Protocol, ProtocolLike, as_protocol, is_storable
 from graphgauge.validity import Validity
 from graphgauge.validity.isomorphism import certify_with
 
@@ -123,7 +123,7 @@ class Plan:
         """Whether it runs no code of a user's, which must stay on the calling thread."""
         if not (self.validity is None or isinstance(self.validity, str)):
             return False
-        return all(type(each) in catalog.KINDS.values() for each in self.descriptors)
+        return all(map(is_storable, self.descriptors))
 
     def _with_own_keys(self, part: Descriptions) -> Descriptions:
         """A user's descriptor need not equal the copy of it that comes back from a worker."""

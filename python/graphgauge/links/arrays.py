@@ -16,6 +16,7 @@ Scores = NDArray[np.floating[Any]]
 
 #: The arrays of a split.
 PARTS = ("train", "val", "test")
+HELD_OUT = PARTS[1:]
 ARRAYS = (*PARTS, *(f"{part}_neg" for part in PARTS))
 
 

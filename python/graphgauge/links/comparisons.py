@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice, several
 from graphgauge._base.types import Floats
-from graphgauge.links.arrays import Scores, nan_error
+from graphgauge.links.arrays import HELD_OUT, Scores, nan_error
 from graphgauge.links.exact import exact_metrics, held_out_edges
 from graphgauge.links.heuristics import (
     HEURISTICS,
@@ -113,7 +113,7 @@ def compare(
     >>> compare({"A": (positive[0] + 2, negative[0]), "B": (positive[1] + 1, negative[1])}).verdict
     'A is better than B on AUC (p < 0.001).'
     """
-    choice("part", part, ("val", "test"))
+    choice("part", part, HELD_OUT)
     scores = _by_run(models, "models")
     tuning = [{}] * len(scores) if validation is None else _by_run(validation, "validation")
     if len(tuning) != len(scores):

@@ -76,12 +76,7 @@ def _shares(pairs: Ints, network: Network) -> list[Floats]:
 
 def _spread(shares: list[Floats], network: Network) -> list[Floats]:
     """``shares``, pooled among nodes of like degree, and dealt out again by degree."""
-    if network.kind == "undirected":
-        degrees = [network.degrees] * 2
-    else:
-        degrees = [
-            np.bincount(e, minlength=n) for e, n in zip(network.edges.T, network._space.shape)
-        ]
+    degrees = network._end_degrees
     classes = [(np.log1p(side) / np.log(_ALIKE)).astype(np.int64) for side in degrees]
     if network.directed:
         classes = [number_ids(classes[0] << 32 | classes[1])[0]] * 2

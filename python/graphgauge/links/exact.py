@@ -7,6 +7,7 @@ import numpy as np
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints
+from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.distinct import distinct_rows
 from graphgauge.links.heuristics import check_heuristic, score
 from graphgauge.links.measuring import from_counts
@@ -49,7 +50,7 @@ def held_out_edges(split: Split, part: str) -> Ints:
     """The edges of ``part``, each once."""
     if not hasattr(split, "pruned"):
         raise InputError("this needs a Split, as links.split and links.load_split give")
-    edges: Ints = getattr(split, choice("part", part, ("val", "test")))
+    edges: Ints = getattr(split, choice("part", part, HELD_OUT))
     if not len(edges):
         raise InputError(f"the split has no {part} edges to score")
     return edges[distinct_rows(split, part).edges]

@@ -165,6 +165,13 @@ class Network:
         return tuple(np.split(degrees, [self._space.sources])) if self.bipartite else degrees
 
     @property
+    def _end_degrees(self) -> list[Ints]:
+        """Each node's edges as a source, and as a target."""
+        if self.kind == "undirected":
+            return [self.degrees] * 2
+        return [np.bincount(ends, minlength=n) for ends, n in zip(self.edges.T, self._space.shape)]
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """How the edges were read, and what was passed over, merged or dropped."""
         repeats = "repeated or reversed" if self.kind == "undirected" else "repeated"

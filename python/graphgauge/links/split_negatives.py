@@ -160,7 +160,7 @@ def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints
         return drawn
     barred = network.with_edges(np.concatenate([network.edges, taken.edges, drawn]))
     pairs, moved = drawn[clashes], []
-    crowds = [degrees[ends] for degrees, ends in zip(_degrees(taken), pairs.T)]
+    crowds = [degrees[ends] for degrees, ends in zip(taken._end_degrees, pairs.T)]
     room = _room(barred)
     for kept, chosen in enumerate((crowds[0] >= crowds[1], crowds[0] < crowds[1])):
         chosen &= room[kept][pairs[:, kept]] > 0
@@ -175,19 +175,10 @@ def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints
     return result
 
 
-def _degrees(network: Network) -> list[Ints]:
-    """Each node's edges as a source, and as a target."""
-    if network.kind == "undirected":
-        return [network.degrees] * 2
-    return [
-        np.bincount(ends, minlength=n) for ends, n in zip(network.edges.T, network._space.shape)
-    ]
-
-
 def _room(network: Network) -> list[Ints]:
     """Each node's non-edges as a source, and as a target."""
     loop = 0 if network.bipartite else 1
-    return [n - loop - own for n, own in zip(network._space.shape[::-1], _degrees(network))]
+    return [n - loop - own for n, own in zip(network._space.shape[::-1], network._end_degrees)]
 
 
 def _default_each(network: Network, held_out: int, kept: int | None) -> int:

@@ -17,7 +17,7 @@ from graphgauge._base.errors import InputError, check_int, check_seed, choice, s
 from graphgauge._base.types import Ints, PathLike
 from graphgauge._core import links as core
 from graphgauge.links import degree_bias
-from graphgauge.links.arrays import ARRAYS, PARTS
+from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS
 from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network, NetworkSource, as_network
 from graphgauge.links.saving import whole_folder, write_split
@@ -184,7 +184,7 @@ def assemble(
     network = nodes.with_edges(np.concatenate([parts[part] for part in PARTS]))
     if network.merged_repeats:
         trained = nodes.with_edges(parts["train"])
-        leaks = sum(np.count_nonzero(trained.has_edges(parts[part])) for part in PARTS[1:])
+        leaks = sum(np.count_nonzero(trained.has_edges(parts[part])) for part in HELD_OUT)
         if leaks:
             notes = [*notes, f"Held-out rows that are training edges, and so leak: {leaks:,}."]
     # The parts keep their loops and repeats, so the network has none to report.

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Callable, Union
 
 from graphgauge._base.errors import InputError, check_int, choice, several
+from graphgauge.io.names import simplified
 from graphgauge.report.numbers import Number, format_number
 
 Cell = Union[str, int, float, Number, None]
@@ -73,9 +74,9 @@ class Table:
 
 def _position(name: object, names: Sequence[str]) -> int:
     """Where a figure stands. Case and punctuation don't count, so ``vun`` finds ``V.U.N.``."""
-    for spelling in (str, lambda text: re.sub(r"[\W_]", "", str(text)).casefold()):
+    for spelling in (str, simplified):
         for position, each in enumerate(names):
-            if spelling(each) == spelling(name):
+            if spelling(each) == spelling(str(name)):
                 return position
     raise InputError(f"the table has no figure {name!r}; it has {', '.join(names)}")
 

@@ -18,8 +18,8 @@ from graphgauge.cli.links.scoring_options import (
 )
 from graphgauge.cli.options import show
 from graphgauge.cli.reading import column_option, edge_options, end_options, layout_options, stack
+from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.comparisons import compare_runs
-from graphgauge.links.files.join import HELD_OUT
 from graphgauge.links.files.merge import merge_files
 from graphgauge.links.files.score_columns import Columns
 from graphgauge.links.files.scores import read_runs

@@ -10,10 +10,10 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids
+from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.network import Network
 from graphgauge.links.splits import Split
 
-HELD_OUT = ("val", "test")
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?").fullmatch
 
 

@@ -12,7 +12,8 @@ from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import PathLike
 from graphgauge.io.atomic import atomic_file
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
-from graphgauge.links.files.join import HELD_OUT, pairs_from, part_keys
+from graphgauge.links.arrays import HELD_OUT
+from graphgauge.links.files.join import pairs_from, part_keys
 from graphgauge.links.inputs import SplitSource, as_splits
 from graphgauge.links.saving import spelling_of
 

@@ -13,8 +13,9 @@ from graphgauge._base.types import Floats, Ints, PathLike
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
+from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.comparisons import Run, Sides
-from graphgauge.links.files.join import HELD_OUT, Join, match_splits, node_numbers
+from graphgauge.links.files.join import Join, match_splits, node_numbers
 from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_rows
 from graphgauge.links.inputs import SplitSource, as_splits
 from graphgauge.links.origin import Origin
