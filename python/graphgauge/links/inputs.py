@@ -117,6 +117,8 @@ class _Reader:
                 notes.append(f"Dropped the self-loops of {name}: {np.count_nonzero(loops):,}.")
                 if name in PARTS and arrays[f"{name}_neg"].ndim == 3:
                     arrays[f"{name}_neg"] = arrays[f"{name}_neg"][~loops]
+        if all(arrays[name] is getattr(split, name) for name in ARRAYS):
+            return split
         return assemble(split.network, arrays, notes=notes)
 
 

@@ -79,6 +79,10 @@ class PairRows:
     def run_name(self, rows: Ints) -> str:
         return ", ".join(f"{n} {c.values[c.codes[rows[0]]]}" for n, c in self.run_columns.items())
 
+    def pairs(self, rows: Ints) -> Ints:
+        """The codes of both ends in ``rows``."""
+        return np.stack([end.codes[rows] for end in self.ends], axis=1)
+
     def of_part(self, rows: Ints, part: str) -> Ints:
         """Those of ``rows`` that the file marks as ``part``."""
         if self.parts is None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphgauge._base.errors import InputError, choice
-from graphgauge._base.types import Floats, Ints, PathLike
+from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
@@ -138,17 +138,17 @@ def _labelled(table: PairRows, rows: Ints, part: str | None) -> Run:
 
     sides, ends = _sides(table, rows), None
     if table.ends:
-        pairs = np.stack([end.codes for end in table.ends], axis=1)
-        _refuse_stacked(pairs[rows], [values[rows] for values in table.scores.values()])
-        ends = Ends(*(pairs[side.ravel()] for side in sides))
+        _refuse_stacked(table, rows)
+        ends = Ends(*(table.pairs(side.ravel()) for side in sides))
     validation = scores(_sides(table, tuning)) if len(tuning) else {}
     return Run(scores(sides), validation, ends=ends, notes=notes, name=name)
 
 
-def _refuse_stacked(pairs: Ints, columns: Sequence[Floats]) -> None:
+def _refuse_stacked(table: PairRows, rows: Ints) -> None:
     """Scoring every pair again, and differently, is the mark of several methods or runs."""
-    copies = (pairs == pairs[0]).all(axis=1)
-    if all((values[copies] == values[0]).all() for values in columns):
+    pairs = table.pairs(rows)
+    copies = rows[(pairs == pairs[0]).all(axis=1)]
+    if all((values[copies] == values[rows[0]]).all() for values in table.scores.values()):
         return
     if np.unique(pairs, axis=0, return_counts=True)[1].min() > 1:
         raise InputError(
