@@ -226,7 +226,7 @@ def split(
             ``hard`` theirs are uniform, and by default one each.
         blind_train: Let training negatives avoid only the training edges, so that a few may be
             held-out edges or held-out negatives. Otherwise none is an edge, and none is a held-out
-            negative, except by chance under ``corrupt`` and ``hard``.
+            negative.
         replace: The end that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
 
     Returns:

@@ -106,8 +106,7 @@ def vun(
         train: The same, or the result of ``certify``, which saves that work in repeated calls.
         validity, seed: As in ``is_valid``.
         labels: Uniqueness counts the generated labels, and novelty the kinds that both sets have.
-            ``False`` ignores
-            them, and ``True`` insists on them.
+            ``False`` ignores them, and ``True`` insists on them.
 
     Returns:
         The shares with their intervals, and the verdicts on each graph.
