@@ -1,0 +1,1 @@
+"""The tables that papers report for generated molecules."""
