@@ -104,10 +104,10 @@ QUESTIONS = {
         {"lists": True, "header": False},
         [("a", "x"), ("a", "y"), ("b", "x"), ("c", "y"), ("c", "z")],
     ),
-    "typed edges": (
-        "head,relation,tail\na,r,b\nb,s,c\n",
-        "'relation'.*type.*source=",
-        {"source": "head", "target": "tail"},
+    "a column of types": (
+        "from,relation,to\na,r,b\nb,s,c\n",
+        "'relation'.*type.*relation=.*source=",
+        {"source": "from", "target": "to"},
         [("a", "b"), ("b", "c")],
     ),
 }

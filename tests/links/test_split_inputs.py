@@ -72,7 +72,7 @@ def test_a_split_does_not_follow_later_changes_to_the_arrays():
     ("parts", "message"),
     [
         ({"test": [(0, 1, 2)]}, "test has three columns"),
-        ({"train": np.zeros((5, 3), int)}, "train has three columns"),
+        ({"train": np.zeros((5, 3), int), "val": [(0, 1)]}, "train has three columns"),
         ({"test": np.zeros((2, 5), int)}, "test must have the shape.*transpose"),
         ({"test": np.zeros((1, 1, 2), int)}, r"test must have the shape \(edges, 2\)"),
         ({"val": [(0, 1), (0, 9)]}, r"val\[1\] has the node 9"),

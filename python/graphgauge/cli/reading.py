@@ -67,5 +67,6 @@ edge_options = stack(
     click.option(
         "--directed/--undirected", default=None, help="Whether (a, b) differs from (b, a)."
     ),
+    column_option("--relation", help="The column that gives each edge a type."),
     edge_list_options,
 )

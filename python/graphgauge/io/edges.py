@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError
-from graphgauge._base.types import Floats, Ints
-from graphgauge.io.ends import EdgeOptions, ask_for_ends, chosen_ends, find_ends
+from graphgauge._base.types import Bools, Floats, Ints
+from graphgauge.io.ends import EdgeOptions, ask_for_ends, chosen_ends, find_ends, with_named_triples
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.layout import open_table
 from graphgauge.io.names import SIDE_NAMES, TIME_NAMES, WEIGHT_NAMES, is_number, simplified
@@ -45,6 +45,24 @@ class EdgeList(NamedTuple):
     notes: tuple[str, ...] = ()
     #: Whether the ends are two columns, which might be two sides though nobody said so.
     maybe_sides: bool = False
+    #: Each row's relation, if the edges are typed.
+    relations: Coded | None = None
+
+    @property
+    def rows(self) -> Ints:
+        """The pairs or, if they are typed, (head, relation, tail) rows."""
+        if self.relations is None:
+            return self.pairs
+        return np.stack([self.pairs[:, 0], self.relations.codes, self.pairs[:, 1]], axis=1)
+
+    def select(self, kept: Bools | slice) -> EdgeList:
+        """Some of the rows, with all nodes and relations."""
+        times, relations = self.times, self.relations
+        return self._replace(
+            pairs=self.pairs[kept],
+            times=None if times is None else times[kept],
+            relations=None if relations is None else Coded(relations.codes[kept], relations.values),
+        )
 
     @classmethod
     def of(cls, sides: Sequence[Coded], *notes: str) -> EdgeList:
@@ -61,7 +79,7 @@ def edges_of_text(format: str, data: bytes, options: EdgeOptions) -> EdgeList:
         if options.threshold is not None or networkx[1] != b" ":
             data = re.sub(_ATTRIBUTES, b"" if options.threshold is None else rb"\1\2", data)
         options = replace(options, header=bool(options.header))
-    chosen = options.source, options.target, options.time, options.weight
+    chosen = options.source, options.target, options.time, options.weight, options.relation
     table = open_table(format, data, options, chosen)
     konect = re.match(rb"% *(bip|sym|asym)\b", data)
     if konect and options.source is None and options.target is None:
@@ -80,37 +98,41 @@ def edges_of_text(format: str, data: bytes, options: EdgeOptions) -> EdgeList:
 
 def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) -> EdgeList:
     """One edge for each row. Evidence of another layout raises any question not yet answered."""
+    options = with_named_triples(table, options)
     chosen = chosen_ends(table, options.source, options.target)
+    relation = [] if options.relation is None else [table.column(options.relation, "relation")]
+    may_be_typed = options.keeps_relations and not relation
     clock, weight = _time_column(table, options), _weight_column(table, options, chosen)
     if not chosen and holds_lists(table):
         raise InputError(_LISTS)
     _ask_about_counts(table, options, None)
     claimed = clock if options.weight is None else clock + weight
-    ends = chosen or find_ends(table, claimed, options.part)
+    ends = chosen or find_ends(table, claimed + relation, options.part, may_be_typed=may_be_typed)
+    if set(relation) & set(ends):
+        raise InputError("relation must be another column than the two ends")
     if chosen and table.rows and min(map(len, table.rows)) > table.width:
         # R leaves the first column without a name, and others the last.
         if len(table.rows[0]) == table.width + 1 and isinstance(options.source, str):
             raise InputError("the header lacks one name; give source and target as positions")
         ragged = True
 
-    edges, weights = _read_edges(table, options, ends, clock, weight, ragged)
+    edges, weights = _read_edges(table, options, ends, relation, clock, weight, ragged)
     _ask_about_counts(table, options, edges)
     if not chosen:
         _ask_about_total(edges)
         others = [c for c in range(ends[1] + 1, table.width) if c not in clock + weight]
-        if others and not table.header:
-            _ask_about_types(table, edges, others[0])
+        if others and not table.header and not relation:
+            _ask_about_types(table, edges, others[0], may_be_typed)
     if weights is None or options.threshold is None:
         return edges
-    kept = weights > options.threshold
-    times = None if edges.times is None else edges.times[kept]
-    return edges._replace(pairs=edges.pairs[kept], times=times)
+    return edges.select(weights > options.threshold)
 
 
 def _read_edges(
     table: Table,
     options: EdgeOptions,
     ends: list[int],
+    relation: list[int],
     clock: list[int],
     weight: list[int],
     ragged: bool,
@@ -121,6 +143,8 @@ def _read_edges(
     if bipartite is None and (names in SIDE_NAMES or names[::-1] in SIDE_NAMES):
         bipartite = True
     groups, numeric = [[end] for end in ends] if bipartite else [ends], weight + clock
+    if relation:
+        groups.append(relation)
     are_dates = any(not is_number(value) for column in clock for value in table.values(column))
     if are_dates:
         groups, numeric = [*groups, clock], weight
@@ -128,11 +152,22 @@ def _read_edges(
     times: NDArray[Any] | None = None
     if clock:
         times = _parse_dates(coded.pop()) if are_dates else numbers.pop()
+    relations = None
+    if relation:
+        codes, ids = whole_ids(coded.pop())
+        relations = Coded(codes[:, 0], ids)
 
-    roles = {"the two sides" if bipartite else "the ends": ends, "the time": clock}
-    notes = table.how_read({**roles, f"the weight, to be above {options.threshold}": weight})
+    roles = {
+        "the two sides" if bipartite else "the ends": ends,
+        "the relation": relation,
+        "the time": clock,
+        f"the weight, to be above {options.threshold}": weight,
+    }
+    notes = table.how_read(roles)
     sides = [_checked_ids(table, side, notes) for side in coded]
-    edges = EdgeList.of(sides, *notes)._replace(times=times, maybe_sides=bipartite is None)
+    edges = EdgeList.of(sides, *notes)._replace(
+        times=times, maybe_sides=bipartite is None and not relation, relations=relations
+    )
     return edges, numbers[0] if weight else None
 
 
@@ -221,7 +256,7 @@ def _ask_about_total(edges: EdgeList) -> None:
             raise ask_for_ends(f"its last row, {name!r}, could be a summary row to remove")
 
 
-def _ask_about_types(table: Table, edges: EdgeList, third: int) -> None:
+def _ask_about_types(table: Table, edges: EdgeList, third: int, may_be_typed: bool) -> None:
     """In numbered triples the type has few values, and the third column holds nodes."""
     if len(edges.pairs) < 20 or not all(map(str.isdecimal, table.values(third))):
         return
@@ -233,7 +268,8 @@ def _ask_about_types(table: Table, edges: EdgeList, third: int) -> None:
     if 4 * len(few) <= len(values) and (len(few) < 10 or shared > 0.1):
         raise ask_for_ends(
             f"it has no header, and one of its first two columns has only {len(few):,} values, "
-            "like a type of edge"
+            "like a type of edge",
+            may_be_typed=may_be_typed,
         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphgauge._base.errors import InputError, finite
 from graphgauge.io.layout import Layout
@@ -14,6 +14,7 @@ from graphgauge.io.names import (
     LABEL_NAMES,
     OTHER_NAMES,
     RELATION_NAMES,
+    TRIPLE_NAMES,
     as_float,
     is_number,
     simplified,
@@ -35,8 +36,11 @@ class EdgeOptions(Layout):
     threshold: float | None = None
     bipartite: bool | None = None
     lists: bool | None = None
+    relation: Column | None = None
     #: The part of a split that the file holds, if it is one.
     part: str | None = None
+    #: Whether the caller keeps relations. If not, a column of them is asked about.
+    keeps_relations: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,11 +54,30 @@ class EdgeOptions(Layout):
         return self.time is not None and self.time is not False
 
 
-def ask_for_ends(*causes: str) -> InputError:
+def ask_for_ends(*causes: str, may_be_typed: bool = False) -> InputError:
+    typed = "name a column of edge types with relation= (--relation), or " if may_be_typed else ""
     return InputError(
-        f"{'; and '.join(causes)}; choose the two ends with source= and target= (--source, "
+        f"{'; and '.join(causes)}; {typed}choose the two ends with source= and target= (--source, "
         "--target), and the other columns are passed over"
     )
+
+
+def with_named_triples(table: Table, options: EdgeOptions) -> EdgeOptions:
+    """``options`` with the relation that a header such as head,relation,tail names."""
+    is_open = (options.source, options.target, options.relation) == (None, None, None)
+    columns = named_triples(table)
+    if columns and is_open and options.keeps_relations:
+        return replace(options, relation=columns[1])
+    return options
+
+
+def named_triples(table: Table) -> list[int]:
+    """The columns of the head, the relation and the tail, if the header names all three."""
+    names = table.names()
+    for triple in TRIPLE_NAMES:
+        if all(names.count(name) == 1 for name in triple):
+            return list(map(names.index, triple))
+    return []
 
 
 def chosen_ends(table: Table, source: Column | None, target: Column | None) -> list[int]:
@@ -76,12 +99,15 @@ def named_ends(table: Table) -> list[int]:
     return [names.index(end) for ends in found for end in ends]
 
 
-def find_ends(table: Table, claimed: Collection[int], part: str | None) -> list[int]:
+def find_ends(
+    table: Table, claimed: Collection[int], part: str | None, *, may_be_typed: bool = False
+) -> list[int]:
     """The ends by the rules, if nothing speaks against them. Options name those ``claimed``."""
+    may_be_typed = may_be_typed and table.width > 2
     if table.header:
-        ends = named_ends(table)[:2] or _unexplained(table, claimed)
+        ends = named_triples(table)[::2] or named_ends(table)[:2] or _unexplained(table, claimed)
         if len(ends) != 2:
-            raise ask_for_ends(f"its columns are {table.listing()}")
+            raise ask_for_ends(f"its columns are {table.listing()}", may_be_typed=may_be_typed)
         others = [c for c in range(table.width) if c not in ends and c not in claimed]
         doubts = list(_doubts_of_names(table, others))
     else:
@@ -103,7 +129,7 @@ def find_ends(table: Table, claimed: Collection[int], part: str | None) -> list[
     if part is not None and _like_ids(table, others) >= (1 if part.endswith("_neg") else 2):
         doubts.append("a row could hold more than one pair, and each needs a row of its own")
     if doubts:
-        raise ask_for_ends(*doubts)
+        raise ask_for_ends(*doubts, may_be_typed=may_be_typed)
     return ends
 
 

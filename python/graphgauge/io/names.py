@@ -56,6 +56,8 @@ END_NAMES = [
 TIME_NAMES = _names("time timestamp date datetime year ts createdat")
 WEIGHT_NAMES = _names("weight rating value count score")
 RELATION_NAMES = _names("relation rel relationid relationtype predicate edgetype etype")
+#: A table with all three of these is a list of typed edges.
+TRIPLE_NAMES = [("head", "relation", "tail"), ("subject", "predicate", "object")]
 LABEL_NAMES = _names("label labels y ytrue truth truelabel actual class isedge edgelabel")
 SCORE_NAMES = _names("score scores yscore ypred pred prediction prob probability")
 #: Columns that are about an edge, but are neither one of its ends nor a model's score.
@@ -67,4 +69,4 @@ OTHER_NAMES = EXTRA_NAMES.union(
 COUNT_NAMES = _names("cn pa degree commonneighbors commonneighbours preferentialattachment")
 #: Ends that are known only when they stand side by side and hold whole numbers.
 PAIR_NAMES = _pairs("left/right i/j row/col row/column first/second start/end n1/n2 v1/v2")
-KNOWN_NAMES = OTHER_NAMES.union(*END_NAMES)
+KNOWN_NAMES = OTHER_NAMES.union(*END_NAMES, *TRIPLE_NAMES)

@@ -16,7 +16,7 @@ from graphgauge.links.exact import exact_metrics
 from graphgauge.links.files.pairs import write_pairs
 from graphgauge.links.files.scores import read_scores
 from graphgauge.links.heuristics import HEURISTICS, score
-from graphgauge.links.loading import load_split
+from graphgauge.links.inputs import load_split
 from graphgauge.links.measuring import evaluate, hits
 from graphgauge.links.metrics import Confusion, Metrics
 from graphgauge.links.negatives import NegativeSampler, sample_negatives

@@ -16,7 +16,7 @@ from graphgauge.links.arrays import ARRAYS, PARTS
 from graphgauge.links.degree_bias import degree_notes
 from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.network import Network
-from graphgauge.links.sources import number_parts
+from graphgauge.links.parts import number_parts
 from graphgauge.links.splits import Split, assemble
 from graphgauge.report.result import Result
 from graphgauge.report.table import Cell, Table
@@ -122,7 +122,7 @@ def audit(
         if "train" not in given:
             raise InputError("audit needs a Split, a folder, or at least the part train")
         listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
-        nodes = Network(listed._replace(pairs=listed.pairs[:0]), directed=directed)
+        nodes = Network(listed.select(slice(0)), directed=directed)
         return _Auditor(assemble(nodes, arrays)).run()
     if not all(are_files):
         raise InputError("the parts must be all files or all arrays, and arrays come alone")
@@ -167,6 +167,7 @@ def _added_up(audits: Sequence[Audit]) -> Audit:
 
 class _Auditor:
     def __init__(self, split: Split) -> None:
+        split.network._refuse_typed("an audit")
         self.split, self.network, self.settings = split, split.network, split.settings
         self.pairs = {name: self.network._checked(getattr(split, name), name)[0] for name in ARRAYS}
         self.sets = {name: self.network.with_edges(rows) for name, rows in self.pairs.items()}

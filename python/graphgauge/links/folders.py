@@ -18,11 +18,12 @@ from graphgauge.io.archives import load_npy
 from graphgauge.io.edges import EdgeList, holds_lists
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import naming, open_file, reading
-from graphgauge.io.ids import Labels, number_ids
+from graphgauge.io.ids import Coded, Labels, find_ids, number_ids
 from graphgauge.io.layout import open_table
+from graphgauge.io.names import is_number
 from graphgauge.links.network import Network
-from graphgauge.links.sources import from_file, number_parts
-from graphgauge.links.splits import Split, assemble
+from graphgauge.links.parts import number_parts
+from graphgauge.links.sources import from_file
 
 PART_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -47,8 +48,8 @@ def read_folder(
     directed: bool | None,
     bipartite: bool | None,
     options: Mapping[str, Any],
-) -> Split:
-    """The split in ``files``, and in those files of ``folder`` that are named like other parts."""
+) -> tuple[Network, dict[str, Ints], list[str]]:
+    """The nodes, arrays and notes of ``files``, and of the other parts in ``folder``."""
     found, notes = ({}, []) if folder is None else _find_parts(folder, files)
     paths = {**found, **files}
     if "train" not in paths:
@@ -56,10 +57,12 @@ def read_folder(
         raise InputError(
             f"there is no file of training edges{where}; name it with train= (--train)"
         )
-    table = EdgeOptions(**options, bipartite=bipartite)
+    table = EdgeOptions(**options, bipartite=bipartite, keeps_relations=True)
     if not options and _looks_like_lists(paths["train"]):
         sided = _lists_are_sided(paths["train"]) if bipartite is None else bipartite
         table = replace(table, lists=True, bipartite=sided)
+    elif not options and not bipartite and _holds_named_triples(paths["train"]):
+        table = replace(table, relation=1, header=False)
     parts: dict[str, EdgeList] = {}
     shapes: dict[str, tuple[int, ...]] = {}
     for name in sorted(paths, key="train".__ne__):
@@ -68,7 +71,7 @@ def read_folder(
             with reading(path):
                 array = load_npy(open_file(path)[1])
                 edges = number_parts({name: array}, bool(table.bipartite), are_ids=True)[0]
-            shapes[name] = np.shape(array)
+            shapes[name] = np.shape(array)[:-1]
         else:
             edges = from_file(path, replace(table, part=name))
         if edges.mirrored:
@@ -76,9 +79,26 @@ def read_folder(
         parts[name] = edges._replace(labels=edges.labels or tuple(map(np.arange, edges.sizes)))
         notes += [f"{Path(path).name}: {note}" for note in edges.notes]
         table = replace(table, bipartite=len(edges.sizes) == 2)
-    nodes, pairs = _number_together(parts, paths, directed)
-    arrays = {name: rows.reshape(shapes.get(name, rows.shape)) for name, rows in pairs.items()}
-    return assemble(nodes, arrays, notes=notes)
+    nodes, arrays = _number_together(parts, paths, directed)
+    for name, shape in shapes.items():
+        arrays[name] = arrays[name].reshape(*shape, nodes._width)
+    return nodes, arrays, notes
+
+
+def _holds_named_triples(path: PathLike) -> bool:
+    """Whether it is laid out as the benchmarks of knowledge graphs are, beyond doubt.
+
+    It has three columns and no header. The outer two share ids, and the middle one has words that
+    neither has.
+    """
+    with suppress(InputError), reading(path):
+        table = open_table(*open_file(path), EdgeOptions())
+        if table.header or table.width != 3 or any(map(is_number, table.values(1))):
+            return False
+        (ends, nodes), (_, relations) = table.read([[0, 2], [1]], text=True)[0]
+        is_head = np.bincount(ends[:, 0], minlength=len(nodes)) > 0
+        return bool(is_head[ends[:, 1]].any() and (find_ids(nodes, relations) < 0).all())
+    return False
 
 
 def _looks_like_lists(path: PathLike) -> bool:
@@ -103,22 +123,39 @@ def _number_together(
 ) -> tuple[Network, dict[str, Ints]]:
     """A network of the nodes of all files, and each file's rows in its node numbers."""
     bipartite = len(parts["train"].sizes) == 2
-    pairs = {name: np.empty_like(part.pairs) for name, part in parts.items()}
-    sides = []
+    filled = {name: part for name, part in parts.items() if len(part.pairs)}
+    typed = {name: part.relations for name, part in filled.items() if part.relations is not None}
+    if typed and len(typed) < len(filled):
+        untyped = min(set(filled) - set(typed))
+        raise InputError(
+            f"{paths[min(typed)]} has a relation in each row, and {paths[untyped]} none"
+        )
+    sides, ends = [], []
     for side, columns in enumerate([slice(0, 1), slice(1, 2)] if bipartite else [slice(0, 2)]):
-        ids = [part.labels[side] for part in parts.values()]
-        if any(array.dtype == object for array in ids):
-            ids = [
-                array if array.dtype == object else array.astype(str).astype(object)
-                for array in ids
-            ]
-            _refuse_respelled(ids, [paths[name] for name in parts])
-        codes, labels = number_ids(np.concatenate(ids))
+        coded = {name: Coded(p.pairs[:, columns], p.labels[side]) for name, p in parts.items()}
+        labels, numbers = _common_numbers(coded, paths)
         sides.append(labels)
-        for name, numbers in zip(parts, np.split(codes, np.cumsum(list(map(len, ids))))):
-            pairs[name][:, columns] = numbers[parts[name].pairs[:, columns]]
+        ends.append(numbers)
+    arrays = {name: np.concatenate([side[name] for side in ends], axis=1) for name in parts}
     listed = EdgeList(np.empty((0, 2), np.int64), tuple(map(len, sides)), tuple(sides))
-    return Network(listed, directed=directed), pairs
+    if typed:
+        labels, numbers = _common_numbers(typed, paths)
+        listed = listed._replace(relations=Coded(np.empty(0, np.int64), labels))
+        arrays.update({name: np.insert(arrays[name], 1, numbers[name], axis=1) for name in typed})
+    return Network(listed, directed=directed), arrays
+
+
+def _common_numbers(
+    parts: Mapping[str, Coded], paths: Mapping[str, PathLike]
+) -> tuple[Labels, dict[str, Ints]]:
+    """The ids of all files, and each file's cells as positions among them."""
+    ids = [part.values for part in parts.values()]
+    if any(array.dtype == object for array in ids):
+        ids = [a if a.dtype == object else a.astype(str).astype(object) for a in ids]
+        _refuse_respelled(ids, [paths[name] for name in parts])
+    codes, labels = number_ids(np.concatenate(ids))
+    numbers = np.split(codes, np.cumsum(list(map(len, ids))))
+    return labels, {name: own[part.codes] for (name, part), own in zip(parts.items(), numbers)}
 
 
 def _refuse_respelled(ids: Sequence[Labels], paths: Sequence[PathLike]) -> None:

@@ -31,6 +31,41 @@ Size = Union[int, tuple[int, int]]
 SplitSource = Union[Split, PathLike, Sequence[Union[Split, PathLike, PygData, Sequence[PygData]]]]
 
 
+def load_split(
+    folder: PathLike,
+    *,
+    directed: bool | None = None,
+    bipartite: bool | None = None,
+    **read_options: object,
+) -> Split:
+    """Read a folder that `Split.save` wrote, or one with files such as train.txt and test.txt.
+
+    Args:
+        folder: The folder of one split.
+        directed, bipartite, **read_options: For another tool's files, as in `read_network`.
+
+    Returns:
+        The split, with its nodes' ids. One that was saved also has its seed and settings.
+
+    Raises:
+        InputError: If a file is missing, damaged, of a later version, or could be read in two ways.
+
+    >>> import tempfile
+    >>> from graphgauge import links
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     links.split([(i, i + 1) for i in range(20)]).save(folder)
+    ...     load_split(folder)
+    Split(train=17, val=1, test=2, negatives=uniform, seed=0)
+    """
+    if folds := fold_folders(folder):
+        raise InputError(f"{folder} holds {len(folds)} splits; load one, such as {folds[0]}")
+    is_as_saved = all(os.path.isfile(os.path.join(folder, f"{name}.csv")) for name in ARRAYS)
+    if is_as_saved and (directed, bipartite) == (None, None) and not read_options:
+        # If its manifest is lost, so is its kind.
+        return read_saved(folder)
+    return _Reader(directed, bipartite, read_options, False, {}).folder(folder)
+
+
 def as_splits(
     source: SplitSource | None,
     *,
@@ -96,9 +131,10 @@ class _Reader:
                 f"the manifest in {folder} describes its split; pass the folder alone"
             )
             return read_saved(folder, may_grow=self.verbatim)
-        return self.tidied(
-            read_folder(folder, self.files, self.directed, self.bipartite, self.options)
+        nodes, arrays, notes = read_folder(
+            folder, self.files, self.directed, self.bipartite, self.options
         )
+        return self.tidied(assemble(nodes, arrays, notes=notes))
 
     def refuse_options(self, message: str) -> None:
         if self.files or self.options or (self.directed, self.bipartite) != (None, None):
@@ -106,7 +142,7 @@ class _Reader:
 
     def tidied(self, split: Split) -> Split:
         """``split`` without the self-loops that no heuristic can score."""
-        if self.verbatim or split.network.bipartite:
+        if self.verbatim or split.network.bipartite or split.network.num_relations:
             return split
         arrays = {name: getattr(split, name) for name in ARRAYS}
         notes = list(split.network.notes)

@@ -18,7 +18,8 @@ from graphgauge.io.files import naming
 from graphgauge.io.ids import Coded, Labels, find_ids
 from graphgauge.io.tables import TextTable
 from graphgauge.links.arrays import ARRAYS, check_range
-from graphgauge.links.network import KINDS, MOST_NODES, Network
+from graphgauge.links.network import KINDS, Network
+from graphgauge.links.nodes import MOST_NODES
 from graphgauge.links.saving import (
     FORMAT,
     ID_TYPES,
@@ -31,30 +32,6 @@ from graphgauge.links.splits import Split, assemble
 
 _FOLD_NAME = r"(?ai)(?:fold|split|seed|run)[-_ ]?(\d+)"
 _TRAINING_FILE = r"(?i).*train.*\.(csv|tsv|txt|edgelist|npy|parquet|gz|bz2|xz)"
-
-
-def load_split(folder: PathLike) -> Split:
-    """Read a folder that `Split.save` wrote.
-
-    Args:
-        folder: The folder of one split.
-
-    Returns:
-        The split, with its nodes' ids, seed and settings.
-
-    Raises:
-        InputError: If a file is missing, damaged or of a later version.
-
-    >>> import tempfile
-    >>> from graphgauge import links
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     links.split([(i, i + 1) for i in range(20)]).save(folder)
-    ...     load_split(folder)
-    Split(train=17, val=1, test=2, negatives=uniform, seed=0)
-    """
-    if folds := fold_folders(folder):
-        raise InputError(f"{folder} holds {len(folds)} splits; load one, such as {folds[0]}")
-    return read_saved(folder)
 
 
 def fold_folders(folder: PathLike) -> list[Path]:

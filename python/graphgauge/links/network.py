@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.errors import InputError
 from graphgauge._base.types import Bools, Ints, PathLike, Space
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import reading
-from graphgauge.io.ids import Labels, as_labels, find_ids, number_ids, whole_ids
+from graphgauge.io.ids import Coded, Labels, find_ids, number_ids, whole_ids
 from graphgauge.io.tables import Column, is_frame
-from graphgauge.links import sources
+from graphgauge.links import sources, triples
 from graphgauge.links.arrays import as_pairs, check_range
+from graphgauge.links.nodes import agreed_sizes, asked_sizes, given_labels, unused_numbers
 
 KINDS = ("undirected", "directed", "bipartite")
-MOST_NODES = 1_000_000_000
-#: So few unused node numbers are taken for nodes, whatever their share.
-_FEW_UNUSED = 100
 
 
 class Network:
     """A set of distinct edges between numbered nodes. Loops are dropped and repeats merged.
+
+    A typed network, or knowledge graph, is directed and keeps its loops. Wherever others take or
+    give pairs, it has (head, relation, tail) rows.
 
     Args:
         edges: An (m, 2) array or list of node numbers or of text ids, a networkx graph, a SciPy
@@ -41,6 +41,7 @@ class Network:
         labels: The nodes' names.
         times: A time for each row of ``edges``. An edge keeps its earliest.
         source, target, time: Columns of a frame or a file, as in `read_network`.
+        relation: The column that gives each edge a type; 1 for an array of (head, relation, tail).
 
     Raises:
         InputError: If ``edges`` is none of these, or could be read in two ways.
@@ -52,6 +53,8 @@ class Network:
     ([[0, 1], [1, 2]], ['a', 'b', 'c'])
     >>> network.notes
     ('Merged 1 repeated or reversed row.',)
+    >>> Network([("cat", "is_a", "pet"), ("cat", "eats", "fish")], relation=1).edges.tolist()
+    [[0, 0, 1], [0, 1, 2]]
     """
 
     #: The time of each of `edges`, if times were given.
@@ -59,6 +62,7 @@ class Network:
     dropped_loops = 0
     merged_repeats = 0
     _labels: tuple[Labels, ...] = ()
+    _relations: Labels = np.empty(0, np.int64)
     _file_notes: tuple[str, ...] = ()
     _maybe_sides = False
 
@@ -74,38 +78,52 @@ class Network:
         source: Column | None = None,
         target: Column | None = None,
         time: Column | bool | None = None,
+        relation: Column | None = None,
     ) -> None:
-        asked = _asked_sizes(num_nodes)
+        asked = asked_sizes(num_nodes)
         if asked:
             bipartite = bipartite or len(asked) == 2
-        options = EdgeOptions(source=source, target=target, time=time, bipartite=bipartite)
+        options = EdgeOptions(
+            source=source,
+            target=target,
+            time=time,
+            bipartite=bipartite,
+            relation=relation,
+            keeps_relations=True,
+        )
         listed = sources.list_edges(edges, options)
+        if listed.relations is not None:
+            self._relations = listed.relations.values
         if (asked or labels is not None) and is_frame(edges):
             listed = sources.ids_as_numbers(listed)
         bipartite = bool(bipartite) or len(listed.sizes) == 2
-        self._labels = listed.labels if labels is None else _given_labels(labels, bipartite)
-        sizes = _sizes(listed, asked, tuple(map(len, self._labels)), bipartite)
-        directed = listed.directed if directed is None else directed
+        self._labels = listed.labels if labels is None else given_labels(labels, bipartite)
+        sizes = agreed_sizes(listed, asked, tuple(map(len, self._labels)), bipartite)
+        if directed is None:
+            directed = listed.directed or self.num_relations > 0
         kind = "directed" if directed else "undirected"
         self._space = Space("bipartite" if len(sizes) == 2 else kind, sizes[0], sizes[-1])
+        if self.num_relations:
+            triples.check_typed(self._space, self.num_relations)
         remedy = "; use Network.from_ids for ids that are not node numbers"
         equal = check_range(listed.pairs, "edges", self._space.shape, remedy)
         self._file_notes, self._maybe_sides = listed.notes, listed.maybe_sides
         if not (asked or self._labels or listed.sizes):
-            self._file_notes = _unused_numbers(listed.pairs, sizes)
-        self._keys = core.pack(self._space, listed.pairs)
-        self.dropped_loops = 0 if self.bipartite else equal
+            self._file_notes = unused_numbers(listed.pairs, sizes)
+        pairs = self._to_pairs(listed.rows)
+        self._keys = core.pack(self._key_space, pairs)
+        self.dropped_loops = 0 if self._key_space.kind == "bipartite" else equal
         if not listed.mirrored:
             self.merged_repeats = len(listed.pairs) - self.dropped_loops - len(self._keys)
         if times is not None and (listed.mirrored or hasattr(edges, "adjacency")):
             raise InputError("times go with a list or an array of edges, one for each row")
         times = listed.times if times is None else times
         if times is not None:
-            self.times = self._earliest(listed.pairs, as_array(times, "times"))
+            self.times = self._earliest(pairs, as_array(times, "times"))
 
     @classmethod
     def from_ids(
-        cls, edges: Any, *, directed: bool = False, bipartite: bool = False, times: Any = None
+        cls, edges: Any, *, directed: bool | None = None, bipartite: bool = False, times: Any = None
     ) -> Network:
         """The network of the ids that occur in ``edges``, whatever gaps lie between them.
 
@@ -136,20 +154,30 @@ class Network:
         return self._space.shape if self.bipartite else self._space.sources
 
     @property
+    def num_relations(self) -> int:
+        """The number of types of edge, or 0 if the edges have none."""
+        return len(self._relations)
+
+    @property
+    def relation_ids(self) -> Labels:
+        """Each relation's own id."""
+        return _read_only(self._relations.view())
+
+    @property
     def num_edges(self) -> int:
         return len(self._keys)
 
     @property
     def num_non_edges(self) -> int:
         """The number of pairs that could be a negative."""
-        _, nodes, targets = self._space
-        pairs = nodes * (targets if self.bipartite else nodes - 1)
-        return (pairs // 2 if self.kind == "undirected" else pairs) - self.num_edges
+        kind, nodes, targets = self._key_space
+        pairs = nodes * (targets if kind == "bipartite" else nodes - 1)
+        return (pairs // 2 if kind == "undirected" else pairs) - self.num_edges
 
     @cached_property
     def edges(self) -> Ints:
-        """The edges, sorted, as a read-only (m, 2) array. An undirected one is (lower, higher)."""
-        return _read_only(core.unpack(self._packed))
+        """The edges, sorted and read-only: (m, 2), or (m, 3) if typed. Undirected ones rise."""
+        return _read_only(self._to_rows(core.unpack(self._stored)))
 
     @cached_property
     def labels(self) -> Any:
@@ -161,6 +189,8 @@ class Network:
     @cached_property
     def degrees(self) -> Any:
         """The number of edges at each node; one array for each side if it is bipartite."""
+        if self.num_relations:
+            return _read_only(np.add(*self._end_degrees))
         degrees = _read_only(core.degrees(self._packed))
         return tuple(np.split(degrees, [self._space.sources])) if self.bipartite else degrees
 
@@ -169,7 +199,8 @@ class Network:
         """Each node's edges as a source, and as a target."""
         if self.kind == "undirected":
             return [self.degrees] * 2
-        return [np.bincount(ends, minlength=n) for ends, n in zip(self.edges.T, self._space.shape)]
+        ends = self.edges[:, 0], self.edges[:, -1]
+        return [np.bincount(nodes, minlength=n) for nodes, n in zip(ends, self._space.shape)]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -191,7 +222,7 @@ class Network:
         array([ 1, -1])
         """
         checked, shape = self._checked(pairs, "pairs")
-        return core.locate(self._packed, checked).reshape(shape)
+        return core.locate(self._stored, self._to_pairs(checked)).reshape(shape)
 
     def has_edges(self, pairs: Any) -> Bools:
         """Whether each pair is an edge."""
@@ -204,9 +235,11 @@ class Network:
         [['c', 'a']]
         """
         checked, shape = self._checked(pairs, "pairs")
-        if self._labels:
-            checked = np.stack([self._labels[-side][checked[:, side]] for side in (0, 1)], axis=1)
-        return checked.reshape(*shape, 2)
+        columns = [
+            numbers if ids is None else ids[numbers]
+            for numbers, ids in zip(checked.T, self._column_ids)
+        ]
+        return np.stack(columns, axis=1).reshape(*shape, self._width)
 
     def numbers_of(self, ids: Any) -> Ints:
         """Pairs of the nodes' own ids as pairs of node numbers.
@@ -214,35 +247,89 @@ class Network:
         >>> Network([("a", "b"), ("b", "c")]).numbers_of([("c", "a")]).tolist()
         [[2, 0]]
         """
-        array = sources.as_id_pairs(ids)
-        if not self._labels:
-            return self._checked(array, "ids")[0]
-        if is_frame(ids) and array.dtype == object != self._labels[0].dtype:
-            codes, distinct = whole_ids(number_ids(array))
-            array = distinct[codes]
-        numbers = np.stack([find_ids(self._labels[-side], array[:, side]) for side in (0, 1)], 1)
-        if (numbers < 0).any():
-            row, side = np.argwhere(numbers < 0)[0]
-            raise InputError(f"ids[{row}] has {array[row].tolist()[side]!r}, which is no node's id")
-        return numbers
+        if self.num_relations:
+            ends, relations = sources.split_triples(ids, "ids")
+            given = {"head": ends[:, 0], "relation": relations, "tail": ends[:, 1]}
+        else:
+            given = dict(zip(("source", "target"), sources.as_id_pairs(ids).T))
+        columns = []
+        for (role, column), known in zip(given.items(), self._column_ids):
+            if known is not None and is_frame(ids) and column.dtype == object != known.dtype:
+                codes, distinct = whole_ids(number_ids(column))
+                column = distinct[codes]
+            numbers = column if known is None else find_ids(known, column)
+            if known is not None and (numbers < 0).any():
+                row, owner = np.argmax(numbers < 0), "relation" if role == "relation" else "node"
+                raise InputError(
+                    f"ids[{row}] has {column.tolist()[row]!r}, which is no {owner}'s id"
+                )
+            columns.append(numbers)
+        return self._checked(np.stack(columns, axis=1), "ids")[0]
 
     def with_edges(self, edges: Any) -> Network:
         """A network of the same nodes and kind with other edges, given as node numbers."""
-        pairs = self._checked(edges, "edges")[0]
-        listed = EdgeList(pairs, self._space.sides, self._labels)
+        rows = self._checked(edges, "edges")[0]
+        relations = Coded(rows[:, 1], self._relations) if self.num_relations else None
+        listed = EdgeList(
+            triples.ends_of(rows), self._space.sides, self._labels, relations=relations
+        )
         return Network(listed, directed=self.directed)
 
     def __repr__(self) -> str:
         nodes = " × ".join(f"{size:,}" for size in self._space.sides)
-        return f"Network({nodes} nodes, {self.num_edges:,} edges, {self.kind})"
+        kind = self.kind
+        if self.num_relations:
+            kind = f"{self.num_relations:,} relation{'s' if self.num_relations > 1 else ''}"
+        return f"Network({nodes} nodes, {self.num_edges:,} edges, {kind})"
 
     def __getstate__(self) -> dict[str, Any]:
         cached = {name for name, item in vars(Network).items() if isinstance(item, cached_property)}
         return {name: value for name, value in vars(self).items() if name not in cached}
 
+    def _refuse_typed(self, what: str) -> None:
+        if self.num_relations:
+            raise InputError(
+                f"{what} needs edges that have no relation. Judge typed edges with links.rank, or "
+                "pass over the relations by naming only source= and target= (--source, --target)"
+            )
+
+    @property
+    def _width(self) -> int:
+        """The number of columns in a row."""
+        return 3 if self.num_relations else 2
+
+    @property
+    def _column_ids(self) -> list[Labels | None]:
+        """The ids of the numbers in each column, unless they have none."""
+        sides = self._labels or (None,)
+        return (
+            [sides[0], self._relations, sides[0]] if self.num_relations else [sides[0], sides[-1]]
+        )
+
+    @property
+    def _key_space(self) -> Space:
+        """That of the pairs which `_to_pairs` gives."""
+        nodes = self._space.sources
+        if self.num_relations:
+            return Space("bipartite", nodes * self.num_relations, nodes)
+        return self._space
+
+    def _to_pairs(self, rows: Ints) -> Ints:
+        return triples.to_queries(rows, self.num_relations) if self.num_relations else rows
+
+    def _to_rows(self, pairs: Ints) -> Ints:
+        return triples.from_queries(pairs, self.num_relations) if self.num_relations else pairs
+
+    @property
+    def _stored(self) -> tuple[Space, NDArray[np.uint64]]:
+        """The edges as a set of keys, whether or not they are typed."""
+        return self._key_space, self._keys
+
     @property
     def _packed(self) -> tuple[Space, NDArray[np.uint64]]:
-        return self._space, self._keys
+        """The same, for work that takes the two halves of a key for nodes."""
+        self._refuse_typed("this")
+        return self._stored
 
     @cached_property
     def _neighbors(self) -> core.Neighbors:
@@ -254,8 +341,12 @@ class Network:
         return core.Neighbors(self._packed, True) if self.directed else self._neighbors
 
     def _checked(self, pairs: Any, name: str) -> tuple[Ints, tuple[int, ...]]:
-        """(k, 2) or (p, k, 2) pairs of this network's nodes as rows, and their leading shape."""
-        array = as_array(sources.ends_of_frame(pairs), name)
+        """(k, 2) or (p, k, 2) pairs, or as many triples, as rows; and their leading shape."""
+        array = as_array(sources.rows_of_frame(pairs), name)
+        if self.num_relations:
+            array = triples.as_triples(array, name, self.num_relations)
+            check_range(triples.ends_of(array).reshape(-1, 2), name, self._space.shape)
+            return array.reshape(-1, 3), array.shape[:-1]
         nested = array.ndim == 3 and array.shape[2] == 2
         rows = as_pairs(array.reshape(-1, 2) if nested else array, name)
         check_range(rows, name, self._space.shape)
@@ -270,7 +361,7 @@ class Network:
         if (times != times).any():
             raise InputError(f"times[{np.argmax(times != times)}] is missing; fill or drop it")
         # Loops have the position -1, which is the spare last place.
-        positions = core.locate(self._packed, pairs)
+        positions = core.locate(self._stored, pairs)
         earliest = np.empty(self.num_edges + 1, times.dtype)
         earliest[positions] = times
         earlier = times < earliest[positions]
@@ -289,6 +380,7 @@ def read_network(
     bipartite: bool | None = None,
     source: Column | None = None,
     target: Column | None = None,
+    relation: Column | None = None,
     time: Column | bool | None = None,
     weight: Column | None = None,
     threshold: float | None = None,
@@ -310,6 +402,7 @@ def read_network(
         directed: By default only a graph that is stored as directed is.
         bipartite: Whether each column has its own nodes.
         source, target: The columns of the two ends.
+        relation: The column that gives each edge a type, which makes the network directed.
         time: The column of times; ``True`` finds it by its name.
         weight, threshold: Only rows or entries whose weight lies above the threshold are edges.
         lists: Whether each row is a node and then all its partners.
@@ -334,7 +427,8 @@ def read_network(
     ['007', '7', 'NA']
     """
     layout = delimiter, header, skip, comments, decimal, encoding
-    options = EdgeOptions(*layout, source, target, time, weight, threshold, bipartite, lists)
+    columns = source, target, time, weight, threshold, bipartite, lists, relation
+    options = EdgeOptions(*layout, *columns, keeps_relations=True)
     with reading(path):
         return Network(sources.from_file(path, options), directed=directed, bipartite=bipartite)
 
@@ -347,62 +441,3 @@ def as_network(network: NetworkSource) -> Network:
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     array.flags.writeable = False
     return array
-
-
-def _asked_sizes(num_nodes: Any) -> tuple[int, ...]:
-    if num_nodes is None:
-        return ()
-    sizes = (
-        num_nodes if isinstance(num_nodes, (tuple, list)) and len(num_nodes) == 2 else [num_nodes]
-    )
-    return tuple(check_int("num_nodes", size, 0, MOST_NODES) for size in sizes)
-
-
-def _given_labels(labels: Any, bipartite: bool) -> tuple[Labels, ...]:
-    sides: Iterable[Any] = labels if bipartite else [labels]
-    try:
-        arrays = tuple(map(as_labels, sides))
-        distinct = all(len(set(array.tolist())) == len(array) for array in arrays)
-    except TypeError:
-        arrays, distinct = (), False
-    if not distinct or len(arrays) != 1 + bipartite:
-        raise InputError("labels must list a distinct id for each node, or be two such lists")
-    return arrays
-
-
-def _sizes(
-    listed: EdgeList, asked: tuple[int, ...], labelled: tuple[int, ...], bipartite: bool
-) -> tuple[int, ...]:
-    """The number of nodes, or of nodes on each side."""
-    known = {sizes for sizes in (asked, labelled, listed.sizes) if sizes}
-    if len(known) > 1 or (bipartite and len(asked) == 1):
-        raise InputError(
-            "num_nodes, the labels and the edges' own nodes must agree on the size, with one for "
-            f"each side if the network is bipartite, but they give {sorted(known)}"
-        )
-    if known:
-        return tuple(check_int("the number of nodes", size, 0, MOST_NODES) for size in known.pop())
-    tops = core.survey(listed.pairs)[:2] if len(listed.pairs) else (-1, -1)
-    return tuple(min(top + 1, MOST_NODES) for top in (tops if bipartite else [max(tops)]))
-
-
-def _unused_numbers(pairs: Ints, sizes: tuple[int, ...]) -> tuple[str, ...]:
-    """Notes on the numbers that no edge uses. If most are unused, they may well be no nodes."""
-    notes = []
-    sides = {"source": pairs[:, 0], "target": pairs[:, 1]} if len(sizes) == 2 else {"node": pairs}
-    for (side, numbers), size in zip(sides.items(), sizes):
-        if size > 8 * numbers.size:
-            unused = size - len(np.unique(numbers))
-        else:
-            is_used = np.zeros(size, bool)
-            is_used[numbers] = True
-            unused = size - int(np.count_nonzero(is_used))
-        if unused > max(size // 2, _FEW_UNUSED):
-            raise InputError(
-                f"{unused:,} of the {side} numbers from 0 to {size - 1:,} are in no edge; if they "
-                f"are nodes, pass num_nodes={sizes if len(sizes) == 2 else size}, and if the "
-                "numbers are ids, use Network.from_ids"
-            )
-        if unused:
-            notes.append(f"Counted {unused:,} of {size:,} {side} numbers as nodes with no edge.")
-    return tuple(notes)

@@ -13,6 +13,7 @@ from graphgauge._base.types import Ints
 from graphgauge.links.arrays import Scores
 from graphgauge.links.distinct import Rows, distinct_rows
 from graphgauge.links.paired import Ends
+from graphgauge.links.triples import ends_of
 
 if TYPE_CHECKING:
     from graphgauge.links.splits import Split
@@ -44,7 +45,7 @@ class Origin:
     @property
     def negative_pairs(self) -> Ints:
         negatives: Ints = getattr(self.split, f"{self.part}_neg")
-        return negatives[self._rows.negatives].reshape(-1, 2)
+        return negatives[self._rows.negatives].reshape(-1, negatives.shape[-1])
 
     def counted(self, positives: Scores, negatives: Scores) -> tuple[Scores, Scores]:
         """Of the scores of all the part's rows, those that count."""
@@ -64,7 +65,7 @@ class Origin:
         """The pairs' nodes, with a bipartite network's targets numbered after its sources."""
         network = self.split.network
         shift = [0, network.num_nodes[0] if network.bipartite else 0]
-        return Ends(self.edges + shift, self.negative_pairs + shift)
+        return Ends(ends_of(self.edges) + shift, ends_of(self.negative_pairs) + shift)
 
     @property
     def non_edges(self) -> int | None:

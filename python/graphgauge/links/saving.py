@@ -43,6 +43,7 @@ def write_split(
     settings: dict[str, Any],
     overwrite: bool,
 ) -> None:
+    network._refuse_typed("saving")
     sizes = network._space.sides
     spellings = list(map(spelling_of, network._labels)) or [(None, None)] * len(sizes)
     id_types = [ID_TYPES[(text is not None) + (ids is not None)] for text, ids in spellings]

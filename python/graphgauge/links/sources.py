@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import Any, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphgauge._base.errors import InputError
-from graphgauge._base.types import Ints, PathLike
+from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import PathLike
 from graphgauge.graphs import files, graphml
-from graphgauge.graphs.arrays import Options, as_array
+from graphgauge.graphs.arrays import Options, as_array, as_indices
 from graphgauge.graphs.parts import Part
 from graphgauge.io.edges import EdgeList, edges_of_matrix, edges_of_table
-from graphgauge.io.ends import EdgeOptions, find_ends
+from graphgauge.io.ends import EdgeOptions, find_ends, named_triples
 from graphgauge.io.files import path_and_split, reading
 from graphgauge.io.ids import Coded, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.stubs import Data, settled
@@ -28,6 +29,7 @@ EdgeSource = Union[PathLike, Frame, ArrayLike, Iterable[object], EdgeList]
 
 #: With fewer rows, two columns may share no id by chance.
 _ROWS_FOR_SIDES = 50
+MOST_RELATIONS = 10_000_000
 
 
 def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
@@ -37,11 +39,23 @@ def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
         return from_file(edges, options)
     if is_frame(edges):
         return ask_about_sides(edges_of_table(frame_table(edges), options))
+    is_graph = hasattr(edges, "adjacency") or hasattr(edges, "tocoo")
+    if options.relation is not None and not is_graph:
+        _refuse_columns(replace(options, relation=None), "only a frame or a file has")
+        column = check_int("in an array, the position of the relation", options.relation, 0, 2)
+        ends, relations = split_triples(edges, "edges", column)
+        listed = list_edges(ends, replace(options, relation=None))
+        return listed._replace(relations=number_relations(relations, are_ids=False))
     _refuse_columns(options, "only a frame or a file has")
     if hasattr(edges, "adjacency") and hasattr(edges, "is_directed"):
         return _from_networkx(edges, bool(options.bipartite))
     if hasattr(edges, "tocoo"):
         return edges_of_matrix(edges, options)
+    if has_three_columns(edges):
+        raise InputError(
+            "edges has three columns, and not pairs with two nodes in each; pass relation=1 for "
+            "(head, relation, tail), leave out a weight or a time, or transpose an edge index"
+        )
     array = as_id_pairs(edges)
     if array.dtype.kind in "OUS":
         return from_ids(array, bool(options.bipartite))
@@ -90,8 +104,11 @@ def _of_contents(format: str, contents: Any, options: EdgeOptions) -> EdgeList:
 
 
 def _refuse_columns(options: EdgeOptions, reason: str) -> None:
-    if options.timed or (options.source, options.target, options.weight) != (None, None, None):
-        raise InputError(f"{reason} columns to choose with source, target, time or weight")
+    chosen = options.source, options.target, options.relation, options.weight
+    if options.timed or any(column is not None for column in chosen):
+        raise InputError(
+            f"{reason} columns to choose with source, target, relation, time or weight"
+        )
 
 
 def _of_one_graph(part: Part) -> EdgeList:
@@ -133,22 +150,26 @@ def ids_as_numbers(edges: EdgeList) -> EdgeList:
     if any(side.dtype == object for side in edges.labels):
         return edges
     pairs = np.stack([edges.labels[-end][edges.pairs[:, end]] for end in (0, 1)]).T
-    return edges._replace(pairs=pairs, sizes=(), labels=())
+    relations = edges.relations
+    if relations is not None and relations.values.dtype != object:
+        relations = number_relations(relations.values[relations.codes], are_ids=False)
+    return edges._replace(pairs=pairs, sizes=(), labels=(), relations=relations)
 
 
-def ends_of_frame(value: Any) -> Any:
-    """The source and the target columns of a frame as an array, and anything else as it is."""
+def rows_of_frame(value: Any) -> Any:
+    """A frame's ends, with any relation between them, as an array; anything else as it is."""
     if not is_frame(value):
         return value
     table = frame_table(value)
-    return np.stack([table.array(end) for end in find_ends(table, (), None)], axis=1)
+    columns = named_triples(table) or find_ends(table, (), None)
+    return np.stack(list(map(table.array, columns)), axis=1)
 
 
 def as_id_pairs(edges: Any, name: str = "edges") -> NDArray[Any]:
     """An (m, 2) array of numbers, or of whatever else the ids are."""
     if isinstance(edges, (str, bytes, os.PathLike)):
         raise InputError(f"{name} must be pairs of nodes; read a file with links.read_network")
-    edges = ends_of_frame(edges)
+    edges = rows_of_frame(edges)
     if hasattr(edges, "__array__") or not hasattr(edges, "__iter__"):
         return check_pair_shape(as_array(edges, name), name)
     rows = edges if isinstance(edges, list) else list(edges)
@@ -165,59 +186,52 @@ def as_id_pairs(edges: Any, name: str = "edges") -> NDArray[Any]:
     return ids.reshape(-1, 2)
 
 
+def has_three_columns(rows: Any) -> bool:
+    """Whether an array, or a list by its first row, has three values in each row."""
+    if isinstance(rows, (list, tuple)):
+        return (
+            len(rows) > 0 and isinstance(rows[0], (list, tuple, np.ndarray)) and len(rows[0]) == 3
+        )
+    return tuple(getattr(rows, "shape", ()))[1:] == (3,)
+
+
+def split_triples(rows: Any, name: str, column: int = 1) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The (m, 2) ends of rows that have their relation in ``column``, and those relations."""
+    rows = rows_of_frame(rows)
+    if isinstance(rows, Iterable) and not hasattr(rows, "__array__"):
+        rows = np.array(list(rows), object)
+    array = as_array(rows, name)
+    if array.size and array.shape[1:] != (3,):
+        raise InputError(f"{name} must have a head, a relation and a tail in each row")
+    array = array.reshape(-1, 3)
+    ends, relations = np.delete(array, column, axis=1), array[:, column]
+    if array.dtype != object:
+        return ends, relations
+    if len(ends) and isinstance(ends[0, 0], str) != isinstance(ends[0, 1], str):
+        raise InputError(
+            f"{name}[0] is {array[0].tolist()}, whose ends would be text and a number; a typed row "
+            "is (head, relation, tail), and has no weight or time"
+        )
+    return as_id_pairs(ends.tolist(), name), as_labels(relations)
+
+
+def number_relations(ids: NDArray[Any], *, are_ids: bool) -> Coded:
+    """Each row's relation. Whole numbers are its number already, unless they ``are_ids``."""
+    if ids.dtype.kind in "OUS":
+        return number_ids(ids)
+    numbers = as_indices(ids, "the relations")
+    if are_ids:
+        return number_ids(numbers)
+    check_int("a relation's number", int(numbers.min(initial=0)))
+    last = check_int("a relation's number", int(numbers.max(initial=0)), 0, MOST_RELATIONS - 1)
+    return Coded(numbers, np.arange(last + 1))
+
+
 def from_ids(ids: NDArray[Any], bipartite: bool) -> EdgeList:
     """Number the ids that occur, each side apart if the network is ``bipartite``."""
     if ids.dtype.kind == "f":
         ids = as_pairs(ids, "edges")
     return EdgeList.of(list(map(number_ids, ids.T if bipartite else [ids])))
-
-
-def number_parts(
-    parts: Mapping[str, ArrayLike], bipartite: bool, *, are_ids: bool
-) -> tuple[EdgeList, dict[str, Ints]]:
-    """The rows of all ``parts`` together, and each part as node numbers in its own shape.
-
-    Whole numbers are node numbers already, unless they ``are_ids``.
-    """
-    shaped = {name: _part_ids(part, name) for name, part in parts.items()}
-    rows = [array.reshape(-1, 2) for array in shaped.values()]
-    filled = [array for array in rows if len(array)] or [np.empty((0, 2), np.int64)]
-    if len({array.dtype == np.int64 for array in filled}) > 1:
-        raise InputError("some parts hold whole numbers and others do not; use the same ids in all")
-    joined = np.concatenate(filled)
-    listed = (
-        from_ids(joined, bipartite) if are_ids or joined.dtype != np.int64 else EdgeList(joined)
-    )
-    pieces = np.split(listed.pairs, np.cumsum(list(map(len, rows)))[:-1])
-    return listed, {name: piece.reshape(shaped[name].shape) for name, piece in zip(shaped, pieces)}
-
-
-def _part_ids(part: Any, name: str) -> NDArray[Any]:
-    """(n, 2) or (p, k, 2) ids, as int64 if they are numbers."""
-    part = ends_of_frame(part)
-    first = part[0] if isinstance(part, (list, tuple)) and part else None
-    if isinstance(first, (list, tuple, np.ndarray)) and len(first):
-        if isinstance(first[0], (list, np.ndarray)) or (
-            name.endswith("_neg") and np.ndim(first) == 2
-        ):
-            part = as_array(part, name)
-        elif len(first) == 3:
-            raise _triples_error(name)
-    if hasattr(part, "__array__"):
-        part = as_array(part, name)
-        if part.ndim == 3 and part.shape[2] == 2:
-            return _part_ids(part.reshape(-1, 2), name).reshape(part.shape)
-        if part.ndim > 1 and part.shape[-1] == 3:
-            raise _triples_error(name)
-    rows = as_id_pairs(part, name)
-    return as_pairs(rows, name) if rows.dtype.kind in "iuf" else rows
-
-
-def _triples_error(name: str) -> InputError:
-    return InputError(
-        f"{name} has three columns, but a row must be (source, target); leave out any relation, "
-        "weight or time, and transpose an edge index"
-    )
 
 
 def _from_networkx(graph: Any, bipartite: bool) -> EdgeList:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,20 +19,25 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge._core import links as core
 from graphgauge.links import degree_bias
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS
+from graphgauge.links.folders import read_folder
 from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network, NetworkSource, as_network
+from graphgauge.links.parts import number_parts
 from graphgauge.links.saving import whole_folder, write_split
-from graphgauge.links.sources import number_parts
 from graphgauge.links.split_negatives import NegativePlan, plain_size
 from graphgauge.report.result import Entry, Result, entries_of
 from graphgauge.report.table import Cell, Table
+
+#: Pairs or triples, or the file that lists them.
+Rows = Union[ArrayLike, PathLike]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split(Result):
     """Edges and negatives for training, validation and test, as (k, 2) arrays in random order.
 
-    With negatives for each positive, ``val_neg`` and ``test_neg`` are (positives, k, 2).
+    With negatives for each positive, ``val_neg`` and ``test_neg`` are (positives, k, 2). The rows
+    of a typed network have three columns: head, relation and tail.
 
     >>> split(Network([(i, i + 1) for i in range(20)]))
     Split(train=17, val=1, test=2, negatives=uniform, seed=0)
@@ -52,31 +58,35 @@ class Split(Result):
     def from_parts(
         cls,
         *,
-        train: ArrayLike,
-        val: ArrayLike | None = None,
-        test: ArrayLike | None = None,
-        train_neg: ArrayLike | None = None,
-        val_neg: ArrayLike | None = None,
-        test_neg: ArrayLike | None = None,
+        train: Rows,
+        val: Rows | None = None,
+        test: Rows | None = None,
+        train_neg: Rows | None = None,
+        val_neg: Rows | None = None,
+        test_neg: Rows | None = None,
         num_nodes: int | tuple[int, int] | None = None,
-        directed: bool = False,
-        bipartite: bool = False,
+        directed: bool | None = None,
+        bipartite: bool | None = None,
         negatives: str | None = None,
+        read_options: Mapping[str, object] | None = None,
     ) -> Split:
-        """A split of your own arrays. Rows stay as they are, leaks too; `audit` finds those.
+        """A split of your own arrays or files. Rows stay as they are; `audit` finds any leak.
 
         Args:
-            train: The training edges, as (source, target) rows of node numbers or of text ids.
+            train: The training edges, as (source, target) or (head, relation, tail) rows of
+                numbers or of text ids, or as a path.
             val: The validation edges.
             test: The test edges.
             train_neg: Negatives that the part's edges share, (n, 2), or k for each, (edges, k, 2).
             val_neg: The same for validation.
             test_neg: The same for test.
             num_nodes: The number of nodes, or ``(sources, targets)`` for a bipartite network.
-            directed: Whether (a, b) differs from (b, a).
+                With it, whole numbers in files are node numbers, as they are in arrays.
+            directed: Whether (a, b) differs from (b, a). By default it does only in triples.
             bipartite: Whether each column has its own nodes.
             negatives: The strategy that drew the negatives, if you know it. Figures at the true
                 prevalence need ``"uniform"``. Otherwise the settings call them ``"given"``.
+            read_options: Passed to `read_network` for each file.
 
         Returns:
             A split whose network has the edges of all three parts.
@@ -87,18 +97,25 @@ class Split(Result):
         >>> Split.from_parts(train=[(0, 1), (1, 2)], test=[(2, 3)], test_neg=[(0, 3)], num_nodes=5)
         Split(train=2, val=0, test=1, negatives=given, seed=None)
         """
-        given = dict(zip(ARRAYS, (train, val, test, train_neg, val_neg, test_neg)))
-        bipartite = bipartite or isinstance(num_nodes, (tuple, list))
-        listed, arrays = number_parts(
-            {name: part for name, part in given.items() if part is not None},
-            bipartite,
-            are_ids=False,
-        )
-        if num_nodes is not None:
-            # Then a node that does not exist is reported with its part and row.
-            listed = listed._replace(pairs=listed.pairs[:0])
-        nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
-        made = assemble(nodes, arrays, notes=nodes._file_notes)
+        every = zip(ARRAYS, (train, val, test, train_neg, val_neg, test_neg))
+        given: Mapping[str, object] = {name: part for name, part in every if part is not None}
+        files = {name: part for name, part in given.items() if isinstance(part, (str, os.PathLike))}
+        if isinstance(num_nodes, (tuple, list)):
+            bipartite = True
+        notes: list[str] = []
+        if files or read_options:
+            if len(files) < len(given):
+                raise InputError("the parts must be all files, or all arrays with no read_options")
+            nodes, arrays, notes = read_folder(None, files, directed, bipartite, read_options or {})
+            if num_nodes is not None:
+                given, files = {name: nodes.ids_of(rows) for name, rows in arrays.items()}, {}
+        if not files:
+            listed, arrays = number_parts(given, bool(bipartite), are_ids=False)
+            if num_nodes is not None:
+                # Then a node that does not exist is reported with its part and row.
+                listed = listed.select(slice(0))
+            nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
+        made = assemble(nodes, arrays, notes=[*notes, *nodes._file_notes])
         if negatives is not None:
             made.settings["negatives"] = choice("negatives", negatives, STRATEGIES)
         return made
@@ -121,7 +138,7 @@ class Split(Result):
     @property
     def degree_biased(self) -> bool:
         """Whether `degree_auc` is far from one half, on either side."""
-        return degree_bias.is_biased(self.degree_auc, len(self.test), self.test_neg.size // 2)
+        return degree_bias.is_biased(self.degree_auc, len(self.test), self._sizes["test_neg"])
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write CSV files in the nodes' own ids, and a manifest, whole or not at all.
@@ -139,8 +156,7 @@ class Split(Result):
     def tables(self, format: str = "table") -> list[Table]:
         """The size of each part, and what degree alone reaches."""
         rows: list[list[Cell]] = [
-            [part, len(getattr(self, part)), getattr(self, f"{part}_neg").size // 2]
-            for part in PARTS
+            [part, len(getattr(self, part)), self._sizes[f"{part}_neg"]] for part in PARTS
         ]
         title = f"Split of {self.network!r}"
         if self.seed is not None:
@@ -151,9 +167,13 @@ class Split(Result):
         notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased)
         return [Table(["Part", "Edges", "Negatives"], rows, title, notes)]
 
+    @property
+    def _sizes(self) -> dict[str, int]:
+        """The number of rows in each array."""
+        return {name: getattr(self, name).size // self.network._width for name in ARRAYS}
+
     def _entries(self) -> Iterator[Entry]:
-        sizes = {name: getattr(self, name).size // 2 for name in ARRAYS}
-        return entries_of({**sizes, "degree_auc": self.degree_auc})
+        return entries_of({**self._sizes, "degree_auc": self.degree_auc})
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{part}={len(getattr(self, part))}" for part in PARTS)
@@ -171,15 +191,18 @@ def assemble(
     parts = {}
     for name in ARRAYS:
         rows, shape = nodes._checked(arrays.get(name, np.empty((0, 2), np.int64)), name)
-        parts[name] = np.ascontiguousarray(rows).reshape(*shape, 2)
+        parts[name] = np.ascontiguousarray(rows).reshape(*shape, nodes._width)
     for part in PARTS:
         edges, negatives = parts[part], parts[f"{part}_neg"]
         if edges.ndim != 2:
-            raise InputError(f"{part} must have the shape (edges, 2), not {edges.shape}")
+            raise InputError(
+                f"{part} must have the shape (edges, {nodes._width}), not {edges.shape}"
+            )
         if negatives.ndim == 3 and len(negatives) != len(edges):
             raise InputError(
                 f"{part}_neg has negatives for {len(negatives):,} edges, but {part} has "
-                f"{len(edges):,}; it must have the shape ({len(edges)}, k, 2), or (n, 2)"
+                f"{len(edges):,}; it must have the shape ({len(edges)}, k, {nodes._width}), or "
+                f"(n, {nodes._width})"
             )
     network = nodes.with_edges(np.concatenate([parts[part] for part in PARTS]))
     if network.merged_repeats:

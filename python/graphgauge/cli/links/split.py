@@ -18,7 +18,6 @@ from graphgauge.cli.options import (
     threads_option,
 )
 from graphgauge.cli.reading import column_option, edge_options, stack
-from graphgauge.links.arrays import ARRAYS
 from graphgauge.links.negatives import KEPT_END, STRATEGIES
 from graphgauge.links.saving import check_destination
 from graphgauge.links.splits import save_folds
@@ -100,7 +99,7 @@ def split(
         "kind": network.kind,
         "num_nodes": network.num_nodes,
         "num_edges": network.num_edges,
-        "sizes": {name: getattr(splits[0], name).size // 2 for name in ARRAYS},
+        "sizes": splits[0]._sizes,
         "seed": splits[0].seed,
         "settings": splits[0].settings,
         "degree_auc": splits[0].degree_auc,

@@ -19,6 +19,7 @@ _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?").fullmatch
 
 def keys_of(network: Network, pairs: Ints) -> Ints:
     """One number for each pair, the same for both orders if the network is undirected."""
+    network._refuse_typed("a file of pairs")
     first, second = pairs.reshape(-1, 2).T
     if network.kind == "undirected":
         first, second = np.minimum(first, second), np.maximum(first, second)
@@ -51,6 +52,7 @@ def node_numbers(network: Network, ends: Sequence[Coded], rows: Ints) -> Ints:
 
 def _numbered(network: Network, ends: Sequence[Coded], rows: Ints) -> Ints:
     """The same, with -1 for an id that is no node's."""
+    network._refuse_typed("a file of pairs")
     columns = [_numbers(network, side, ids)[codes[rows]] for side, (codes, ids) in enumerate(ends)]
     return np.stack(columns, axis=1)
 
