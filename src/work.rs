@@ -41,29 +41,33 @@ pub fn map_with<I, S: Send, R: Send>(
     start: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, usize, I) -> Result<R> + Sync,
 ) -> Result<(Vec<R>, Vec<S>)> {
+    let mut outcomes: Vec<Option<Result<R>>> = (0..items.len()).map(|_| None).collect();
     let workers = workers().min(items.len());
-    let queue = Mutex::new(items.enumerate());
+    let queue = Mutex::new(items.zip(&mut outcomes).enumerate());
     let next = || queue.lock().ok()?.next();
-    let drain = |_| {
-        let (mut state, mut done) = (start(), Vec::new());
-        while let Some((index, item)) = next() {
-            let outcome = job.check().and_then(|()| work(&mut state, index, item));
-            let failed = outcome.is_err();
-            done.push((index, outcome));
-            if failed {
+    let states = Mutex::new(Vec::new());
+    on_workers(workers, &|| {
+        let mut state = start();
+        while let Some((index, (item, outcome))) = next() {
+            let done = job.check().and_then(|()| work(&mut state, index, item));
+            if outcome.insert(done).is_err() {
                 break;
             }
         }
-        (done, state)
-    };
-    let (done, states): (Vec<_>, Vec<_>) = match workers {
-        0 | 1 => (0..1).map(drain).unzip(),
-        _ => (0..workers).into_par_iter().map(drain).unzip(),
-    };
-    let mut done: Vec<_> = done.into_iter().flatten().collect();
-    done.sort_unstable_by_key(|&(index, _)| index);
-    let results: Result<_> = done.into_iter().map(|(_, outcome)| outcome).collect();
-    Ok((results?, states))
+        states.lock().expect("a push cannot panic").push(state);
+    });
+    drop(queue);
+    // Items are taken in order, so any that was left comes after an error.
+    let results: Result<_> = outcomes.into_iter().flatten().collect();
+    Ok((results?, states.into_inner().expect("a push cannot panic")))
+}
+
+/// Not generic, so that the machinery of the pool is compiled once and not for every loop.
+fn on_workers(workers: usize, task: &(dyn Fn() + Sync)) {
+    match workers {
+        0 | 1 => task(),
+        _ => (0..workers).into_par_iter().for_each(|_| task()),
+    }
 }
 
 /// `work(run)` for short runs of `0..len`, such as the graphs of a set, in order. The items are

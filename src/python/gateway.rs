@@ -24,10 +24,23 @@ impl From<Error> for PyErr {
 
 /// Runs `work` on the pool. The calling thread only waits, since it alone can see signals.
 pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send) -> PyResult<T> {
+    let mut result = None;
+    let keep_result = |job: &Job| {
+        result = Some(work(job)?);
+        Ok(())
+    };
+    wait_for(py, Box::new(keep_result))?;
+    Ok(result.expect("the work succeeded"))
+}
+
+/// Boxed, so that the machinery of the pool is compiled once and not for every caller.
+type Work<'a> = Box<dyn FnOnce(&Job) -> Result<()> + Send + 'a>;
+
+fn wait_for(py: Python<'_>, work: Work) -> PyResult<()> {
     // Taken while the GIL is held, so that no other Python thread can fork with the pool locked.
     let pool = runtime::pool(THREADS.load(Relaxed))?;
     let job = &Job::default();
-    let outcome = py.detach(|| {
+    py.detach(|| {
         pool.in_place_scope(|scope| {
             let (sender, receiver) = sync_channel(1);
             scope.spawn(move |_| drop(sender.send(work(job))));
@@ -54,7 +67,7 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send)
     if units > 0 {
         report(py, units)?;
     }
-    Ok(outcome)
+    Ok(())
 }
 
 fn report(py: Python<'_>, units: u64) -> PyResult<()> {
