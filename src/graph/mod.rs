@@ -93,6 +93,25 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// Puts [`Self::edges`] in `edges`, with no branch that depends on the degrees.
+    pub fn list_edges(&self, edges: &mut Vec<(u32, u32)>) {
+        let (first, n) = (self.arc_starts[0], self.num_nodes());
+        let far_ends = &self.neighbors[first as usize..self.arc_starts[n] as usize];
+        edges.clear();
+        edges.resize(far_ends.len() + 1, (0, 0));
+        // Each arc first holds the number of nodes whose arcs end just before it.
+        for end in &self.arc_starts[1..] {
+            edges[(end - first) as usize].0 += 1;
+        }
+        let (mut near, mut count) = (0, 0);
+        for (arc, &far) in far_ends.iter().enumerate() {
+            near += edges[arc].0;
+            edges[count] = (near, far);
+            count += usize::from(near < far);
+        }
+        edges.truncate(count);
+    }
+
     pub fn node_labels(&self) -> Option<&'a [i64]> {
         self.node_labels
     }

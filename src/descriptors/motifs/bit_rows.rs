@@ -1,4 +1,4 @@
-//! The census of a small or dense graph, from its adjacency matrix as bits.
+//! The census of a large, dense graph, from its adjacency matrix as bits.
 
 use super::Census;
 use crate::error::Result;
@@ -13,18 +13,11 @@ pub fn count(
     census: &mut Census,
     job: &Job,
 ) -> Result<()> {
-    // A constant row length lets the compiler unroll every loop over words.
-    with_simd!(_simd => match graph.num_nodes().div_ceil(64) {
-        0 | 1 => count_with(1, graph, four_nodes, bits, census, job),
-        2 => count_with(2, graph, four_nodes, bits, census, job),
-        3 => count_with(3, graph, four_nodes, bits, census, job),
-        words => count_with(words, graph, four_nodes, bits, census, job),
-    })
+    with_simd!(_simd => count_with(graph, four_nodes, bits, census, job))
 }
 
 #[inline(always)]
 fn count_with(
-    words: usize,
     graph: Graph,
     four_nodes: bool,
     bits: &mut Vec<u64>,
@@ -32,6 +25,7 @@ fn count_with(
     job: &Job,
 ) -> Result<()> {
     let n = graph.num_nodes();
+    let words = n.div_ceil(64);
     bits.clear();
     bits.resize((n + 1) * words, 0);
     let (rows, common) = bits.split_at_mut(n * words);

@@ -1,6 +1,7 @@
 //! Clustering and the orbits on up to four nodes, which share one count of the triangles.
 
 mod bit_rows;
+mod byte_rows;
 mod lists;
 mod orbits;
 
@@ -17,6 +18,8 @@ struct Census {
     triangles: Vec<u64>,
     /// Pairs of triangles that share an edge.
     diamonds: u128,
+    /// Walks of three distinct edges, with a walk and its reverse as one.
+    walks: u128,
     squares: u128,
     cliques: u128,
 }
@@ -24,6 +27,7 @@ struct Census {
 #[derive(Default)]
 struct Scratch {
     census: Census,
+    bytes: byte_rows::ByteRows,
     bits: Vec<u64>,
     lists: lists::Lists,
     counts: Vec<u32>,
@@ -43,10 +47,17 @@ pub fn describe(
         job,
         |graph, scratch: &mut Scratch, tables| {
             let census = &mut scratch.census;
-            if suits_bit_rows(graph) {
-                bit_rows::count(graph, with_orbits, &mut scratch.bits, census, job)?;
+            if graph.num_nodes() <= byte_rows::MOST_NODES {
+                scratch.bytes.count(graph, with_orbits, census);
             } else {
-                scratch.lists.count(graph, with_orbits, census, job)?;
+                if suits_bit_rows(graph) {
+                    bit_rows::count(graph, with_orbits, &mut scratch.bits, census, job)?;
+                } else {
+                    scratch.lists.count(graph, with_orbits, census, job)?;
+                }
+                if with_orbits {
+                    census.walks = orbits::walks(graph);
+                }
             }
             for (&count, rows) in clustering_bins.iter().zip(&mut *tables) {
                 let bins = Bins::new(count, 0.0, 1.0);
@@ -71,7 +82,7 @@ pub fn describe(
 fn suits_bit_rows(graph: Graph) -> bool {
     let n = graph.num_nodes() as f64;
     let arcs = 2.0 * graph.num_edges() as f64;
-    n <= 128.0 || n * n * (n / 64.0).ceil() <= 16.0 * arcs * arcs / n
+    n * n * (n / 64.0).ceil() <= 16.0 * arcs * arcs / n
 }
 
 #[cfg(test)]
@@ -81,9 +92,25 @@ mod tests {
     use super::*;
     use crate::graph::GraphBuffer;
 
+    #[test]
+    fn the_largest_counts_fit_in_bytes() {
+        let n = byte_rows::MOST_NODES as u32;
+        let edges: Vec<_> = (0..n).flat_map(|v| (0..v).map(move |u| (u, v))).collect();
+        let mut graphs = GraphBuffer::default();
+        graphs.push(n as usize, &edges);
+        let mut census = Census::default();
+        byte_rows::ByteRows::default().count(graphs.view().graph(0), true, &mut census);
+        let quadruples = 256 * 255 * 254 * 253 / 24;
+        assert_eq!(census.triangles, vec![255 * 254 / 2; 256]);
+        assert_eq!(
+            (census.cliques, census.squares, census.diamonds),
+            (quadruples, 3 * quadruples, 6 * quadruples)
+        );
+    }
+
     proptest! {
         #[test]
-        fn both_counters_agree(
+        fn the_counters_agree(
             nodes in 1..300u32,
             ends in prop::collection::vec(any::<(u32, u32)>(), 0..900),
         ) {
@@ -94,7 +121,13 @@ mod tests {
             let (mut by_bits, mut by_lists) = Default::default();
             bit_rows::count(graph, true, &mut Vec::new(), &mut by_bits, &job).unwrap();
             lists::Lists::default().count(graph, true, &mut by_lists, &job).unwrap();
-            prop_assert_eq!(by_bits, by_lists);
+            prop_assert_eq!(&by_bits, &by_lists);
+            if graph.num_nodes() <= byte_rows::MOST_NODES {
+                let mut by_bytes = Census::default();
+                byte_rows::ByteRows::default().count(graph, true, &mut by_bytes);
+                let walks = orbits::walks(graph);
+                prop_assert_eq!(by_bytes, Census { walks, ..by_lists });
+            }
         }
     }
 }

@@ -6,19 +6,21 @@
 use super::Census;
 use crate::graph::Graph;
 
+/// The walks of three distinct edges, each found from its middle edge.
+pub fn walks(graph: Graph) -> u128 {
+    let onward = |node: u32| graph.degree(node as usize) as u64 - 1;
+    let through = |(u, v)| u128::from(onward(u) * onward(v));
+    graph.edges().map(through).sum()
+}
+
 /// The means of orbits 0 to 14, in the numbering of Pržulj (2007).
 pub fn means(graph: Graph, census: &Census) -> [f64; 15] {
-    let (mut wedges, mut stars, mut walks, mut corners, mut tails) = (0, 0, 0, 0, 0);
+    let (mut wedges, mut stars, mut corners, mut tails) = (0, 0, 0, 0);
     for (node, &triangles) in census.triangles.iter().enumerate() {
         let degree = graph.degree(node) as u64;
         let (one_less, two_less) = (degree.saturating_sub(1), degree.saturating_sub(2));
-        let neighbors = graph.neighbors(node).iter();
-        let onward: u64 = neighbors
-            .map(|&v| graph.degree(v as usize) as u64 - 1)
-            .sum();
         wedges += u128::from(degree * one_less);
         stars += u128::from(degree * one_less) * u128::from(two_less);
-        walks += u128::from(one_less) * u128::from(onward);
         corners += u128::from(triangles);
         tails += u128::from(triangles) * u128::from(two_less);
     }
@@ -30,7 +32,7 @@ pub fn means(graph: Graph, census: &Census) -> [f64; 15] {
     let square = census.squares - diamond - 3 * clique;
     let paw = tails - 4 * diamond - 12 * clique;
     let star = stars / 6 - paw - 2 * diamond - 4 * clique;
-    let path = walks / 2 - 3 * triangle - 4 * square - 2 * paw - 6 * diamond - 12 * clique;
+    let path = census.walks - 3 * triangle - 4 * square - 2 * paw - 6 * diamond - 12 * clique;
     let totals = [
         2 * edge,
         2 * wedge,
