@@ -173,6 +173,24 @@ impl<S: Simd> Vector<S> {
         self.with(self.simd.select_f64s(below, yes.raw, no.raw))
     }
 
+    /// Adds 1 to the upper 32 bits of each lane in which `a` and `b` differ in their sign bits.
+    #[inline(always)]
+    pub fn tally_sign_change(self, a: Self, b: Self) -> Self {
+        let simd = self.simd;
+        let differing = bytemuck::cast(simd.xor_f64s(a.raw, b.raw));
+        let signs = simd.wrapping_dyn_shr_u32s(differing, simd.splat_u32s(31));
+        self.with(bytemuck::cast(
+            simd.add_u32s(bytemuck::cast(self.raw), signs),
+        ))
+    }
+
+    /// The power of two that scales a positive, normal `self` to between 2 and 4.
+    #[inline(always)]
+    pub fn inverse_power_of_two(self) -> Self {
+        let exponent = self.simd.splat_f64s(f64::INFINITY);
+        self.with(self.simd.and_f64s(self.simd.not_f64s(self.raw), exponent))
+    }
+
     /// 2 to the power of `self`, which must not be positive, within two units in the last place.
     #[inline(always)]
     pub fn exp2(self) -> Self {

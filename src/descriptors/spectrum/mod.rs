@@ -7,6 +7,7 @@ mod dense;
 pub mod eigenpairs;
 mod eigenvectors;
 mod pieces;
+mod sturm;
 mod tally;
 mod tridiagonal;
 mod wavelet;
@@ -113,13 +114,15 @@ fn solve_in_lanes<S: Simd>(
     let mut reduced = Tridiagonals::new(simd);
     let mut rotations = eigenvectors::Rotations::default();
     let mut vectors = Vec::new();
-    let mut counts = vec![0.0; request.padded_shifts().len()];
+    let mut sturm = sturm::Sturm::default();
+    let mut counts = vec![0; request.padded_shifts().len()];
     for batch in pieces.chunks(Vector::<S>::LANES) {
         job.check()?;
         reduced.reduce(batch);
         for (lane, piece) in batch.iter().enumerate() {
-            reduced.count_below(lane, piece.len(), request.padded_shifts(), &mut counts);
-            tallies[piece.owner].add_counts(piece.len(), counts.iter().map(|&count| count as u32));
+            sturm.load(&reduced, lane, piece.len());
+            sturm.count_below(simd, request.padded_shifts(), &mut counts);
+            tallies[piece.owner].add_counts(piece.len(), counts.iter().copied());
         }
         if request.with_wavelet {
             let eigenvalues = rotations.diagonalize(&reduced, batch);

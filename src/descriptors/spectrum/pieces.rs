@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use crate::graph::{Graph, GraphBuffer};
 
-/// Up to this size, looking for components costs more than it saves.
-const WHOLE_NODES: usize = 32;
 const UNSEEN: u32 = u32::MAX;
 
 /// The pieces of several graphs.
@@ -29,24 +27,30 @@ pub struct Piece<'a> {
     positions: &'a [u32],
 }
 
+/// Whether looking for components would cost more than it is likely to save.
+fn stays_whole(graph: Graph) -> bool {
+    let n = graph.num_nodes();
+    n <= 32 || (n <= 64 && graph.num_edges() >= 2 * n)
+}
+
 impl<'a> Pieces<'a> {
     pub fn of(graphs: impl Iterator<Item = Graph<'a>>) -> Self {
         let mut pieces = Self::default();
-        graphs.for_each(|graph| pieces.cut(graph, WHOLE_NODES));
+        graphs.for_each(|graph| pieces.cut(graph, stays_whole(graph)));
         pieces
     }
 
     /// One piece for each graph that has nodes.
     pub fn whole(graphs: impl Iterator<Item = Graph<'a>>) -> Self {
         let mut pieces = Self::default();
-        graphs.for_each(|graph| pieces.cut(graph, usize::MAX));
+        graphs.for_each(|graph| pieces.cut(graph, true));
         pieces
     }
 
-    fn cut(&mut self, graph: Graph<'a>, whole_nodes: usize) {
+    fn cut(&mut self, graph: Graph<'a>, whole: bool) {
         let (owner, offset, n) = (self.graphs.len(), self.nodes.len(), graph.num_nodes());
         self.graphs.push(graph);
-        if (1..=whole_nodes).contains(&n) {
+        if whole && n > 0 {
             self.nodes.extend(0..n as u32);
             self.positions.extend(0..n as u32);
             self.spans.push((owner, offset, offset..offset + n));

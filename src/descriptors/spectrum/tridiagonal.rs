@@ -1,8 +1,8 @@
-//! Householder reduction of several Laplacians at once, and Sturm counts on the result.
+//! Householder reduction of several Laplacians at once.
 //!
 //! Each vector lane holds one matrix. Rows are eliminated from the last, so the zero rows that pad
 //! a smaller matrix change nothing, and no lane's result depends on its companions.
-//! See Golub and Van Loan, *Matrix Computations*, sections 8.3.1 and 8.4.1.
+//! See Golub and Van Loan, *Matrix Computations*, section 8.3.1.
 
 use super::pieces::Piece;
 use crate::simd::{Simd, Vector};
@@ -59,66 +59,25 @@ impl<S: Simd> Tridiagonals<S> {
         for k in (0..n).rev() {
             let (above, rest) = self.packed.split_at_mut(row_start(k));
             let row = &mut rest[..=k];
-            for j in 0..=k {
-                row[j] = row[j].sub_product(v[k], w[j]).sub_product(w[k], v[j]);
+            let (own_v, own_w) = (v[k], w[k]);
+            for (entry, (&v, &w)) in row.iter_mut().zip(v.iter().zip(&w)) {
+                *entry = entry.sub_product(own_v, w).sub_product(own_w, v);
             }
             self.diagonal[k] = row[k];
             let u = &mut row[..k];
             self.coupling[k] = make_reflector(self.simd, u);
             let step = Step { v: &v, w: &w, u };
-            let blocked = k - k % 4;
-            for first in (0..blocked).step_by(4) {
-                step.update_rows::<4>(zero, first, above, &mut p);
-            }
-            for first in blocked..k {
+            // Single rows are slow for their length, so they are the shortest.
+            for first in 0..k % 4 {
                 step.update_rows::<1>(zero, first, above, &mut p);
             }
-            let half = dot(zero, u, &p) * Vector::splat(self.simd, 0.5);
-            for j in 0..k {
-                (v[j], w[j]) = (u[j], p[j].sub_product(half, u[j]));
+            for first in (k % 4..k).step_by(4) {
+                step.update_rows::<4>(zero, first, above, &mut p);
             }
-        }
-    }
-
-    /// How many eigenvalues of the `size` rows in `lane` lie below each shift.
-    #[inline(always)]
-    pub fn count_below(&self, lane: usize, size: usize, shifts: &[f64], counts: &mut [f64]) {
-        let vectors = shifts.len() / Vector::<S>::LANES;
-        let blocked = vectors - vectors % 5;
-        for first in (0..blocked).step_by(5) {
-            self.sturm::<5>(lane, size, first, shifts, counts);
-        }
-        for first in blocked..vectors {
-            self.sturm::<1>(lane, size, first, shifts, counts);
-        }
-    }
-
-    /// Counts negative pivots for `N` vectors of shifts, whose divisions overlap in time.
-    #[inline(always)]
-    fn sturm<const N: usize>(
-        &self,
-        lane: usize,
-        size: usize,
-        first: usize,
-        shifts: &[f64],
-        counts: &mut [f64],
-    ) {
-        let (zero, one) = (Vector::splat(self.simd, 0.0), Vector::splat(self.simd, 1.0));
-        let (mut shift, mut pivot, mut count) = ([zero; N], [one; N], [zero; N]);
-        for (i, shift) in shift.iter_mut().enumerate() {
-            *shift = Vector::load(self.simd, shifts, first + i);
-        }
-        for (diagonal, coupling) in self.diagonal[..size].iter().zip(&self.coupling) {
-            let diagonal = Vector::splat(self.simd, diagonal.lanes()[lane]);
-            // Never 0, so a zero pivot gives an infinity, which the next step absorbs, not NaN.
-            let squared = Vector::splat(self.simd, coupling.lanes()[lane].powi(2) + 1e-100);
-            for i in 0..N {
-                pivot[i] = (diagonal - shift[i]) - squared / pivot[i];
-                count[i] = pivot[i].if_below(zero, count[i] + one, count[i]);
+            let half = dot(zero, u, &p[..k]) * Vector::splat(self.simd, 0.5);
+            for ((v, w), (&u, &p)) in v.iter_mut().zip(&mut w).zip(u.iter().zip(&p)) {
+                (*v, *w) = (u, p.sub_product(half, u));
             }
-        }
-        for (i, count) in count.iter().enumerate() {
-            count.store(counts, first + i);
         }
     }
 }
@@ -144,11 +103,18 @@ fn make_reflector<S: Simd>(simd: S, row: &mut [Vector<S>]) -> Vector<S> {
 
 #[inline(always)]
 fn dot<S: Simd>(zero: Vector<S>, a: &[Vector<S>], b: &[Vector<S>]) -> Vector<S> {
-    let mut sum = zero;
-    for (&a, &b) in a.iter().zip(b) {
-        sum = sum.add_product(a, b);
+    // One sum would wait for each product in turn.
+    let mut sums = [zero; 4];
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    for (a, b) in a.iter().zip(b) {
+        for i in 0..4 {
+            sums[i] = sums[i].add_product(a[i], b[i]);
+        }
     }
-    sum
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        sums[0] = sums[0].add_product(a, b);
+    }
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
 
 struct Step<'a, S: Simd> {
