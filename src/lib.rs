@@ -8,6 +8,7 @@ pub mod graph;
 pub mod kernels;
 pub mod links;
 pub mod mmd;
+pub mod molecules;
 pub mod perturb;
 pub mod random;
 pub mod rows;

@@ -7,6 +7,7 @@ mod gateway;
 mod graphs;
 mod links;
 mod mmd;
+mod molecules;
 mod structure;
 
 use pyo3::prelude::*;
@@ -18,12 +19,13 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = core.py();
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let areas: [(&str, Register); 7] = [
+    let areas: [(&str, Register); 8] = [
         ("descriptors", descriptors::register),
         ("features", features::register),
         ("graphs", graphs::register),
         ("links", links::register),
         ("mmd", mmd::register),
+        ("molecules", molecules::register),
         ("runtime", gateway::register),
         ("structure", structure::register),
     ];
