@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._base.errors import choice
+from graphgauge._base.types import GraphsLike
 from graphgauge.compat._kernels import gaussian, mmd_of_rows
 from graphgauge.descriptors import Descriptor, Orbit
 from graphgauge.graphs import GraphSet, as_graphs
@@ -16,14 +17,14 @@ from graphgauge.rows import as_rows
 _MOTIF_ORBITS = {"3path": [1, 2], "4cycle": [8]}
 
 
-def with_nodes(graphs: Any) -> GraphSet:
+def with_nodes(graphs: GraphsLike) -> GraphSet:
     """The graphs that have nodes."""
     converted = as_graphs(graphs)
     sizes = converted.num_nodes
     return converted if sizes.all() else converted[sizes > 0]
 
 
-def both_sides(ref: Any, pred: Any) -> tuple[GraphSet, GraphSet]:
+def both_sides(ref: GraphsLike, pred: GraphsLike) -> tuple[GraphSet, GraphSet]:
     """The graphs with nodes of both lists, neither of which may be without."""
     x, y = with_nodes(ref), with_nodes(pred)
     check_sizes({"graph_ref_list": len(x), "graph_pred_list": len(y)}, "biased")
@@ -31,7 +32,7 @@ def both_sides(ref: Any, pred: Any) -> tuple[GraphSet, GraphSet]:
 
 
 def statistic(
-    ref: Any, pred: Any, descriptor: Descriptor, kernel: Any, **options: Any
+    ref: GraphsLike, pred: GraphsLike, descriptor: Descriptor, kernel: Any, **options: Any
 ) -> np.float64:
     """The biased MMD² of two lists of graphs. ``options`` go to ``kernel``."""
     x, y = map(descriptor.rows, both_sides(ref, pred))
@@ -39,8 +40,8 @@ def statistic(
 
 
 def motif_stats(
-    graph_ref_list: Any,
-    graph_pred_list: Any,
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
     motif_type: str = "4cycle",
     ground_truth_match: Any = None,
     bins: int = 100,

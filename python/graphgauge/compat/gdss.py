@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._base.errors import choice
+from graphgauge._base.types import GraphsLike
 from graphgauge.compat._kernels import (
     compute_mmd,
     disc,
@@ -64,21 +65,26 @@ def _compare(x: Rows, y: Rows, descriptor: Descriptor, kernel: Any) -> np.float6
         return mmd_of_rows(x, y, kernel, "biased", sigma=0.1)
 
 
-def _statistic(ref: Any, pred: Any, descriptor: Descriptor, kernel: Any) -> np.float64:
+def _statistic(
+    ref: GraphsLike, pred: GraphsLike, descriptor: Descriptor, kernel: Any
+) -> np.float64:
     x, y = map(descriptor.rows, both_sides(ref, pred))
     return _compare(x, y, descriptor, kernel)
 
 
 def degree_stats(
-    graph_ref_list: Any, graph_pred_list: Any, KERNEL: Any = gaussian_emd, is_parallel: bool = True
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
+    KERNEL: Any = gaussian_emd,
+    is_parallel: bool = True,
 ) -> np.float64:
     """MMD² of the degree histograms."""
     return _statistic(graph_ref_list, graph_pred_list, Degree(), KERNEL)
 
 
 def clustering_stats(
-    graph_ref_list: Any,
-    graph_pred_list: Any,
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
     KERNEL: Any = gaussian,
     bins: int = 100,
     is_parallel: bool = True,
@@ -88,20 +94,23 @@ def clustering_stats(
 
 
 def orbit_stats_all(
-    graph_ref_list: Any, graph_pred_list: Any, KERNEL: Any = gaussian
+    graph_ref_list: GraphsLike, graph_pred_list: GraphsLike, KERNEL: Any = gaussian
 ) -> np.float64:
     """MMD² of the mean orbit counts, with σ = 30."""
     return _statistic(graph_ref_list, graph_pred_list, Orbit(), KERNEL)
 
 
 def spectral_stats(
-    graph_ref_list: Any, graph_pred_list: Any, KERNEL: Any = gaussian_emd, is_parallel: bool = True
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
+    KERNEL: Any = gaussian_emd,
+    is_parallel: bool = True,
 ) -> np.float64:
     """MMD² of the eigenvalue histograms."""
     return _statistic(graph_ref_list, graph_pred_list, Spectral(), KERNEL)
 
 
-def nspdk_stats(graph_ref_list: Any, graph_pred_list: Any) -> np.float64:
+def nspdk_stats(graph_ref_list: GraphsLike, graph_pred_list: GraphsLike) -> np.float64:
     """MMD² under the NSPDK kernel, of graphs whose nodes and edges have a ``"label"``."""
     sides = (graph_ref_list, graph_pred_list)
     ref, pred = (GraphSet(side, node_labels=True, edge_labels=True) for side in sides)
@@ -109,8 +118,8 @@ def nspdk_stats(graph_ref_list: Any, graph_pred_list: Any) -> np.float64:
 
 
 def eval_graph_list(
-    graph_ref_list: Any,
-    graph_pred_list: Any,
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
     methods: Sequence[str] | None = None,
     kernels: Mapping[str, Any] | None = None,
 ) -> dict[str, np.float64]:

@@ -8,10 +8,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
+from graphgauge._base.types import GraphsLike
 from graphgauge.compat._kernels import compute_mmd, disc, emd, gaussian, gaussian_emd, gaussian_tv
 from graphgauge.compat._statistics import motif_stats, statistic
 from graphgauge.compat._validity import eval_acc_lobster_graph, is_lobster_graph
@@ -34,25 +33,30 @@ __all__ = [
 ]
 
 
-def degree_stats(graph_ref_list: Any, graph_pred_list: Any, is_parallel: bool = True) -> np.float64:
+def degree_stats(
+    graph_ref_list: GraphsLike, graph_pred_list: GraphsLike, is_parallel: bool = True
+) -> np.float64:
     """MMD² of the degree histograms, with the Gaussian TV kernel."""
     return statistic(graph_ref_list, graph_pred_list, Degree(), gaussian_tv)
 
 
 def clustering_stats(
-    graph_ref_list: Any, graph_pred_list: Any, bins: int = 100, is_parallel: bool = True
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
+    bins: int = 100,
+    is_parallel: bool = True,
 ) -> np.float64:
     """MMD² of the clustering histograms, with the Gaussian TV kernel and σ = 0.1."""
     return statistic(graph_ref_list, graph_pred_list, Clustering(bins), gaussian_tv, sigma=0.1)
 
 
-def orbit_stats_all(graph_ref_list: Any, graph_pred_list: Any) -> np.float64:
+def orbit_stats_all(graph_ref_list: GraphsLike, graph_pred_list: GraphsLike) -> np.float64:
     """MMD² of the mean orbit counts, with the Gaussian TV kernel and σ = 30."""
     return statistic(graph_ref_list, graph_pred_list, Orbit(), gaussian_tv, sigma=30.0)
 
 
 def spectral_stats(
-    graph_ref_list: Any, graph_pred_list: Any, is_parallel: bool = True
+    graph_ref_list: GraphsLike, graph_pred_list: GraphsLike, is_parallel: bool = True
 ) -> np.float64:
     """MMD² of the eigenvalue histograms, with the Gaussian TV kernel."""
     return statistic(graph_ref_list, graph_pred_list, Spectral(), gaussian_tv)

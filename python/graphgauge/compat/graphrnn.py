@@ -7,10 +7,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
+from graphgauge._base.types import GraphsLike
 from graphgauge.compat._kernels import compute_mmd, disc, emd, gaussian, gaussian_emd
 from graphgauge.compat._statistics import motif_stats, statistic
 from graphgauge.descriptors import Clustering, Degree, Orbit
@@ -29,20 +28,23 @@ __all__ = [
 
 
 def degree_stats(
-    graph_ref_list: Any, graph_pred_list: Any, is_parallel: bool = False
+    graph_ref_list: GraphsLike, graph_pred_list: GraphsLike, is_parallel: bool = False
 ) -> np.float64:
     """MMD² of the degree histograms, with the Gaussian EMD kernel."""
     return statistic(graph_ref_list, graph_pred_list, Degree(), gaussian_emd)
 
 
 def clustering_stats(
-    graph_ref_list: Any, graph_pred_list: Any, bins: int = 100, is_parallel: bool = True
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
+    bins: int = 100,
+    is_parallel: bool = True,
 ) -> np.float64:
     """MMD² of the clustering histograms, with the Gaussian EMD kernel and σ = 0.1."""
     options = {"sigma": 0.1, "distance_scaling": bins}
     return statistic(graph_ref_list, graph_pred_list, Clustering(bins), gaussian_emd, **options)
 
 
-def orbit_stats_all(graph_ref_list: Any, graph_pred_list: Any) -> np.float64:
+def orbit_stats_all(graph_ref_list: GraphsLike, graph_pred_list: GraphsLike) -> np.float64:
     """MMD² of the mean orbit counts, with the Gaussian kernel and σ = 30."""
     return statistic(graph_ref_list, graph_pred_list, Orbit(), gaussian, sigma=30.0)

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._base.errors import check_int
-from graphgauge._base.types import Floats, RowArrays
+from graphgauge._base.types import Floats, GraphsLike, RowArrays
 from graphgauge.compat import _statistics, gran, graphrnn
 from graphgauge.compat._kernels import (
     compute_mmd,
@@ -79,7 +79,10 @@ __all__ = [
 
 
 def degree_stats(
-    graph_ref_list: Any, graph_pred_list: Any, is_parallel: bool = True, compute_emd: bool = False
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
+    is_parallel: bool = True,
+    compute_emd: bool = False,
 ) -> np.float64:
     """MMD² of the degree histograms."""
     compute = graphrnn.degree_stats if compute_emd else gran.degree_stats
@@ -87,8 +90,8 @@ def degree_stats(
 
 
 def clustering_stats(
-    graph_ref_list: Any,
-    graph_pred_list: Any,
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
     bins: int = 100,
     is_parallel: bool = True,
     compute_emd: bool = False,
@@ -99,7 +102,7 @@ def clustering_stats(
 
 
 def orbit_stats_all(
-    graph_ref_list: Any, graph_pred_list: Any, compute_emd: bool = False
+    graph_ref_list: GraphsLike, graph_pred_list: GraphsLike, compute_emd: bool = False
 ) -> np.float64:
     """MMD² of the mean orbit counts."""
     compute = graphrnn.orbit_stats_all if compute_emd else gran.orbit_stats_all
@@ -107,8 +110,8 @@ def orbit_stats_all(
 
 
 def motif_stats(
-    graph_ref_list: Any,
-    graph_pred_list: Any,
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
     motif_type: str = "4cycle",
     ground_truth_match: Any = None,
     bins: int = 100,
@@ -119,8 +122,8 @@ def motif_stats(
 
 
 def spectral_stats(
-    graph_ref_list: Any,
-    graph_pred_list: Any,
+    graph_ref_list: GraphsLike,
+    graph_pred_list: GraphsLike,
     is_parallel: bool = True,
     n_eigvals: int = -1,
     compute_emd: bool = False,
@@ -149,7 +152,7 @@ def _after_the_smallest(graphs: GraphSet, count: int) -> Rows:
 
 
 def compute_list_eigh(
-    graph_list: Any, is_parallel: bool = False
+    graph_list: GraphsLike, is_parallel: bool = False
 ) -> tuple[list[Floats], list[Floats]]:
     """Each graph's normalised Laplacian eigenvalues, ascending, and its eigenvectors as columns."""
     return laplacian_eigenpairs(graph_list)
@@ -174,18 +177,18 @@ def spectral_filter_stats(
     return mmd_of_rows(x, y, gaussian_emd if compute_emd else gaussian_tv, "biased")
 
 
-def eval_fraction_unique(fake_graphs: Any, precise: bool = False) -> float:
+def eval_fraction_unique(fake_graphs: GraphsLike, precise: bool = False) -> float:
     """The share of graphs that are the first of their isomorphism class. It is always precise."""
     return float(Judged(fake_graphs).unique.mean())
 
 
-def eval_fraction_isomorphic(fake_graphs: Any, train_graphs: Any) -> float:
+def eval_fraction_isomorphic(fake_graphs: GraphsLike, train_graphs: GraphsLike) -> float:
     """The share of graphs that are isomorphic to a training graph."""
     return float(np.mean(~Judged(fake_graphs, certify(train_graphs, labels=False)).novel))
 
 
 def eval_fraction_unique_non_isomorphic_valid(
-    fake_graphs: Any, train_graphs: Any, validity_func: Any = lambda graph: True
+    fake_graphs: GraphsLike, train_graphs: GraphsLike, validity_func: Any = lambda graph: True
 ) -> tuple[float, float, float]:
     """The shares of graphs that are unique; unique and novel; and unique, novel and valid."""
     judged = Judged(fake_graphs, certify(train_graphs, labels=False))
