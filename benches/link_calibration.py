@@ -160,7 +160,7 @@ def true_prevalence():
         errors = {}
         for seed in range(max(TRIALS // 100, 1)):
             split = links.split(network, seed=seed, negatives=None)
-            for heuristic in links.HEURISTICS:
+            for heuristic in links.HEURISTICS[:5]:
                 exact = links.exact_metrics(split, heuristic)
                 for share in (0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 0.99):
                     count = round(share * network.num_non_edges)

@@ -8,8 +8,8 @@ from graphgauge._core import links as core
 
 def test_an_unknown_heuristic_is_an_error():
     network = links.Network([(0, 1), (1, 2)])
-    with pytest.raises(gg.InputError, match="unknown heuristic katz"):
-        network._neighbors.score(network.edges, "katz")
+    with pytest.raises(gg.InputError, match="unknown heuristic simrank"):
+        network._neighbors.score(network.edges, "simrank")
 
 
 def test_an_unknown_kind_of_network_is_an_error():

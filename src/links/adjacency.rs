@@ -1,4 +1,4 @@
-//! The neighbours of each node, with direction ignored.
+//! The neighbours of each node, with or without regard to direction.
 
 use super::lookup;
 use super::pairs::{Edges, Kind, Space};
@@ -26,14 +26,31 @@ impl Adjacency {
             }
         });
         let keys = sort::distinct(job, 2 * edges.keys.len(), both_ways)?;
-        let mut starts = work::zeroed(nodes as usize + 1)?;
+        Self::of_arcs(job, arcs, &keys)
+    }
+
+    /// Each node's targets in a directed network, and each node's sources.
+    pub fn directed(job: &Job, edges: Edges) -> Result<[Self; 2]> {
+        let turned = sort::each(|index| {
+            let (source, target) = edges.space.ends(edges.keys[index]);
+            edges.space.key(target, source)
+        });
+        let turned = sort::distinct(job, edges.keys.len(), turned)?;
+        Ok([
+            Self::of_arcs(job, edges.space, edges.keys)?,
+            Self::of_arcs(job, edges.space, &turned)?,
+        ])
+    }
+
+    fn of_arcs(job: &Job, arcs: Space, keys: &[u64]) -> Result<Self> {
+        let mut starts = work::zeroed(arcs.sources as usize + 1)?;
         work::map(
             job,
             starts.chunks_mut(work::CHUNK),
             |chunk, starts: &mut [usize]| {
                 let mut at = 0;
                 for (node, start) in ((chunk * work::CHUNK) as u64..).zip(starts) {
-                    at = lookup::gallop(&keys, at, |key| arcs.ends(key).0 < node);
+                    at = lookup::gallop(keys, at, |key| arcs.ends(key).0 < node);
                     *start = at;
                 }
                 Ok(())

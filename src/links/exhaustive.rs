@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::adjacency::Adjacency;
-use super::heuristics::{Heuristic, Scorer, TwoHops};
+use super::heuristics::{Local, Scorer, TwoHops};
 use super::lookup;
 use super::pairs::{Kind, Space};
+use super::predictor::{Heuristic, Predictor};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::work;
@@ -47,47 +48,74 @@ impl<'a> Tally<'a> {
 
 /// Rising scores, and how many non-edges each stands for.
 ///
-/// Every pair of `space` is counted, and then the edges, whose scores are `edge_scores`, are taken
+/// Every pair is counted, and then the edges, whose scores are `edge_scores`, are taken
 /// out. `cuts` are the distinct scores of the positives, rising.
 pub fn non_edge_scores(
     job: &Job,
-    space: Space,
-    graph: &Adjacency,
-    heuristic: Heuristic,
+    predictor: &Predictor,
     cuts: &[f64],
     edge_scores: &[f64],
 ) -> Result<(Vec<f64>, Vec<i64>)> {
+    let (space, graph) = (predictor.space, predictor.graph);
     let mut tally = Tally::new(cuts);
-    if heuristic == Heuristic::PreferentialAttachment {
-        count_by_degree(job, space, graph, &mut tally)?;
-    } else {
-        let scorer = Scorer::new(graph, heuristic, usize::MAX);
-        let orders = if space.kind == Kind::Directed { 2 } else { 1 };
-        let (_, states) = work::map_with(
-            job,
-            work::ranges(graph.nodes(), 16),
-            || (Tally::new(cuts), TwoHops::new(graph.nodes())),
-            |(tally, hops), _, nodes| {
-                for node in nodes.clone().map(|node| node as u32) {
-                    hops.visit(&scorer, node, node + 1, |_, score| tally.add(score, orders));
-                }
-                job.advance(nodes.len())
-            },
-        )?;
-        let mut counted = 0;
-        for (part, _) in states {
-            for (bin, (count, highest)) in tally.bins.iter_mut().zip(part.bins) {
-                *bin = (bin.0 + count, bin.1.max(highest));
-                counted += count;
-            }
+    match predictor.heuristic {
+        Heuristic::Local(Local::PreferentialAttachment) => {
+            count_by_degree(job, space, graph, &mut tally)?;
         }
-        tally.add(0.0, space.size() as i64 - counted);
+        Heuristic::Local(local) => {
+            let scorer = Scorer::new(graph, local, usize::MAX);
+            let orders = if space.kind == Kind::Directed { 2 } else { 1 };
+            let hops = || TwoHops::new(graph.nodes());
+            count_by_source(job, space, &mut tally, hops, |tally, hops, node| {
+                hops.visit(&scorer, node, node + 1, |_, score| tally.add(score, orders));
+            })?;
+        }
+        _ => {
+            let rows = || predictor.rows();
+            count_by_source(job, space, &mut tally, rows, |tally, rows, source| {
+                rows.visit(source, |target, score| {
+                    if target > source || space.kind != Kind::Undirected {
+                        tally.add(score, 1);
+                    }
+                });
+            })?;
+        }
     }
     for &score in edge_scores {
         tally.add(score, -1);
     }
     let used = tally.bins.into_iter().filter(|&(count, _)| count > 0);
     Ok(used.map(|(count, score)| (score, count)).unzip())
+}
+
+/// Lets `count` tally the pairs of each source. Those that it leaves out score 0.
+fn count_by_source<S: Send>(
+    job: &Job,
+    space: Space,
+    tally: &mut Tally,
+    scratch: impl Fn() -> S + Sync,
+    count: impl Fn(&mut Tally, &mut S, u32) + Sync,
+) -> Result<()> {
+    let (_, states) = work::map_with(
+        job,
+        work::ranges(space.sources as usize, 16),
+        || (Tally::new(tally.cuts), scratch()),
+        |(tally, scratch), _, sources| {
+            for source in sources.clone() {
+                count(tally, scratch, source as u32);
+            }
+            job.advance(sources.len())
+        },
+    )?;
+    let mut counted = 0;
+    for (part, _) in states {
+        for (bin, (count, highest)) in tally.bins.iter_mut().zip(part.bins) {
+            *bin = (bin.0 + count, bin.1.max(highest));
+            counted += count;
+        }
+    }
+    tally.add(0.0, space.size() as i64 - counted);
+    Ok(())
 }
 
 fn count_by_degree(job: &Job, space: Space, graph: &Adjacency, tally: &mut Tally) -> Result<()> {

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 
 use super::adjacency::{Adjacency, Marks};
 use super::heuristics::Scorer;
+use super::sums::Sums;
 
 /// A node with more neighbours than this is a hub.
 const HUB_DEGREE: usize = 256;
@@ -51,8 +52,8 @@ pub struct Ranker<'a> {
     hubs: &'a [u32],
     /// The degree that `far` was ranked for, where that matters.
     degree: Option<usize>,
-    by_hubs: Sums,
-    by_others: Sums,
+    by_hubs: Sums<u128>,
+    by_others: Sums<u128>,
     is_hub: Marks,
     far: Vec<Scored>,
     near: Vec<Scored>,
@@ -88,7 +89,7 @@ impl<'a> Ranker<'a> {
             .iter()
             .partition(|&&other| graph.degree(other) > HUB_DEGREE);
         self.by_others.clear();
-        self.by_others.add(scorer, small.into_iter());
+        add_through(&mut self.by_others, scorer, small.into_iter());
         self.near.clear();
         if self.rank_contenders(node, &all_hubs, count, closed) {
             return [&self.near, &[]];
@@ -98,7 +99,7 @@ impl<'a> Ranker<'a> {
         if hubs != self.hubs || degree != self.degree {
             (self.hubs, self.degree) = (hubs, degree);
             self.by_hubs.clear();
-            self.by_hubs.add(scorer, hubs.iter().copied());
+            add_through(&mut self.by_hubs, scorer, hubs.iter().copied());
             self.far.clear();
             let reached = self.by_hubs.iter();
             self.far
@@ -106,13 +107,13 @@ impl<'a> Ranker<'a> {
             self.far.sort_by_key(|entry| entry.0);
         }
         let unshared = all_hubs.into_iter().filter(|hub| !hubs.contains(hub));
-        self.by_others.add(scorer, unshared);
+        add_through(&mut self.by_others, scorer, unshared);
         // Nodes reached through the same one neighbour come in runs with the same sum.
         let (mut last_sum, mut key) = (0, Reverse(0));
         let (mut bar, mut room) = (Reverse(0), 2 * count);
         for (other, mut sum) in self.by_others.iter() {
             if !hubs.is_empty() {
-                sum += self.by_hubs.sums[other as usize];
+                sum += self.by_hubs.get(other);
             }
             if sum != last_sum || degree.is_some() {
                 (last_sum, key) = (sum, scored(sum, other).0);
@@ -187,46 +188,9 @@ fn keep_best(entries: &mut Vec<Scored>, count: usize) -> Reverse<u64> {
     bar
 }
 
-/// For each node, the summed weights of its neighbours among some middle nodes.
-struct Sums {
-    sums: Vec<u128>,
-    reached: Vec<u32>,
-}
-
-impl Sums {
-    fn new(nodes: usize) -> Self {
-        Self {
-            sums: vec![0; nodes],
-            reached: Vec::new(),
-        }
-    }
-
-    fn clear(&mut self) {
-        for node in self.reached.drain(..) {
-            self.sums[node as usize] = 0;
-        }
-    }
-
-    fn add(&mut self, scorer: &Scorer, middles: impl Iterator<Item = u32>) {
-        for middle in middles {
-            let weight = scorer.weight(middle);
-            if weight == 0 {
-                continue;
-            }
-            // Writing every node and keeping only the new ones leaves no branch to mispredict.
-            let (others, mut length) = (scorer.graph.of(middle), self.reached.len());
-            self.reached.resize(length + others.len(), 0);
-            for &other in others {
-                self.reached[length] = other;
-                length += usize::from(self.sums[other as usize] == 0);
-                self.sums[other as usize] += weight;
-            }
-            self.reached.truncate(length);
-        }
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (u32, u128)> {
-        let with_sum = |&node: &u32| (node, self.sums[node as usize]);
-        self.reached.iter().map(with_sum)
+/// Adds the weight of each of `middles` to its neighbours.
+fn add_through(sums: &mut Sums<u128>, scorer: &Scorer, middles: impl Iterator<Item = u32>) {
+    for middle in middles {
+        sums.add(scorer.graph.of(middle), scorer.weight(middle));
     }
 }

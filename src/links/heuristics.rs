@@ -11,8 +11,9 @@ use crate::runtime::Job;
 use crate::with_simd;
 use crate::work;
 
+/// The heuristics that need only the neighbours of the two nodes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Heuristic {
+pub enum Local {
     CommonNeighbors,
     Jaccard,
     AdamicAdar,
@@ -25,12 +26,12 @@ const ONE: u128 = 1 << 90;
 /// A heuristic on one network.
 pub struct Scorer<'a> {
     pub graph: &'a Adjacency,
-    heuristic: Heuristic,
+    pub heuristic: Local,
     /// The weights of low degrees.
     weights: Vec<u128>,
 }
 
-impl Heuristic {
+impl Local {
     fn only_counts(self) -> bool {
         matches!(self, Self::CommonNeighbors | Self::Jaccard)
     }
@@ -48,7 +49,7 @@ impl Heuristic {
 
 impl<'a> Scorer<'a> {
     /// The table of weights grows with the number of `uses` that are expected.
-    pub fn new(graph: &'a Adjacency, heuristic: Heuristic, uses: usize) -> Self {
+    pub fn new(graph: &'a Adjacency, heuristic: Local, uses: usize) -> Self {
         let degrees = 0..graph.nodes().min(uses / 16).min(1 << 14);
         let weights = degrees.map(|degree| heuristic.weight(degree)).collect();
         Self {
@@ -62,7 +63,7 @@ impl<'a> Scorer<'a> {
     pub fn uses_degrees(&self) -> bool {
         matches!(
             self.heuristic,
-            Heuristic::Jaccard | Heuristic::PreferentialAttachment
+            Local::Jaccard | Local::PreferentialAttachment
         )
     }
 
@@ -78,10 +79,10 @@ impl<'a> Scorer<'a> {
     pub fn finish(&self, sum: u128, a: u32, b: u32) -> f64 {
         let degrees = || (self.graph.degree(a), self.graph.degree(b));
         match self.heuristic {
-            Heuristic::PreferentialAttachment => degrees().0 as f64 * degrees().1 as f64,
+            Local::PreferentialAttachment => degrees().0 as f64 * degrees().1 as f64,
             _ if sum == 0 => 0.0,
-            Heuristic::CommonNeighbors => f64::from(sum as u32),
-            Heuristic::Jaccard => {
+            Local::CommonNeighbors => f64::from(sum as u32),
+            Local::Jaccard => {
                 f64::from(sum as u32) / (degrees().0 + degrees().1 - sum as usize) as f64
             }
             _ => sum as f64 / ONE as f64,
@@ -94,7 +95,7 @@ impl<'a> Scorer<'a> {
             let (source, target) = pairs.get(index);
             (source as u32, (target + offset) as u32)
         };
-        if self.heuristic == Heuristic::PreferentialAttachment {
+        if self.heuristic == Local::PreferentialAttachment {
             return work::tabulate(job, pairs.count(), |i| self.finish(0, ends(i).0, ends(i).1));
         }
         if let Some(matrix) = BitMatrix::worth_building(job, self, pairs.count())? {
@@ -306,7 +307,7 @@ impl TwoHops {
         let mut last = (0, 0.0);
         for &other in &self.reached[..count] {
             let sum = std::mem::take(&mut self.sums[other as usize]);
-            if sum != last.0 || scorer.heuristic == Heuristic::Jaccard {
+            if sum != last.0 || scorer.heuristic == Local::Jaccard {
                 last = (sum, scorer.finish(sum, node, other));
             }
             visit(other, last.1);

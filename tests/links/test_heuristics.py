@@ -62,7 +62,7 @@ def test_scores_do_not_depend_on_node_order():
 @given(networks(), st.sampled_from(links.HEURISTICS))
 def test_exact_metrics_are_those_of_listing_every_non_edge(network, heuristic):
     assume(network.num_non_edges)
-    heuristic = "preferential_attachment" if network.bipartite else heuristic
+    assume(not network.bipartite or heuristic not in links.HEURISTICS[:4])
     split = links.split(network, network.num_edges // 4 + 1, network.num_edges // 8, negatives=None)
     sides = (
         links.score(split.pruned, p, heuristic) for p in (split.test, list(non_edges(network)))
@@ -83,7 +83,7 @@ def test_baselines_use_the_pruned_graph():
     result = links.baselines(split)
     sides = (links.score(split.pruned, pairs, "jaccard") for pairs in (split.test, split.test_neg))
     assert result.metrics["jaccard"].mrr == links.evaluate(*sides).mrr
-    assert list(result.exact) == list(links.HEURISTICS) and result.non_edges is None
+    assert list(result.exact) == list(links.HEURISTICS[:5]) and result.non_edges is None
 
 
 def test_bad_requests_are_named():

@@ -34,7 +34,7 @@ def errors_of_what_is_given(network, seeds, shares):
     errors = {"ap": [], "top": [], "precision": [], "f1": [], "curve": []}
     for seed in range(seeds):
         split = links.split(network, negatives=None, seed=seed)
-        exact = {name: links.exact_metrics(split, name) for name in links.HEURISTICS}
+        exact = {name: links.exact_metrics(split, name) for name in links.HEURISTICS[:5]}
         for share in shares:
             pairs = links.sample_negatives(network, round(share * network.num_non_edges), seed=seed)
             for name, right in exact.items():
@@ -124,7 +124,7 @@ def outcomes_of_following_the_advice(network, seeds):
         lambda true: true.best_f1(),
     )
     outcomes = []
-    for seed, name, ask in product(range(seeds), links.HEURISTICS, asks):
+    for seed, name, ask in product(range(seeds), links.HEURISTICS[:5], asks):
         split = links.split(network, seed=seed)
         try:
             ask(sampled(split, name, split.test_neg))

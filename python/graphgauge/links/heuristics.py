@@ -18,20 +18,27 @@ HEURISTICS = (
     "adamic_adar",
     "resource_allocation",
     "preferential_attachment",
+    "l3",
+    "shortest_path",
+    "katz",
+    "ppr",
 )
+#: Those that sum over common neighbours.
+TWO_HOPS = HEURISTICS[:4]
 
 
 def suitable_heuristics(network: Network) -> tuple[str, ...]:
-    return HEURISTICS[-1:] if network.bipartite else HEURISTICS
+    return HEURISTICS[4:5] if network.bipartite else HEURISTICS[:5]
 
 
 def check_heuristic(network: Network, name: str) -> str:
     """The core's name for a heuristic that suits ``network``."""
     name = "common_neighbors" if name == "common_neighbours" else name
-    if choice("heuristic", name, HEURISTICS) != "preferential_attachment" and network.bipartite:
+    bare = name.partition(":")[0] if isinstance(name, str) else name
+    if choice("heuristic", bare, HEURISTICS) in TWO_HOPS and network.bipartite:
         raise InputError(
             f"{name} is 0 for every pair of a bipartite network, whose sides have no neighbour in "
-            "common; use preferential_attachment"
+            f"common; use {', '.join(HEURISTICS[4:])}"
         )
     return name
 

@@ -1,32 +1,15 @@
-//! Networks, splits, negatives and heuristics.
+//! Networks, splits and negatives.
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::{Packed, PairArray, pair_array, run, view};
-use crate::links::adjacency::Adjacency;
-use crate::links::heuristics::{Heuristic, Scorer};
 use crate::links::pairs::{self, Space};
-use crate::links::{corruption, exhaustive, negatives, new_targets as targets, prune, shuffle};
-use crate::{refuse, work};
+use crate::links::{negatives, new_targets as targets, prune, shuffle};
+use crate::work;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<i64>>;
-
-impl FromPyObject<'_, '_> for Heuristic {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        Ok(match object.extract::<String>()?.as_str() {
-            "common_neighbors" => Self::CommonNeighbors,
-            "jaccard" => Self::Jaccard,
-            "adamic_adar" => Self::AdamicAdar,
-            "resource_allocation" => Self::ResourceAllocation,
-            "preferential_attachment" => Self::PreferentialAttachment,
-            name => refuse!("unknown heuristic {name}"),
-        })
-    }
-}
 
 #[pyfunction]
 fn survey(py: Python<'_>, pairs: PairArray) -> PyResult<(u64, u64, usize)> {
@@ -178,86 +161,7 @@ fn new_targets<'py>(
     .into_pyarray(py))
 }
 
-/// The neighbours of each node of a network.
-#[pyclass(frozen, module = "graphgauge._core.links")]
-struct Neighbors {
-    space: Space,
-    graph: Adjacency,
-}
-
-#[pymethods]
-impl Neighbors {
-    /// With `sided`, a directed network's sources and targets are kept apart, as `corrupt` needs.
-    #[new]
-    fn new(py: Python<'_>, network: Packed, sided: bool) -> PyResult<Self> {
-        let edges = network.view()?;
-        let space = edges.space;
-        let offset = if sided {
-            corruption::target_offset(space)
-        } else {
-            space.target_offset()
-        };
-        let graph = run(py, edges.keys.len() + space.nodes(), |job| {
-            Adjacency::new(job, edges, offset)
-        })?;
-        Ok(Self { space, graph })
-    }
-
-    fn score<'py>(
-        &self,
-        py: Python<'py>,
-        pairs: PairArray,
-        heuristic: Heuristic,
-    ) -> PyResult<Vector<'py, f64>> {
-        let pairs = view(&pairs)?;
-        let scores = run(py, pairs.count().saturating_mul(64), |job| {
-            let scorer = Scorer::new(&self.graph, heuristic, pairs.count());
-            scorer.score(job, pairs, self.space.target_offset())
-        })?;
-        Ok(scores.into_pyarray(py))
-    }
-
-    fn non_edge_scores<'py>(
-        &self,
-        py: Python<'py>,
-        heuristic: Heuristic,
-        cuts: PyReadonlyArray1<f64>,
-        edge_scores: PyReadonlyArray1<f64>,
-    ) -> PyResult<(Vector<'py, f64>, Vector<'py, i64>)> {
-        let (cuts, edges) = (cuts.as_slice()?, edge_scores.as_slice()?);
-        let (scores, counts) = run(py, usize::MAX, |job| {
-            exhaustive::non_edge_scores(job, self.space, &self.graph, heuristic, cuts, edges)
-        })?;
-        Ok((scores.into_pyarray(py), counts.into_pyarray(py)))
-    }
-
-    fn corrupt<'py>(
-        &self,
-        positives: PairArray<'py>,
-        each: usize,
-        kept: Option<usize>,
-        ranking: Option<(Bound<'py, Self>, Heuristic)>,
-        seed: u64,
-    ) -> PyResult<Matrix<'py>> {
-        let (py, positives) = (positives.py(), view(&positives)?);
-        let scorer = ranking
-            .as_ref()
-            .map(|(known, heuristic)| Scorer::new(&known.get().graph, *heuristic, usize::MAX));
-        let ranking = scorer.as_ref();
-        let request = corruption::Request {
-            positives,
-            each,
-            kept,
-            ranking,
-            seed,
-        };
-        let sample = |job: &_| corruption::sample(job, self.space, &self.graph, request);
-        pair_array(py, run(py, usize::MAX, sample)?)
-    }
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Neighbors>()?;
     module.add_function(wrap_pyfunction!(block_negatives, module)?)?;
     module.add_function(wrap_pyfunction!(count_by_graph, module)?)?;
     module.add_function(wrap_pyfunction!(degree_negatives, module)?)?;

@@ -1,0 +1,220 @@
+//! The Katz index (Katz 1953): the walks between two nodes, those of `l` edges weighted by βˡ.
+//!
+//! Walks of up to `length` edges are counted, from both ends. A pair that is further apart than
+//! that gets its shortest paths, the first term of its series that is not 0.
+
+use super::distance::Search;
+use super::{Steps, Walker};
+use crate::error::Result;
+use crate::links::adjacency::Adjacency;
+use crate::links::sums::Sums;
+use crate::refuse;
+use crate::runtime::Job;
+use crate::work;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Series {
+    pub beta: f64,
+    pub length: usize,
+}
+
+impl Series {
+    /// Refuses a series that has no sum, or counts that 64 bits might not hold.
+    pub fn check(self, job: &Job, steps: Steps) -> Result<()> {
+        let (beta, length) = (self.beta, self.length);
+        let countable = (63.0 / length as f64).exp2();
+        let growth = growth(job, steps, countable.min(1.0 / beta))?;
+        if growth * beta >= 1.0 {
+            let scale = 10f64.powi(growth.log10() as i32 + 2);
+            let smaller = (0.5 / growth * scale).floor() / scale;
+            let outcome = if std::ptr::eq(steps.forward, steps.backward) {
+                "diverges"
+            } else {
+                "may diverge"
+            };
+            refuse!(
+                "the Katz series {outcome} at beta {beta}: this network's walks multiply by up to \
+                 {growth:.1} with each edge, so beta must be below {:.3e}; use katz:beta={smaller}",
+                1.0 / growth
+            );
+        }
+        if growth >= countable {
+            refuse!(
+                "this network has too many walks of {length} edges to count; give katz a length \
+                 of at most {}",
+                (63.0 / growth.log2()).ceil() - 1.0
+            );
+        }
+        Ok(())
+    }
+
+    fn term(self, length: u32, walks: u64) -> f64 {
+        libm::pow(self.beta, length.into()) * walks as f64
+    }
+}
+
+/// An upper bound of the largest singular value of the adjacency matrix A: the first that is below
+/// `enough`, or else a close one. For any x > 0, the largest (AᵀAx)ᵢ / xᵢ bounds its square.
+fn growth(job: &Job, steps: Steps, enough: f64) -> Result<f64> {
+    let times = |graph: &Adjacency, x: &[f64]| {
+        let row = |node: usize| graph.of(node as u32).iter().map(|&i| x[i as usize]).sum();
+        work::tabulate::<f64>(job, x.len(), row)
+    };
+    let (mut x, mut upper) = (vec![1.0; steps.forward.nodes()], 0.0);
+    for _ in 0..200 {
+        let y = times(steps.backward, &times(steps.forward, &x)?)?;
+        let square = x.iter().zip(&y).map(|(x, y)| y / x).fold(0.0, f64::max);
+        let dot = |other: &[f64]| x.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
+        upper = square.sqrt() * (1.0 + 1e-9);
+        if upper < enough || square <= dot(&y) / dot(&x) * (1.0 + 1e-6) {
+            break;
+        }
+        x = y.iter().map(|y| (y / square).max(1e-100)).collect();
+    }
+    Ok(upper)
+}
+
+/// Makes `next` the walks that are one edge longer than `walks`.
+fn extend(graph: &Adjacency, walks: &Sums<u64>, next: &mut Sums<u64>) {
+    next.clear();
+    for (node, count) in walks.iter() {
+        next.add(graph.of(node), count);
+    }
+}
+
+/// The ways to join one of `walks` to one of `others`.
+fn join(walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
+    if walks.iter().len() > others.iter().len() {
+        return join(others, walks);
+    }
+    let joined = walks.iter().map(|(node, count)| count * others.get(node));
+    joined.sum()
+}
+
+/// The ways to join them by one more edge.
+fn bridge(graph: &Adjacency, walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
+    let onward = |node| -> u64 { graph.of(node).iter().map(|&next| others.get(next)).sum() };
+    walks.iter().map(|(node, count)| count * onward(node)).sum()
+}
+
+pub struct Katz {
+    series: Series,
+    /// βˡ for each length that is counted.
+    powers: Vec<f64>,
+    /// The walks of `depth` edges from the start, and the arcs that lead on from them.
+    from: Sums<u64>,
+    depth: usize,
+    arcs: usize,
+    /// For each node, the terms of the lengths up to `depth`.
+    totals: Sums<f64>,
+    to: Sums<u64>,
+    spare: Sums<u64>,
+    search: Search,
+}
+
+impl Katz {
+    pub fn new(nodes: usize, series: Series) -> Self {
+        let lengths = 0..=series.length as u32;
+        Self {
+            series,
+            powers: lengths.map(|length| series.term(length, 1)).collect(),
+            from: Sums::new(nodes),
+            depth: 0,
+            arcs: 0,
+            totals: Sums::new(nodes),
+            to: Sums::new(nodes),
+            spare: Sums::new(nodes),
+            search: Search::new(nodes, true),
+        }
+    }
+
+    fn start(&mut self, steps: Steps, start: u32) {
+        self.totals.clear();
+        self.from.clear();
+        self.from.add(&[start], 1);
+        (self.depth, self.arcs) = (0, steps.forward.degree(start));
+    }
+
+    fn deepen(&mut self, steps: Steps) {
+        extend(steps.forward, &self.from, &mut self.spare);
+        std::mem::swap(&mut self.from, &mut self.spare);
+        self.depth += 1;
+        self.arcs = self.from.arcs(steps.forward);
+        for (node, count) in self.from.iter() {
+            let term = self.powers[self.depth] * count as f64;
+            self.totals.add(&[node], term);
+        }
+    }
+
+    /// The terms up to the cut-off. Walks from the start serve all of the `waiting` ends.
+    fn near(&mut self, steps: Steps, end: u32, waiting: usize) -> f64 {
+        self.to.clear();
+        self.to.add(&[end], 1);
+        let (mut total, mut arcs) = (self.totals.get(end), steps.backward.degree(end));
+        for length in self.depth + 1..=self.series.length {
+            let is_last = length == self.series.length;
+            // Reading along an arc takes about a quarter of the time of writing along it.
+            let walks = if is_last && 4 * self.arcs >= waiting * arcs.min(self.arcs) {
+                if self.arcs < arcs {
+                    bridge(steps.forward, &self.from, &self.to)
+                } else {
+                    bridge(steps.backward, &self.to, &self.from)
+                }
+            } else if self.arcs / waiting <= arcs {
+                self.deepen(steps);
+                join(&self.from, &self.to)
+            } else {
+                extend(steps.backward, &self.to, &mut self.spare);
+                std::mem::swap(&mut self.to, &mut self.spare);
+                arcs = self.to.arcs(steps.backward);
+                join(&self.from, &self.to)
+            };
+            total += self.powers[length] * walks as f64;
+        }
+        total
+    }
+}
+
+impl Walker for Katz {
+    fn to_some(
+        &mut self,
+        job: &Job,
+        steps: Steps,
+        start: u32,
+        ends: &[u32],
+        scores: &mut Vec<f64>,
+    ) -> Result<()> {
+        self.start(steps, start);
+        self.search.start(steps, start);
+        for (done, &end) in ends.iter().enumerate() {
+            job.check()?;
+            let mut score = self.near(steps, end, ends.len() - done);
+            if score == 0.0
+                && let Some((distance, paths)) = self.search.reach(steps, end, ends.len() - done)
+            {
+                score = self.series.term(distance, paths);
+            }
+            scores.push(score);
+        }
+        Ok(())
+    }
+
+    fn to_all(&mut self, steps: Steps, start: u32, visit: &mut dyn FnMut(u32, f64)) {
+        self.start(steps, start);
+        while self.depth < self.series.length {
+            self.deepen(steps);
+        }
+        for (node, total) in self.totals.iter() {
+            visit(node, total);
+        }
+        let mut power = (0, 1.0);
+        for (node, distance, paths) in self.search.reach_all(steps, start) {
+            if distance as usize > self.series.length {
+                if distance != power.0 {
+                    power = (distance, self.series.term(distance, 1));
+                }
+                visit(node, power.1 * paths as f64);
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Heuristics that look further than two hops.
+//!
+//! All of them add whole numbers and round once. So a score is the same however it is found: from
+//! either end, from both, or in a row with every target, and under any numbering of the nodes.
+
+pub mod distance;
+pub mod katz;
+pub mod l3;
+pub mod pagerank;
+
+use super::adjacency::Adjacency;
+use super::pairs::Pairs;
+use super::sort;
+use crate::error::Result;
+use crate::runtime::Job;
+use crate::work;
+
+/// The steps that a walk may take. Both are the same lists unless the network is directed.
+#[derive(Clone, Copy)]
+pub struct Steps<'a> {
+    pub forward: &'a Adjacency,
+    pub backward: &'a Adjacency,
+}
+
+impl Steps<'_> {
+    fn reversed(self) -> Self {
+        Self {
+            forward: self.backward,
+            backward: self.forward,
+        }
+    }
+}
+
+/// A heuristic together with one worker's scratch space.
+pub trait Walker: Send {
+    /// Whether walking back from the target gives the very same score.
+    fn reversible(&self) -> bool {
+        true
+    }
+
+    /// Appends the scores from `start` to each of `ends`.
+    fn to_some(
+        &mut self,
+        job: &Job,
+        steps: Steps,
+        start: u32,
+        ends: &[u32],
+        scores: &mut Vec<f64>,
+    ) -> Result<()>;
+
+    /// Calls `visit(node, score)` once for each node whose score from `start` may be above 0.
+    fn to_all(&mut self, steps: Steps, start: u32, visit: &mut dyn FnMut(u32, f64));
+}
+
+/// The score of each pair, whose target `t` is the node `offset + t`.
+pub fn score<'a>(
+    job: &Job,
+    steps: Steps,
+    walker: impl Fn() -> Box<dyn Walker + 'a> + Sync,
+    pairs: Pairs,
+    offset: u64,
+) -> Result<Vec<f64>> {
+    const BLOCK: usize = 1 << 24;
+    let ends = |index: usize| {
+        let (source, target) = pairs.get(index);
+        [source as u32, (target + offset) as u32]
+    };
+    // Pairs share the work from the end that is in more of them.
+    let mut uses: Vec<u32> = work::zeroed(steps.forward.nodes())?;
+    if walker().reversible() {
+        for node in (0..pairs.count()).flat_map(ends) {
+            uses[node as usize] = uses[node as usize].saturating_add(1);
+        }
+    }
+    let mut scores = work::zeroed(pairs.count())?;
+    for (block, scores) in scores.chunks_mut(BLOCK).enumerate() {
+        let by_start = sort::each(|index| {
+            let pair = ends(block * BLOCK + index);
+            let side = usize::from(uses[pair[1] as usize] > uses[pair[0] as usize]);
+            (2 * u64::from(pair[side]) + side as u64) * BLOCK as u64 + index as u64
+        });
+        let order = sort::sorted(job, scores.len(), by_start, |key| key)?;
+        let split = |key: u64| (key / BLOCK as u64, key as usize % BLOCK);
+        let groups: Vec<_> = order.chunk_by(|&a, &b| split(a).0 == split(b).0).collect();
+        let (parts, _) = work::map_with(job, groups.chunks(16), &walker, |walker, _, groups| {
+            let mut scores = Vec::new();
+            for group in groups {
+                let (start, side) = (split(group[0]).0 / 2, split(group[0]).0 as usize % 2);
+                let other = |&key: &u64| ends(block * BLOCK + split(key).1)[1 - side];
+                let others: Vec<_> = group.iter().map(other).collect();
+                let steps = [steps, steps.reversed()][side];
+                walker.to_some(job, steps, start as u32, &others, &mut scores)?;
+                job.advance(group.len())?;
+            }
+            Ok(scores)
+        })?;
+        for (&key, score) in order.iter().zip(parts.into_iter().flatten()) {
+            scores[split(key).1] = score;
+        }
+    }
+    Ok(scores)
+}

@@ -1,0 +1,191 @@
+//! Any heuristic on one network: the scores of listed pairs, or of one source with every target.
+
+use std::str::FromStr;
+
+use super::adjacency::Adjacency;
+use super::heuristics::{Local, Scorer, TwoHops};
+use super::pairs::{Pairs, Space};
+use super::paths::distance::Search;
+use super::paths::katz::{Katz, Series};
+use super::paths::l3::{self, L3};
+use super::paths::pagerank::PageRank;
+use super::paths::{self, Steps, Walker};
+use crate::error::{Error, Result};
+use crate::refuse;
+use crate::runtime::Job;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Heuristic {
+    Local(Local),
+    L3,
+    ShortestPath,
+    Katz(Series),
+    PageRank { tolerance: f64 },
+}
+
+impl Heuristic {
+    pub fn follows_direction(self) -> bool {
+        matches!(self, Self::L3 | Self::ShortestPath | Self::Katz(_))
+    }
+
+    fn set(&mut self, setting: &str) -> Result<()> {
+        let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
+        let number = value.trim().parse().unwrap_or(f64::NAN);
+        match (self, key.trim()) {
+            (Self::Katz(series), "beta") if (1e-9..1.0).contains(&number) => series.beta = number,
+            (Self::Katz(series), "length")
+                if (1.0..=30.0).contains(&number) && number.fract() == 0.0 =>
+            {
+                series.length = number as usize;
+            }
+            (Self::PageRank { tolerance }, "tolerance") if (1e-15..1.0).contains(&number) => {
+                *tolerance = number;
+            }
+            (Self::Katz(_), _) => refuse!(
+                "katz takes a beta from 1e-9 to below 1 and a whole length from 1 to 30, as in \
+                 katz:beta=0.001:length=7, not '{setting}'"
+            ),
+            (Self::PageRank { .. }, _) => refuse!(
+                "ppr takes a tolerance from 1e-15 to below 1, as in ppr:tolerance=1e-4, not \
+                 '{setting}'"
+            ),
+            _ => refuse!("only katz and ppr have settings; drop ':{setting}'"),
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Heuristic {
+    type Err = Error;
+
+    /// A name, and any settings after colons.
+    fn from_str(text: &str) -> Result<Self> {
+        let mut parts = text.split(':');
+        let mut heuristic = match parts.next().unwrap_or_default() {
+            "common_neighbors" => Self::Local(Local::CommonNeighbors),
+            "jaccard" => Self::Local(Local::Jaccard),
+            "adamic_adar" => Self::Local(Local::AdamicAdar),
+            "resource_allocation" => Self::Local(Local::ResourceAllocation),
+            "preferential_attachment" => Self::Local(Local::PreferentialAttachment),
+            "l3" => Self::L3,
+            "shortest_path" => Self::ShortestPath,
+            "katz" => Self::Katz(Series {
+                beta: 0.005,
+                length: 5,
+            }),
+            "ppr" => Self::PageRank { tolerance: 1e-6 },
+            name => refuse!("unknown heuristic {name}"),
+        };
+        parts.try_for_each(|setting| heuristic.set(setting))?;
+        Ok(heuristic)
+    }
+}
+
+pub struct Predictor<'a> {
+    pub space: Space,
+    pub graph: &'a Adjacency,
+    pub heuristic: Heuristic,
+    steps: Steps<'a>,
+    l3_weights: Vec<u64>,
+}
+
+impl<'a> Predictor<'a> {
+    /// `graph` ignores direction, and `steps` follow it.
+    pub fn new(
+        job: &Job,
+        space: Space,
+        graph: &'a Adjacency,
+        steps: Steps<'a>,
+        heuristic: Heuristic,
+    ) -> Result<Self> {
+        if let Heuristic::Katz(series) = heuristic {
+            series.check(job, steps)?;
+        }
+        let l3_weights = match heuristic {
+            Heuristic::L3 => l3::weights(graph),
+            _ => Vec::new(),
+        };
+        Ok(Self {
+            space,
+            graph,
+            heuristic,
+            steps,
+            l3_weights,
+        })
+    }
+
+    pub fn score(&self, job: &Job, pairs: Pairs) -> Result<Vec<f64>> {
+        let offset = self.space.target_offset();
+        match self.heuristic {
+            Heuristic::Local(local) => {
+                Scorer::new(self.graph, local, pairs.count()).score(job, pairs, offset)
+            }
+            _ => paths::score(job, self.steps, || self.walker(), pairs, offset),
+        }
+    }
+
+    /// Scratch space for one worker, to be used for many sources.
+    pub fn rows(&self) -> Rows<'_> {
+        let method = match self.heuristic {
+            Heuristic::Local(local) => Method::Local(
+                Scorer::new(self.graph, local, usize::MAX),
+                TwoHops::new(self.graph.nodes()),
+            ),
+            _ => Method::Walks(self.walker()),
+        };
+        Rows {
+            predictor: self,
+            method,
+        }
+    }
+
+    fn walker(&self) -> Box<dyn Walker + '_> {
+        let nodes = self.graph.nodes();
+        match self.heuristic {
+            Heuristic::L3 => Box::new(L3::new(&self.l3_weights)),
+            Heuristic::ShortestPath => Box::new(Search::new(nodes, false)),
+            Heuristic::Katz(series) => Box::new(Katz::new(nodes, series)),
+            Heuristic::PageRank { tolerance } => Box::new(PageRank::new(self.graph, tolerance)),
+            Heuristic::Local(_) => unreachable!("a Scorer takes these"),
+        }
+    }
+}
+
+enum Method<'a> {
+    Local(Scorer<'a>, TwoHops),
+    Walks(Box<dyn Walker + 'a>),
+}
+
+/// Scores one source against every target, with the very values of [`Predictor::score`].
+pub struct Rows<'a> {
+    predictor: &'a Predictor<'a>,
+    method: Method<'a>,
+}
+
+impl Rows<'_> {
+    /// Overwrites `scores`, which has a place for each target. A node scores 0 with itself.
+    pub fn fill(&mut self, source: u32, scores: &mut [f64]) {
+        scores.fill(0.0);
+        self.visit(source, |target, score| scores[target as usize] = score);
+    }
+
+    /// Calls `visit(target, score)` at most once for each target. Those left out score 0.
+    pub fn visit(&mut self, source: u32, mut visit: impl FnMut(u32, f64)) {
+        let Predictor { space, steps, .. } = *self.predictor;
+        let first = space.target_offset() as u32;
+        let mut if_target = |node: u32, score: f64| {
+            if node >= first && node != source {
+                visit(node - first, score);
+            }
+        };
+        match &mut self.method {
+            Method::Walks(walker) => walker.to_all(steps, source, &mut if_target),
+            Method::Local(scorer, _) if scorer.heuristic == Local::PreferentialAttachment => {
+                for node in first..space.nodes() as u32 {
+                    if_target(node, scorer.finish(0, source, node));
+                }
+            }
+            Method::Local(scorer, hops) => hops.visit(scorer, source, first, if_target),
+        }
+    }
+}

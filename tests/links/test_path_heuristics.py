@@ -1,0 +1,148 @@
+import re
+
+import networkx as nx
+import numpy as np
+import pytest
+from graphgauge import InputError, links
+from hypothesis import given
+from hypothesis import strategies as st
+from link_cases import KINDS, large_network, networks, random_network, ring
+from numpy.testing import assert_allclose, assert_array_equal
+
+FAR = ("l3", "shortest_path", "katz", "ppr")
+
+
+def matrix_of(network):
+    """The adjacency matrix over all nodes; a bipartite network's targets follow its sources."""
+    offset = network.num_nodes[0] if network.bipartite else 0
+    matrix = np.zeros([np.sum(network.num_nodes)] * 2)
+    matrix[network.edges[:, 0], network.edges[:, 1] + offset] = 1
+    return matrix if network.directed else matrix + matrix.T
+
+
+def assert_scores(network, heuristic, expected, short_by=0.0, rtol=1e-12):
+    """Every pair scores as ``expected`` or ``short_by`` less, alone and among all the others."""
+    offset = network.num_nodes[0] if network.bipartite else 0
+    is_pair = ~np.eye(len(expected), dtype=bool)
+    if network.bipartite:
+        is_pair[offset:] = is_pair[:, :offset] = False
+    pairs = np.argwhere(is_pair) - [0, offset]
+    scores = links.score(network, pairs, heuristic)
+    assert (scores <= expected[is_pair] * (1 + rtol)).all()
+    assert (scores >= (expected * (1 - rtol) - short_by)[is_pair]).all()
+    for row in range(0, len(pairs), len(pairs) // 7 + 1):
+        assert links.score(network, pairs[[row]], heuristic) == scores[row]
+
+
+def distances(matrix):
+    return nx.floyd_warshall_numpy(nx.DiGraph(matrix))
+
+
+@given(networks())
+def test_l3_sums_over_walks_of_three_edges(network):
+    matrix = matrix_of(network)
+    weights = np.diag(np.maximum(matrix, matrix.T).sum(1).clip(1) ** -0.5)
+    assert_scores(network, "l3", matrix @ weights @ matrix @ weights @ matrix, rtol=2**-32)
+
+
+def test_equal_sums_of_unequal_l3_terms_tie():
+    scores = []
+    for first, second in [(2, 8), (4, 4), (3, 12), (6, 6)]:
+        edges = [(0, 2), (2, 3), (3, 1), *((2, 4 + leaf) for leaf in range(first - 2))]
+        edges += [(3, 2 + first + leaf) for leaf in range(second - 2)]
+        scores.extend(links.score(links.Network(edges), [(0, 1)], "l3"))
+    assert scores[0] == scores[1] == 0.25 and scores[2] == scores[3] == pytest.approx(1 / 6)
+
+
+@given(networks(densities=(0.03, 0.08, 0.15, 0.5)))
+def test_shortest_paths_match_networkx(network):
+    assert_scores(network, "shortest_path", 1 / distances(matrix_of(network)).clip(1), rtol=0)
+
+
+@given(networks(densities=(0.05, 0.1, 0.2, 0.9)), st.sampled_from([0.005, 0.04]), st.integers(1, 9))
+def test_katz_counts_walks_and_is_within_its_bound_of_the_whole_series(network, beta, length):
+    matrix, name = matrix_of(network), f"katz:beta={beta}:length={length}"
+    longest, counted = np.maximum(distances(matrix), length), np.zeros_like(matrix)
+    for edges in range(1, len(matrix) + length):
+        counted += np.linalg.matrix_power(beta * matrix, edges) * (edges <= longest)
+    assert_scores(network, name, counted)
+    whole = np.linalg.inv(np.eye(len(matrix)) - beta * matrix) + 1e-15
+    ratio = beta * np.linalg.norm(matrix, 2)
+    assert_scores(network, name, whole, ratio ** (length + 1) / (1 - ratio) + 2e-15)
+
+
+def test_katz_has_the_usual_beta_and_counts_five_edges():
+    network = random_network("undirected", 30, 0.2)
+    usual = links.score(network, network.edges, "katz:beta=0.005:length=5")
+    assert_array_equal(links.score(network, network.edges, "katz"), usual)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_katz_is_refused_just_where_it_diverges(kind):
+    network = random_network(kind, 60, 0.3)
+    limit = 1 / np.linalg.norm(matrix_of(network), 2)
+    assert links.score(network, network.edges, f"katz:beta={0.999 * limit}").all()
+    with pytest.raises(InputError, match="diverge") as refusal:
+        links.score(network, network.edges, f"katz:beta={1.001 * limit}")
+    assert links.score(network, network.edges, re.search("katz:.*", str(refusal.value))[0]).all()
+
+
+def test_katz_refuses_more_walks_than_it_can_count():
+    network = random_network("undirected", 101, 1.0)
+    with pytest.raises(InputError, match="a length of at most 9"):
+        links.score(network, [(0, 1)], "katz:length=10")
+    expected = sum(0.005**n * (100**n - (-1) ** n) / 101 for n in range(1, 10))
+    assert_allclose(links.score(network, [(0, 1)], "katz:length=9"), expected, rtol=1e-13)
+
+
+@given(networks(), st.sampled_from([("ppr", 1e-6), ("ppr:tolerance=0.01", 0.01)]))
+def test_ppr_is_within_its_bound_of_the_linear_system(network, setting):
+    matrix = matrix_of(network)
+    matrix = np.maximum(matrix, matrix.T)
+    degrees = matrix.sum(1)
+    ranks = 0.15 * np.linalg.inv(np.eye(len(matrix)) - 0.85 * matrix / degrees.clip(1)[:, None])
+    bound = setting[1] * (degrees[:, None] + degrees) + 2e-15
+    assert_scores(network, setting[0], ranks + ranks.T + 1e-15, bound)
+
+
+def test_ppr_matches_networkx():
+    graph = nx.karate_club_graph()
+    options = {"weight": None, "tol": 1e-15, "max_iter": 1000}
+    ranks = [nx.pagerank(graph, 0.85, {node: 1}, **options) for node in graph]
+    ranks = np.array([[row[node] for node in graph] for row in ranks])
+    assert_scores(links.Network(list(graph.edges)), "ppr:tolerance=1e-14", ranks + ranks.T, 0, 1e-9)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("heuristic", [*FAR[:3], "ppr:tolerance=1e-4"])
+def test_a_score_does_not_depend_on_the_other_pairs(heuristic, directed, at_each_thread_count):
+    network = large_network(3000, 7000, directed=directed)
+    pairs = links.sample_negatives(network, 60, "corrupt", positives=network.edges[::300])
+    pairs = np.concatenate([pairs.reshape(-1, 2), network.edges[::10]])
+    alone = [links.score(network, [pair], heuristic)[0] for pair in pairs[::23]]
+    for scores in at_each_thread_count(lambda: links.score(network, pairs, heuristic)):
+        assert_array_equal(scores[::23], alone)
+
+
+def test_far_apart_nodes_keep_their_order():
+    network, pairs = links.Network(ring(201)), [(0, node) for node in range(1, 101)]
+    assert_array_equal(links.score(network, pairs, "shortest_path"), 1 / np.arange(1, 101))
+    assert (np.diff(links.score(network, pairs, "katz")) < 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("katz:beta=0", "a beta from"),
+        ("katz:beta=nan", "a beta from"),
+        ("katz:0.01", "as in katz:beta="),
+        ("katz:length=2.5", "whole length"),
+        ("ppr:beta=0.1", "takes a tolerance"),
+        ("l3:length=3", "only katz and ppr"),
+        ("pagerank", "must be one of"),
+        (None, "must be one of"),
+    ],
+)
+def test_bad_settings_are_named(name, message):
+    with pytest.raises(InputError, match=message):
+        links.score(links.Network(ring(5)), [(0, 2)], name)
