@@ -23,3 +23,4 @@ pub mod shuffle;
 pub mod sort;
 mod sums;
 pub mod table;
+pub mod triples;

@@ -79,7 +79,7 @@ pub fn new_targets(job: &Job, barred: Edges, pairs: Pairs, seed: u64) -> Result<
 
 /// The target of the given rank among those that are not in `row`.
 #[inline]
-fn nth_absent(space: Space, row: &[u64], rank: u64) -> u64 {
+pub(super) fn nth_absent(space: Space, row: &[u64], rank: u64) -> u64 {
     let skipped = |index: usize| space.ends(row[index]).1 - index as u64 <= rank;
     let (mut base, mut size) = (0, row.len());
     while size > 1 {

@@ -136,7 +136,7 @@ def test_a_killed_write_leaves_no_split(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "upgrade graphgauge"),
+        ({"version": 3}, "upgrade graphgauge"),
         ({"nodes": [{"count": 10**12, "ids": "position"}]}, "count of nodes"),
         ({"nodes": [{"count": 3, "ids": "position"}]}, "numbered from 0 to 2"),
         ({"shapes": dict.fromkeys(ARRAYS, (1,))}, "cut short or edited"),

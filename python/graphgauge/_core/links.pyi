@@ -8,6 +8,7 @@ from typing_extensions import Self, TypeAlias
 __all__ = [
     "Neighbors",
     "block_negatives",
+    "corrupt_triples",
     "count_below",
     "count_by_graph",
     "count_hits",
@@ -16,7 +17,7 @@ __all__ = [
     "derive_seed",
     "edge_index",
     "first_rows",
-    "format_pairs",
+    "format_rows",
     "line_number",
     "locate",
     "new_targets",
@@ -41,7 +42,8 @@ _Packed: TypeAlias = tuple[Space, NDArray[np.uint64]]
 _Ranking: TypeAlias = tuple[Floats, Floats, Ints | None]
 # The delimiter, the comment marks, and the flags `doubtful_comments` and `exact`.
 _Dialect: TypeAlias = tuple[int, str, bool, bool]
-_Spelling: TypeAlias = tuple[bytes | None, Ints | None]
+# Values, or positions and then either no text and whole numbers, or text and its offsets.
+_Cells: TypeAlias = Ints | Floats | tuple[Ints, bytes | None, Ints]
 _Scores: TypeAlias = NDArray[np.floating[Any]]
 
 @final
@@ -75,6 +77,9 @@ def degree_negatives(
     positives: Ints, barred: _Packed, pair_class: tuple[int, int, int], count: int, seed: int
 ) -> Ints: ...
 def block_negatives(barred: _Packed, blocks: Ints, seed: int) -> Ints: ...
+def corrupt_triples(
+    barred: tuple[_Packed, _Packed], positives: Ints, each: int, kept: int | None, seed: int
+) -> Ints: ...
 def new_targets(barred: _Packed, pairs: Ints, seed: int) -> Ints: ...
 def sort_scores(positives: _Scores, negatives: _Scores) -> tuple[Floats, Floats] | None: ...
 def summarize(
@@ -104,4 +109,4 @@ def read_columns(
 ) -> tuple[list[tuple[Ints, Ints | list[str]]], list[Floats]]: ...
 def number_integers(ids: Ints) -> tuple[Ints, Ints]: ...
 def number_names(names: bytes) -> tuple[Ints, list[str]]: ...
-def format_pairs(pairs: Ints, sources: _Spelling, targets: _Spelling) -> list[bytes]: ...
+def format_rows(columns: list[_Cells], rows: int) -> list[bytes]: ...

@@ -10,7 +10,8 @@ True
 """
 
 from graphgauge.links.arrays import to_edge_index
-from graphgauge.links.audits import Audit, Finding, audit
+from graphgauge.links.audits import Audit, audit
+from graphgauge.links.checks.evidence import Finding
 from graphgauge.links.comparisons import baselines, compare
 from graphgauge.links.exact import exact_metrics
 from graphgauge.links.files.pairs import write_pairs
@@ -24,7 +25,8 @@ from graphgauge.links.network import Network, read_network
 from graphgauge.links.paired import Pair
 from graphgauge.links.report import Comparison
 from graphgauge.links.runs import RunsComparison
-from graphgauge.links.splits import Split, folds, split
+from graphgauge.links.splits import Split
+from graphgauge.links.splitting import folds, split
 
 __all__ = [
     "HEURISTICS",

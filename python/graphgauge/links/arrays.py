@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ Scores = NDArray[np.floating[Any]]
 PARTS = ("train", "val", "test")
 HELD_OUT = PARTS[1:]
 ARRAYS = (*PARTS, *(f"{part}_neg" for part in PARTS))
+Parts = tuple[Ints, Ints, Ints]
+#: More values for each row, by array and then by column: int64, float64 or datetime64.
+Columns = Mapping[str, Mapping[str, NDArray[Any]]]
 
 
 def check_pair_shape(array: NDArray[Any], name: str) -> NDArray[Any]:

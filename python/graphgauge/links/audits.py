@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
 from graphgauge._base.errors import InputError
-from graphgauge._base.types import Ints
-from graphgauge.links.arrays import ARRAYS, PARTS
+from graphgauge.links.arrays import ARRAYS
+from graphgauge.links.checks import pairs, relations
+from graphgauge.links.checks.evidence import Evidence, Finding
 from graphgauge.links.degree_bias import degree_notes
 from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.network import Network
@@ -21,19 +21,17 @@ from graphgauge.links.splits import Split, assemble
 from graphgauge.report.result import Result
 from graphgauge.report.table import Cell, Table
 
-
-@dataclass(frozen=True)
-class Finding(Result):
-    """How often one thing occurs, with a case in the nodes' own ids.
-
-    >>> audit(train=[("a", "b")], val=[("b", "a")]).findings[0]
-    Finding(check='Edges in both train and val', count=1, is_leak=True, example='a, b')
-    """
-
-    check: str
-    count: int
-    is_leak: bool
-    example: str | None
+#: The counts of an `Audit`, each with the check that gives it and adds its findings.
+_CHECKS: dict[str, Callable[[Evidence], int]] = {
+    "leaked_edges": pairs.leaked_edges,
+    "false_negatives": pairs.false_negatives,
+    "shared_negatives": pairs.shared_negatives,
+    "repeated_pairs": pairs.repeated_pairs,
+    "unseen_test_nodes": pairs.unseen_test_nodes,
+    "duplicate_relations": relations.duplicates,
+    "inverse_relations": relations.inverses,
+    "leaked_twins": relations.leaked_twins,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +42,7 @@ class Audit(Result):
     1
     """
 
-    #: Whether nothing leaks: the next three counts are 0.
+    #: Whether no finding is a leak.
     ok: bool
     #: Edges that are in more than one of train, val and test.
     leaked_edges: int
@@ -66,6 +64,12 @@ class Audit(Result):
     absent: tuple[str, ...] = ()
     #: What was passed over or assumed in reading the files.
     notes: tuple[str, ...] = ()
+    #: Pairs of relations that join nearly the same pairs of nodes.
+    duplicate_relations: int = 0
+    #: The same, once one of the two is turned round.
+    inverse_relations: int = 0
+    #: Held-out triples whose twin in such a relation is a training edge.
+    leaked_twins: int = 0
 
     def tables(self, format: str = "table") -> list[Table]:
         """One row for each check."""
@@ -103,7 +107,8 @@ def audit(
         bipartite: Whether each column has its own nodes.
         read_options: Passed to `read_network` for each file.
         **parts: Arrays or files named ``train``, ``val``, ``test``, ``train_neg``, ``val_neg`` and
-            ``test_neg``; only ``train`` is needed. Files may complete a folder.
+            ``test_neg``; only ``train`` is needed. Files may complete a folder. Rows are pairs, or
+            (head, relation, tail).
 
     Returns:
         The findings. Those of several splits are added up.
@@ -123,7 +128,7 @@ def audit(
             raise InputError("audit needs a Split, a folder, or at least the part train")
         listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
         nodes = Network(listed.select(slice(0)), directed=directed)
-        return _Auditor(assemble(nodes, arrays)).run()
+        return _audit_one(assemble(nodes, arrays))
     if not all(are_files):
         raise InputError("the parts must be all files or all arrays, and arrays come alone")
     splits = as_splits(
@@ -134,8 +139,22 @@ def audit(
         verbatim=True,
         **given,
     )
-    audits = [_Auditor(one).run() for one in splits]
+    audits = list(map(_audit_one, splits))
     return audits[0] if len(audits) == 1 else _added_up(audits)
+
+
+def _audit_one(split: Split) -> Audit:
+    evidence = Evidence(split)
+    counts = {name: check(evidence) for name, check in _CHECKS.items()}
+    return Audit(
+        ok=not any(found.is_leak and found.count for found in evidence.findings),
+        degree_auc=split.degree_auc,
+        degree_biased=split.degree_biased,
+        findings=tuple(evidence.findings),
+        absent=evidence.absent,
+        notes=(*split.network._file_notes, *evidence.notes),
+        **counts,
+    )
 
 
 def _added_up(audits: Sequence[Audit]) -> Audit:
@@ -152,129 +171,10 @@ def _added_up(audits: Sequence[Audit]) -> Audit:
     notes = dict.fromkeys(note for one in audits for note in one.notes)
     return Audit(
         ok=all(one.ok for one in audits),
-        leaked_edges=sum(one.leaked_edges for one in audits),
-        false_negatives=sum(one.false_negatives for one in audits),
-        shared_negatives=sum(one.shared_negatives for one in audits),
-        repeated_pairs=sum(one.repeated_pairs for one in audits),
-        unseen_test_nodes=sum(one.unseen_test_nodes for one in audits),
         degree_auc=float(np.mean(aucs)) if aucs else None,
         degree_biased=2 * sum(one.degree_biased for one in audits) > len(aucs),
         findings=tuple(findings.values()),
         absent=tuple(name for name in ARRAYS if any(name in one.absent for one in audits)),
         notes=(f"Counts are totals over {len(audits)} splits, and the AUC is their mean.", *notes),
+        **{name: sum(getattr(one, name) for one in audits) for name in _CHECKS},
     )
-
-
-class _Auditor:
-    def __init__(self, split: Split) -> None:
-        split.network._refuse_typed("an audit")
-        self.split, self.network, self.settings = split, split.network, split.settings
-        self.pairs = {name: self.network._checked(getattr(split, name), name)[0] for name in ARRAYS}
-        self.sets = {name: self.network.with_edges(rows) for name, rows in self.pairs.items()}
-        self.absent = tuple(name for name, rows in self.pairs.items() if not len(rows))
-        self.findings: list[Finding] = []
-
-    def run(self) -> Audit:
-        leaked = self.overlaps("Edges in both {} and {}", "")
-        false = self.false_negatives()
-        shared = self.overlaps("Negatives in both {} and {}", "_neg")
-        repeated = self.repeats()
-        if self.network.directed and "test" not in self.absent:
-            reverse = self.sets["test"].edges[:, ::-1]
-            mirrored = reverse[self.sets["train"].has_edges(reverse)]
-            self.add("Test edges whose reverse is in train", mirrored[:, ::-1], is_leak=False)
-        unseen = self.unseen_test_nodes()
-        ok = not (leaked or false or shared)
-        return Audit(
-            ok,
-            leaked,
-            false,
-            shared,
-            repeated,
-            unseen,
-            self.split.degree_auc,
-            self.split.degree_biased,
-            tuple(self.findings),
-            self.absent,
-            self.network._file_notes,
-        )
-
-    def add(self, check: str, cases: Ints, *, is_leak: bool = True) -> Ints:
-        example = self.network.ids_of(cases[:1]).ravel().tolist()
-        self.findings.append(
-            Finding(check, len(cases), is_leak, ", ".join(map(str, example)) or None)
-        )
-        return cases
-
-    def common(self, first: Network, second: Network) -> Ints:
-        small, large = sorted([first, second], key=lambda network: network.num_edges)
-        return small.edges[large.has_edges(small.edges)]
-
-    def overlaps(self, check: str, suffix: str) -> int:
-        found = [np.empty((0, 2), np.int64)]
-        for a, b in combinations([part for part in PARTS if part + suffix not in self.absent], 2):
-            cases = self.common(self.sets[a + suffix], self.sets[b + suffix])
-            if a + suffix == "train_neg" and self.settings.get("blind_train"):
-                self.add(f"Blind train negatives that are {b} negatives", cases, is_leak=False)
-            elif (
-                a + suffix == "val_neg" and self.split.val_neg.ndim == self.split.test_neg.ndim == 3
-            ):
-                # As in OGB and HeaRT, each positive's negatives are drawn without regard to others.
-                self.add("Negatives of both a val edge and a test edge", cases, is_leak=False)
-            else:
-                found.append(self.add(check.format(a, b), cases))
-        return self.network.with_edges(np.concatenate(found)).num_edges
-
-    def false_negatives(self) -> int:
-        listed = [self.network.edges, *(self.pairs[part] for part in PARTS)]
-        edges = self.network.with_edges(np.concatenate(listed))
-        found = [np.empty((0, 2), np.int64)]
-        for part in PARTS:
-            if f"{part}_neg" in self.absent:
-                continue
-            cases = self.common(self.sets[f"{part}_neg"], edges)
-            if part == "train" and self.settings.get("blind_train"):
-                known = self.sets["train"].has_edges(cases)
-                self.add(
-                    "Blind train negatives that are held-out edges", cases[~known], is_leak=False
-                )
-                cases = cases[known]
-            found.append(self.add(f"Negatives of {part} that are edges", cases))
-        count = self.network.with_edges(np.concatenate(found)).num_edges
-        if self.network.bipartite or len(found) == 1:
-            return count
-        looped = [self.pairs[name] for name in ARRAYS[3:] if self.sets[name].dropped_loops]
-        nodes = np.unique([node for rows in looped for node in rows[rows[:, 0] == rows[:, 1], 0]])
-        return count + len(self.add("Negatives that are self-loops", np.stack([nodes, nodes], 1)))
-
-    def repeats(self) -> int:
-        cases = [np.empty((0, 2), np.int64)]
-        for name, distinct in self.sets.items():
-            if not distinct.merged_repeats:
-                continue
-            positions = distinct.positions(getattr(self.split, name))
-            # With negatives for each positive, each positive's row is searched alone.
-            positions.sort(axis=-1)
-            again = positions[..., 1:][positions[..., 1:] == positions[..., :-1]]
-            cases.append(distinct.edges[again[again >= 0]])
-        return len(self.add("Rows repeated within a part", np.concatenate(cases), is_leak=False))
-
-    def unseen_test_nodes(self) -> int:
-        if "test" in self.absent:
-            return 0
-        trained, tested, labels = (
-            value if self.network.bipartite else (value,)
-            for value in (
-                self.sets["train"].degrees,
-                self.sets["test"].degrees,
-                self.network.labels,
-            )
-        )
-        unseen = np.concatenate(
-            [ids[(a == 0) & (b > 0)] for a, b, ids in zip(trained, tested, labels)]
-        )
-        example = str(unseen[0]) if len(unseen) else None
-        self.findings.append(
-            Finding("Test nodes with no training edge", len(unseen), False, example)
-        )
-        return len(unseen)

@@ -17,16 +17,24 @@ def degree_auc(pruned: Network, positives: Ints, negatives: Ints) -> float | Non
     """The AUC of the product of the ends' degrees in ``pruned``, if both sides have pairs."""
     if not positives.size or not negatives.size:
         return None
-    if pruned.directed:
+    if pruned.directed and not pruned.num_relations:
         # As in preferential attachment, a neighbour in both directions counts once.
         pruned = Network(pruned.edges, pruned.num_nodes)
-    sources, targets = pruned.degrees if pruned.bipartite else (pruned.degrees, pruned.degrees)
     edges, others = (
-        np.sort(sources[pairs[..., 0]] * targets[pairs[..., 1]], axis=None)
-        for pairs in (positives, negatives)
+        np.sort(_products(pruned, rows.reshape(-1, pruned._width)))
+        for rows in (positives, negatives)
     )
     below, up_to = np.searchsorted(others, edges, "left"), np.searchsorted(others, edges, "right")
     return int((below + up_to).sum()) / (2 * len(edges) * len(others))
+
+
+def _products(pruned: Network, rows: Ints) -> Ints:
+    """For a triple, the head's degree in its relation times the edges that enter its tail."""
+    if pruned.num_relations:
+        return pruned._degrees_at(rows)[0] * pruned._end_degrees[1][rows[:, 2]]
+    sources, targets = pruned.degrees if pruned.bipartite else (pruned.degrees, pruned.degrees)
+    products: Ints = sources[rows[:, 0]] * targets[rows[:, 1]]
+    return products
 
 
 def is_biased(auc: float | None, positives: int, negatives: int) -> bool:

@@ -38,7 +38,9 @@ def by_degree(
     need this: if only their edges' own nodes had negatives, a node listed once would mark an edge.
     """
     if count == 0:
-        return np.empty((0, 2), np.int64)
+        return np.empty((0, barred._width), np.int64)
+    if barred.num_relations:
+        return _typed(barred, positives, count, seed, pair_class, alike_in)
     with progress.stage("Sampling negatives"):
         for pairs, known in ((positives, alike_in), (barred.edges, None)):
             stubs = _stubs(barred, pairs, known)
@@ -49,6 +51,26 @@ def by_degree(
         "too few non-edges join nodes that have edges to draw negatives by degree; "
         "ask for uniform ones"
     )
+
+
+def _typed(
+    barred: Network,
+    positives: Ints,
+    count: int,
+    seed: int,
+    pair_class: tuple[int, int, int],
+    alike_in: Network | None,
+) -> Ints:
+    """The same in the bipartite network that joins each (head, relation) to its tails."""
+    listed = [barred.edges, positives, positives[:0] if alike_in is None else alike_in.edges]
+    pairs = barred._to_pairs(np.concatenate(listed))
+    pairs[:, 0], queries = number_ids(pairs[:, 0])
+    edges, wanted, known = np.split(pairs, np.cumsum([len(rows) for rows in listed[:2]]))
+    sided = Network(edges, (len(queries), barred.num_nodes))
+    trained = None if alike_in is None else sided.with_edges(known)
+    drawn = by_degree(sided, wanted, count, seed, pair_class, trained)
+    drawn[:, 0] = queries[drawn[:, 0]]
+    return barred._to_rows(drawn)
 
 
 def _stubs(barred: Network, positives: Ints, alike_in: Network | None) -> Ints:

@@ -33,6 +33,7 @@ def suitable_heuristics(network: Network) -> tuple[str, ...]:
 
 def check_heuristic(network: Network, name: str) -> str:
     """The core's name for a heuristic that suits ``network``."""
+    network._refuse_typed("a neighbourhood heuristic")
     name = "common_neighbors" if name == "common_neighbours" else name
     bare = name.partition(":")[0] if isinstance(name, str) else name
     if choice("heuristic", bare, HEURISTICS) in TWO_HOPS and network.bipartite:

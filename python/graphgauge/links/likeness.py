@@ -41,7 +41,7 @@ def _of_edges(first: Origin, second: Origin) -> str | None:
         return f"their network, {ours.network!r} and {theirs.network!r}"
     if not made_here:
         return None
-    for name in ("keep_connected", "by_time"):
+    for name in ("keep_connected", "by_time", "per_user"):
         if bool(ours.settings.get(name)) != bool(theirs.settings.get(name)):
             return name
     counts = len(first.edges), len(second.edges)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError, check_int, check_seed, choice
 from graphgauge._base.types import Ints, PathLike
@@ -22,15 +24,18 @@ from graphgauge.links.network import KINDS, Network
 from graphgauge.links.nodes import MOST_NODES
 from graphgauge.links.saving import (
     FORMAT,
+    HEADERS,
     ID_TYPES,
     MANIFEST,
     NODE_FILES,
-    VERSION,
+    RELATION_FILE,
+    VERSIONS,
     has_own_manifest,
 )
 from graphgauge.links.splits import Split, assemble
 
 _FOLD_NAME = r"(?ai)(?:fold|split|seed|run)[-_ ]?(\d+)"
+_COLUMN_TYPE = r"int64|float64|datetime64\[\w+\]"
 _TRAINING_FILE = r"(?i).*train.*\.(csv|tsv|txt|edgelist|npy|parquet|gz|bz2|xz)"
 
 
@@ -53,30 +58,48 @@ def fold_folders(folder: PathLike) -> list[Path]:
 def read_saved(folder: PathLike, *, may_grow: bool = False) -> Split:
     """The split in ``folder``. With ``may_grow``, rows may have been added to its files."""
     manifest = _read_manifest(Path(folder, MANIFEST))
-    sizes = tuple(side["count"] for side in manifest["nodes"])
-    text = [side["ids"] == "text" for side in manifest["nodes"]]
-    labels = tuple(
-        _read_nodes(Path(folder, name), side["count"], is_text)
-        for name, side, is_text in zip(NODE_FILES[len(sizes)], manifest["nodes"], text)
-        if side["ids"] != "position"
-    )
-    nodes = Network(
-        EdgeList(np.empty((0, 2), np.int64), sizes, labels), directed=manifest["kind"] == "directed"
-    )
-    arrays = {name: _read_pairs(Path(folder, f"{name}.csv"), nodes) for name in ARRAYS}
-    for name, pairs in arrays.items():
-        shape = manifest["shapes"][name]
-        extra = len(pairs) - np.prod(shape, dtype=object)
+    nodes = _read_nodes(Path(folder), manifest)
+    arrays: dict[str, Ints] = {}
+    columns: dict[str, dict[str, NDArray[Any]]] = {}
+    for name in ARRAYS:
+        path, shape = Path(folder, f"{name}.csv"), manifest["shapes"][name]
+        types = manifest["columns"].get(name, {})
+        with naming(path):
+            table = _open_table(path, [*HEADERS[nodes._width], *types])
+            rows = _read_rows(table, nodes)
+            own = {
+                title: _read_column(table, column, dtype)
+                for column, (title, dtype) in enumerate(types.items(), nodes._width)
+            }
+        extra = len(rows) - np.prod(shape, dtype=object)
         if extra < 0 or (extra and not may_grow):
             raise InputError(
-                f"{Path(folder, name + '.csv')} has {len(pairs):,} rows, but the manifest says "
+                f"{path} has {len(rows):,} rows, but the manifest says "
                 f"{' × '.join(map(str, shape))}; it was cut short or edited"
             )
-        has_grown_edges = len(shape) == 2 and len(arrays[name.removesuffix("_neg")]) > shape[0]
-        if not extra and not has_grown_edges:
-            arrays[name] = pairs.reshape(*shape, 2)
+        if extra or (len(shape) == 2 and len(arrays[name.removesuffix("_neg")]) > shape[0]):
+            shape = [len(rows)]
+        arrays[name] = rows.reshape(*shape, nodes._width)
+        if own:
+            columns[name] = {title: values.reshape(shape) for title, values in own.items()}
     with naming(folder):
-        return assemble(nodes, arrays, manifest["seed"], manifest["settings"])
+        return assemble(nodes, arrays, manifest["seed"], manifest["settings"], columns=columns)
+
+
+def _read_nodes(folder: Path, manifest: Mapping[str, Any]) -> Network:
+    """The network with its nodes and relations, and no edge."""
+    sides = manifest["nodes"]
+    labels = tuple(
+        _read_ids(folder / name, "node", side)
+        for name, side in zip(NODE_FILES[len(sides)], sides)
+        if side["ids"] != "position"
+    )
+    listed = EdgeList(np.empty((0, 2), np.int64), tuple(side["count"] for side in sides), labels)
+    if "relations" in manifest:
+        ids = _read_ids(folder / RELATION_FILE, "relation", manifest["relations"])
+        listed = listed._replace(relations=Coded(np.empty(0, np.int64), ids))
+    with naming(folder):
+        return Network(listed, directed=manifest["kind"] == "directed")
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:
@@ -86,10 +109,10 @@ def _read_manifest(path: Path) -> dict[str, Any]:
         try:
             manifest: dict[str, Any] = json.loads(path.read_bytes())
             choice("format", manifest["format"], [FORMAT])
-            if manifest["version"] != VERSION:
+            if manifest["version"] not in VERSIONS:
                 raise InputError(
                     f"it has format version {manifest['version']}, and this release reads "
-                    f"{VERSION}; upgrade graphgauge"
+                    f"up to {VERSIONS[-1]}; upgrade graphgauge"
                 )
             sides = 1 + (choice("kind", manifest["kind"], KINDS) == "bipartite")
             unlisted = {
@@ -97,6 +120,12 @@ def _read_manifest(path: Path) -> dict[str, Any]:
             }
             for side in manifest["nodes"]:
                 check_int("the count of nodes", side["count"], 0, MOST_NODES)
+            if "relations" in manifest:
+                check_int("the count of relations", manifest["relations"]["count"], 1)
+                choice("the ids of relations", manifest["relations"]["ids"], ID_TYPES[1:])
+            for types in manifest.setdefault("columns", {}).values():
+                if not all(re.fullmatch(_COLUMN_TYPE, dtype) for dtype in types.values()):
+                    raise TypeError
             shapes = [
                 [check_int(name, size, 0, 2**31) for size in manifest["shapes"][name]]
                 for name in ARRAYS
@@ -111,52 +140,63 @@ def _read_manifest(path: Path) -> dict[str, Any]:
                 raise TypeError
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError("it is damaged, or is not the manifest of a split") from None
     return manifest
 
 
-def _read_table(path: Path, header: list[str], groups: list[list[int]], text: bool) -> list[Coded]:
+def _open_table(path: Path, header: list[str]) -> TextTable:
     data = path.read_bytes()
     dialect = ord(","), "", False, True
-    first = core.first_rows(data[:64].removeprefix(b"\xef\xbb\xbf"), 0, dialect, 1)
+    first = core.first_rows(data[:256].removeprefix(b"\xef\xbb\xbf"), 0, dialect, 1)
     if not first or first[0][1] != header or not data.endswith((b"\n", b"\r")):
         raise InputError(
             f"it must begin with {','.join(header)} and end with a line break; it is damaged"
         )
-    start = data.index(header[-1].encode()) + len(header[-1])
-    start += data.startswith(b'"', start)
-    return TextTable("a saved split", 2, [], [], [], data, start, dialect).read(groups, text=text)[
-        0
-    ]
+    start = re.split(rb"[\r\n]", data[:256])[0]
+    return TextTable("a saved split", len(header), [], [], [], data, len(start), dialect)
 
 
-def _read_nodes(path: Path, count: int, text: bool) -> Labels:
+def _read_ids(path: Path, title: str, described: Mapping[str, Any]) -> Labels:
+    count, text = described["count"], described["ids"] == "text"
     with naming(path):
-        ((codes, ids),) = _read_table(path, ["node", "id"], [[1]], text)
+        ((codes, ids),) = _open_table(path, [title, "id"]).read([[1]], text=text)[0]
         if not len(codes) == len(ids) == count or (count and text != (ids.dtype == object)):
             raise InputError(f"it must list {count:,} distinct ids, as the manifest says")
     return ids[codes[:, 0]]
 
 
-def _read_pairs(path: Path, nodes: Network) -> Ints:
-    with naming(path):
-        text = any(labels.dtype == object for labels in nodes._labels)
-        groups = [[0], [1]] if nodes.bipartite else [[0, 1]]
-        columns = []
-        for side, (codes, ids) in enumerate(_read_table(path, ["source", "target"], groups, text)):
-            numbers = ids
-            if nodes._labels:
-                labels = nodes._labels[side]
-                same_type = (labels.dtype == object) == (ids.dtype == object)
-                numbers = find_ids(labels if same_type else labels.astype(str), ids)
-            elif ids.dtype == object:
-                raise InputError("its ids must be whole numbers, as the manifest says")
-            if (numbers < 0).any():
-                raise InputError(
-                    f"the id {ids.tolist()[np.argmin(numbers)]!r} is not among the nodes"
-                )
-            columns.append(numbers[codes])
-        pairs: Ints = np.concatenate(columns, axis=1) if nodes.bipartite else columns[0]
-        check_range(pairs, "rows", nodes._space.shape)
-    return pairs
+def _read_rows(table: TextTable, nodes: Network) -> Ints:
+    text = any(labels.dtype == object for labels in nodes._labels)
+    groups = [[0], [1]] if nodes.bipartite else [[0, nodes._width - 1]]
+    sides = zip(table.read(groups, text=text)[0], nodes._labels or (None, None))
+    ends = [_numbers(coded, labels, "nodes") for coded, labels in sides]
+    pairs: Ints = np.concatenate(ends, axis=1) if nodes.bipartite else ends[0]
+    check_range(pairs, "rows", nodes._space.shape)
+    if not nodes.num_relations:
+        return pairs
+    (coded,) = table.read([[1]], text=nodes.relation_ids.dtype == object)[0]
+    return np.insert(pairs, 1, _numbers(coded, nodes.relation_ids, "relations")[:, 0], axis=1)
+
+
+def _numbers(coded: Coded, labels: Labels | None, owners: str) -> Ints:
+    codes, ids = coded
+    numbers = ids
+    if labels is not None:
+        same_type = (labels.dtype == object) == (ids.dtype == object)
+        numbers = find_ids(labels if same_type else labels.astype(str), ids)
+    elif ids.dtype == object:
+        raise InputError("its ids must be whole numbers, as the manifest says")
+    if (numbers < 0).any():
+        raise InputError(f"the id {ids.tolist()[np.argmin(numbers)]!r} is not among the {owners}")
+    return numbers[codes]
+
+
+def _read_column(table: TextTable, column: int, dtype: str) -> NDArray[Any]:
+    if dtype == "float64":
+        return table.read([], [column])[1][0]
+    ((codes, values),) = table.read([[column]], text=dtype != "int64")[0]
+    try:
+        return values.astype(dtype)[codes[:, 0]]
+    except (ValueError, TypeError, OverflowError) as cause:
+        raise InputError(f"column {column + 1} must hold {dtype} values: {cause}") from None

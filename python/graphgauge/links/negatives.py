@@ -32,7 +32,8 @@ class NegativeSampler:
     """Draws fresh negatives on each call, in random order and never an edge.
 
     In an undirected network, a negative has its lower node first, unless its positive is given the
-    other way round, so that the order of the ends never tells the two apart.
+    other way round, so that the order of the ends never tells the two apart. In a typed
+    network, negatives are triples, and all but ``uniform`` ones keep the positives' relations.
 
     Args:
         network: A `Network`, or what makes one.
@@ -76,7 +77,7 @@ class NegativeSampler:
         if exclude is not None:
             others = exclude.edges if isinstance(exclude, Network) else exclude
             others = self.network._checked(others, "exclude")[0]
-            self._barred = self.network.with_edges(core.edge_index([self.network.edges, others]).T)
+            self._barred = self.network.with_edges(np.concatenate([self.network.edges, others]))
         self._epochs = counter()
 
     def __call__(self, count: int, *, positives: Any = None, epoch: int | None = None) -> Ints:
@@ -100,7 +101,7 @@ class NegativeSampler:
         network, seed = self.network, self._seed_of(epoch)
         if self.strategy == "uniform":
             with progress.stage("Sampling negatives"):
-                return core.uniform_negatives(self._barred._packed, count, seed)
+                return network._to_rows(core.uniform_negatives(self._barred._stored, count, seed))
         pairs = network.edges if positives is None else network._checked(positives, "positives")[0]
         if self.strategy == "degree":
             return by_degree(self._barred, pairs, count, seed)
@@ -160,6 +161,10 @@ def corruptions(
     """(positives, each, 2) negatives, in which the kept end stays in its column."""
     check_int("the number of negatives in all", each * len(positives), 0, MOST_NEGATIVES)
     with progress.stage("Sampling negatives"):
+        if barred.num_relations:
+            sides = barred._stored, barred._reversed._stored
+            drawn = core.corrupt_triples(sides, positives.ravel(), each, kept, seed)
+            return drawn.reshape(len(positives), each, 3)
         if (each, kept, ranking) == (1, 0, None) and barred.kind != "undirected":
             targets = core.new_targets(barred._packed, positives, seed)
             return np.stack([positives[:, 0], targets]).T[:, None]
@@ -181,6 +186,8 @@ def ranking_of(known: Network, heuristic: str) -> Ranking:
 
 
 def _ranking_heuristic(network: Network, heuristic: str) -> str:
+    if network.num_relations:
+        raise InputError("no heuristic ranks hard negatives for typed edges; ask for corrupt ones")
     if heuristic == "preferential_attachment" or network.bipartite:
         raise InputError(
             "hard negatives are ranked by common neighbours, so they need a network that "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Union
 
@@ -202,6 +203,16 @@ class Network:
         ends = self.edges[:, 0], self.edges[:, -1]
         return [np.bincount(nodes, minlength=n) for nodes, n in zip(ends, self._space.shape)]
 
+    def _degrees_at(self, rows: Ints) -> list[Ints]:
+        """The edges that share each row's source, and its target; if typed, its relation too."""
+        if not self.num_relations:
+            return [degrees[ends] for degrees, ends in zip(self._end_degrees, rows.T)]
+        counts = []
+        for network, turned in ((self, rows), (self._reversed, rows[:, ::-1])):
+            known, asked = (self._to_pairs(each)[:, 0] for each in (network.edges, turned))
+            counts.append(np.searchsorted(known, asked, "right") - np.searchsorted(known, asked))
+        return counts
+
     @property
     def notes(self) -> tuple[str, ...]:
         """How the edges were read, and what was passed over, merged or dropped."""
@@ -332,6 +343,10 @@ class Network:
         return self._stored
 
     @cached_property
+    def _reversed(self) -> Network:
+        return self.with_edges(self.edges[:, ::-1])
+
+    @cached_property
     def _neighbors(self) -> core.Neighbors:
         return core.Neighbors(self._packed, False)
 
@@ -427,8 +442,8 @@ def read_network(
     ['007', '7', 'NA']
     """
     layout = delimiter, header, skip, comments, decimal, encoding
-    columns = source, target, time, weight, threshold, bipartite, lists, relation
-    options = EdgeOptions(*layout, *columns, keeps_relations=True)
+    options = EdgeOptions(*layout, source, target, time, weight, threshold, bipartite, lists)
+    options = replace(options, relation=relation, keeps_relations=True)
     with reading(path):
         return Network(sources.from_file(path, options), directed=directed, bipartite=bipartite)
 

@@ -9,9 +9,10 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError
@@ -21,63 +22,98 @@ from graphgauge._core import links as core
 from graphgauge.io.atomic import atomic_file, write_text
 from graphgauge.io.files import naming
 from graphgauge.io.ids import Labels
-from graphgauge.links.arrays import ARRAYS
+from graphgauge.links.arrays import ARRAYS, Columns
 from graphgauge.links.network import Network
 
 FORMAT = "graphgauge-split"
-VERSION = 1
+#: Version 2 adds relations and more columns. A split that has neither is written at version 1.
+VERSIONS = (1, 2)
 MANIFEST = "manifest.json"
 
 NODE_FILES = {1: ["nodes.csv"], 2: ["sources.csv", "targets.csv"]}
-_OWN_FILES = {MANIFEST, *NODE_FILES[1], *NODE_FILES[2], *(f"{name}.csv" for name in ARRAYS)}
+RELATION_FILE = "relations.csv"
+#: The first columns of a part's file, by their number.
+HEADERS = {2: ["source", "target"], 3: ["head", "relation", "tail"]}
+_OWN_FILES = {
+    MANIFEST,
+    RELATION_FILE,
+    *NODE_FILES[1],
+    *NODE_FILES[2],
+    *map("{}.csv".format, ARRAYS),
+}
 #: Nodes are their own numbers, and are not listed; or they have whole numbers or text as ids.
 ID_TYPES = ("position", "integer", "text")
 _ROWS_AT_ONCE = 1 << 22
+
+
+class Spelling(NamedTuple):
+    """Ids as CSV fields and the offsets of those, or with no text, as whole numbers."""
+
+    text: bytes | None
+    numbers: Ints
 
 
 def write_split(
     folder: PathLike,
     network: Network,
     arrays: Mapping[str, Ints],
+    columns: Columns,
     seed: int | None,
     settings: dict[str, Any],
     overwrite: bool,
 ) -> None:
-    network._refuse_typed("saving")
     sizes = network._space.sides
-    spellings = list(map(spelling_of, network._labels)) or [(None, None)] * len(sizes)
-    id_types = [ID_TYPES[(text is not None) + (ids is not None)] for text, ids in spellings]
+    sides: list[Spelling | None] = [spelling_of(labels) for labels in network._labels]
+    sides = sides or [None] * len(sizes)
     manifest = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 2 if network.num_relations or columns else 1,
         "written_by": f"graphgauge {__version__}",
         "kind": network.kind,
-        "nodes": [{"count": size, "ids": ids} for size, ids in zip(sizes, id_types)],
+        "nodes": list(map(_described, sizes, sides)),
         "seed": seed,
         "settings": settings,
         "shapes": {name: arrays[name].shape[:-1] for name in ARRAYS},
     }
+    spellings = [sides[0], sides[-1]]
+    id_files = list(zip(NODE_FILES[len(sizes)], ["node", "node"], sizes, sides))
+    if network.num_relations:
+        relations = spelling_of(network.relation_ids)
+        spellings.insert(1, relations)
+        id_files.append((RELATION_FILE, "relation", network.num_relations, relations))
+        manifest["relations"] = _described(network.num_relations, relations)
+    if columns:
+        manifest["columns"] = {
+            name: {title: str(values.dtype) for title, values in own.items()}
+            for name, own in columns.items()
+        }
     rows = {name: network._checked(arrays[name], name)[0] for name in ARRAYS}
     with (
         whole_folder(folder, overwrite) as draft,
         progress.stage("Saving", sum(map(len, rows.values()))),
     ):
-        for name, size, spelling in zip(NODE_FILES[len(sizes)], sizes, spellings):
-            if network._labels:
-                nodes = np.tile(np.arange(size), (2, 1)).T
-                _write_pairs(draft / name, b"node,id\n", nodes, (None, None), spelling)
-        for name, pairs in rows.items():
-            _write_pairs(
-                draft / f"{name}.csv", b"source,target\n", pairs, spellings[0], spellings[-1]
-            )
-            progress.advance(len(pairs))
+        for name, title, size, spelling in id_files:
+            if spelling is not None:
+                numbers = np.arange(size)
+                _write_table(draft / name, {title: (numbers, None), "id": (numbers, spelling)})
+        for name, array in rows.items():
+            table = dict(zip(HEADERS[network._width], zip(array.T, spellings)))
+            for title, values in columns.get(name, {}).items():
+                table[title] = values.ravel(), None
+            _write_table(draft / f"{name}.csv", table)
+            progress.advance(len(array))
         write_text(draft / MANIFEST, json.dumps(manifest, indent=2) + "\n")
 
 
-def spelling_of(labels: Labels) -> tuple[bytes | None, Ints | None]:
-    """Integer ids as they are, or others as CSV fields and the offsets of those."""
+def _described(count: int, spelling: Spelling | None) -> dict[str, object]:
+    if spelling is None:
+        return {"count": count, "ids": "position"}
+    return {"count": count, "ids": "integer" if spelling.text is None else "text"}
+
+
+def spelling_of(labels: Labels) -> Spelling:
     if labels.dtype != object:
-        return None, labels
+        return Spelling(None, labels)
     names = list(map(str, labels.tolist()))
     if len(set(names)) < len(names):
         raise InputError(
@@ -89,16 +125,29 @@ def spelling_of(labels: Labels) -> tuple[bytes | None, Ints | None]:
         fields = list(map(str.encode, quoted))
     except UnicodeError as cause:
         raise InputError(f"a node's id cannot be written as UTF-8: {cause}") from None
-    return b"".join(fields), np.cumsum([0, *map(len, fields)], dtype=np.int64)
+    return Spelling(b"".join(fields), np.cumsum([0, *map(len, fields)], dtype=np.int64))
 
 
-def _write_pairs(path: Path, header: bytes, pairs: Ints, sources: Any, targets: Any) -> None:
+def _write_table(path: Path, table: Mapping[str, tuple[NDArray[Any], Spelling | None]]) -> None:
+    """Write columns by their titles. One that has a spelling holds positions in it."""
+    count = min(len(values) for values, _ in table.values())
     with atomic_file(path) as file:
-        file.write(header)
-        for start in range(0, len(pairs), _ROWS_AT_ONCE):
-            file.writelines(
-                core.format_pairs(pairs[start : start + _ROWS_AT_ONCE], sources, targets)
-            )
+        file.write(",".join(table).encode() + b"\n")
+        for start in range(0, count, _ROWS_AT_ONCE):
+            end = min(start + _ROWS_AT_ONCE, count)
+            cells = [_cells(values[start:end], spelling) for values, spelling in table.values()]
+            file.writelines(core.format_rows(cells, end - start))
+
+
+def _cells(
+    values: NDArray[Any], spelling: Spelling | None
+) -> NDArray[Any] | tuple[Ints, bytes | None, Ints]:
+    if values.dtype.kind == "M":
+        dates = values.astype(bytes)
+        starts = np.concatenate([[0], np.cumsum(np.char.str_len(dates))])
+        return np.arange(len(dates)), dates.tobytes().replace(b"\0", b""), starts
+    values = np.ascontiguousarray(values)
+    return values if spelling is None else (values, *spelling)
 
 
 def check_destination(folder: PathLike, overwrite: bool) -> None:

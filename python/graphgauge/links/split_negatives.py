@@ -11,12 +11,12 @@ from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.links import negatives as sampling
+from graphgauge.links.arrays import Parts
 from graphgauge.links.degree_matching import ALL_PAIRS, by_degree
 from graphgauge.links.negatives import KEPT_END, PER_POSITIVE, STRATEGIES, NegativeSampler
 from graphgauge.links.network import Network
 from graphgauge.links.prevalence import MOST_NEGATIVES
 
-Parts = tuple[Ints, Ints, Ints]
 Arrays = tuple[Ints, Ints, Ints, Ints, Ints, Ints]
 
 #: HeaRT's number of negatives for each positive, and the fewest that rank a positive usefully.
@@ -135,10 +135,10 @@ class NegativePlan:
         """Training negatives, drawn after the held-out ones so as to take none of them."""
         count = round(self.train_ratio * len(train))
         if count == 0:
-            return np.empty((0, 2), np.int64)
+            return np.empty((0, network._width), np.int64)
         if self.blind_train:
             return NegativeSampler(network.with_edges(train), seed=seed)(count, epoch=2)
-        taken = network.with_edges(held_out_neg.reshape(-1, 2))
+        taken = network.with_edges(held_out_neg.reshape(-1, network._width))
         if count > network.num_non_edges - taken.num_edges:
             raise InputError(
                 f"training needs {count:,} negatives, but validation and test leave only "
@@ -160,10 +160,9 @@ def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints
         return drawn
     barred = network.with_edges(np.concatenate([network.edges, taken.edges, drawn]))
     pairs, moved = drawn[clashes], []
-    crowds = [degrees[ends] for degrees, ends in zip(taken._end_degrees, pairs.T)]
-    room = _room(barred)
+    crowds, room = taken._degrees_at(pairs), _room(barred, pairs)
     for kept, chosen in enumerate((crowds[0] >= crowds[1], crowds[0] < crowds[1])):
-        chosen &= room[kept][pairs[:, kept]] > 0
+        chosen &= room[kept] > 0
         own_seed = core.derive_seed(seed, 3 + kept)
         moved.append(sampling.corruptions(barred, pairs[chosen], 1, kept, None, own_seed)[:, 0])
     # A node may have no partner left, and two pairs may have moved to one place.
@@ -175,15 +174,15 @@ def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints
     return result
 
 
-def _room(network: Network) -> list[Ints]:
-    """Each node's non-edges as a source, and as a target."""
-    loop = 0 if network.bipartite else 1
-    return [n - loop - own for n, own in zip(network._space.shape[::-1], network._end_degrees)]
+def _room(network: Network, rows: Ints) -> list[Ints]:
+    """The non-edges that keep each row's source, and its target."""
+    loop = 0 if network.bipartite or network.num_relations else 1
+    return [n - loop - own for n, own in zip(network._space.shape[::-1], network._degrees_at(rows))]
 
 
 def _default_each(network: Network, held_out: int, kept: int | None) -> int:
     """As many as are usual, if any edge can have so many. No seed changes the number."""
-    at_source, at_target = (room[ends] for room, ends in zip(_room(network), network.edges.T))
+    at_source, at_target = _room(network, network.edges)
     if kept is None:
         room = (at_source + at_target).min()
     elif network.kind == "undirected":

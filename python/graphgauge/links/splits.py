@@ -1,30 +1,25 @@
-"""Holding out edges for validation and test."""
+"""Edges and negatives for training, validation and test."""
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphgauge._base import progress
-from graphgauge._base.errors import InputError, check_int, check_seed, choice, share
+from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints, PathLike
-from graphgauge._core import links as core
 from graphgauge.links import degree_bias
-from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS
+from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
 from graphgauge.links.folders import read_folder
 from graphgauge.links.negatives import STRATEGIES
-from graphgauge.links.network import Network, NetworkSource, as_network
+from graphgauge.links.network import Network
 from graphgauge.links.parts import number_parts
 from graphgauge.links.saving import whole_folder, write_split
-from graphgauge.links.split_negatives import NegativePlan, plain_size
 from graphgauge.report.result import Entry, Result, entries_of
 from graphgauge.report.table import Cell, Table
 
@@ -39,7 +34,8 @@ class Split(Result):
     With negatives for each positive, ``val_neg`` and ``test_neg`` are (positives, k, 2). The rows
     of a typed network have three columns: head, relation and tail.
 
-    >>> split(Network([(i, i + 1) for i in range(20)]))
+    >>> from graphgauge import links
+    >>> links.split(Network([(i, i + 1) for i in range(20)]))
     Split(train=17, val=1, test=2, negatives=uniform, seed=0)
     """
 
@@ -53,6 +49,8 @@ class Split(Result):
     seed: int | None
     settings: dict[str, Any]
     _network: Network
+    #: Such as ``_columns["test"]["time"]``. They are saved beside their rows.
+    _columns: Columns = field(default_factory=dict)
 
     @classmethod
     def from_parts(
@@ -151,7 +149,9 @@ class Split(Result):
             InputError: If the folder is in use, or an id cannot be written.
         """
         arrays = {name: getattr(self, name) for name in ARRAYS}
-        write_split(folder, self.network, arrays, self.seed, self.settings, overwrite)
+        write_split(
+            folder, self.network, arrays, self._columns, self.seed, self.settings, overwrite
+        )
 
     def tables(self, format: str = "table") -> list[Table]:
         """The size of each part, and what degree alone reaches."""
@@ -186,6 +186,7 @@ def assemble(
     seed: int | None = None,
     settings: dict[str, Any] | None = None,
     notes: Sequence[str] = (),
+    columns: Columns | None = None,
 ) -> Split:
     """The split of ``arrays``, which hold node numbers of ``nodes``. Absent parts are empty."""
     parts = {}
@@ -216,126 +217,7 @@ def assemble(
     if settings is None:
         has_negatives = any(parts[f"{part}_neg"].size for part in PARTS)
         settings = {"negatives": "given" if has_negatives else None}
-    return Split(**parts, seed=seed, settings=settings, _network=network)
-
-
-def split(
-    network: NetworkSource,
-    test: float = 0.1,
-    val: float = 0.05,
-    keep_connected: bool = False,
-    negatives: str | None = "uniform",
-    seed: int = 0,
-    *,
-    by_time: bool = False,
-    ratio: float | None = None,
-    train_ratio: float | None = None,
-    blind_train: bool = False,
-    replace: str = "either",
-) -> Split:
-    """Hold out edges for validation and test, and give each part its negatives.
-
-    Args:
-        network: A `Network`, or what makes one.
-        test: The test edges, as a share (a float) or a count (an int).
-        val: The same for validation.
-        keep_connected: Spare a random spanning forest.
-        negatives: A strategy of `NegativeSampler`, or ``None`` for no negatives.
-        seed: Fixes the result.
-        by_time: Hold out the latest edges instead of random ones.
-        ratio: Negatives for each held-out edge. By default 1, or under ``corrupt`` and ``hard``
-            500, lowered if the network is too small or too large for that.
-        train_ratio: The same for training edges, by default ``ratio``. Under ``corrupt`` and
-            ``hard`` theirs are uniform, and by default one each.
-        blind_train: Let training negatives avoid only the training edges, so that a few may be
-            held-out edges or held-out negatives. Otherwise none is an edge, and none is a held-out
-            negative.
-        replace: The end that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
-
-    Returns:
-        The edges and negatives of the three parts.
-
-    Raises:
-        InputError: If the network has too few edges or non-edges for what is asked.
-
-    >>> ring = Network([(i, (i + 1) % 30) for i in range(30)])
-    >>> parts = split(ring, test=4, val=0.1, negatives="corrupt", ratio=5)
-    >>> parts.test.shape, parts.test_neg.shape, parts.pruned.num_edges
-    ((4, 2), (4, 5, 2), 23)
-    """
-    network, seed = as_network(network), check_seed(seed)
-    tests, vals = (_count(name, size, network) for name, size in (("test", test), ("val", val)))
-    _check_room(network, tests, vals)
-    plan = NegativePlan.checked(
-        network, tests + vals, negatives, ratio, train_ratio, blind_train, replace
-    )
-    if by_time and keep_connected:
-        raise InputError("time alone decides a split by time; drop keep_connected or by_time")
-    with progress.stage("Holding out edges"):
-        if by_time:
-            edges = _by_time(network, tests, vals, seed)
-        else:
-            spare = tests + vals if keep_connected else 0
-            edges = core.shuffled_edges(network._packed, spare, seed)
-    first_val, first_test = len(edges) - tests - vals, len(edges) - tests
-    parts = edges[:first_val], edges[first_val:first_test], edges[first_test:]
-    settings = {
-        "test": plain_size(test),
-        "val": plain_size(val),
-        "keep_connected": bool(keep_connected),
-        "by_time": bool(by_time),
-    }
-    arrays = plan.draw(network, parts, core.derive_seed(seed, 0))
-    return Split(*arrays, seed, {**settings, **vars(plan)}, network)
-
-
-def folds(
-    network: NetworkSource,
-    k: int = 5,
-    *,
-    val: float = 0,
-    negatives: str | None = "uniform",
-    seed: int = 0,
-    ratio: float | None = None,
-    train_ratio: float | None = None,
-    blind_train: bool = False,
-    replace: str = "either",
-) -> list[Split]:
-    """``k`` splits in which each edge is a test edge exactly once.
-
-    Args:
-        network: A `Network`, or what makes one.
-        k: The number of folds.
-        val: The validation edges of each fold, as a share of all edges (a float) or a count.
-        negatives, seed, ratio, train_ratio, blind_train, replace: As in `split`.
-
-    Returns:
-        The folds, whose test parts differ in size by one edge at most.
-
-    Raises:
-        InputError: If the network has too few edges or non-edges for what is asked.
-
-    >>> [len(fold.test) for fold in folds(Network([(i, i + 1) for i in range(10)]), 3)]
-    [3, 3, 4]
-    """
-    network, seed = as_network(network), check_seed(seed)
-    total, vals = network.num_edges, _count("val", val, network)
-    k = check_int("k", k, 2, max(2, min(total, 1000)))
-    tests = math.ceil(total / k)
-    _check_room(network, tests, vals)
-    plan = NegativePlan.checked(
-        network, tests + vals, negatives, ratio, train_ratio, blind_train, replace
-    )
-    edges, splits = core.shuffled_edges(network._packed, 0, seed), []
-    for fold in range(k):
-        start, end = fold * total // k, (fold + 1) * total // k
-        turned = np.concatenate([edges[end:], edges[:end]])
-        first_test = total - (end - start)
-        parts = turned[vals:first_test], turned[:vals], turned[first_test:]
-        settings = {"fold": fold, "folds": k, "val": plain_size(val), **vars(plan)}
-        arrays = plan.draw(network, parts, core.derive_seed(seed, fold))
-        splits.append(Split(*arrays, seed, settings, network))
-    return splits
+    return Split(**parts, seed=seed, settings=settings, _network=network, _columns=columns or {})
 
 
 def save_folds(folds: Sequence[Split], folder: PathLike, overwrite: bool) -> None:
@@ -343,33 +225,3 @@ def save_folds(folds: Sequence[Split], folder: PathLike, overwrite: bool) -> Non
     with whole_folder(folder, overwrite) as draft:
         for number, fold in enumerate(folds, 1):
             fold.save(draft / f"fold-{number}")
-
-
-def _count(name: str, size: Any, network: Network) -> int:
-    if isinstance(size, Integral):
-        return check_int(name, size)
-    return round(share(f"{name}, unless it is a whole count,", size) * network.num_edges)
-
-
-def _check_room(network: Network, tests: int, vals: int) -> None:
-    if tests + vals > network.num_edges or network.num_edges == 0:
-        raise InputError(
-            f"cannot hold out {tests:,} test and {vals:,} validation edges: the network has only "
-            f"{network.num_edges:,}"
-        )
-
-
-def _by_time(network: Network, tests: int, vals: int, seed: int) -> Ints:
-    """The earlier edges, the validation edges and the latest. Ties fall at random."""
-    if network.times is None:
-        raise InputError("by_time needs times: pass times= to Network, or time= to read_network")
-    order = core.permutation(network.num_edges, seed)
-    times = network.times[order]
-    part = np.zeros(len(order), np.uint8)
-    for later in (tests + vals, tests):
-        if later:
-            cut = np.partition(times, -later)[-later]
-            after = times > cut
-            after[np.flatnonzero(times == cut)[: later - np.count_nonzero(after)]] = True
-            part += after
-    return np.take(network.edges, order[np.argsort(part, kind="stable")], axis=0)

@@ -1,40 +1,51 @@
-//! Writes pairs as lines of CSV.
+//! Writes columns as lines of CSV.
+
+use std::io::Write;
 
 use crate::error::Result;
-use crate::links::pairs::Pairs;
 use crate::runtime::Job;
 use crate::work;
 
-/// How the nodes of one side are spelled.
+/// The cells of one column.
 #[derive(Clone, Copy)]
-pub enum Names<'a> {
-    /// By their own numbers.
-    Plain,
-    Numbers(&'a [i64]),
-    /// Fields that are ready to write, and where each starts and the last one ends.
-    Text(&'a [u8], &'a [i64]),
+pub enum Column<'a> {
+    Integers(&'a [i64]),
+    /// Written with the fewest digits that read back exactly.
+    Floats(&'a [f64]),
+    /// Positions among whole numbers.
+    Numbers(&'a [i64], &'a [i64]),
+    /// Positions among fields that are ready to write, and where each starts and the last one ends.
+    Text(&'a [i64], &'a [u8], &'a [i64]),
 }
 
-impl Names<'_> {
+impl Column<'_> {
     #[inline]
-    fn write(self, node: usize, out: &mut Vec<u8>) {
+    fn write(self, row: usize, out: &mut Vec<u8>) {
         let mut digits = itoa::Buffer::new();
         out.extend_from_slice(match self {
-            Self::Plain => digits.format(node).as_bytes(),
-            Self::Numbers(labels) => digits.format(labels[node]).as_bytes(),
-            Self::Text(text, starts) => &text[starts[node] as usize..starts[node + 1] as usize],
+            Self::Integers(values) => digits.format(values[row]).as_bytes(),
+            Self::Floats(values) => {
+                return write!(out, "{:?}", values[row]).expect("a vector takes any write");
+            }
+            Self::Numbers(codes, labels) => digits.format(labels[codes[row] as usize]).as_bytes(),
+            Self::Text(codes, text, starts) => {
+                let code = codes[row] as usize;
+                &text[starts[code] as usize..starts[code + 1] as usize]
+            }
         });
     }
 }
 
-/// The lines, in several pieces.
-pub fn lines(job: &Job, pairs: Pairs, sources: Names, targets: Names) -> Result<Vec<Vec<u8>>> {
-    work::map(job, work::ranges(pairs.count(), work::CHUNK), |_, range| {
-        let mut out = Vec::with_capacity(16 * range.len());
-        for (source, target) in range.map(|index| pairs.get(index)) {
-            sources.write(source as usize, &mut out);
-            out.push(b',');
-            targets.write(target as usize, &mut out);
+/// The first `rows` lines, in several pieces.
+pub fn lines(job: &Job, columns: &[Column], rows: usize) -> Result<Vec<Vec<u8>>> {
+    work::map(job, work::ranges(rows, work::CHUNK), |_, range| {
+        let mut out = Vec::with_capacity(8 * columns.len() * range.len());
+        for row in range {
+            for column in columns {
+                column.write(row, &mut out);
+                out.push(b',');
+            }
+            out.pop();
             out.push(b'\n');
         }
         Ok(out)

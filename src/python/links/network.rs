@@ -146,6 +146,24 @@ fn block_negatives<'py>(
     )
 }
 
+/// The positives and the negatives are flattened rows of three.
+#[pyfunction]
+fn corrupt_triples<'py>(
+    py: Python<'py>,
+    barred: [Packed; 2],
+    positives: PyReadonlyArray1<i64>,
+    each: usize,
+    kept: Option<usize>,
+    seed: u64,
+) -> PyResult<Vector<'py, i64>> {
+    let barred = [barred[0].view()?, barred[1].view()?];
+    let positives = positives.as_slice()?.as_chunks().0;
+    let drawn = run(py, positives.len().saturating_mul(each), |job| {
+        crate::links::triples::corrupt(job, barred, positives, each, kept, seed)
+    })?;
+    Ok(drawn.into_flattened().into_pyarray(py))
+}
+
 #[pyfunction]
 fn new_targets<'py>(
     py: Python<'py>,
@@ -163,6 +181,7 @@ fn new_targets<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(block_negatives, module)?)?;
+    module.add_function(wrap_pyfunction!(corrupt_triples, module)?)?;
     module.add_function(wrap_pyfunction!(count_by_graph, module)?)?;
     module.add_function(wrap_pyfunction!(degree_negatives, module)?)?;
     module.add_function(wrap_pyfunction!(degrees, module)?)?;

@@ -4,10 +4,10 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
-use super::{PairArray, run, view};
+use super::run;
 use crate::links::table::ids::{self, Labels, Numbered};
 use crate::links::table::records::{Dialect, Records};
-use crate::links::table::write::{self, Names};
+use crate::links::table::write::{self, Column};
 use crate::links::table::{self, Layout};
 use crate::refuse;
 
@@ -131,39 +131,42 @@ fn number_names<'py>(py: Python<'py>, names: &[u8]) -> PyResult<Coded<'py>> {
     )
 }
 
-/// The Python `Spelling` tuple: text and its starts, or integer labels alone, or neither.
+/// A column to write: integers, floats, or positions among whole numbers or among pieces of text.
 #[derive(FromPyObject)]
-struct Spelling<'py>(
-    Option<Bound<'py, PyBytes>>,
-    Option<PyReadonlyArray1<'py, i64>>,
-);
+enum Cells<'py> {
+    Integers(PyReadonlyArray1<'py, i64>),
+    Floats(PyReadonlyArray1<'py, f64>),
+    Coded(
+        PyReadonlyArray1<'py, i64>,
+        Option<Bound<'py, PyBytes>>,
+        PyReadonlyArray1<'py, i64>,
+    ),
+}
 
-impl Spelling<'_> {
-    fn view(&self) -> PyResult<Names<'_>> {
+impl Cells<'_> {
+    fn view(&self) -> PyResult<Column<'_>> {
         Ok(match self {
-            Self(_, None) => Names::Plain,
-            Self(None, Some(labels)) => Names::Numbers(labels.as_slice()?),
-            Self(Some(text), Some(starts)) => Names::Text(text.as_bytes(), starts.as_slice()?),
+            Self::Integers(values) => Column::Integers(values.as_slice()?),
+            Self::Floats(values) => Column::Floats(values.as_slice()?),
+            Self::Coded(codes, None, labels) => {
+                Column::Numbers(codes.as_slice()?, labels.as_slice()?)
+            }
+            Self::Coded(codes, Some(text), starts) => {
+                Column::Text(codes.as_slice()?, text.as_bytes(), starts.as_slice()?)
+            }
         })
     }
 }
 
 #[pyfunction]
-fn format_pairs(
-    py: Python<'_>,
-    pairs: PairArray,
-    sources: Spelling,
-    targets: Spelling,
-) -> PyResult<Vec<Vec<u8>>> {
-    let (pairs, sources, targets) = (view(&pairs)?, sources.view()?, targets.view()?);
-    run(py, pairs.count(), |job| {
-        write::lines(job, pairs, sources, targets)
-    })
+fn format_rows(py: Python<'_>, columns: Vec<Cells>, rows: usize) -> PyResult<Vec<Vec<u8>>> {
+    let columns: Vec<_> = columns.iter().map(Cells::view).collect::<PyResult<_>>()?;
+    run(py, rows, |job| write::lines(job, &columns, rows))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(first_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(format_pairs, module)?)?;
+    module.add_function(wrap_pyfunction!(format_rows, module)?)?;
     module.add_function(wrap_pyfunction!(line_number, module)?)?;
     module.add_function(wrap_pyfunction!(number_integers, module)?)?;
     module.add_function(wrap_pyfunction!(number_names, module)?)?;

@@ -34,6 +34,7 @@ from graphgauge.links.splits import save_folds
 )
 @click.option("--keep-connected", is_flag=True, help="Keep every component connected.")
 @click.option("--by-time", is_flag=True, help="Hold out the latest edges.")
+@click.option("--per-user", is_flag=True, help="Take --test and --val from each source's edges.")
 @column_option("--time", help="The column of times; implies --by-time.")
 @click.option("--folds", type=int, metavar="K", help="Save K folds, as FOLDER/fold-1 and so on.")
 @click.option(
@@ -74,20 +75,20 @@ def split(
     sampling.update(
         {name: size for name in ("test", "val") if (size := options.pop(name)) is not None}
     )
-    keep_connected, by_time = options.pop("keep_connected"), options.pop("by_time")
-    if by_time and options["time"] is None:
+    ways = {name: options.pop(name) for name in ("keep_connected", "by_time", "per_user")}
+    if ways["by_time"] and options["time"] is None:
         options["time"] = True
-    by_time = options["time"] is not None
-    if folds is not None and (keep_connected or by_time or "test" in sampling):
+    ways["by_time"] = options["time"] is not None
+    if folds is not None and (any(ways.values()) or "test" in sampling):
         raise InputError(
-            "--folds tests every edge once; drop --test, --keep-connected and --by-time"
+            "--folds tests every edge once; drop --test, and any other way to choose the edges"
         )
     check_destination(output, overwrite)
     if Path(output).resolve() in Path(edges).resolve().parents:
         raise InputError(f"cannot replace {output}: it holds {edges}, which this command reads")
     network = links.read_network(edges, **options)
     if folds is None:
-        splits = [links.split(network, keep_connected=keep_connected, by_time=by_time, **sampling)]
+        splits = [links.split(network, **ways, **sampling)]
         splits[0].save(output, overwrite=overwrite)
         folders = [output]
     else:

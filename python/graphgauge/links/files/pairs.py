@@ -89,7 +89,7 @@ def check_new(path: PathLike, overwrite: bool) -> None:
 
 def _fields(values: Labels) -> NDArray[np.object_]:
     text, ends = spelling_of(values)
-    if text is None or ends is None:
+    if text is None:
         fields = [repr(number).encode() for number in values.tolist()]
     else:
         fields = [text[start:end] for start, end in zip(ends.tolist(), ends[1:].tolist())]

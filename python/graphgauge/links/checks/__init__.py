@@ -1,0 +1,1 @@
+"""The checks of an audit. Each takes the `Evidence`, adds findings to it, and returns a count."""

@@ -1,0 +1,74 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from graphgauge import InputError, links
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from link_cases import PARTS, large_network, listed, networks, random_network, ring
+from scipy.stats import chisquare
+
+sided = networks(("directed", "bipartite"))
+sizes = st.sampled_from([0, 1, 2, 10**15, 0.1, 0.25, 0.5])
+
+
+@given(sided, sizes, sizes, st.booleans(), st.integers(0, 99))
+def test_each_user_gives_its_share_or_count(network, test, val, by_time, seed):
+    times = np.random.default_rng(seed).integers(6, size=network.num_edges)
+    network = links.Network(network.edges, network.num_nodes, network.directed, times=times)
+    expected = {}
+    for user, degree in Counter(network.edges[:, 0].tolist()).items():
+        tests, vals = (n if isinstance(n, int) else round(n * degree) for n in (test, val))
+        tests = min(tests, degree - 1)
+        vals = min(vals, degree - 1 - tests)
+        expected[user] = [degree - vals - tests, vals, tests]
+    totals = np.sum(list(expected.values()), axis=0)
+    assume((totals[1] or not val) and (totals[2] or not test))
+    split = links.split(network, test, val, False, None, seed, per_user=True, by_time=by_time)
+    parts = [getattr(split, part) for part in PARTS]
+    assert sorted(listed(np.concatenate(parts))) == listed(network.edges)
+    for user, counts in expected.items():
+        own = [sorted(network.times[network.positions(p[p[:, 0] == user])]) for p in parts]
+        assert list(map(len, own)) == counts
+        assert not by_time or (np.diff(np.concatenate(own)) >= 0).all()
+
+
+@pytest.mark.parametrize("by_time", [False, True])
+def test_a_users_edges_are_held_out_equally_often(by_time):
+    network = links.Network(list(np.ndindex(300, 6)), (300, 6), times=np.zeros(1800))
+    split = links.split(network, 1, 1, negatives=None, per_user=True, by_time=by_time)
+    for part in (split.val, split.test):
+        assert chisquare(np.bincount(part[:, 1], minlength=6)).pvalue > 0.001
+
+
+def test_threads_change_nothing(at_each_thread_count):
+    network = large_network(directed=True)
+    first, *others = at_each_thread_count(lambda: links.split(network, per_user=True).test)
+    assert all(np.array_equal(first, other) for other in others)
+
+
+@pytest.mark.parametrize(
+    ("options", "split_options", "message"),
+    [
+        ({}, {}, "bipartite=True"),
+        ({"directed": True}, {}, "the most that one has is 2"),
+        ({"directed": True}, {"test": 1, "val": 0, "by_time": True}, "needs times"),
+        ({"directed": True}, {"keep_connected": True}, "keep_connected"),
+    ],
+)
+def test_impossible_requests_say_what_is_possible(options, split_options, message):
+    with pytest.raises(InputError, match=message):
+        links.split(links.Network(ring(9, (1, 2)), **options), per_user=True, **split_options)
+
+
+def test_the_command_holds_out_each_users_latest(cli, tmp_path):
+    edges = random_network("bipartite", 30, 0.3).edges
+    table = np.column_stack([edges, edges[:, 1]])
+    np.savetxt(tmp_path / "in.csv", table, "%d", ",", header="user,item,time", comments="")
+    sizes = "--test", 1, "--val", 0, "--per-user", "--by-time", "--negatives", "none"
+    assert cli("links", "split", tmp_path / "in.csv", "-o", tmp_path / "out", *sizes).exit_code == 0
+    split = links.load_split(tmp_path / "out")
+    counts = Counter(edges[:, 0].tolist())
+    latest = {user: item for user, item in edges.tolist() if counts[user] > 1}
+    assert sorted(listed(split.network.ids_of(split.test))) == list(latest.items())
+    assert split.settings["per_user"]
