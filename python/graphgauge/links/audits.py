@@ -11,7 +11,7 @@ import numpy as np
 
 from graphgauge._base.errors import InputError
 from graphgauge.links.arrays import ARRAYS
-from graphgauge.links.checks import pairs, relations
+from graphgauge.links.checks import nodes, pairs, relations
 from graphgauge.links.checks.evidence import Evidence, Finding
 from graphgauge.links.degree_bias import degree_notes
 from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
@@ -28,6 +28,7 @@ _CHECKS: dict[str, Callable[[Evidence], int]] = {
     "shared_negatives": pairs.shared_negatives,
     "repeated_pairs": pairs.repeated_pairs,
     "unseen_test_nodes": pairs.unseen_test_nodes,
+    "leaked_nodes": nodes.leaked_nodes,
     "duplicate_relations": relations.duplicates,
     "inverse_relations": relations.inverses,
     "leaked_twins": relations.leaked_twins,
@@ -70,6 +71,8 @@ class Audit(Result):
     inverse_relations: int = 0
     #: Held-out triples whose twin in such a relation is a training edge.
     leaked_twins: int = 0
+    #: Nodes that a split by node marks as new, but that occur in training.
+    leaked_nodes: int = 0
 
     def tables(self, format: str = "table") -> list[Table]:
         """One row for each check."""
@@ -95,6 +98,7 @@ def audit(
     *,
     directed: bool | None = None,
     bipartite: bool | None = None,
+    by_node: bool = False,
     read_options: Mapping[str, object] | None = None,
     **parts: Any,
 ) -> Audit:
@@ -105,6 +109,7 @@ def audit(
             ``(train, val, test)`` of PyG's ``RandomLinkSplit``, or a list of these.
         directed: Whether (a, b) differs from (b, a). Arrays and files are undirected by default.
         bipartite: Whether each column has its own nodes.
+        by_node: Whether a split made elsewhere is meant to have a new end in each test edge.
         read_options: Passed to `read_network` for each file.
         **parts: Arrays or files named ``train``, ``val``, ``test``, ``train_neg``, ``val_neg`` and
             ``test_neg``; only ``train`` is needed. Files may complete a folder. Rows are pairs, or
@@ -127,8 +132,8 @@ def audit(
         if "train" not in given:
             raise InputError("audit needs a Split, a folder, or at least the part train")
         listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
-        nodes = Network(listed.select(slice(0)), directed=directed)
-        return _audit_one(assemble(nodes, arrays))
+        network = Network(listed.select(slice(0)), directed=directed)
+        return _audit_one(assemble(network, arrays), by_node)
     if not all(are_files):
         raise InputError("the parts must be all files or all arrays, and arrays come alone")
     splits = as_splits(
@@ -139,11 +144,13 @@ def audit(
         verbatim=True,
         **given,
     )
-    audits = list(map(_audit_one, splits))
+    audits = [_audit_one(one, by_node) for one in splits]
     return audits[0] if len(audits) == 1 else _added_up(audits)
 
 
-def _audit_one(split: Split) -> Audit:
+def _audit_one(split: Split, by_node: bool) -> Audit:
+    if by_node:
+        split = replace(split, settings={**split.settings, "by_node": True})
     evidence = Evidence(split)
     counts = {name: check(evidence) for name, check in _CHECKS.items()}
     return Audit(

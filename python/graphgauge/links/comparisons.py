@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice, several
 from graphgauge._base.types import Floats
+from graphgauge.links import new_ends
 from graphgauge.links.arrays import HELD_OUT, Scores, nan_error
 from graphgauge.links.exact import exact_metrics, held_out_edges
 from graphgauge.links.heuristics import (
@@ -151,7 +152,8 @@ def baselines(
     Args:
         split: A `Split`, a list of them, a saved folder, a folder of folds, another tool's
             folder, or the output of PyG's ``RandomLinkSplit``.
-        heuristics: Names from `HEURISTICS`; by default all that suit the network.
+        heuristics: Names from `HEURISTICS`; by default all that suit the network. None can score
+            a new node, so a split by node has ``known_degree`` in their place.
         part: ``test``, for which the validation part chooses the thresholds, or ``val``.
         exact: Whether to add the metrics against all non-edges; by default, if that is quick.
         metric, k: As in `compare`.
@@ -171,6 +173,8 @@ def baselines(
     splits = as_splits(split)
     for one in splits:
         held_out_edges(one, part)
+    if heuristics is None and not exact and all(one._is_by_node for one in splits):
+        return compare_runs([_known_degree(one, part) for one in splits], metric=metric, k=k)
     if heuristics is None:
         heuristics = suitable_heuristics(splits[0].network)
     names = several(heuristics)
@@ -240,6 +244,7 @@ def compare_runs(
             run.origin,
             tests(main[-1:], known[index : index + 1]),
             tests(exact[-1:], known[index : index + 1]),
+            by_new_ends=_by_new_ends(run, ties),
         )
         reports.append(report)
     if len(reports) == 1:
@@ -248,6 +253,33 @@ def compare_runs(
     first_model = [next(iter(report.metrics.values())) for report in reports]
     check_alike(origins if len(origins) == len(runs) else [], first_model if runs[0].scores else [])
     return RunsComparison(reports, metric, tests(main, known), tests(exact, known))
+
+
+def _known_degree(split: Split, part: str) -> Run:
+    """The baseline of a split by node."""
+
+    def scores(part: str) -> dict[str, Sides]:
+        sides = getattr(split, part), getattr(split, f"{part}_neg")
+        edges, negatives = (new_ends.known_degree(split.pruned, rows) for rows in sides)
+        return {"known_degree": (edges, negatives)} if edges.size and negatives.size else {}
+
+    if not (judged := scores(part)):
+        raise InputError(
+            f"the split is by node and has no {part} negatives, which its baseline needs; make "
+            "one with negatives, and with more held-out nodes if these are linked to all others"
+        )
+    note = (
+        "Neighbourhood heuristics score every pair with a new end 0. known_degree is the "
+        "training degree of the other end."
+    )
+    return Run(judged, scores("val") if part == "test" else {}, Origin(split, part), notes=[note])
+
+
+def _by_new_ends(run: Run, ties: str) -> dict[int, dict[str, Metrics]]:
+    if run.origin is None or not run.origin.split._is_by_node:
+        return {}
+    edges, negatives = run.origin.edges, run.origin.negative_pairs
+    return new_ends.by_class(run.origin.split.pruned, edges, negatives, run.scores, ties)
 
 
 def _overlap(run: Run, runs: int) -> float:

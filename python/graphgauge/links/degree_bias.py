@@ -8,21 +8,25 @@ import numpy as np
 
 from graphgauge._base.types import Ints
 from graphgauge.links.network import Network
+from graphgauge.links.new_ends import known_degree
 
 #: An AUC further than this from one half is flagged, unless chance explains it.
 _FAR = 0.15
 
 
-def degree_auc(pruned: Network, positives: Ints, negatives: Ints) -> float | None:
-    """The AUC of the product of the ends' degrees in ``pruned``, if both sides have pairs."""
+def degree_auc(pruned: Network, positives: Ints, negatives: Ints, by_node: bool) -> float | None:
+    """The AUC of the product of the ends' degrees in ``pruned``, if both sides have pairs.
+
+    In a split ``by_node`` every product is 0, so the degree of the known end takes its place.
+    """
     if not positives.size or not negatives.size:
         return None
     if pruned.directed and not pruned.num_relations:
         # As in preferential attachment, a neighbour in both directions counts once.
         pruned = Network(pruned.edges, pruned.num_nodes)
+    score = known_degree if by_node else _products
     edges, others = (
-        np.sort(_products(pruned, rows.reshape(-1, pruned._width)))
-        for rows in (positives, negatives)
+        np.sort(score(pruned, rows.reshape(-1, pruned._width))) for rows in (positives, negatives)
     )
     below, up_to = np.searchsorted(others, edges, "left"), np.searchsorted(others, edges, "right")
     return int((below + up_to).sum()) / (2 * len(edges) * len(others))

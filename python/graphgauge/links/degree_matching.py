@@ -53,6 +53,12 @@ def by_degree(
     )
 
 
+def alike_among(block: Network, nodes: list[Ints], positives: Ints, trained: Network) -> Ints:
+    """Ends like those of ``positives``, in a ``block`` of some ``nodes`` of ``trained``."""
+    chances = _spread(_shares(positives, trained), trained)
+    return _listed([chance[side] for chance, side in zip(chances, nodes)], block)
+
+
 def _typed(
     barred: Network,
     positives: Ints,

@@ -41,9 +41,12 @@ def _of_edges(first: Origin, second: Origin) -> str | None:
         return f"their network, {ours.network!r} and {theirs.network!r}"
     if not made_here:
         return None
-    for name in ("keep_connected", "by_time", "per_user"):
-        if bool(ours.settings.get(name)) != bool(theirs.settings.get(name)):
+    for name in ("keep_connected", "by_time", "per_user", "by_node"):
+        if ours.settings.get(name, False) != theirs.settings.get(name, False):
             return name
+    if ours.settings.get("by_node"):
+        # The same number of nodes may have few edges or many.
+        return None if ours.settings["test"] == theirs.settings["test"] else "the nodes held out"
     counts = len(first.edges), len(second.edges)
     if not math.isclose(*counts, rel_tol=_SLACK, abs_tol=1):
         return f"how many edges are held out, {counts[0]:,} and {counts[1]:,}"

@@ -70,7 +70,7 @@ class Origin:
     @property
     def non_edges(self) -> int | None:
         """How many pairs the negatives are a uniform sample of, if they are one."""
-        if self.split.settings.get("negatives") != "uniform":
+        if self.split.settings.get("negatives") != "uniform" or self.split._is_by_node:
             return None
         return self.split.network.num_non_edges
 

@@ -106,7 +106,7 @@ class Presented(Illustrated, ABC):
 
     @abstractmethod
     def _method_tables(self) -> dict[str, Table]:
-        """Tables with a row for each method, under ``ranking``, ``threshold`` and ``exact``."""
+        """Tables with a row for each method, under ``ranking``, ``threshold`` and other names."""
 
     @abstractmethod
     def _method_of_test(self) -> str: ...
@@ -133,7 +133,9 @@ def _side_by_side(tables: Mapping[str, Table]) -> Table:
     columns = ["Method"]
     rows: dict[Cell, list[Cell]] = {row[0]: [row[0]] for row in tables["ranking"].rows}
     for kind, table in tables.items():
-        prefix = "Exact " if kind == "exact" else ""
+        prefix = (
+            "" if kind in ("ranking", "threshold") else f"{kind.replace('_', ' ').capitalize()} "
+        )
         columns += [prefix + name for name in table.columns[1:]]
         found = {row[0]: row[1:] for row in table.rows}
         for method, row in rows.items():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.records import plain
 from graphgauge.links.figures import columns, parse, title_of, value_of
 from graphgauge.links.metrics import Confusion, Metrics
+from graphgauge.links.new_ends import CLASSES, fitting, title_of_class
 from graphgauge.links.origin import Origin, describe
 from graphgauge.links.paired import PairedTests
 from graphgauge.links.plots import overview
@@ -45,6 +46,7 @@ class Comparison(Presented):
         validation: The same methods on validation pairs. Without a ``threshold``, each one's
             threshold is that of its best F1 there.
         metric: A figure that the tables must show, named as in `compare`.
+        by_new_ends: In a split by node, the same methods on the pairs with 1 and with 2 new ends.
 
     Raises:
         InputError: If a method has no `Metrics`, or has validation scores alone.
@@ -66,6 +68,7 @@ class Comparison(Presented):
     _origin: Origin | None = None
     _tests: PairedTests | None = None
     _exact_tests: PairedTests | None = None
+    by_new_ends: Mapping[int, Mapping[str, Metrics]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in ("metrics", "exact", "validation"):
@@ -115,6 +118,9 @@ class Comparison(Presented):
                 columns(self.exact.values(), self.k, self.metric) if method in self.exact else ()
             ):
                 figures[f"exact/{name}"] = value_of(self.exact[method], name)
+            for count, methods in self.by_new_ends.items():
+                for name in self._class_columns(count):
+                    figures[f"{CLASSES[count]}/{name}"] = value_of(methods[method], name)
             yield from entries_of(figures, method)
 
     def to_dict(self) -> dict[str, Any]:
@@ -133,6 +139,9 @@ class Comparison(Presented):
             **self._tests_as_dict(),
             "notes": [*self.notes, *self._left_out()],
         }
+        for count, own in self.by_new_ends.items():
+            names = self._class_columns(count)
+            data[CLASSES[count]] = {name: self._figures(m, names) for name, m in own.items()}
         return dict(plain(data))
 
     @cached_property
@@ -154,14 +163,18 @@ class Comparison(Presented):
             return None
         return true.at_threshold(at.threshold)
 
-    def _figures(self, metrics: Metrics) -> dict[str, Any]:
+    def _figures(self, metrics: Metrics, names: Sequence[str] = ()) -> dict[str, Any]:
         figures = {**metrics.to_dict(), "precision_at": {}}
-        for name in columns([metrics], self.k, self.metric):
+        for name in names or columns([metrics], self.k, self.metric):
             kind, k = parse(name)
             if k:
                 group = "hits" if kind == "hits" else "precision_at"
                 figures[group][str(k)] = value_of(metrics, name)
         return figures
+
+    def _class_columns(self, count: int) -> list[str]:
+        names = columns(self.metrics.values(), self.k, self.metric)
+        return fitting(names, self.by_new_ends[count].values())
 
     def _true_figures(self, name: str) -> dict[str, Any]:
         if name not in self._true:
@@ -190,6 +203,9 @@ class Comparison(Presented):
             notes.insert(0, describe([self._origin]))
         true = self._true if self._has_true_ap else {}
         tables = {"ranking": self._ranking_table(self.metrics, self._tests, true, notes)}
+        for count, methods in self.by_new_ends.items():
+            table = self._ranking_table(methods, None, {}, (), self._class_columns(count))
+            tables[CLASSES[count]] = replace(table, title=f"{title_of_class(count)}: {table.title}")
         if self.confusions:
             tables["threshold"] = self._threshold_table()
         if self.exact:
@@ -207,8 +223,9 @@ class Comparison(Presented):
         tests: PairedTests | None,
         true: Mapping[str, Metrics],
         notes: Sequence[str],
+        names: Sequence[str] = (),
     ) -> Table:
-        names = columns(methods.values(), self.k, self.metric)
+        names = names or columns(methods.values(), self.k, self.metric)
         best = {name: None if tests is None else tests.best(name) for name in names}
         rows: list[list[Cell]] = []
         for method, metrics in methods.items():

@@ -11,6 +11,7 @@ import numpy as np
 from graphgauge._base.records import plain
 from graphgauge.links.figures import columns, title_of, value_of
 from graphgauge.links.metrics import Metrics
+from graphgauge.links.new_ends import CLASSES, fitting, title_of_class
 from graphgauge.links.origin import describe
 from graphgauge.links.paired import PairedTests
 from graphgauge.links.plots import over_runs
@@ -80,7 +81,9 @@ class RunsComparison(Presented):
         return over_runs({_title(n): {m: own[n] for m, own in values.items()} for n in names}, ax)
 
     def _entries(self) -> Iterator[Entry]:
-        for prefix, means in (("", self.means), ("exact/", _means(self._exact()))):
+        groups = {"": self.means, "exact/": _means(self._exact())}
+        groups.update({f"{CLASSES[n]}/": _means(own) for n, own in self._by_new_ends().items()})
+        for prefix, means in groups.items():
             for method, own in means.items():
                 yield from (Entry(method, prefix + n, m.mean, std=m.std) for n, m in own.items())
 
@@ -96,11 +99,13 @@ class RunsComparison(Presented):
             **self._tests_as_dict(),
             "runs": self.runs,
         }
+        for count, values in self._by_new_ends().items():
+            data[f"{CLASSES[count]}_means"] = named(_means(values))
         return dict(plain(data))
 
-    def _values(self, runs: Sequence[Mapping[str, Metrics]]) -> _Values:
+    def _values(self, runs: Sequence[Mapping[str, Metrics]], names: Sequence[str] = ()) -> _Values:
         every = [metrics for run in runs for metrics in run.values()]
-        names = columns(every, self.runs[0].k, self.metric)
+        names = names or columns(every, self.runs[0].k, self.metric)
         return {m: {n: [value_of(run[m], n) for run in runs] for n in names} for m in runs[0]}
 
     def _ranking(self) -> _Values:
@@ -114,6 +119,20 @@ class RunsComparison(Presented):
     def _exact(self) -> _Values:
         runs = [run.exact for run in self.runs]
         return self._values(runs) if all(runs) else {}
+
+    def _by_new_ends(self) -> dict[int, _Values]:
+        """Each class of a split by node, over the runs that have it."""
+        every = [metrics for run in self.runs for metrics in run.metrics.values()]
+        found = {}
+        for count in CLASSES:
+            if runs := self._runs_of_class(count):
+                own = [metrics for run in runs for metrics in run.values()]
+                names = fitting(columns(every, self.runs[0].k, self.metric), own)
+                found[count] = self._values(runs, names)
+        return found
+
+    def _runs_of_class(self, count: int) -> list[Mapping[str, Metrics]]:
+        return [run.by_new_ends[count] for run in self.runs if count in run.by_new_ends]
 
     def _at_threshold(self) -> _Values:
         """Only methods with a confusion matrix in every run, since a mean of some would flatter."""
@@ -137,6 +156,9 @@ class RunsComparison(Presented):
                 notes.append(f"{name} has no F1: in some run its threshold predicts every pair.")
         title = self._title([run.metrics for run in self.runs])
         tables = {"ranking": _table(self._ranking(), self._tests, title, notes)}
+        for count, values in self._by_new_ends().items():
+            sizes = self._title(self._runs_of_class(count))
+            tables[CLASSES[count]] = _table(values, None, f"{title_of_class(count)}: {sizes}")
         if at_threshold:
             title = threshold_title(self.runs[0].threshold, title)
             tables["threshold"] = _table(at_threshold, None, title)

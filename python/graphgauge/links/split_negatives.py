@@ -160,7 +160,7 @@ def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints
         return drawn
     barred = network.with_edges(np.concatenate([network.edges, taken.edges, drawn]))
     pairs, moved = drawn[clashes], []
-    crowds, room = taken._degrees_at(pairs), _room(barred, pairs)
+    crowds, room = taken._degrees_at(pairs), room_of(barred, pairs)
     for kept, chosen in enumerate((crowds[0] >= crowds[1], crowds[0] < crowds[1])):
         chosen &= room[kept] > 0
         own_seed = core.derive_seed(seed, 3 + kept)
@@ -174,7 +174,7 @@ def _moved_off(drawn: Ints, taken: Network, network: Network, seed: int) -> Ints
     return result
 
 
-def _room(network: Network, rows: Ints) -> list[Ints]:
+def room_of(network: Network, rows: Ints) -> list[Ints]:
     """The non-edges that keep each row's source, and its target."""
     loop = 0 if network.bipartite or network.num_relations else 1
     return [n - loop - own for n, own in zip(network._space.shape[::-1], network._degrees_at(rows))]
@@ -182,7 +182,7 @@ def _room(network: Network, rows: Ints) -> list[Ints]:
 
 def _default_each(network: Network, held_out: int, kept: int | None) -> int:
     """As many as are usual, if any edge can have so many. No seed changes the number."""
-    at_source, at_target = _room(network, network.edges)
+    at_source, at_target = room_of(network, network.edges)
     if kept is None:
         room = (at_source + at_target).min()
     elif network.kind == "undirected":

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints, PathLike
-from graphgauge.links import degree_bias
+from graphgauge.links import degree_bias, new_ends
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
 from graphgauge.links.folders import read_folder
 from graphgauge.links.negatives import STRATEGIES
@@ -129,9 +129,26 @@ class Split(Result):
         return self.network.with_edges(self.train)
 
     @cached_property
+    def val_new_ends(self) -> Ints:
+        """For each validation edge, how many of its ends have no training edge."""
+        return new_ends.count_new(self.pruned, self.val)
+
+    @cached_property
+    def test_new_ends(self) -> Ints:
+        """The same for each test edge. In a split by node it is 1 or 2."""
+        return new_ends.count_new(self.pruned, self.test)
+
+    @property
+    def _is_by_node(self) -> bool:
+        """Whether it was made so or, if it was made elsewhere, every test edge has a new end."""
+        if self.seed is not None:
+            return bool(self.settings.get("by_node"))
+        return len(self.test) > 0 and bool(self.test_new_ends.all())
+
+    @cached_property
     def degree_auc(self) -> float | None:
         """The test AUC of the product of the training degrees, if there are test negatives."""
-        return degree_bias.degree_auc(self.pruned, self.test, self.test_neg)
+        return degree_bias.degree_auc(self.pruned, self.test, self.test_neg, self._is_by_node)
 
     @property
     def degree_biased(self) -> bool:
@@ -164,6 +181,8 @@ class Split(Result):
         notes = list(self.network.notes)
         if self.test_neg.ndim == 3:
             notes.append(f"Each test edge has {self.test_neg.shape[1]:,} negatives of its own.")
+        if self.settings.get("by_node"):
+            notes += new_ends.summary(self.pruned, vars(self), self.settings)
         notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased)
         return [Table(["Part", "Edges", "Negatives"], rows, title, notes)]
 

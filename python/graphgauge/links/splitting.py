@@ -9,7 +9,7 @@ import numpy as np
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed
 from graphgauge._core import links as core
-from graphgauge.links import holdouts
+from graphgauge.links import holdouts, node_splits
 from graphgauge.links.network import NetworkSource, as_network
 from graphgauge.links.split_negatives import NegativePlan
 from graphgauge.links.splits import Split
@@ -25,6 +25,7 @@ def split(
     *,
     by_time: bool = False,
     per_user: bool = False,
+    by_node: bool | str = False,
     ratio: float | None = None,
     train_ratio: float | None = None,
     blind_train: bool = False,
@@ -45,6 +46,8 @@ def split(
         by_time: Hold out the latest edges instead of random ones.
         per_user: Take ``test`` and ``val`` from the edges of each source, which keeps at least one
             for training. With ``by_time`` they are its latest.
+        by_node: Take ``test`` and ``val`` from the nodes, and hold out all their edges. In a
+            bipartite network, ``"source"`` or ``"target"`` takes them from one side.
         ratio: Negatives for each held-out edge. By default 1, or under ``corrupt`` and ``hard``
             500, lowered if the network is too small or too large for that.
         train_ratio: The same for training edges, by default ``ratio``. Under ``corrupt`` and
@@ -60,7 +63,7 @@ def split(
     Raises:
         InputError: If the network has too few edges or non-edges for what is asked.
 
-    >>> ring = Network([(i, (i + 1) % 30) for i in range(30)])
+    >>> ring = [(i, (i + 1) % 30) for i in range(30)]
     >>> parts = split(ring, test=4, val=0.1, negatives="corrupt", ratio=5)
     >>> parts.test.shape, parts.test_neg.shape, parts.pruned.num_edges
     ((4, 2), (4, 5, 2), 23)
@@ -69,6 +72,8 @@ def split(
     test, val = holdouts.checked_size("test", test), holdouts.checked_size("val", val)
     if keep_connected and (by_time or per_user):
         raise InputError("keep_connected spares random edges; drop it, or by_time and per_user")
+    if by_node and (keep_connected or by_time or per_user or network.num_relations):
+        raise InputError("by_node goes with no other way to split, and with no typed edges")
     if network.num_relations and (keep_connected or by_time or per_user):
         raise InputError(
             "typed edges are held out at random, with every entity and relation kept in training; "
@@ -77,13 +82,15 @@ def split(
     with progress.stage("Holding out edges"):
         if network.num_relations:
             parts = holdouts.typed(network, test, val, seed)
+        elif by_node:
+            parts = node_splits.hold_out(network, test, val, seed, by_node)
         elif per_user:
             parts = holdouts.for_each_user(network, test, val, seed, by_time)
         elif by_time:
             parts = holdouts.latest(network, test, val, seed)
         else:
             parts = holdouts.at_random(network, test, val, seed, keep_connected)
-    settings = {
+    settings: dict[str, object] = {
         "test": test,
         "val": val,
         "keep_connected": bool(keep_connected),
@@ -95,6 +102,9 @@ def split(
     plan = NegativePlan.checked(
         network, held_out, negatives, ratio, train_ratio, blind_train, replace
     )
+    if by_node:
+        settings["by_node"] = by_node
+        return node_splits.with_negatives(network, parts, plan, seed, settings, ratio is None)
     arrays = plan.draw(network, parts, core.derive_seed(seed, 0))
     return Split(*arrays, seed, {**settings, **vars(plan)}, network)
 
@@ -125,7 +135,7 @@ def folds(
     Raises:
         InputError: If the network has too few edges or non-edges for what is asked.
 
-    >>> [len(fold.test) for fold in folds(Network([(i, i + 1) for i in range(10)]), 3)]
+    >>> [len(fold.test) for fold in folds([(i, i + 1) for i in range(10)], 3)]
     [3, 3, 4]
     """
     network, seed = as_network(network), check_seed(seed)

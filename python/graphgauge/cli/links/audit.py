@@ -24,15 +24,17 @@ from graphgauge.links.arrays import ARRAYS
         for name in ARRAYS
     )
 )
+@click.option("--by-node", is_flag=True, help="Each test edge must have a new end.")
 @stack(edge_options, format_option, threads_option)
 def audit(
     folder: str | None, directed: bool | None, bipartite: bool | None, format: str, **options: Any
 ) -> None:
     """Look for leaks in the split or folds in FOLDER, or in named files. Exits with 1 on a leak."""
     parts = {name: options.pop(name) for name in ARRAYS}
+    by_node = options.pop("by_node")
     given = {name: value for name, value in options.items() if value is not None}
     report = links.audit(
-        folder, directed=directed, bipartite=bipartite, read_options=given, **parts
+        folder, directed=directed, bipartite=bipartite, by_node=by_node, read_options=given, **parts
     )
     show(format, report)
     if not report.ok:

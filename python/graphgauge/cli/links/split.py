@@ -19,6 +19,7 @@ from graphgauge.cli.options import (
 )
 from graphgauge.cli.reading import column_option, edge_options, stack
 from graphgauge.links.negatives import KEPT_END, STRATEGIES
+from graphgauge.links.node_splits import SIDES
 from graphgauge.links.saving import check_destination
 from graphgauge.links.splits import save_folds
 
@@ -35,6 +36,8 @@ from graphgauge.links.splits import save_folds
 @click.option("--keep-connected", is_flag=True, help="Keep every component connected.")
 @click.option("--by-time", is_flag=True, help="Hold out the latest edges.")
 @click.option("--per-user", is_flag=True, help="Take --test and --val from each source's edges.")
+@click.option("--by-node", is_flag=True, help="Take --test and --val from the nodes.")
+@click.option("--side", type=click.Choice(SIDES), help="Only this side's; implies --by-node.")
 @column_option("--time", help="The column of times; implies --by-time.")
 @click.option("--folds", type=int, metavar="K", help="Save K folds, as FOLDER/fold-1 and so on.")
 @click.option(
@@ -75,7 +78,10 @@ def split(
     sampling.update(
         {name: size for name in ("test", "val") if (size := options.pop(name)) is not None}
     )
-    ways = {name: options.pop(name) for name in ("keep_connected", "by_time", "per_user")}
+    ways = {
+        name: options.pop(name) for name in ("keep_connected", "by_time", "per_user", "by_node")
+    }
+    ways["by_node"] = options.pop("side") or ways["by_node"]
     if ways["by_time"] and options["time"] is None:
         options["time"] = True
     ways["by_time"] = options["time"] is not None
