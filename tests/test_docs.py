@@ -50,5 +50,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_everything_public():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
-    for module in (gg, gg.descriptors, gg.kernels, gg.datasets, gg.validity, links):
+    for module in (gg, gg.descriptors, gg.kernels, gg.datasets, gg.validity, links, gg.molecules):
         assert set(module.__all__) <= words

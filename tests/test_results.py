@@ -7,7 +7,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
-from graphgauge import links
+from graphgauge import links, molecules
 from graphgauge.report.numbers import Number
 from graphgauge.report.table import Table
 from hypothesis import given
@@ -58,6 +58,7 @@ RESULTS = {
     "pair": lambda: comparison().pairs[0],
     "stability": lambda: comparison().stability,
     "map": lambda: comparison().stability.maps[0],
+    "molecules": lambda: molecules.evaluate(["CCO", "CCN"], ["CO", None], metrics=["snn", "scaf"]),
     "selection": selection,
     "candidate": lambda: selection().table[0],
     "aggregated": lambda: gg.aggregated_test(A, B, resamples=19),

@@ -43,6 +43,7 @@ __all__ = [
     "mmd_estimate",
     "mmd_interval",
     "mmd_test",
+    "molecules",
     "neighbor_scores",
     "perturb",
     "read_graphs",
@@ -75,7 +76,7 @@ _NAMES = {
 }
 
 if TYPE_CHECKING:
-    from graphgauge import datasets, descriptors, kernels, links, validity
+    from graphgauge import datasets, descriptors, kernels, links, molecules, validity
     from graphgauge.evaluation.aggregated import aggregated_test
     from graphgauge.evaluation.comparison import Comparison, compare
     from graphgauge.evaluation.descriptions import Descriptions

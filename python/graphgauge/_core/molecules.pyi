@@ -2,9 +2,8 @@ from collections.abc import Sequence
 from typing import Protocol, type_check_only
 
 import numpy as np
-from numpy.typing import NDArray
-
 from graphgauge._base.types import Floats
+from numpy.typing import NDArray
 
 __all__ = ["chemnet_activations", "mean_tanimoto_powers", "nearest_tanimoto"]
 

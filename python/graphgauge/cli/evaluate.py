@@ -71,7 +71,10 @@ def command(
     if given.pop("shards"):
         models = {"Generated": Runs([sets.shards(generated, reading)])}
     else:
-        models = _models(generated, reading)
+        models = {
+            name: Runs(sets.shards([path], reading) for path in paths)
+            for name, paths in named_runs(generated).items()
+        }
     if asked and (len(models) < 2 or format == "csv"):
         raise InputError("--stability needs at least two models, and a format other than csv")
     reference_set = sets.shards([reference], reading)
@@ -91,16 +94,16 @@ def command(
         result.save_html(html)
 
 
-def _models(words: Sequence[str], reading: dict[str, Any]) -> dict[str, Runs]:
+def named_runs(words: Sequence[str]) -> dict[str, list[str]]:
     """Each model's sets. An unnamed one is called by its file, or by its path if that is needed."""
     given = [_name_and_path(word) for word in words]
     short = [name or _short_name(path) for name, path in given]
     uses = Counter(short)
-    runs: dict[str, list[Any]] = {}
+    runs: dict[str, list[str]] = {}
     for (name, path), brief in zip(given, short):
         label = name or (brief if uses[brief] == 1 else path)
-        runs.setdefault(label, []).append(sets.shards([path], reading))
-    return {name: Runs(each) for name, each in runs.items()}
+        runs.setdefault(label, []).append(path)
+    return runs
 
 
 def _name_and_path(word: str) -> tuple[str, str]:

@@ -110,7 +110,7 @@ class Findings:
         return None if self.shares is None else self.shares.vun
 
 
-AnyFindings = TypeVar("AnyFindings", bound=Findings)
+Run = TypeVar("Run")
 #: Each model's findings, one for each of its sample sets.
 RunsByModel = Mapping[str, Sequence[Findings]]
 
@@ -125,7 +125,7 @@ def first_of(runs: RunsByModel) -> Findings:
     return next(iter(runs.values()))[0]
 
 
-def each_run(runs: Mapping[str, Sequence[AnyFindings]]) -> dict[str, AnyFindings]:
+def each_run(runs: Mapping[str, Sequence[Run]]) -> dict[str, Run]:
     """Every report under a name of its own."""
     named = {
         model if len(reports) == 1 else f"{model} ({number})": report

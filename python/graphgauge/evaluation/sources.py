@@ -24,6 +24,7 @@ from graphgauge.evaluation.overlap import can_overlap, describe_while_converting
 from graphgauge.graphs import GraphSet, as_graphs, read_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
 from graphgauge.io.container import stored_kind
+from graphgauge.io.smiles import refuse_molecules
 from graphgauge.protocols import Descriptors, Protocol, ProtocolLike, as_protocol, is_storable
 from graphgauge.validity import Validity
 from graphgauge.validity.isomorphism import certify_with
@@ -239,6 +240,7 @@ def _reading_ahead(files: Sequence[_File]) -> Iterator[_File]:
 
 def _batches(source: Any, split: bool) -> Iterator[_Batch]:
     paths = source if isinstance(source, (list, tuple)) else [source]
+    refuse_molecules(paths)
     if paths and all(isinstance(path, (str, os.PathLike)) for path in paths):
         source = Shards(paths)
     if isinstance(source, Shards):

@@ -82,6 +82,8 @@ def _reader_of_type(kind: type) -> Reader | None:
         return _from_networkx
     if hasattr(kind, "with_arrays"):
         return _from_sets
+    if hasattr(kind, "to_graphs"):
+        return _from_molecules
     if hasattr(kind, "tocsr"):
         return arrays.from_sparse
     if hasattr(kind, "edge_index") and hasattr(kind, "num_nodes"):
@@ -125,6 +127,7 @@ def _each(read: Callable[[Any, Options, int], Part]) -> Reader:
 
 
 _from_sets = _each(lambda graphs, options, first: graphs._part)
+_from_molecules = _each(lambda found, options, first: found.to_graphs()._part)
 _from_stacks = _each(lambda stack, *rest: arrays.from_padded(stack, None, None, *rest))
 
 

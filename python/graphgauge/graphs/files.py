@@ -25,6 +25,7 @@ from graphgauge.io.edges import EdgeList, edges_of_table
 from graphgauge.io.ends import EdgeOptions, named_ends
 from graphgauge.io.files import open_file, path_and_split, reading
 from graphgauge.io.formats import load
+from graphgauge.io.smiles import refuse_molecule_file
 from graphgauge.io.tables import frame_table
 
 _NOT_GRAPHS = re.compile(r"\.|~\$|__MACOSX$|(readme|licen[cs]e)\b|thumbs\.db$|desktop\.ini$", re.I)
@@ -38,7 +39,7 @@ def read_path(path: PathLike, split: str | None, options: Options, table: EdgeOp
                 raise InputError("it is one file of a TU data set; pass the folder of all of them")
             if os.path.isdir(name):
                 return _read_folder(Path(name), split, options, table)
-            return as_part(*contents_of(name, split, table), options)
+            return as_part(*contents_of(name, split, table, as_set=True), options)
 
 
 def read_frame(frame: object, options: Options) -> Part:
@@ -52,7 +53,12 @@ def read_frame(frame: object, options: Options) -> Part:
 
 
 def contents_of(
-    path: PathLike, split: str | None, table: EdgeOptions, *, may_be_empty: bool = False
+    path: PathLike,
+    split: str | None,
+    table: EdgeOptions,
+    *,
+    may_be_empty: bool = False,
+    as_set: bool = False,
 ) -> tuple[str, object]:
     """A file's format, and the one set or edge list that ``split`` chooses in it."""
     format, data = open_file(path, table.encoding)
@@ -60,6 +66,8 @@ def contents_of(
         if not may_be_empty:
             raise InputError("it is empty, and has no rows")
         return format, EdgeList(np.zeros((0, 2), np.int64), (0,))
+    if as_set and format == "table" and table.source is None:
+        refuse_molecule_file(data)
     format, loaded = load(format, data, split, table)
     return format, choose(loaded, split, table)
 

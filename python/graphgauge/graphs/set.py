@@ -23,6 +23,7 @@ from graphgauge.graphs.arrays import (
 from graphgauge.graphs.convert import convert
 from graphgauge.graphs.export import to_networkx
 from graphgauge.graphs.parts import NO_LOSSES, Part, join
+from graphgauge.io.smiles import refuse_molecules
 
 if TYPE_CHECKING:
     from graphgauge.io.tables import Column
@@ -316,6 +317,7 @@ def as_graphs(items: Any) -> GraphSet:
 def _take(items: Any, options: Options) -> Part:
     """Only the caller's own paths are opened, and never text that a file holds."""
     paths = items if isinstance(items, (list, tuple)) else [items]
+    refuse_molecules(paths)
     if paths and all(isinstance(path, (str, os.PathLike)) for path in paths):
         return join([_read(path, None, options) for path in paths])
     if hasattr(type(items), "columns"):

@@ -45,6 +45,7 @@ def _allowlist() -> dict[tuple[str, str], Any]:
     allow("_codecs", "encode", lambda text, encoding: str.encode(text, "latin1"))
     allow("copyreg copy_reg", "_reconstructor", _reconstruct)
     allow("collections", "OrderedDict", collections.OrderedDict)
+    allow("collections", "Counter", dict)
     allow("collections", "defaultdict", lambda factory=None: {})
 
     allow("numpy", "dtype", stubs.Dtype)

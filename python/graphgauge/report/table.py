@@ -223,6 +223,8 @@ _LATEX = str.maketrans(
         "τ": r"$\tau$",
         "½": "1/2",
         "−": "$-$",
+        "↑": r"$\uparrow$",
+        "↓": r"$\downarrow$",
         '"': "''",
     }
 )

@@ -6,13 +6,13 @@ singular values of X Yᵀ. That needs no matrix square root, so singular covaria
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
 from graphgauge._base.errors import InputError
 from graphgauge._base.progress import stage
-from graphgauge._base.types import Floats, RowsLike
+from graphgauge._base.types import Floats, Ints, RowsLike
 from graphgauge.rows import as_rows
 from graphgauge.scores.columns import select_columns
 
@@ -20,6 +20,7 @@ from graphgauge.scores.columns import select_columns
 MAX_SIDE = 4096
 #: The most numbers in a dense block of rows or of their products.
 _BLOCK = 2**22
+_DENSE_ROWS = 8192
 
 
 def frechet_distance(x: RowsLike, y: RowsLike) -> float:
@@ -65,6 +66,28 @@ def frechet_distance(x: RowsLike, y: RowsLike) -> float:
     return distance
 
 
+def fit_gaussian(block_of: Callable[[slice], Floats], counts: Ints) -> Floats:
+    """The mean of dense rows that occur ``counts`` times, above a factor of their covariance.
+
+    ``block_of`` gives some rows at a time. Behind a column of ones, QR centres them by itself.
+    """
+    blocks: list[Any] = []
+    for first in range(0, len(counts), _DENSE_ROWS):
+        rows = slice(first, first + _DENSE_ROWS)
+        blocks.append(np.insert(block_of(rows), 0, 1.0, axis=1) * np.sqrt(counts[rows, None]))
+        blocks = [np.linalg.qr(np.vstack(blocks), mode="r")]
+    (triangle,) = blocks
+    fitted = np.zeros((triangle.shape[1], triangle.shape[1] - 1))
+    fitted[0] = triangle[0, 1:] / triangle[0, 0]
+    fitted[1 : len(triangle)] = triangle[1:, 1:] / np.sqrt(counts.sum() - 1)
+    return fitted
+
+
+def gaussian_distance(x: Floats, y: Floats) -> float:
+    """`frechet_distance` between two results of `fit_gaussian`."""
+    return float(np.sum((x[0] - y[0]) ** 2)) + _gap(x[1:], y[1:])
+
+
 def _mean(matrix: Any) -> Floats:
     return np.asarray(matrix.sum(axis=0) / matrix.shape[0]).ravel()
 
@@ -94,7 +117,10 @@ def _gap_by_factors(a: Any, b: Any) -> float:
         triangle = _triangle(matrix, lambda block: block.toarray() - mean, width)
         return np.pad(triangle, ((0, width - len(triangle)), (0, 0))) / float(count - 1) ** 0.5  # type: ignore[no-any-return]
 
-    first, second = factor(a), factor(b)
+    return _gap(factor(a), factor(b))
+
+
+def _gap(first: Floats, second: Floats) -> float:
     left, _, right = np.linalg.svd(first @ second.T)
     return float(np.sum((first - left @ right @ second) ** 2))
 

@@ -1,0 +1,133 @@
+"""Molecules as text, from lines, tables and SDF files. docs/molecules.md states the rules.
+
+A generator's output is often no SMILES at all. It may be empty or begin with ``#``, and still
+counts as a sample, so the parser of edge lists, which passes over such lines, is not used.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from graphgauge._base.errors import InputError
+from graphgauge.io.names import simplified
+from graphgauge.io.smiles import ATOM, MOLBLOCK_END, is_smiles
+from graphgauge.io.tables import Column, ColumnTable, Row, Table, parquet_table
+
+_MISSING = ("None", "nan", "NaN")
+#: The lines that settle a file's layout.
+_TOP = 50
+
+
+def holds_graphs(format: str, data: bytes) -> bool:
+    """Whether an opened file is in a format that is read only as graphs."""
+    if format in ("DiGress", "JSON"):
+        # A sample may begin as those do, with N= or [[.
+        return re.match(rb'\s*(N=\d+\s+X:|[\[{]\s*["{])', data) is not None
+    return format not in ("table", "Parquet")
+
+
+def read_molecules(format: str, data: bytes, column: Column | None) -> tuple[list[object], Row]:
+    """Each sample of an opened file, as SMILES or as a mol block, and notes on the reading."""
+    if format == "Parquet":
+        return column_of(parquet_table(data), column), []
+    if holds_graphs(format, data):
+        raise InputError(
+            f"it is a {format} file, not SMILES or SDF; if it holds graphs, name the element of "
+            "each node class with Molecules.from_graphs(path, atoms) (--atoms)"
+        )
+    text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
+    if MOLBLOCK_END in text:
+        records = re.split(r"(?m)^\$\$\$\$.*\n?", text)
+        return list(records if records[-1].strip() else records[:-1]), []
+    try:
+        return _read_text(text, column)
+    except csv.Error as cause:
+        raise InputError(f"its quotes are not closed, or a cell is too long ({cause})") from None
+
+
+def column_of(table: Table, column: Column | None) -> list[object]:
+    """The SMILES of a frame, with its missing values."""
+    assert isinstance(table, ColumnTable)
+    return list(table.columns[_position(table, column)])
+
+
+def _read_text(text: str, column: Column | None) -> tuple[list[object], Row]:
+    lines = [line.strip(" ") for line in text.strip(" \n").split("\n") if not line.startswith("# ")]
+    if not any(map(str.strip, lines)):
+        raise InputError("it is empty")
+    named = _find_header(lines[:_TOP], column)
+    titles = list(filter(None, lines[: named or 0]))
+    notes = [f"Passed over the title {line[:60]!r}." for line in titles]
+    lines = lines[named or 0 :]
+    rows = _split(lines)
+    header = [] if named is None else rows.pop(0)
+    width = max(map(len, rows[:_TOP]), default=1)
+    # Files that were joined repeat their header, and a blank row of several columns is no sample.
+    rows = [row for row in rows if (any(row) or width <= 1) and (not header or row != header)]
+    if width <= 1 and not re.search(r"[,;|\t]", lines[0]):
+        header = [" ".join(header)] if header else []
+    table = Table("text", max(width, len(header), 1), header, rows[:_TOP], [])
+    position = _position(table, column)
+    return [row[position] if position < len(row) else "" for row in rows], notes
+
+
+def _find_header(lines: Sequence[str], column: Column | None) -> int | None:
+    """The last line above the molecules that names their column."""
+    name = simplified(column) if isinstance(column, str) else "smiles"
+    found = None
+    for number, line in enumerate(lines):
+        # pandas calls a column that has no name 0.
+        if name in simplified(line) or (number == 0 and line in ("0", ",0")):
+            found = number
+        elif any(len(word) > 1 and is_smiles(word) for word in re.split(r'[\s,;|"]+', line)):
+            break
+    words = re.split(r'[\s,;|"]+', lines[0])
+    is_name = re.search(r"[A-Za-z][ad-kmqt-z]", re.sub(ATOM, "C", lines[0]))
+    unclear = is_name and not any(is_smiles(word) or word in _MISSING for word in words)
+    if found is None and unclear and column is None:
+        raise InputError(
+            f"its first line, {lines[0][:60]!r}, could be a header or an invalid sample; give the "
+            "column's name, or its position from 0 if there is no header, as column= (--column)"
+        )
+    return found
+
+
+def _split(lines: Sequence[str]) -> list[Row]:
+    """The cells of each line. Spaces separate them unless the first and most others have a mark."""
+    # Between two bars, CXSMILES has commas and semicolons of its own.
+    top = [re.sub(r" \|\S+\|", "", line) for line in lines[:_TOP] if line]
+    for mark in "\t;,|":
+        if mark in top[0] and 3 * sum(mark in line for line in top) >= len(top):
+            return _cells(lines, mark)
+    if any(line.startswith('"') for line in top):
+        return _cells(lines, " ")
+    return [line.split() for line in lines]
+
+
+def _cells(lines: Iterable[str], mark: str) -> list[Row]:
+    rows = csv.reader(
+        io.StringIO("\n".join(lines)), delimiter=mark, skipinitialspace=True, strict=True
+    )
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _position(table: Table, column: Column | None) -> int:
+    """The column that the user or the header names, or else the only one that holds SMILES."""
+    if column is not None:
+        return table.column(column, "column")
+    names = table.names()
+    if names.count("smiles") == 1:
+        return names.index("smiles")
+    found = [position for position, name in enumerate(names) if "smiles" in name]
+    if not found:
+        counts = [sum(map(is_smiles, table.values(position))) for position in range(table.width)]
+        found = [position for position, count in enumerate(counts) if 2 * count >= max(counts)]
+    if len(found) != 1:
+        raise InputError(
+            f"the molecules could be in any of {table.listing(found)}; give the column's name, or "
+            "its position from 0, as column= (--column). SMILES must have no spaces inside them"
+        )
+    return found[0]
