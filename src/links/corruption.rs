@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 
 use super::adjacency::{Adjacency, Marks};
+use super::blend::{Blend, Blender};
 use super::hardest::{Ranker, Scored, shared_hubs};
 use super::heuristics::Scorer;
 use super::lookup;
@@ -27,8 +28,14 @@ pub struct Request<'a> {
     /// The end that is kept, 0 or 1. Otherwise each is kept as often as the other, where it can be.
     pub kept: Option<usize>,
     /// Ranks the replacements. Without it, or when it has no more to offer, they are uniform.
-    pub ranking: Option<&'a Scorer<'a>>,
+    pub ranking: Option<&'a Ranking<'a>>,
     pub seed: u64,
+}
+
+pub enum Ranking<'a> {
+    /// One sum over common neighbours, which has short cuts around hubs.
+    Local(Scorer<'a>),
+    Blend(Blend<'a>),
 }
 
 /// The offset of the targets in the adjacency that [`sample`] takes.
@@ -153,30 +160,44 @@ impl Sampler<'_> {
     fn fill(&self, job: &Job, ends: &mut [End]) -> Result<()> {
         let groups: Vec<_> = ends.chunk_by_mut(|a, b| a.vertex == b.vertex).collect();
         let nodes = groups.iter().map(|group| self.node(group[0].index));
-        let hubs = match self.request.ranking {
-            Some(scorer) => shared_hubs(scorer.graph, nodes),
+        let (scorer, blend) = match self.request.ranking {
+            Some(Ranking::Local(scorer)) => (Some(scorer), None),
+            Some(Ranking::Blend(blend)) => (None, Some(blend)),
+            None => (None, None),
+        };
+        let hubs = match scorer {
+            Some(scorer) => shared_hubs(scorer, nodes),
             None => vec![Vec::new(); groups.len()],
         };
         let mut groups: Vec<_> = hubs.iter().zip(groups).collect();
-        if let Some(scorer) = self.request.ranking {
+        if let Some(scorer) = scorer {
             groups.sort_by_key(|(hubs, group)| {
                 (*hubs, scorer.graph.degree(self.node(group[0].index)))
             });
         }
         let start = || {
             let nodes = self.space.sources.max(self.space.targets) as usize;
-            (Pool::new(nodes), self.request.ranking.map(Ranker::new))
+            (
+                Pool::new(nodes),
+                scorer.map(Ranker::new),
+                blend.map(Blender::new),
+            )
         };
         work::map_with(job, groups.chunks_mut(32), start, |state, _, groups| {
-            let (pool, ranker) = state;
+            let (pool, ranker, blender) = state;
+            if let Some(blender) = blender {
+                blender.prepare(groups.iter().map(|(_, group)| self.node(group[0].index)));
+            }
             for (hubs, group) in groups {
                 let index = group[0].index;
                 // One more, since a positive passes over its own other end.
                 let count = group.iter().map(|end| end.out.len()).max().unwrap_or(0) + 1;
                 pool.reset(self.closed(index));
-                let lists = match ranker {
-                    Some(ranker) => ranker.rank(self.node(index), hubs, count, &pool.marks),
-                    None => [&[][..]; 2],
+                let node = self.node(index);
+                let lists = match (&mut *ranker, &mut *blender) {
+                    (Some(ranker), _) => ranker.rank(node, hubs, count, &pool.marks),
+                    (_, Some(blender)) => [blender.rank(node, index % 2, count, &pool.marks), &[]],
+                    _ => [&[][..]; 2],
                 };
                 let rest = pool.list_best(lists, count, self.partners(index));
                 for end in group.iter_mut() {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::adjacency::Adjacency;
-use super::heuristics::{Local, Scorer, TwoHops};
+use super::heuristics::{Local, Scorer};
 use super::lookup;
+use super::overlaps::Overlaps;
 use super::pairs::{Kind, Space};
 use super::predictor::{Heuristic, Predictor};
 use crate::error::Result;
@@ -65,10 +66,13 @@ pub fn non_edge_scores(
         Heuristic::Local(local) => {
             let scorer = Scorer::new(graph, local, usize::MAX);
             let orders = if space.kind == Kind::Directed { 2 } else { 1 };
-            let hops = || TwoHops::new(graph.nodes());
-            count_by_source(job, space, &mut tally, hops, |tally, hops, node| {
-                hops.visit(&scorer, node, node + 1, |_, score| tally.add(score, orders));
+            let start = || Overlaps::new(&scorer);
+            let parts = count_by_source(job, space, &mut tally, start, |tally, overlaps, node| {
+                overlaps.add(node, |score| tally.add(score, orders));
             })?;
+            for (score, count) in parts.iter().flat_map(Overlaps::singles) {
+                tally.add(score, orders * count);
+            }
         }
         _ => {
             let rows = || predictor.rows();
@@ -81,6 +85,9 @@ pub fn non_edge_scores(
             })?;
         }
     }
+    // The pairs that nothing reached score 0.
+    let counted: i64 = tally.bins.iter().map(|bin| bin.0).sum();
+    tally.add(0.0, space.size() as i64 - counted);
     for &score in edge_scores {
         tally.add(score, -1);
     }
@@ -88,14 +95,14 @@ pub fn non_edge_scores(
     Ok(used.map(|(count, score)| (score, count)).unzip())
 }
 
-/// Lets `count` tally the pairs of each source. Those that it leaves out score 0.
+/// Lets `count` tally the pairs of each source. Returns each worker's scratch space.
 fn count_by_source<S: Send>(
     job: &Job,
     space: Space,
     tally: &mut Tally,
     scratch: impl Fn() -> S + Sync,
     count: impl Fn(&mut Tally, &mut S, u32) + Sync,
-) -> Result<()> {
+) -> Result<Vec<S>> {
     let (_, states) = work::map_with(
         job,
         work::ranges(space.sources as usize, 16),
@@ -107,15 +114,12 @@ fn count_by_source<S: Send>(
             job.advance(sources.len())
         },
     )?;
-    let mut counted = 0;
-    for (part, _) in states {
-        for (bin, (count, highest)) in tally.bins.iter_mut().zip(part.bins) {
+    for (part, _) in &states {
+        for (bin, &(count, highest)) in tally.bins.iter_mut().zip(&part.bins) {
             *bin = (bin.0 + count, bin.1.max(highest));
-            counted += count;
         }
     }
-    tally.add(0.0, space.size() as i64 - counted);
-    Ok(())
+    Ok(states.into_iter().map(|(_, scratch)| scratch).collect())
 }
 
 fn count_by_degree(job: &Job, space: Space, graph: &Adjacency, tally: &mut Tally) -> Result<()> {

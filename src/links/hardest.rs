@@ -8,21 +8,22 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::adjacency::{Adjacency, Marks};
+use super::adjacency::Marks;
 use super::heuristics::Scorer;
 use super::sums::Sums;
 
 /// A node with more neighbours than this is a hub.
 const HUB_DEGREE: usize = 256;
-/// Ranking what a set of hubs reaches repays its cost if this many nodes share the set.
-const SHARERS: usize = 16;
+/// Ranking what a set of hubs reaches costs as much as visiting it this many times.
+const SHARING_COST: usize = 4;
 const MOST_HUBS: usize = 16;
 
 /// A node under a key that orders scores from the highest down.
 pub type Scored = (Reverse<u64>, u32);
 
-/// For each of `nodes`, its largest hubs, as many of them as enough of the others have too.
-pub fn shared_hubs(graph: &Adjacency, nodes: impl Iterator<Item = u32>) -> Vec<Vec<u32>> {
+/// For each of `nodes`, its largest hubs: as many as it saves most work to share with the others.
+pub fn shared_hubs(scorer: &Scorer, nodes: impl Iterator<Item = u32>) -> Vec<Vec<u32>> {
+    let graph = scorer.graph;
     let hubs_of = |node: u32| {
         let neighbors = graph.of(node).iter().copied();
         let mut hubs: Vec<_> = neighbors
@@ -30,18 +31,25 @@ pub fn shared_hubs(graph: &Adjacency, nodes: impl Iterator<Item = u32>) -> Vec<V
             .collect();
         hubs.sort_unstable_by_key(|&hub| (Reverse(graph.degree(hub)), hub));
         hubs.truncate(MOST_HUBS);
-        hubs
+        (scorer.uses_degrees().then(|| graph.degree(node)), hubs)
     };
     let lists: Vec<_> = nodes.map(hubs_of).collect();
-    let mut sharers: HashMap<&[u32], usize> = HashMap::new();
-    for hubs in &lists {
+    let mut sharers: HashMap<_, usize> = HashMap::new();
+    for (degree, hubs) in &lists {
         for length in 1..=hubs.len() {
-            *sharers.entry(&hubs[..length]).or_default() += 1;
+            *sharers.entry((degree, &hubs[..length])).or_default() += 1;
         }
     }
-    let shared = |hubs: &Vec<u32>| {
-        let lengths = (1..=hubs.len()).take_while(|&length| sharers[&hubs[..length]] >= SHARERS);
-        hubs[..lengths.count()].to_vec()
+    let shared = |(degree, hubs): &(Option<usize>, Vec<u32>)| {
+        let (mut visits, mut best) = (0, (0, 0));
+        for length in 1..=hubs.len() {
+            visits += graph.degree(hubs[length - 1]);
+            let own_part = SHARING_COST * visits / sharers[&(degree, &hubs[..length])];
+            if visits > own_part + best.0 {
+                best = (visits - own_part, length);
+            }
+        }
+        hubs[..best.1].to_vec()
     };
     lists.iter().map(shared).collect()
 }
@@ -181,7 +189,7 @@ impl<'a> Ranker<'a> {
 }
 
 /// Keeps, in their order, the best `count` entries and any that tie. Returns the last key kept.
-fn keep_best(entries: &mut Vec<Scored>, count: usize) -> Reverse<u64> {
+pub fn keep_best(entries: &mut Vec<Scored>, count: usize) -> Reverse<u64> {
     let mut keys: Vec<_> = entries.iter().map(|entry| entry.0).collect();
     let bar = *keys.select_nth_unstable(count - 1).1;
     entries.retain(|entry| entry.0 <= bar);

@@ -6,6 +6,7 @@
 use super::adjacency::{Adjacency, Marks};
 use super::pairs::Pairs;
 use super::sort;
+use super::sums::Sums;
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
@@ -37,7 +38,7 @@ impl Local {
     }
 
     /// What a common neighbour of this degree adds to the sum.
-    fn weight(self, degree: usize) -> u128 {
+    pub fn weight(self, degree: usize) -> u128 {
         match self {
             _ if degree < 2 => 0,
             Self::AdamicAdar => (ONE as f64 / (degree as f64).ln()) as u128,
@@ -264,50 +265,24 @@ impl BitMatrix {
 }
 
 /// Scratch space for scoring one node against all that share a neighbour with it.
-pub struct TwoHops {
-    sums: Vec<u128>,
-    reached: Vec<u32>,
-}
+pub struct TwoHops(Sums<u128>);
 
 impl TwoHops {
     pub fn new(nodes: usize) -> Self {
-        Self {
-            sums: vec![0; nodes],
-            reached: Vec::new(),
-        }
+        Self(Sums::new(nodes))
     }
 
-    /// Calls `visit(other, score)` for each such node from `first` on, which may include `node`.
+    /// Calls `visit(other, score)` for each such node, which may include `node`.
     #[inline]
-    pub fn visit(
-        &mut self,
-        scorer: &Scorer,
-        node: u32,
-        first: u32,
-        mut visit: impl FnMut(u32, f64),
-    ) {
-        let mut count = 0;
+    pub fn visit(&mut self, scorer: &Scorer, node: u32, mut visit: impl FnMut(u32, f64)) {
+        self.0.clear();
         for &middle in scorer.graph.of(node) {
-            let (weight, others) = (scorer.weight(middle), scorer.graph.of(middle));
-            if weight == 0 {
-                continue;
-            }
-            let others = &others[others.partition_point(|&other| other < first)..];
-            if self.reached.len() < count + others.len() {
-                self.reached.resize(count + others.len(), 0);
-            }
-            for &other in others {
-                let sum = &mut self.sums[other as usize];
-                self.reached[count] = other;
-                count += usize::from(*sum == 0);
-                *sum += weight;
-            }
+            self.0.add(scorer.graph.of(middle), scorer.weight(middle));
         }
         // Nodes reached through the same one neighbour come in runs with the same sum.
         let mut last = (0, 0.0);
-        for &other in &self.reached[..count] {
-            let sum = std::mem::take(&mut self.sums[other as usize]);
-            if sum != last.0 || scorer.heuristic == Local::Jaccard {
+        for (other, sum) in self.0.iter() {
+            if sum != last.0 || scorer.uses_degrees() {
                 last = (sum, scorer.finish(sum, node, other));
             }
             visit(other, last.1);

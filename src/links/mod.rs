@@ -4,6 +4,7 @@
 //! [`pairs::Space`]. Almost everything is then a sort, a shuffle or a merge of such lists.
 
 pub mod adjacency;
+pub mod blend;
 mod buckets;
 pub mod corruption;
 pub mod exhaustive;
@@ -12,6 +13,7 @@ pub mod heuristics;
 mod lookup;
 pub mod negatives;
 pub mod new_targets;
+mod overlaps;
 pub mod pairs;
 pub mod paths;
 pub mod placements;

@@ -20,7 +20,7 @@ pub enum Heuristic {
     L3,
     ShortestPath,
     Katz(Series),
-    PageRank { tolerance: f64 },
+    PageRank { tolerance: f64, one_way: bool },
 }
 
 impl Heuristic {
@@ -38,7 +38,7 @@ impl Heuristic {
             {
                 series.length = number as usize;
             }
-            (Self::PageRank { tolerance }, "tolerance") if (1e-15..1.0).contains(&number) => {
+            (Self::PageRank { tolerance, .. }, "tolerance") if (1e-15..1.0).contains(&number) => {
                 *tolerance = number;
             }
             (Self::Katz(_), _) => refuse!(
@@ -73,7 +73,10 @@ impl FromStr for Heuristic {
                 beta: 0.005,
                 length: 5,
             }),
-            "ppr" => Self::PageRank { tolerance: 1e-6 },
+            "ppr" => Self::PageRank {
+                tolerance: 1e-6,
+                one_way: false,
+            },
             name => refuse!("unknown heuristic {name}"),
         };
         parts.try_for_each(|setting| heuristic.set(setting))?;
@@ -85,7 +88,7 @@ pub struct Predictor<'a> {
     pub space: Space,
     pub graph: &'a Adjacency,
     pub heuristic: Heuristic,
-    steps: Steps<'a>,
+    pub steps: Steps<'a>,
     l3_weights: Vec<u64>,
 }
 
@@ -145,7 +148,9 @@ impl<'a> Predictor<'a> {
             Heuristic::L3 => Box::new(L3::new(&self.l3_weights)),
             Heuristic::ShortestPath => Box::new(Search::new(nodes, false)),
             Heuristic::Katz(series) => Box::new(Katz::new(nodes, series)),
-            Heuristic::PageRank { tolerance } => Box::new(PageRank::new(self.graph, tolerance)),
+            Heuristic::PageRank { tolerance, one_way } => {
+                Box::new(PageRank::new(self.graph, tolerance, one_way))
+            }
             Heuristic::Local(_) => unreachable!("a Scorer takes these"),
         }
     }
@@ -170,22 +175,31 @@ impl Rows<'_> {
     }
 
     /// Calls `visit(target, score)` at most once for each target. Those left out score 0.
-    pub fn visit(&mut self, source: u32, mut visit: impl FnMut(u32, f64)) {
+    pub fn visit(&mut self, source: u32, visit: impl FnMut(u32, f64)) {
+        self.visit_from(source, 0, visit);
+    }
+
+    /// [`Self::visit`] if `end` is 0. If it is 1, `node` is a target, and the sources are visited.
+    pub fn visit_from(&mut self, node: u32, end: usize, mut visit: impl FnMut(u32, f64)) {
         let Predictor { space, steps, .. } = *self.predictor;
-        let first = space.target_offset() as u32;
-        let mut if_target = |node: u32, score: f64| {
-            if node >= first && node != source {
-                visit(node - first, score);
+        let offset = space.target_offset() as u32;
+        let (start, steps, others) = match end {
+            0 => (node, steps, offset..space.nodes() as u32),
+            _ => (offset + node, steps.reversed(), 0..space.sources as u32),
+        };
+        let mut if_partner = |other: u32, score: f64| {
+            if others.contains(&other) && other != start {
+                visit(other - others.start, score);
             }
         };
         match &mut self.method {
-            Method::Walks(walker) => walker.to_all(steps, source, &mut if_target),
+            Method::Walks(walker) => walker.to_all(steps, start, &mut if_partner),
             Method::Local(scorer, _) if scorer.heuristic == Local::PreferentialAttachment => {
-                for node in first..space.nodes() as u32 {
-                    if_target(node, scorer.finish(0, source, node));
+                for other in others.clone() {
+                    if_partner(other, scorer.finish(0, start, other));
                 }
             }
-            Method::Local(scorer, hops) => hops.visit(scorer, source, first, if_target),
+            Method::Local(scorer, hops) => hops.visit(scorer, start, if_partner),
         }
     }
 }

@@ -83,7 +83,7 @@ def test_baselines_use_the_pruned_graph():
     result = links.baselines(split)
     sides = (links.score(split.pruned, pairs, "jaccard") for pairs in (split.test, split.test_neg))
     assert result.metrics["jaccard"].mrr == links.evaluate(*sides).mrr
-    assert list(result.exact) == list(links.HEURISTICS[:5]) and result.non_edges is None
+    assert list(result.exact) == list(links.HEURISTICS) and result.non_edges is None
 
 
 def test_bad_requests_are_named():

@@ -50,6 +50,7 @@ _Scores: TypeAlias = NDArray[np.floating[Any]]
 class Neighbors:
     def __new__(cls, network: _Packed, sided: bool) -> Self: ...
     def score(self, pairs: Ints, heuristic: str) -> Floats: ...
+    def katz_error(self, heuristic: str) -> float: ...
     def non_edge_scores(
         self, heuristic: str, cuts: Floats, edge_scores: Floats
     ) -> tuple[Floats, Ints]: ...
@@ -58,7 +59,7 @@ class Neighbors:
         positives: Ints,
         each: int,
         kept: int | None,
-        ranking: tuple[Neighbors, str] | None,
+        ranking: tuple[Neighbors, list[str], NDArray[np.float32] | None] | None,
         seed: int,
     ) -> Ints: ...
 

@@ -12,13 +12,10 @@ from numpy.typing import ArrayLike
 from graphgauge._base.errors import InputError, choice, several
 from graphgauge._base.types import Floats
 from graphgauge.links import new_ends
+from graphgauge.links.affordable import default_exact, default_heuristics, katz_notes
 from graphgauge.links.arrays import HELD_OUT, Scores, nan_error
 from graphgauge.links.exact import exact_metrics, held_out_edges
-from graphgauge.links.heuristics import (
-    HEURISTICS,
-    score,
-    suitable_heuristics,
-)
+from graphgauge.links.heuristics import HEURISTICS, check_heuristic, score, score_sides
 from graphgauge.links.influence import Scored
 from graphgauge.links.inputs import SplitSource, as_splits
 from graphgauge.links.likeness import check_alike
@@ -35,8 +32,6 @@ Sides = tuple[Scores, Scores]
 #: Those of one run as a user gives them, or a list with those of each run.
 ModelScores = Union[tuple[ArrayLike, ArrayLike], Sequence[tuple[ArrayLike, ArrayLike]]]
 
-#: Exact metrics visit every path of two edges. Past this many they are given only on request.
-_QUICK_PATHS = 200_000_000
 #: Held-out edges for each training edge, if nothing says otherwise: a tenth is held out.
 _USUAL_OVERLAP = 1 / 9
 
@@ -132,7 +127,11 @@ def compare(
             )
         splits = splits * (len(scores) // len(splits))
         runs = [
-            Run(_fitted(tested, one, part), _fitted(tuned, one, "val"), Origin(one, part))
+            Run(
+                fitted_scores(tested, one, part),
+                fitted_scores(tuned, one, "val"),
+                Origin(one, part),
+            )
             for tested, tuned, one in zip(scores, tuning, splits)
         ]
     return compare_runs(runs, metric=metric, k=k, threshold=threshold, ties=ties)
@@ -152,10 +151,10 @@ def baselines(
     Args:
         split: A `Split`, a list of them, a saved folder, a folder of folds, another tool's
             folder, or the output of PyG's ``RandomLinkSplit``.
-        heuristics: Names from `HEURISTICS`; by default all that suit the network. None can score
-            a new node, so a split by node has ``known_degree`` in their place.
+        heuristics: Names from `HEURISTICS`; by default all that suit the network and are quick.
+            None can score a new node, so a split by node has ``known_degree`` in their place.
         part: ``test``, for which the validation part chooses the thresholds, or ``val``.
-        exact: Whether to add the metrics against all non-edges; by default, if that is quick.
+        exact: Whether to add the metrics against all non-edges; by default, where that is quick.
         metric, k: As in `compare`.
 
     Returns:
@@ -175,31 +174,28 @@ def baselines(
         held_out_edges(one, part)
     if heuristics is None and not exact and all(one._is_by_node for one in splits):
         return compare_runs([_known_degree(one, part) for one in splits], metric=metric, k=k)
-    if heuristics is None:
-        heuristics = suitable_heuristics(splits[0].network)
-    names = several(heuristics)
-    if not names:
-        raise InputError(f"heuristics must name at least one of {', '.join(HEURISTICS)}")
     sampled = all(getattr(one, f"{part}_neg").size for one in splits)
     if exact is not None and not exact and not sampled:
         raise InputError(
             f"the split has no {part} negatives, so its edges can be ranked only against all "
             "non-edges; drop exact=False (--no-exact), or make a split with negatives"
         )
-    notes = []
-    if exact is None:
-        paths = sum(map(_two_edge_paths, splits))
-        exact = paths <= _QUICK_PATHS or not sampled
-        if not exact:
-            notes.append(
-                f"Metrics against all non-edges visit {paths:.1e} paths for each heuristic; "
-                "ask for them with exact=True (--exact)."
-            )
+    known, notes = [one.pruned for one in splits], list[str]()
+    if heuristics is None:
+        heuristics, notes = default_heuristics(known, sampled)
+    names = several(heuristics)
+    if not names:
+        raise InputError(f"heuristics must name at least one of {', '.join(HEURISTICS)}")
+    notes += katz_notes(known, [check_heuristic(known[0], name) for name in names])
+    exact_names = names if exact or not sampled else []
+    if exact is None and sampled:
+        exact_names, left_out = default_exact(known, names)
+        notes += left_out
     runs = []
     for one in splits:
         scores = _heuristic_scores(one, part, names) if sampled else {}
         tuning = _heuristic_scores(one, "val", names) if sampled and part == "test" else {}
-        every = {name: _against_all(one, part, name) for name in names} if exact else {}
+        every = {name: _against_all(one, part, name) for name in exact_names}
         runs.append(Run(scores, tuning, Origin(one, part), exact=every, notes=notes))
     return compare_runs(runs, metric=metric, k=k)
 
@@ -349,7 +345,7 @@ def _shapes(sides: Sides) -> str:
     return f"{sides[0].shape} and {sides[1].shape}"
 
 
-def _fitted(models: Mapping[str, Sides], split: Split, part: str) -> dict[str, Sides]:
+def fitted_scores(models: Mapping[str, Sides], split: Split, part: str) -> dict[str, Sides]:
     """The scores in the shapes of the part's arrays."""
     edges, shape = getattr(split, part), getattr(split, f"{part}_neg").shape[:-1]
     fitted = {}
@@ -363,17 +359,11 @@ def _fitted(models: Mapping[str, Sides], split: Split, part: str) -> dict[str, S
     return fitted
 
 
-def _two_edge_paths(split: Split) -> float:
-    if split.network.bipartite:
-        return 0
-    return float(np.square(split.pruned.degrees, dtype=float).sum() / 2)
-
-
 def _heuristic_scores(split: Split, part: str, names: Sequence[str]) -> dict[str, Sides]:
     edges, negatives = getattr(split, part), getattr(split, f"{part}_neg")
     if not edges.size or not negatives.size:
         return {}
-    return {n: (score(split.pruned, edges, n), score(split.pruned, negatives, n)) for n in names}
+    return {n: score_sides(split.pruned, edges, negatives, n) for n in names}
 
 
 def _against_all(split: Split, part: str, name: str) -> Scored:

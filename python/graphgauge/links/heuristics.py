@@ -1,4 +1,4 @@
-"""Baselines that score a pair by its neighbourhood."""
+"""Baselines that score a pair by the network around it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, choice
-from graphgauge._base.types import Floats
+from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.network import Network, NetworkSource, as_network
 
@@ -28,7 +28,8 @@ TWO_HOPS = HEURISTICS[:4]
 
 
 def suitable_heuristics(network: Network) -> tuple[str, ...]:
-    return HEURISTICS[4:5] if network.bipartite else HEURISTICS[:5]
+    """Those that suit the network and are quick at any size."""
+    return HEURISTICS[4:6] if network.bipartite else HEURISTICS[:6]
 
 
 def check_heuristic(network: Network, name: str) -> str:
@@ -50,13 +51,15 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
     Args:
         network: A `Network`, or what makes one. Score held-out edges on ``split.pruned``.
         pairs: Node numbers.
-        heuristic: Its name. Neighbours are taken without regard to direction.
+        heuristic: Its name. Only ``l3``, ``shortest_path`` and ``katz`` follow direction. Two take
+            settings, as in ``katz:beta=0.005:length=5`` and ``ppr:tolerance=1e-6``.
 
     Returns:
         The scores, (k,) or (p, k).
 
     Raises:
-        InputError: If a pair is not two nodes of the network, or the heuristic does not suit it.
+        InputError: If a pair is not two nodes of the network, or the heuristic does not suit it,
+            as ``katz`` does not where its series diverges.
 
     >>> score(Network([(0, 1), (0, 2), (1, 3), (2, 3)]), [(0, 3), (0, 1)], "common_neighbors")
     array([2., 0.])
@@ -70,3 +73,12 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
     with progress.stage(f"Scoring by {heuristic}", len(rows)):
         scores: Floats = network._neighbors.score(rows, name)
     return scores.reshape(shape)
+
+
+def score_sides(network: Network, edges: Ints, negatives: Ints, name: str) -> tuple[Floats, Floats]:
+    """The scores of a part. A self-loop among other tools' negatives keeps its place, with 0."""
+    if network.bipartite or not core.survey(negatives.reshape(-1, 2))[2]:
+        return score(network, edges, name), score(network, negatives, name)
+    scores, is_pair = np.zeros(negatives.shape[:-1]), negatives[..., 0] != negatives[..., 1]
+    scores[is_pair] = score(network, negatives[is_pair], name)
+    return score(network, edges, name), scores

@@ -13,6 +13,7 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import ARRAYS, PARTS, as_pairs, pairs_of
+from graphgauge.links.files.ogb import load_ogb_folder, ogb_split
 from graphgauge.links.folders import read_folder
 from graphgauge.links.loading import fold_folders, read_saved
 from graphgauge.links.network import Network
@@ -28,7 +29,12 @@ class PygData(Protocol):
 
 #: The number of nodes, or of sources and targets.
 Size = Union[int, tuple[int, int]]
-SplitSource = Union[Split, PathLike, Sequence[Union[Split, PathLike, PygData, Sequence[PygData]]]]
+SplitSource = Union[
+    Split,
+    PathLike,
+    Mapping[str, object],
+    Sequence[Union[Split, PathLike, PygData, Sequence[PygData]]],
+]
 
 
 def load_split(
@@ -78,9 +84,9 @@ def as_splits(
     """The splits in ``source``. What was assumed in reading one is in its network's ``notes``.
 
     ``source`` is a `Split`, a saved split, another tool's folder, a folder of folds, the
-    ``(train, val, test)`` of PyG's ``RandomLinkSplit``, or a list of any of these. ``files`` names
-    the files of parts, with or without a folder. ``verbatim`` is for audits: it keeps the
-    self-loops of other tools' splits, and the rows that were added to a saved one.
+    ``(train, val, test)`` of PyG's ``RandomLinkSplit``, OGB's dictionary, or a list of any of
+    these. ``files`` names the files of parts, with or without a folder. ``verbatim`` is for audits:
+    it keeps the self-loops of other tools' splits, and the rows that were added to a saved one.
     """
     check_part_names(files)
     named = {name: path for name, path in files.items() if path is not None}
@@ -111,6 +117,8 @@ class _Reader:
         if isinstance(source, (str, os.PathLike)):
             folds = fold_folders(source)
             return list(map(self.folder, folds)) if folds else [self.folder(source)]
+        if isinstance(source, Mapping):
+            return [self.ogb(source)]
         if source is None and self.files:
             return [self.folder(None)]
         if isinstance(source, (list, tuple)) and source:
@@ -131,10 +139,17 @@ class _Reader:
                 f"the manifest in {folder} describes its split; pass the folder alone"
             )
             return read_saved(folder, may_grow=self.verbatim)
+        if folder is not None and (parts := load_ogb_folder(folder)) is not None:
+            return self.ogb(parts)
         nodes, arrays, notes = read_folder(
             folder, self.files, self.directed, self.bipartite, self.options
         )
         return self.tidied(assemble(nodes, arrays, notes=notes))
+
+    def ogb(self, parts: Mapping[str, object]) -> Split:
+        if self.options:
+            raise InputError("of the options, only directed and bipartite go with OGB's splits")
+        return self.tidied(ogb_split(parts, self.files, self.directed, self.bipartite))
 
     def refuse_options(self, message: str) -> None:
         if self.files or self.options or (self.directed, self.bipartite) != (None, None):

@@ -70,7 +70,7 @@ def _is_same_network(first: Network, second: Network, *, exactly: bool) -> bool:
 
 def _of_settings(first: Origin, second: Origin) -> str | None:
     ours, theirs = first.split.settings, second.split.settings
-    for name, default in (("negatives", None), ("replace", "either")):
+    for name, default in (("negatives", None), ("replace", "either"), ("hard_by", None)):
         values = ours.get(name, default), theirs.get(name, default)
         if values[0] != values[1]:
             return f"how negatives were drawn, {name}={values[0]!r} and {name}={values[1]!r}"

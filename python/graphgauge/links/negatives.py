@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import count as counter
 from typing import Any
 
@@ -13,7 +14,7 @@ from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.degree_matching import by_degree
-from graphgauge.links.heuristics import check_heuristic
+from graphgauge.links.hardness import Features, Hardness, Ranking
 from graphgauge.links.network import Network, NetworkSource, as_network
 from graphgauge.links.prevalence import MOST_NEGATIVES
 
@@ -22,10 +23,6 @@ STRATEGIES = ("uniform", "degree", "corrupt", "hard")
 PER_POSITIVE = ("corrupt", "hard")
 #: The column that stays, for each value of ``replace``.
 KEPT_END = {"either": None, "target": 0, "source": 1}
-HARD_HEURISTIC = "resource_allocation"
-
-#: The neighbours that hard negatives are ranked on, and the heuristic's name.
-Ranking = tuple[core.Neighbors, str]
 
 
 class NegativeSampler:
@@ -44,7 +41,9 @@ class NegativeSampler:
         seed: With the number of the call, it fixes the result.
         exclude: More pairs that are never drawn, as an array or a network.
         replace: The end that ``corrupt`` and ``hard`` replace: source, target or either.
-        heuristic: What ranks hard negatives in ``network``.
+        heuristic: What ranks hard negatives in ``network``: ``resource_allocation`` by default, or
+            ``l3`` if it is bipartite. Of several, the one that ranks a node highest counts.
+        features: A row of numbers for each node, or a file of them. Their cosine ranks as well.
 
     Raises:
         InputError: If an option is unknown, or does not suit the network.
@@ -64,15 +63,15 @@ class NegativeSampler:
         *,
         exclude: Any = None,
         replace: str = "either",
-        heuristic: str = HARD_HEURISTIC,
+        heuristic: str | Sequence[str] | None = None,
+        features: Features | None = None,
     ) -> None:
         self.network = as_network(network)
         self.strategy = choice("strategy", strategy, STRATEGIES)
         self.seed = check_seed(seed)
         self._kept = KEPT_END[choice("replace", replace, KEPT_END)]
-        self._heuristic = (
-            _ranking_heuristic(self.network, heuristic) if strategy == "hard" else None
-        )
+        ranked_by = heuristic if strategy == "hard" else None
+        self._hardness = Hardness.checked(self.network, strategy, ranked_by, features)
         self._barred = self.network
         if exclude is not None:
             others = exclude.edges if isinstance(exclude, Network) else exclude
@@ -105,7 +104,7 @@ class NegativeSampler:
         pairs = network.edges if positives is None else network._checked(positives, "positives")[0]
         if self.strategy == "degree":
             return by_degree(self._barred, pairs, count, seed)
-        ranking = None if self._heuristic is None else (network._neighbors, self._heuristic)
+        ranking = self._hardness.ranking(network) if self.strategy == "hard" else None
         drawn = corruptions(self._barred, pairs, count, self._kept, ranking, seed)
         if network.kind == "undirected":
             turn_like(drawn, pairs)
@@ -180,22 +179,6 @@ def turn_like(negatives: Ints, positives: Ints) -> None:
     negatives[falling] = negatives[falling, :, ::-1]
 
 
-def ranking_of(known: Network, heuristic: str) -> Ranking:
-    name = _ranking_heuristic(known, heuristic)
-    return known._neighbors, name
-
-
-def _ranking_heuristic(network: Network, heuristic: str) -> str:
-    if network.num_relations:
-        raise InputError("no heuristic ranks hard negatives for typed edges; ask for corrupt ones")
-    if heuristic == "preferential_attachment" or network.bipartite:
-        raise InputError(
-            "hard negatives are ranked by common neighbours, so they need a network that "
-            "is not bipartite, and a heuristic other than preferential_attachment"
-        )
-    return check_heuristic(network, heuristic)
-
-
 def _spans(graphs: Any, nodes: int, count: int) -> tuple[Ints, Ints]:
     """The first node and the number of nodes of each graph."""
     numbers = as_indices(graphs, "graphs")
@@ -223,7 +206,7 @@ def sample_negatives(
         network, strategy, seed: As in `NegativeSampler`.
         count: How many; for ``corrupt`` and ``hard``, how many for each positive.
         positives: The edges that the strategy starts from; by default all.
-        **options: The sampler's ``exclude``, ``replace`` and ``heuristic``.
+        **options: The sampler's ``exclude``, ``replace``, ``heuristic`` and ``features``.
 
     Returns:
         The pairs, (count, 2), or (positives, count, 2) for ``corrupt`` and ``hard``.

@@ -13,6 +13,7 @@ from graphgauge._core import links as core
 from graphgauge.links import negatives as sampling
 from graphgauge.links.arrays import Parts
 from graphgauge.links.degree_matching import ALL_PAIRS, by_degree
+from graphgauge.links.hardness import Hardness
 from graphgauge.links.negatives import KEPT_END, PER_POSITIVE, STRATEGIES, NegativeSampler
 from graphgauge.links.network import Network
 from graphgauge.links.prevalence import MOST_NEGATIVES
@@ -71,10 +72,10 @@ class NegativePlan:
                 raise InputError(f"{name} must be a number of at least 0, not {value!r}")
         return cls(strategy, plain_size(ratio), plain_size(train_ratio), bool(blind_train), replace)
 
-    def draw(self, network: Network, parts: Parts, seed: int) -> Arrays:
+    def draw(self, network: Network, parts: Parts, seed: int, hardness: Hardness) -> Arrays:
         """The edges for training, validation and test, and then their negatives."""
         if self.negatives in PER_POSITIVE:
-            return self._for_each(network, parts, seed)
+            return self._for_each(network, parts, seed, hardness)
         if self.negatives == "degree":
             return (*parts, *self._by_degree(network, parts, seed))
         return (*parts, *self._uniform(network, parts, seed))
@@ -111,7 +112,7 @@ class NegativePlan:
             drawn.append(by_degree(barred, part, count, part_seed, pair_class, alike_in))
         return drawn[0], drawn[1], drawn[2]
 
-    def _for_each(self, network: Network, parts: Parts, seed: int) -> Arrays:
+    def _for_each(self, network: Network, parts: Parts, seed: int, hardness: Hardness) -> Arrays:
         train, val, test = parts
         held_out, kept = np.concatenate([test, val]), KEPT_END[self.replace]
         is_undirected = network.kind == "undirected"
@@ -121,7 +122,7 @@ class NegativePlan:
             held_out[turned] = held_out[turned, ::-1]
         # Hard negatives are ranked on what a model may see.
         known = network.with_edges(train) if self.negatives == "hard" else None
-        ranking = None if known is None else sampling.ranking_of(known, sampling.HARD_HEURISTIC)
+        ranking = None if known is None else hardness.ranking(known)
         drawn = sampling.corruptions(
             network, held_out, int(self.ratio), kept, ranking, core.derive_seed(seed, 0)
         )

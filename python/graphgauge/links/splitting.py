@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed
 from graphgauge._core import links as core
 from graphgauge.links import holdouts, node_splits
+from graphgauge.links.hardness import Features, Hardness
 from graphgauge.links.network import NetworkSource, as_network
 from graphgauge.links.split_negatives import NegativePlan
 from graphgauge.links.splits import Split
@@ -30,6 +32,8 @@ def split(
     train_ratio: float | None = None,
     blind_train: bool = False,
     replace: str = "either",
+    heuristic: str | Sequence[str] | None = None,
+    features: Features | None = None,
 ) -> Split:
     """Hold out edges for validation and test, and give each part its negatives.
 
@@ -56,6 +60,7 @@ def split(
             held-out edges or held-out negatives. Otherwise none is an edge, and none is a held-out
             negative.
         replace: The end that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
+        heuristic, features: What ranks ``hard`` negatives, as in `NegativeSampler`.
 
     Returns:
         The edges and negatives of the three parts.
@@ -102,11 +107,12 @@ def split(
     plan = NegativePlan.checked(
         network, held_out, negatives, ratio, train_ratio, blind_train, replace
     )
+    hardness = Hardness.checked(network, negatives, heuristic, features)
     if by_node:
         settings["by_node"] = by_node
         return node_splits.with_negatives(network, parts, plan, seed, settings, ratio is None)
-    arrays = plan.draw(network, parts, core.derive_seed(seed, 0))
-    return Split(*arrays, seed, {**settings, **vars(plan)}, network)
+    arrays = plan.draw(network, parts, core.derive_seed(seed, 0), hardness)
+    return Split(*arrays, seed, {**settings, **vars(plan), **hardness.settings(network)}, network)
 
 
 def folds(
@@ -120,6 +126,8 @@ def folds(
     train_ratio: float | None = None,
     blind_train: bool = False,
     replace: str = "either",
+    heuristic: str | Sequence[str] | None = None,
+    features: Features | None = None,
 ) -> list[Split]:
     """``k`` splits in which each edge is a test edge exactly once.
 
@@ -128,6 +136,7 @@ def folds(
         k: The number of folds.
         val: The validation edges of each fold, as a share of all edges (a float) or a count.
         negatives, seed, ratio, train_ratio, blind_train, replace: As in `split`.
+        heuristic, features: The same.
 
     Returns:
         The folds, whose test parts differ in size by one edge at most.
@@ -150,13 +159,20 @@ def folds(
     plan = NegativePlan.checked(
         network, tests + vals, negatives, ratio, train_ratio, blind_train, replace
     )
+    hardness = Hardness.checked(network, negatives, heuristic, features)
     edges, splits = core.shuffled_edges(network._packed, 0, seed), []
     for fold in range(k):
         start, end = fold * total // k, (fold + 1) * total // k
         turned = np.concatenate([edges[end:], edges[:end]])
         first_test = total - (end - start)
         parts = turned[vals:first_test], turned[:vals], turned[first_test:]
-        settings = {"fold": fold, "folds": k, "val": val, **vars(plan)}
-        arrays = plan.draw(network, parts, core.derive_seed(seed, fold))
+        settings = {
+            "fold": fold,
+            "folds": k,
+            "val": val,
+            **vars(plan),
+            **hardness.settings(network),
+        }
+        arrays = plan.draw(network, parts, core.derive_seed(seed, fold), hardness)
         splits.append(Split(*arrays, seed, settings, network))
     return splits

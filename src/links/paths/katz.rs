@@ -48,6 +48,12 @@ impl Series {
         Ok(())
     }
 
+    /// The most that the walks past the cut-off add to any score.
+    pub fn error_bound(self, job: &Job, steps: Steps) -> Result<f64> {
+        let ratio = self.beta * growth(job, steps, 0.0)?;
+        Ok(ratio.powi(self.length as i32 + 1) / (1.0 - ratio))
+    }
+
     fn term(self, length: u32, walks: u64) -> f64 {
         libm::pow(self.beta, length.into()) * walks as f64
     }
@@ -66,7 +72,7 @@ fn growth(job: &Job, steps: Steps, enough: f64) -> Result<f64> {
         let square = x.iter().zip(&y).map(|(x, y)| y / x).fold(0.0, f64::max);
         let dot = |other: &[f64]| x.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
         upper = square.sqrt() * (1.0 + 1e-9);
-        if upper < enough || square <= dot(&y) / dot(&x) * (1.0 + 1e-6) {
+        if upper < enough || square <= dot(&y) / dot(&x) * (1.0 + 1e-4) {
             break;
         }
         x = y.iter().map(|y| (y / square).max(1e-100)).collect();

@@ -1,7 +1,7 @@
 //! Heuristics that look further than two hops.
 //!
-//! All of them add whole numbers and round once. So a score is the same however it is found: from
-//! either end, from both, or in a row with every target, and under any numbering of the nodes.
+//! All of them add whole numbers and round once. So a score is the same alone, among other
+//! pairs or in a row with every target, and under any numbering of the nodes.
 
 pub mod distance;
 pub mod katz;
@@ -23,7 +23,7 @@ pub struct Steps<'a> {
 }
 
 impl Steps<'_> {
-    fn reversed(self) -> Self {
+    pub fn reversed(self) -> Self {
         Self {
             forward: self.backward,
             backward: self.forward,

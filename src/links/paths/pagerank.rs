@@ -22,6 +22,8 @@ struct Account {
 pub struct PageRank<'a> {
     graph: &'a Adjacency,
     tolerance: u64,
+    /// Whether a score is only the rank of the end for a walk from the start.
+    one_way: bool,
     accounts: Vec<Account>,
     reached: Vec<u32>,
     due: Vec<u32>,
@@ -29,10 +31,11 @@ pub struct PageRank<'a> {
 }
 
 impl<'a> PageRank<'a> {
-    pub fn new(graph: &'a Adjacency, tolerance: f64) -> Self {
+    pub fn new(graph: &'a Adjacency, tolerance: f64, one_way: bool) -> Self {
         let mut walker = Self {
             graph,
             tolerance: (tolerance * ONE as f64) as u64,
+            one_way,
             accounts: Vec::new(),
             reached: Vec::new(),
             due: Vec::new(),
@@ -51,7 +54,7 @@ impl<'a> PageRank<'a> {
         }
     }
 
-    pub fn spread(&mut self, start: u32) {
+    fn spread(&mut self, start: u32) {
         while let Some(node) = self.reached.pop() {
             self.accounts[node as usize] = self.opened(node);
         }
@@ -98,20 +101,14 @@ impl<'a> PageRank<'a> {
         self.due.truncate(due);
     }
 
-    /// The share of its time that a walk from the last start spends at `node`.
-    pub fn rank(&self, node: u32) -> f64 {
-        RESTART * self.accounts[node as usize].received as f64 / ONE as f64
-    }
-
-    /// The nodes whose rank is above 0.
-    pub fn reached(&self) -> &[u32] {
-        &self.reached
-    }
-
-    /// The ranks both ways, which are in the ratio of the degrees.
-    fn both_ways(&self, start: u32, end: u32) -> f64 {
+    fn score(&self, start: u32, end: u32) -> f64 {
+        let rank = RESTART * self.accounts[end as usize].received as f64 / ONE as f64;
+        if self.one_way {
+            return rank;
+        }
+        // The ranks both ways are in the ratio of the degrees.
         let (from, to) = (self.graph.degree(start), self.graph.degree(end));
-        self.rank(end) * ((from + to) as f64 / to.max(1) as f64)
+        rank * ((from + to) as f64 / to.max(1) as f64)
     }
 }
 
@@ -129,14 +126,14 @@ impl Walker for PageRank<'_> {
         scores: &mut Vec<f64>,
     ) -> Result<()> {
         self.spread(start);
-        scores.extend(ends.iter().map(|&end| self.both_ways(start, end)));
+        scores.extend(ends.iter().map(|&end| self.score(start, end)));
         Ok(())
     }
 
     fn to_all(&mut self, _: Steps, start: u32, visit: &mut dyn FnMut(u32, f64)) {
         self.spread(start);
         for &node in &self.reached {
-            visit(node, self.both_ways(start, node));
+            visit(node, self.score(start, node));
         }
     }
 }

@@ -2,22 +2,31 @@
 
 use std::sync::OnceLock;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
 use super::{Packed, PairArray, pair_array, run, view};
 use crate::error::Result;
 use crate::links::adjacency::Adjacency;
+use crate::links::blend::{Blend, Features};
+use crate::links::corruption::Ranking;
 use crate::links::heuristics::Scorer;
 use crate::links::pairs::{Edges, Kind, Space};
 use crate::links::paths::Steps;
 use crate::links::predictor::{Heuristic, Predictor};
 use crate::links::{corruption, exhaustive};
-use crate::refuse;
 use crate::runtime::Job;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<i64>>;
+/// The network that ranks hard negatives, its heuristics, and a row of features for each node.
+type Measures<'py> = (
+    Bound<'py, Neighbors>,
+    Vec<Heuristic>,
+    Option<PyReadonlyArray2<'py, f32>>,
+);
 
 impl FromPyObject<'_, '_> for Heuristic {
     type Error = PyErr;
@@ -50,6 +59,33 @@ impl Neighbors {
             _ => [graph, graph],
         };
         Predictor::new(job, space, graph, Steps { forward, backward }, heuristic)
+    }
+
+    /// `features` are the rows and their width.
+    fn ranking(
+        &self,
+        job: &Job,
+        heuristics: &[Heuristic],
+        features: Option<(&[f32], usize)>,
+    ) -> Result<Ranking<'_>> {
+        if let ([Heuristic::Local(local)], None) = (heuristics, features) {
+            return Ok(Ranking::Local(Scorer::new(&self.graph, *local, usize::MAX)));
+        }
+        let mut predictors = Vec::new();
+        for mut heuristic in heuristics.iter().copied() {
+            // As in HeaRT, the walk starts from the end that is kept.
+            if let Heuristic::PageRank { one_way, .. } = &mut heuristic {
+                *one_way = true;
+            }
+            predictors.push(self.predictor(job, heuristic)?);
+        }
+        let features = features
+            .map(|(rows, width)| Features::new(rows, width))
+            .transpose()?;
+        Ok(Ranking::Blend(Blend {
+            predictors,
+            features,
+        }))
     }
 }
 
@@ -94,6 +130,16 @@ impl Neighbors {
         Ok(scores.into_pyarray(py))
     }
 
+    /// How far Katz's scores may lie below the sum of the whole series.
+    fn katz_error(&self, py: Python<'_>, heuristic: Heuristic) -> PyResult<f64> {
+        run(py, usize::MAX, |job| match heuristic {
+            Heuristic::Katz(series) => {
+                series.error_bound(job, self.predictor(job, heuristic)?.steps)
+            }
+            _ => Ok(0.0),
+        })
+    }
+
     fn non_edge_scores<'py>(
         &self,
         py: Python<'py>,
@@ -113,26 +159,32 @@ impl Neighbors {
         positives: PairArray<'py>,
         each: usize,
         kept: Option<usize>,
-        ranking: Option<(Bound<'py, Self>, Heuristic)>,
+        ranking: Option<Measures<'py>>,
         seed: u64,
     ) -> PyResult<Matrix<'py>> {
         let (py, positives) = (positives.py(), view(&positives)?);
-        let scorer = match &ranking {
-            Some((known, Heuristic::Local(local))) => {
-                Some(Scorer::new(&known.get().graph, *local, usize::MAX))
+        let measures = match &ranking {
+            Some((known, heuristics, features)) => {
+                let rows = features
+                    .as_ref()
+                    .map(|rows| rows.as_slice().map(|all| (all, rows.shape()[1])));
+                Some((known.get(), heuristics, rows.transpose()?))
             }
-            Some(_) => refuse!("hard negatives are ranked by common neighbours"),
             None => None,
         };
-        let ranking = scorer.as_ref();
-        let request = corruption::Request {
-            positives,
-            each,
-            kept,
-            ranking,
-            seed,
+        let sample = |job: &Job| {
+            let ranking =
+                measures.map(|(known, heuristics, rows)| known.ranking(job, heuristics, rows));
+            let ranking = ranking.transpose()?;
+            let request = corruption::Request {
+                positives,
+                each,
+                kept,
+                ranking: ranking.as_ref(),
+                seed,
+            };
+            corruption::sample(job, self.space, &self.graph, request)
         };
-        let sample = |job: &_| corruption::sample(job, self.space, &self.graph, request);
         pair_array(py, run(py, usize::MAX, sample)?)
     }
 }

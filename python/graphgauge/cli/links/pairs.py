@@ -9,20 +9,22 @@ import numpy as np
 
 from graphgauge import links
 from graphgauge.cli.links.scoring_options import (
+    SPLIT_OPTIONS,
     heuristic_option,
     kind_options,
     load_splits,
+    negatives_options,
     split_option,
 )
 from graphgauge.cli.options import threads_option
 from graphgauge.cli.reading import column_option, end_options, layout_options, stack
 from graphgauge.io.files import naming
 from graphgauge.io.ids import Coded
+from graphgauge.links.affordable import default_heuristics
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.files.join import match_splits, node_numbers
 from graphgauge.links.files.pairs import check_new, write_table
 from graphgauge.links.files.score_columns import Columns, read_pair_rows
-from graphgauge.links.heuristics import suitable_heuristics
 
 _output_options = stack(
     click.option("-o", "--output", required=True, metavar="FILE", help="The CSV file to write."),
@@ -33,9 +35,9 @@ _output_options = stack(
 @click.command()
 @click.argument("folders", metavar="FOLDER...", nargs=-1, required=True)
 @click.option("--part", type=click.Choice(HELD_OUT), help="Only this part.  [default: both]")
-@stack(_output_options, kind_options)
+@stack(_output_options, kind_options, negatives_options)
 def pairs(
-    folders: tuple[str, ...], part: str | None, output: str, overwrite: bool, **kind: bool | None
+    folders: tuple[str, ...], part: str | None, output: str, overwrite: bool, **kind: object
 ) -> None:
     """Write the held-out pairs of the split in FOLDER, with no sign of which are edges.
 
@@ -51,23 +53,23 @@ def pairs(
 @split_option("The split whose training edges give the scores", required=True)
 @stack(heuristic_option, _output_options, end_options)
 @column_option("--run", multiple=True, help="What tells apart the pairs of several splits.")
-@stack(kind_options, layout_options, threads_option)
+@stack(kind_options, negatives_options, layout_options, threads_option)
 def score(
     file: str,
     folders: tuple[str, ...],
     heuristic: tuple[str, ...],
     output: str,
     overwrite: bool,
-    directed: bool | None,
-    bipartite: bool | None,
     **columns: Any,
 ) -> None:
-    """Score each row of PAIRS with neighbourhood heuristics, and write one column for each."""
+    """Score each row of PAIRS with heuristics, and write one column for each."""
     check_new(output, overwrite)
-    splits = load_splits(folders, [output], [file], {"directed": directed, "bipartite": bipartite})
+    splits = load_splits(
+        folders, [output], [file], {name: columns.pop(name) for name in SPLIT_OPTIONS}
+    )
     with naming(file):
         table = read_pair_rows(file, Columns(**columns), by_ids=True, scored=False)
-        names = heuristic or suitable_heuristics(splits[0].network)
+        names = heuristic or default_heuristics([one.pruned for one in splits], sampled=True)[0]
         scores = {name: np.empty(table.size) for name in names}
         runs = table.runs()
         for rows, number in zip(runs, match_splits(splits, table.ends, runs)):

@@ -10,10 +10,12 @@ from graphgauge import links
 from graphgauge._base.errors import InputError
 from graphgauge.cli.links.options import k_option, output_options
 from graphgauge.cli.links.scoring_options import (
+    SPLIT_OPTIONS,
     heuristic_option,
     kind_options,
     load_splits,
     metric_option,
+    negatives_options,
     split_option,
 )
 from graphgauge.cli.options import show
@@ -40,9 +42,9 @@ from graphgauge.links.presenting import Presented
 @click.option(
     "--exact/--no-exact",
     default=None,
-    help="Also rank against all non-edges.  [default: if that is quick]",
+    help="Also rank against all non-edges.  [default: where that is quick]",
 )
-@stack(metric_option, k_option, edge_options, output_options)
+@stack(metric_option, k_option, negatives_options, edge_options, output_options)
 def baselines(
     folders: tuple[str, ...],
     heuristic: tuple[str, ...],
@@ -54,7 +56,7 @@ def baselines(
     html: str | None,
     **options: Any,
 ) -> None:
-    """Compare the neighbourhood heuristics on the split in FOLDER.
+    """Compare the heuristics on the split in FOLDER.
 
     Several folders, or one of folds, give means over the runs. Other tools' folders are read too.
     """
@@ -94,7 +96,7 @@ def baselines(
 @column_option("--score", "scores", multiple=True, help="A method's scores; may be repeated.")
 @column_option("--group", help="What ties a positive to its own negatives.")
 @column_option("--run", multiple=True, help="What tells runs apart, besides seed, fold and run.")
-@stack(kind_options, layout_options, output_options)
+@stack(kind_options, negatives_options, layout_options, output_options)
 def evaluate(
     files: tuple[str, ...],
     folders: tuple[str, ...],
@@ -104,8 +106,6 @@ def evaluate(
     ties: str,
     metric: str,
     k: tuple[int, ...],
-    directed: bool | None,
-    bipartite: bool | None,
     format: str,
     html: str | None,
     **columns: Any,
@@ -114,7 +114,9 @@ def evaluate(
 
     With --split, rows are joined to it by their ids. Without, they need a label column, 1 or 0.
     """
-    splits = load_splits(folders, [html], files, {"directed": directed, "bipartite": bipartite})
+    splits = load_splits(
+        folders, [html], files, {name: columns.pop(name) for name in SPLIT_OPTIONS}
+    )
     if non_edges is not None and any(s.settings.get("negatives") != "given" for s in splits):
         raise InputError("the split says what its negatives stand for; drop --non-edges")
     options = Columns(**{name: None if value == () else value for name, value in columns.items()})

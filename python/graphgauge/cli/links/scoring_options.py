@@ -9,15 +9,17 @@ from typing import Any
 import click
 
 from graphgauge import links
+from graphgauge._base.errors import InputError
 from graphgauge.cli.options import check_outputs
 from graphgauge.cli.reading import Decorator, stack
 from graphgauge.links.inputs import as_splits
 
 heuristic_option = click.option(
     "--heuristic",
-    type=click.Choice(links.HEURISTICS),
+    metavar="NAME",
     multiple=True,
-    help="One to score; may be repeated.  [default: all]",
+    help=f"One of {', '.join(links.HEURISTICS)}, with any settings, as in katz:beta=0.001; may be "
+    "repeated.  [default: those that are quick]",
 )
 metric_option = click.option(
     "--metric",
@@ -30,6 +32,12 @@ kind_options = stack(
     click.option("--directed/--undirected", default=None, help="The kind of another tool's split."),
     click.option("--bipartite/--no-bipartite", default=None, help="The same."),
 )
+negatives_options = stack(
+    click.option("--val-neg", metavar="FILE", help="Other negatives for another tool's split."),
+    click.option("--test-neg", metavar="FILE", help="The same, such as heart_test_samples.npy."),
+)
+#: The arguments that those two add.
+SPLIT_OPTIONS = ("directed", "bipartite", "val_neg", "test_neg")
 
 
 def split_option(help: str, *, required: bool = False) -> Decorator:
@@ -56,9 +64,12 @@ def load_splits(
         for place, _, names in os.walk(folder)
         for name in names
     ]
-    check_outputs(outputs, [*inputs, *read])
-    if not folders:
-        return []
     given = {name: value for name, value in options.items() if value is not None}
+    files = {name: given.pop(name) for name in ("val_neg", "test_neg") if name in given}
+    check_outputs(outputs, [*inputs, *read, *files.values()])
+    if not folders:
+        if files:
+            raise InputError("--val-neg and --test-neg go with --split")
+        return []
     directed, bipartite = given.pop("directed", None), given.pop("bipartite", None)
-    return as_splits(folders, directed=directed, bipartite=bipartite, read_options=given)
+    return as_splits(folders, directed=directed, bipartite=bipartite, read_options=given, **files)

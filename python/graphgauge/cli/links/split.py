@@ -64,6 +64,10 @@ from graphgauge.links.splits import save_folds
     show_default=True,
     help="The end that corrupt and hard replace; target keeps the source.",
 )
+@click.option(
+    "--heuristic", metavar="NAME", multiple=True, help="What ranks hard negatives; may be repeated."
+)
+@click.option("--features", metavar="FILE", help="The nodes' features, which rank them as well.")
 @click.option("--overwrite", is_flag=True, help="Replace a split that is already there.")
 @stack(edge_options, seed_option, format_option, threads_option)
 def split(
@@ -72,8 +76,9 @@ def split(
     """Hold out edges of the network in EDGES, add negatives, and save the split."""
     sampling = {
         name: options.pop(name)
-        for name in ("ratio", "train_ratio", "blind_train", "replace", "seed")
+        for name in ("ratio", "train_ratio", "blind_train", "replace", "features", "seed")
     }
+    sampling["heuristic"] = options.pop("heuristic") or None
     sampling["negatives"] = None if (strategy := options.pop("negatives")) == "none" else strategy
     sampling.update(
         {name: size for name in ("test", "val") if (size := options.pop(name)) is not None}
@@ -90,8 +95,9 @@ def split(
             "--folds tests every edge once; drop --test, and any other way to choose the edges"
         )
     check_destination(output, overwrite)
-    if Path(output).resolve() in Path(edges).resolve().parents:
-        raise InputError(f"cannot replace {output}: it holds {edges}, which this command reads")
+    for file in filter(None, [edges, sampling["features"]]):
+        if Path(output).resolve() in Path(file).resolve().parents:
+            raise InputError(f"cannot replace {output}: it holds {file}, which this command reads")
     network = links.read_network(edges, **options)
     if folds is None:
         splits = [links.split(network, **ways, **sampling)]

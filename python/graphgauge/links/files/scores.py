@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -13,13 +15,15 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
-from graphgauge.links.arrays import HELD_OUT
-from graphgauge.links.comparisons import Run, Sides
+from graphgauge.links.arrays import HELD_OUT, nan_error
+from graphgauge.links.comparisons import Run, Sides, fitted_scores
 from graphgauge.links.files.join import Join, match_splits, node_numbers
+from graphgauge.links.files.ogb import load_arrays
 from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_rows
 from graphgauge.links.inputs import SplitSource, as_splits
 from graphgauge.links.origin import Origin
 from graphgauge.links.paired import Ends
+from graphgauge.links.sides import checked_scores
 from graphgauge.links.splits import Split
 
 
@@ -47,7 +51,8 @@ def read_scores(
     names. Columns are names, or positions from 0.
 
     Args:
-        path: The table: a text or Parquet file, or a pandas, Polars or Arrow frame.
+        path: The table: a text or Parquet file, or a pandas, Polars or Arrow frame. Or a
+            ``.npz`` or ``.pt`` file with OGB's arrays ``y_pred_pos`` and ``y_pred_neg``.
         split: The split that was scored, in any form that `baselines` takes. Rows are joined to it
             by their ids, and the scores come back in the order and the shapes of its arrays.
         part: ``val`` or ``test``; by default the test pairs, unless the file has none.
@@ -88,6 +93,8 @@ def read_runs(
     """A file's runs, in the order of their splits and then of their names."""
     if part is not None:
         choice("part", part, HELD_OUT)
+    if isinstance(path, (str, os.PathLike)) and Path(path).suffix.lower() in (".npz", ".pt"):
+        return [_of_arrays(path, columns, splits, part or "test")]
     with naming(path):
         table = read_pair_rows(path, columns, by_ids=splits is not None)
         listed = table.runs()
@@ -105,6 +112,23 @@ def read_runs(
     if splits is not None and columns.scores is None:
         runs = _without_truth(runs)
     return [replace(run, notes=[*table.notes, *run.notes]) for run in runs]
+
+
+def _of_arrays(path: PathLike, columns: Columns, splits: Sequence[Split] | None, part: str) -> Run:
+    """One method's scores, in the order of the split's arrays, as OGB's evaluator takes them."""
+    arrays = load_arrays(path)
+    with naming(path):
+        if not {"y_pred_pos", "y_pred_neg"} <= set(arrays):
+            raise InputError("it needs the arrays y_pred_pos and y_pred_neg")
+        if columns != Columns() or (splits is not None and len(splits) > 1):
+            raise InputError("it has arrays of one run, so it takes no columns and only one split")
+        sides = checked_scores(arrays["y_pred_pos"], arrays["y_pred_neg"])
+        if any(np.isnan(side.min()) for side in sides):
+            raise nan_error(*sides)
+        scores = {Path(path).stem: sides}
+        if splits is None:
+            return Run(scores)
+        return Run(fitted_scores(scores, splits[0], part), origin=Origin(splits[0], part))
 
 
 @contextmanager
