@@ -6,6 +6,7 @@
 pub mod adjacency;
 pub mod blend;
 mod buckets;
+pub mod candidates;
 pub mod corruption;
 pub mod exhaustive;
 mod hardest;

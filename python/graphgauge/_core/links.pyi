@@ -7,17 +7,20 @@ from typing_extensions import Self, TypeAlias
 
 __all__ = [
     "Neighbors",
+    "best_pairs",
     "block_negatives",
     "corrupt_triples",
     "count_below",
     "count_by_graph",
     "count_hits",
+    "count_pairs",
     "degree_negatives",
     "degrees",
     "derive_seed",
     "edge_index",
     "first_rows",
     "format_rows",
+    "known_answers",
     "line_number",
     "locate",
     "new_targets",
@@ -25,9 +28,11 @@ __all__ = [
     "number_names",
     "pack",
     "permutation",
+    "place_answers",
     "place_scores",
     "read_columns",
     "row_ranks",
+    "score_answers",
     "shuffled_edges",
     "sort_scores",
     "steps",
@@ -45,6 +50,9 @@ _Dialect: TypeAlias = tuple[int, str, bool, bool]
 # Values, or positions and then either no text and whole numbers, or text and its offsets.
 _Cells: TypeAlias = Ints | Floats | tuple[Ints, bytes | None, Ints]
 _Scores: TypeAlias = NDArray[np.floating[Any]]
+# Rows of scores; a form, the dimensions, and flat queries and targets; or a heuristic.
+_Model: TypeAlias = _Scores | tuple[str, int, NDArray[Any], NDArray[Any]] | tuple[Neighbors, str]
+_Queries: TypeAlias = tuple[Ints, Ints, NDArray[np.uint32], NDArray[np.uint8]]
 
 @final
 class Neighbors:
@@ -93,6 +101,19 @@ def row_ranks(
     positives: _Scores, negatives: _Scores, tie_share: float
 ) -> tuple[Floats, int] | None: ...
 def count_hits(positives: _Scores, negatives: _Scores, k: int) -> int | None: ...
+def known_answers(
+    keys: Ints, targets: int, parts: list[tuple[Ints, int]]
+) -> tuple[Ints, NDArray[np.uint32], NDArray[np.uint8]]: ...
+def place_answers(
+    model: _Model, queries: _Queries, depth: int, only_top: bool
+) -> tuple[Ints, NDArray[np.int32], Floats]: ...
+def score_answers(model: _Model, queries: _Queries) -> Floats: ...
+def best_pairs(
+    model: _Model, queries: _Queries, count: int, floor: float, undirected: bool
+) -> tuple[Ints, Floats]: ...
+def count_pairs(
+    model: _Model, queries: _Queries, cuts: Floats, undirected: bool
+) -> tuple[Ints, Floats]: ...
 def first_rows(
     data: bytes, start: int, dialect: _Dialect, count: int
 ) -> list[tuple[int, list[str]]]: ...

@@ -23,6 +23,11 @@ from graphgauge.links.metrics import Confusion, Metrics
 from graphgauge.links.negatives import NegativeSampler, sample_negatives
 from graphgauge.links.network import Network, read_network
 from graphgauge.links.paired import Pair
+from graphgauge.links.ranking.comparison import RankingComparison
+from graphgauge.links.ranking.embeddings import Embeddings
+from graphgauge.links.ranking.ranks import rank
+from graphgauge.links.ranking.result import Ranking
+from graphgauge.links.ranking.top import TopLinks, top_links
 from graphgauge.links.report import Comparison
 from graphgauge.links.runs import RunsComparison
 from graphgauge.links.splits import Split
@@ -33,13 +38,17 @@ __all__ = [
     "Audit",
     "Comparison",
     "Confusion",
+    "Embeddings",
     "Finding",
     "Metrics",
     "NegativeSampler",
     "Network",
     "Pair",
+    "Ranking",
+    "RankingComparison",
     "RunsComparison",
     "Split",
+    "TopLinks",
     "audit",
     "baselines",
     "compare",
@@ -48,11 +57,13 @@ __all__ = [
     "folds",
     "hits",
     "load_split",
+    "rank",
     "read_network",
     "read_scores",
     "sample_negatives",
     "score",
     "split",
     "to_edge_index",
+    "top_links",
     "write_pairs",
 ]

@@ -22,6 +22,12 @@ from graphgauge.links.likeness import check_alike
 from graphgauge.links.metrics import Metrics
 from graphgauge.links.origin import Origin
 from graphgauge.links.paired import Ends, PairedTests
+from graphgauge.links.ranking.comparison import (
+    RankingComparison,
+    Rankings,
+    are_rankings,
+    compare_rankings,
+)
 from graphgauge.links.report import Comparison
 from graphgauge.links.runs import RunsComparison
 from graphgauge.links.sides import checked_scores
@@ -70,21 +76,22 @@ class Run:
 
 
 def compare(
-    models: Mapping[str, ModelScores],
+    models: Mapping[str, ModelScores | Rankings],
     split: SplitSource | None = None,
     *,
     validation: Mapping[str, ModelScores] | None = None,
     part: str = "test",
-    metric: str = "roc_auc",
+    metric: str | None = None,
     k: int | Sequence[int] | None = None,
     threshold: float | None = None,
     ties: str = "average",
-) -> Comparison | RunsComparison:
+) -> Comparison | RunsComparison | RankingComparison:
     """Tables, paired tests and a verdict for models that scored the same pairs.
 
     Args:
         models: By name, ``(positive_scores, negative_scores)`` as `evaluate` takes them, or a list
             of those with one for each seed or fold. All models list the pairs in the same order.
+            Results of `rank` may take their place, and then only ``metric`` and ``k`` apply.
         split: The split that was scored, or one for each run, in any form that `baselines` takes.
             The scores then follow its arrays, an edge that is listed twice counts once, and the
             tests allow for pairs that share a node. Without it they cannot, and find too many
@@ -92,13 +99,14 @@ def compare(
         validation: The models' scores of the validation pairs, which choose their thresholds.
         part: The part of ``split`` that ``models`` scored.
         metric: What `pairs` and the verdict are about: ``roc_auc``, ``average_precision``,
-            ``mrr``, or a name like ``hits@20`` or ``precision@100``.
+            ``mrr``, or a name like ``hits@20`` or ``precision@100``. By default it is the AUC,
+            and for rankings the NDCG, or the MRR of triples.
         k: The cuts for Hits@k and P@k in the tables.
         threshold: One threshold for all models, in place of those from ``validation``.
         ties: As in `evaluate`.
 
     Returns:
-        A `Comparison` for one run, and a `RunsComparison` for several.
+        A `Comparison` for one run, a `RunsComparison` for several, or a `RankingComparison`.
 
     Raises:
         InputError: If the models' scores differ in shape or in their number of runs, or do not
@@ -109,6 +117,10 @@ def compare(
     >>> compare({"A": (positive[0] + 2, negative[0]), "B": (positive[1] + 1, negative[1])}).verdict
     'A is better than B on AUC (p < 0.001).'
     """
+    if are_rankings(models):
+        if validation is not None or threshold is not None or (part, ties) != ("test", "average"):
+            raise InputError("rankings have no threshold, and take their part and ties from rank")
+        return compare_rankings(models, metric, k)
     choice("part", part, HELD_OUT)
     scores = _by_run(models, "models")
     tuning = [{}] * len(scores) if validation is None else _by_run(validation, "validation")
@@ -134,7 +146,7 @@ def compare(
             )
             for tested, tuned, one in zip(scores, tuning, splits)
         ]
-    return compare_runs(runs, metric=metric, k=k, threshold=threshold, ties=ties)
+    return compare_runs(runs, metric=metric or "roc_auc", k=k, threshold=threshold, ties=ties)
 
 
 def baselines(
@@ -289,7 +301,7 @@ def _metrics(models: Mapping[str, Scored]) -> dict[str, Metrics]:
     return {name: scored.metrics for name, scored in models.items()}
 
 
-def _by_run(models: Mapping[str, ModelScores], argument: str) -> list[dict[str, Sides]]:
+def _by_run(models: Mapping[str, object], argument: str) -> list[dict[str, Sides]]:
     if not isinstance(models, Mapping) or not models:
         raise InputError(
             f"{argument} must map at least one name to (positive_scores, negative_scores)"

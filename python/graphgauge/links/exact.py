@@ -2,55 +2,88 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from graphgauge._base import progress
-from graphgauge._base.errors import InputError, choice
+from graphgauge._base.errors import InputError
+from graphgauge._base.executors import Executor
 from graphgauge._base.types import Ints
-from graphgauge.links.arrays import HELD_OUT
+from graphgauge._core import links as core
 from graphgauge.links.distinct import distinct_rows
-from graphgauge.links.heuristics import check_heuristic, score
+from graphgauge.links.heuristics import score
 from graphgauge.links.measuring import from_counts
 from graphgauge.links.metrics import Metrics
+from graphgauge.links.network import Network
+from graphgauge.links.ranking.models import Model, Scorer, check_symmetric
+from graphgauge.links.ranking.queries import listed_edges, unlinked
 from graphgauge.links.splits import Split
 
 
-def exact_metrics(split: Split, heuristic: str = "adamic_adar", *, part: str = "test") -> Metrics:
-    """A heuristic's metrics for the held-out edges against all non-edges, none of them listed.
+def exact_metrics(
+    split: Split,
+    model: Model = "adamic_adar",
+    *,
+    part: str = "test",
+    batch_size: int | None = None,
+    executor: Executor | None = None,
+) -> Metrics:
+    """A model's metrics for the held-out edges against all non-edges, none of them listed.
 
     Args:
-        split: The heuristic sees its training edges.
-        heuristic: One of `HEURISTICS`.
+        split: A heuristic sees its training edges.
+        model: As in `rank`. An undirected pair is scored from its lower node, and a triple from
+            its head. A function is called twice for each batch, and must answer the same.
         part: ``test`` or ``val``. An edge that it lists twice counts once.
+        batch_size, executor: As in `rank`. A heuristic needs neither.
 
     Returns:
         The metrics, with every non-edge as a negative.
 
     Raises:
-        InputError: If the part is empty, the network is complete, or the heuristic does not suit.
+        InputError: If the part is empty, the network is complete, or the model does not suit.
 
     >>> from graphgauge import links
     >>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
     >>> exact_metrics(links.split(ring), "jaccard").num_negatives
     700
     """
-    held_out, pruned = held_out_edges(split, part), split.pruned
-    name = check_heuristic(pruned, heuristic)
-    positives = np.sort(score(pruned, held_out, heuristic))
-    if split.network.num_non_edges == 0:
+    held_out, network = held_out_edges(split, part), split.network
+    scorer = Scorer.of(model, split.pruned, batch_size)
+    check_symmetric(model, network)
+    if network.num_non_edges == 0:
         raise InputError("the network is complete, so it has no non-edge to compare with")
-    edge_scores = score(pruned, split.network.edges, heuristic)
-    nodes = None if heuristic == "preferential_attachment" else pruned.num_nodes
+    if isinstance(scorer.model, tuple):
+        return _of_heuristic(network, held_out, *scorer.model)
+    held_out = network.with_edges(held_out).edges
+    if not len(held_out):
+        raise InputError(f"the split has no {part} edges to score, other than loops")
+    queries = unlinked(network, held=held_out)
+    scored = scorer.each(core.score_answers, queries, "Scoring the held-out edges", executor)
+    positives = np.sort(np.concatenate(list(scored)))
+    cuts = np.unique(positives)
+    counts, highest = np.zeros(2 * len(cuts) + 1, np.int64), np.full(2 * len(cuts) + 1, -np.inf)
+    task = partial(core.count_pairs, cuts=cuts, undirected=network.kind == "undirected")
+    for more, tops in scorer.each(task, queries, "Counting all pairs", executor):
+        counts += more
+        np.maximum(highest, tops, out=highest)
+    used = counts > 0
+    return from_counts(
+        scorer.true_scores(positives), scorer.true_scores(highest[used]), counts[used]
+    )
+
+
+def _of_heuristic(network: Network, held_out: Ints, pruned: Network, heuristic: str) -> Metrics:
+    """Most pairs score 0, and are counted without a visit."""
+    positives = np.sort(score(pruned, held_out, heuristic))
+    edge_scores = score(pruned, network.edges, heuristic)
+    nodes = None if heuristic == "preferential_attachment" else pruned._space.sources
     with progress.stage(f"Counting all pairs by {heuristic}", nodes):
-        scores, counts = pruned._neighbors.non_edge_scores(name, np.unique(positives), edge_scores)
-    return from_counts(positives, scores, counts)
+        found = pruned._neighbors.non_edge_scores(heuristic, np.unique(positives), edge_scores)
+    return from_counts(positives, *found)
 
 
 def held_out_edges(split: Split, part: str) -> Ints:
     """The edges of ``part``, each once."""
-    if not hasattr(split, "pruned"):
-        raise InputError("this needs a Split, as links.split and links.load_split give")
-    edges: Ints = getattr(split, choice("part", part, HELD_OUT))
-    if not len(edges):
-        raise InputError(f"the split has no {part} edges to score")
-    return edges[distinct_rows(split, part).edges]
+    return listed_edges(split, part)[distinct_rows(split, part).edges]

@@ -10,6 +10,16 @@ from graphgauge.links.metrics import Metrics
 
 _TITLES = {"roc_auc": "AUC", "average_precision": "AP", "mrr": "MRR"}
 _TITLES_AT_K = {"hits": "Hits", "precision": "P"}
+#: Those that only a ranking against all candidates has.
+_RANKING_TITLES = {
+    "mean_rank": "Mean rank",
+    "amri": "AMRI",
+    "recall": "Recall",
+    "ndcg": "NDCG",
+    "map": "MAP",
+    "hit_rate": "Hit rate",
+    "coverage": "Coverage",
+}
 
 
 def parse(metric: str) -> tuple[str, int]:
@@ -26,8 +36,8 @@ def parse(metric: str) -> tuple[str, int]:
 
 
 def title_of(metric: str) -> str:
-    kind, k = parse(metric)
-    return f"{_TITLES_AT_K[kind]}@{k}" if k else _TITLES[kind]
+    kind, at, k = metric.partition("@")
+    return {**_TITLES, **_TITLES_AT_K, **_RANKING_TITLES}[kind] + at + k
 
 
 def value_of(metrics: Metrics, metric: str) -> float:

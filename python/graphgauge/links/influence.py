@@ -71,7 +71,7 @@ class Scored:
     ) -> Influence:
         if self.by_query and len(negatives):
             positives, negatives = positives + negatives.reshape(len(positives), -1).sum(1), _NONE
-        return Influence(value, _centred(positives), _centred(negatives), roughness)
+        return Influence(value, centred(positives), centred(negatives), roughness)
 
     def _auc(self) -> tuple[Floats, Floats]:
         """DeLong's placements."""
@@ -165,7 +165,7 @@ def _in_top(scores: Floats, cut: float, tied_share: float) -> Floats:
     return np.asarray((scores > cut) + tied_share * (scores == cut), float)
 
 
-def _centred(values: Floats) -> Floats:
+def centred(values: Floats) -> Floats:
     """In place, and scaled so that the sum of squares is an unbiased variance."""
     if len(values) > 1:
         values -= values.mean()

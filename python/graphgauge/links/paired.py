@@ -123,6 +123,10 @@ class _Sums(NamedTuple):
         # A pair meets itself at both of its nodes.
         return _sum_of_squares(self.nodes) - self.independent_variance()
 
+    def larger_variance(self) -> float:
+        """`variance` is noisy, and is not believed below that of independent pairs."""
+        return max(self.variance(), self.independent_variance())
+
     def degrees_of_freedom(self, variance: float) -> float:
         """Satterthwaite's: few, if a few hubs or top negatives make up most of ``variance``."""
         terms = self.pairs if self.nodes is None else [self.nodes]
@@ -135,7 +139,7 @@ def _sum_of_squares(values: Floats) -> float:
     return float(np.einsum("i,i", values, values))
 
 
-class _Nodes:
+class PairSums:
     """Sums the influence of one run, or of several together, by pair and by node."""
 
     def __init__(self, runs: Sequence[Ends]) -> None:
@@ -151,6 +155,10 @@ class _Nodes:
         nodes = np.bincount(self.first[used], values, self.count)
         nodes += np.bincount(self.second[used], values, self.count)
         return _Sums([np.bincount(self.pair[used], values).astype(float)], nodes.astype(float))
+
+    def variance(self, run: Influence) -> float:
+        """That of one model's figure."""
+        return self.sums([run]).larger_variance() + run.roughness
 
 
 def _sums_by_position(runs: Sequence[Influence]) -> _Sums:
@@ -211,11 +219,11 @@ class PairedTests:
         return None
 
     @cached_property
-    def _nodes(self) -> tuple[list[_Nodes], _Nodes] | None:
+    def _nodes(self) -> tuple[list[PairSums], PairSums] | None:
         if self.ends is None:
             return None
-        each = [_Nodes([ends]) for ends in self.ends]
-        return each, each[0] if len(each) == 1 else _Nodes(self.ends)
+        each = [PairSums([ends]) for ends in self.ends]
+        return each, each[0] if len(each) == 1 else PairSums(self.ends)
 
     def _summed(self, runs: Sequence[Model], metric: str) -> _Summed:
         found = [run.influence(metric) for run in runs]
@@ -242,7 +250,7 @@ class PairedTests:
             each = [ours - theirs for ours, theirs in zip(first.each, second.each)]
             variance, freedom = _over_runs(differences, each, together, roughness, self.overlap)
         else:
-            variance = max(together.variance(), together.independent_variance()) + roughness
+            variance = together.larger_variance() + roughness
         stderr = math.sqrt(variance)
         if abs(difference) < _ROUNDING:
             return difference, stderr, 1.0
@@ -284,7 +292,7 @@ def _over_runs(
     if shared <= overlap * spread:
         return spread * (1 / runs + overlap), runs - 1
     variance = spread / runs + shared
-    pooled = max(together.variance(), together.independent_variance())
+    pooled = together.larger_variance()
     shared_freedom = together.degrees_of_freedom(pooled)
     doubt = (spread / runs) ** 2 / (runs - 1) + shared**2 / shared_freedom
     return variance, variance**2 / doubt if doubt else math.inf

@@ -110,7 +110,7 @@ class Estimate:
         ratio = self.ratio_needed
         count = min(ratio * edges, non_edges)
         remedy = f"score links.sample_negatives(network, {count})"
-        exact = "use links.exact_metrics for a heuristic"
+        exact = "use links.exact_metrics"
         if count < non_edges:
             wanted = f"about {ratio:,} negatives for each edge"
             # Validation and training negatives might not fit beside so many.

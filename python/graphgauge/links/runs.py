@@ -178,7 +178,7 @@ class RunsComparison(Presented):
         return "by run, allowing for overlap, though the pairs' nodes were not given"
 
 
-def _mean(runs: Sequence[float]) -> Mean:
+def mean_of(runs: Sequence[float]) -> Mean:
     if min(runs) == max(runs):
         # Their sum would be rounded, and leave a deviation.
         return Mean(float(runs[0]), 0.0)
@@ -187,7 +187,8 @@ def _mean(runs: Sequence[float]) -> Mean:
 
 def _means(values: _Values) -> dict[str, dict[str, Mean]]:
     return {
-        method: {name: _mean(runs) for name, runs in own.items()} for method, own in values.items()
+        method: {name: mean_of(runs) for name, runs in own.items()}
+        for method, own in values.items()
     }
 
 

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Grouped, Totals, add_totals, distances_in_column, zero_totals};
 use crate::error::Result;
 use crate::kernels::Rescaling;
+use crate::links::ranking::ordered_bits;
 use crate::rows::Rows;
 use crate::runtime::Job;
 
@@ -35,9 +36,7 @@ impl Entry {
     /// Orders entries by column and then by value.
     #[inline(always)]
     fn key(&self) -> u128 {
-        let bits = self.value.to_bits();
-        let ascending = bits ^ (((bits as i64) >> 63) as u64 | 1 << 63);
-        (self.column as u128) << 64 | u128::from(ascending)
+        (self.column as u128) << 64 | u128::from(ordered_bits(self.value))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Bindings for links. Python has checked every argument; see `_core/links.pyi`.
 
+mod candidates;
 mod metrics;
 mod neighbors;
 mod network;
@@ -89,6 +90,7 @@ fn pair_array(py: Python<'_>, pairs: Vec<Pair>) -> PyResult<Bound<'_, PyArray2<i
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    candidates::register(module)?;
     metrics::register(module)?;
     module.add_class::<neighbors::Neighbors>()?;
     network::register(module)?;

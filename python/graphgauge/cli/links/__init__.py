@@ -2,7 +2,7 @@
 
 import click
 
-from graphgauge.cli.links import audit, pairs, scores, split
+from graphgauge.cli.links import audit, pairs, ranking, scores, split
 
 
 @click.group(
@@ -13,6 +13,8 @@ from graphgauge.cli.links import audit, pairs, scores, split
         pairs.score,
         scores.baselines,
         scores.evaluate,
+        ranking.rank,
+        ranking.top,
     ]
 )
 def command() -> None:

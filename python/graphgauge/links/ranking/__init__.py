@@ -1,0 +1,1 @@
+"""Any model against every candidate: ranks, top-k lists and the best new links."""

@@ -1,0 +1,202 @@
+//! The highest scores so far. Equal scores draw lots, so that no id is favoured.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+use super::Real;
+use super::queries::Query;
+use crate::random::mix;
+
+/// The scores that one test against the floor covers.
+pub const GROUP: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Entry {
+    /// Never NaN.
+    pub score: f64,
+    pub lot: u32,
+    pub query: u32,
+    pub target: u32,
+}
+
+impl Eq for Entry {}
+
+impl Ord for Entry {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.score == other.score {
+            (self.lot, self.query).cmp(&(other.lot, other.query))
+        } else if self.score < other.score {
+            Ordering::Less
+        } else {
+            Ordering::Greater
+        }
+    }
+}
+
+impl PartialOrd for Entry {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A random order of the targets, which is fixed by the query alone.
+#[derive(Clone, Copy)]
+pub struct Lots {
+    salt: u64,
+    query: u32,
+}
+
+impl Lots {
+    pub fn new(query: Query) -> Self {
+        let (salt, query) = (mix(0, query.key()), query.index as u32);
+        Self { salt, query }
+    }
+
+    /// Each step can be undone, so no two targets draw the same lot.
+    #[inline(always)]
+    fn of(self, target: u32) -> u32 {
+        let lot = (target ^ self.salt as u32).wrapping_mul(0x9e37_79b1);
+        let lot = (lot ^ (lot >> 15)).wrapping_add((self.salt >> 32) as u32);
+        let lot = lot.wrapping_mul(0x85eb_ca6b);
+        (lot ^ (lot >> 13)).wrapping_mul(0xc2b2_ae35)
+    }
+
+    #[inline(always)]
+    pub fn entry(self, target: u32, score: f64) -> Entry {
+        Entry {
+            score,
+            lot: self.of(target),
+            query: self.query,
+            target,
+        }
+    }
+}
+
+pub struct Best {
+    depth: usize,
+    heap: BinaryHeap<Reverse<Entry>>,
+    /// No lower score can be among the best, nor this one with a lower lot.
+    pub floor: f64,
+    floor_lot: u32,
+}
+
+impl Best {
+    pub fn new(depth: usize, floor: f64) -> Self {
+        Self {
+            depth,
+            heap: BinaryHeap::with_capacity(depth.min(1024)),
+            floor,
+            floor_lot: 0,
+        }
+    }
+
+    #[inline]
+    pub fn offer(&mut self, entry: Entry) {
+        if self.heap.len() < self.depth {
+            self.heap.push(Reverse(entry));
+        } else if let Some(mut last) = self.heap.peek_mut().filter(|last| entry > last.0) {
+            last.0 = entry;
+        }
+        if let Some(Reverse(last)) = self.heap.peek()
+            && self.heap.len() == self.depth
+            && last.score >= self.floor
+        {
+            (self.floor, self.floor_lot) = (last.score, last.lot);
+        }
+    }
+
+    /// Whether any of `scores` reaches the floor, or is NaN.
+    #[inline(always)]
+    pub fn is_reached<T: Real>(&self, scores: &[T]) -> bool {
+        let floor = T::narrowed(self.floor);
+        match <&[T; GROUP]>::try_from(scores) {
+            Ok(group) => !group.iter().fold(true, |all, &score| all & (score < floor)),
+            Err(_) => true,
+        }
+    }
+
+    /// Offers up to [`GROUP`] scores of the targets from `first` on, except those of `known`.
+    #[inline(always)]
+    pub fn offer_group<T: Real>(
+        &mut self,
+        query: Query,
+        lots: Lots,
+        first: usize,
+        scores: &[T],
+        known: &[u32],
+    ) {
+        let (floor, floor_lot) = (T::narrowed(self.floor), self.floor_lot);
+        let mut chosen = 0;
+        for (offset, &score) in (0..GROUP as u32).zip(scores) {
+            let loses_tie = (score == floor) & (lots.of(first as u32 + offset) < floor_lot);
+            chosen |= u32::from(!((score < floor) | loses_tie)) << offset;
+        }
+        while chosen != 0 {
+            let offset = chosen.trailing_zeros() as usize;
+            chosen &= chosen - 1;
+            let (target, score): (_, f64) = ((first + offset) as u32, scores[offset].into());
+            if score.is_nan() {
+                return query.report_nan(first + offset);
+            }
+            if !known.contains(&target) {
+                self.offer(lots.entry(target, score));
+            }
+        }
+    }
+
+    /// Lifts the floor to a score that enough of a long run reach, which spares most offers.
+    #[inline(always)]
+    pub fn survey<T: Real>(&mut self, query: Query, first: usize, scores: &[T]) {
+        const CLASSES: usize = 128;
+        let (pieces, _) = scores.as_chunks::<CLASSES>();
+        if pieces.is_empty() || 2 * self.depth > CLASSES {
+            return;
+        }
+        let lowest = T::narrowed(f64::NEG_INFINITY);
+        let mut tops = [lowest; CLASSES];
+        let mut lift = |piece: &[T; CLASSES]| {
+            for (top, &score) in tops.iter_mut().zip(piece) {
+                *top = if score > *top { score } else { *top };
+            }
+        };
+        let mut known = query.known_among(first, scores.len()).iter().peekable();
+        for (start, piece) in (first..).step_by(CLASSES).zip(pieces) {
+            let inside = |&&target: &&u32| (target as usize) < start + CLASSES;
+            if !known.peek().is_some_and(inside) {
+                lift(piece);
+                continue;
+            }
+            let mut rivals = *piece;
+            while let Some(&target) = known.next_if(inside) {
+                rivals[target as usize - start] = lowest;
+            }
+            lift(&rivals);
+        }
+        for top in tops {
+            if top.into() > self.floor && count_reaching(&tops, top) >= self.depth {
+                (self.floor, self.floor_lot) = (top.into(), 0);
+            }
+        }
+    }
+
+    /// The entries, in no order.
+    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+        self.heap.into_iter().map(|Reverse(entry)| entry)
+    }
+}
+
+#[inline(always)]
+fn count_reaching<T: Real>(scores: &[T], bar: T) -> usize {
+    let reaching = scores.iter().map(|&score| u32::from(score >= bar));
+    reaching.sum::<u32>() as usize
+}
+
+/// The best `depth` of `entries`, falling.
+pub fn falling(entries: impl Iterator<Item = Entry>, depth: usize) -> Vec<Entry> {
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_unstable_by(|a, b| b.cmp(a));
+    entries.truncate(depth);
+    entries
+}
