@@ -14,6 +14,7 @@ from graphgauge.io import formats
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import open_file, reading
 from graphgauge.io.ids import Labels, as_labels, find_ids, number_ids, whole_ids
+from graphgauge.io.stubs import settled
 from graphgauge.links.network import Network
 from graphgauge.links.ranking.embeddings import Embeddings
 
@@ -28,11 +29,12 @@ def read_embeddings(path: PathLike, network: Network, score: str | None) -> Embe
         format, data = open_file(path)
         if format not in ("npy", "zip", "torch", "pickle"):
             raise InputError(f"embeddings must be in a NumPy or torch file; use {_ADVICE}")
-        stored = formats.load(format, data, None, EdgeOptions())[1]
+        stored = settled(formats.load(format, data, None, EdgeOptions())[1])
         if isinstance(stored, np.ndarray):
             stored = {"sources": stored}
         if not isinstance(stored, Mapping) or "sources" not in stored or set(stored) - set(_NAMES):
             raise InputError(f"its arrays must be named among {', '.join(_NAMES)}; use {_ADVICE}")
+        stored = {name: settled(value) for name, value in stored.items()}
         if "score" in stored:
             if score not in (None, str(stored["score"])):
                 raise InputError(f"it has the score {stored['score']}, but --score is {score}")
