@@ -7,6 +7,7 @@ import graphgauge as gg
 import networkx as nx
 import numpy as np
 import pytest
+from event_cases import random_events
 from graphgauge import links, molecules
 from graphgauge.report.numbers import Number
 from graphgauge.report.table import Table
@@ -50,6 +51,7 @@ RESULTS = {
     "link comparison": lambda: links.baselines(splits()[0]),
     "untested comparison": lambda: links.Comparison({"gcn": metrics()}),
     "link pair": lambda: links.baselines(splits()[0]).pairs[0],
+    "windows": lambda: links.baselines(links.split(random_events()), "edgebank").over_time(3),
     "link runs": lambda: links.baselines(splits(), HEURISTICS),
     "report": report,
     "score": lambda: report().scores["degree"],

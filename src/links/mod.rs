@@ -8,6 +8,7 @@ pub mod blend;
 mod buckets;
 pub mod candidates;
 pub mod corruption;
+pub mod events;
 pub mod exhaustive;
 mod hardest;
 pub mod heuristics;

@@ -1,7 +1,9 @@
 import csv
 import json
 
+import pandas as pd
 import pytest
+from event_cases import random_events
 from graphgauge import links
 from link_cases import ring
 
@@ -49,6 +51,40 @@ def test_split_baselines_and_audit(cli, folder):
     assert (
         cli("links", "audit", "--train", "out/train.csv", "--test", "out/test.csv").exit_code == 1
     )
+
+
+def test_events_from_the_split_to_a_models_scores(cli, folder):
+    events = random_events(count=800, nodes=40, moments=200)
+    rows = zip(events.pairs.tolist(), events.times.astype("datetime64[D]"))
+    (folder / "log.txt").write_text("".join(f"{a} {b} {day}\n" for (a, b), day in rows))
+    cuts = "--cut", "1970-05-01", "--cut", "1970-06-01"
+    merged = cli("links", "split", "log.txt", "-o", "net", "--negatives", "none", *cuts)
+    assert "--events keeps" in merged.stdout
+    made = cli("links", "split", "log.txt", "-o", "s", "--negatives", "inductive", *cuts)
+    split = links.load_split("s")
+    assert "1970-05-01" in made.stdout and len(split.test) == sum(events.times > 151)
+    assert cli("links", "audit", "s").exit_code == 0
+    files = "--train", "s/train.csv", "--test", "s/test.csv", "--time", "time"
+    assert cli("links", "audit", *files).exit_code == 0
+    files = "--train", "s/test.csv", "--test", "s/train.csv", "--time", "time"
+    assert cli("links", "audit", *files).exit_code == 1
+
+    options = "--window", "2w", "--windows", 3, "--html", "page.html"
+    shown = cli("links", "baselines", "s", "--heuristic", "edgebank_window", *options).stdout
+    assert "window is 14 days" in shown and "AUC by window" in shown
+    assert "AUC by window" in (folder / "page.html").read_text(encoding="utf-8")
+
+    cli("links", "pairs", "s", "-o", "pairs.csv")
+    table = pd.read_csv("pairs.csv", parse_dates=["time"])
+    day = table["time"].to_numpy().astype("datetime64[D]").astype(int)
+    table.assign(model=(table["target"] * day) % 17).sample(frac=1).to_csv("m.csv", index=False)
+    judged = cli("links", "evaluate", "m.csv", "--split", "s", "--windows", 2, "--format", "json")
+    day = split.test_times.astype("datetime64[D]").astype(int)
+    targets = split.network.ids_of(split.test)[:, 1], split.network.ids_of(split.test_neg)[..., 1]
+    expected = links.evaluate(targets[0] * day % 17, targets[1] * day[:, None] % 17)
+    found = json.loads(judged.stdout)
+    assert found["metrics"]["model"]["mrr"] == pytest.approx(expected.mrr)
+    assert sum(found["over_time"]["counts"]) == len(split.test)
 
 
 def test_by_time_and_folds(cli):

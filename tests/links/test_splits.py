@@ -155,10 +155,10 @@ def test_blind_training_negatives_meet_both_held_out_classes_alike(strategy):
     [
         ({}, "9bfdede4431f"),
         ({"keep_connected": True}, "adf76d18158a"),
-        ({"by_time": True}, "59aa0d7d284f"),
+        ({"by_time": True}, "3667ff9b1b6d"),
         ({"blind_train": True, "ratio": 2}, "12add226eb9d"),
         ({"keep_connected": True, "negatives": "degree"}, "a9d9c335bf50"),
-        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "e3284ee02391"),
+        ({"by_time": True, "negatives": "corrupt", "ratio": 3}, "db5bf433dcba"),
         ({"test": 600, "val": 0, "negatives": "hard", "ratio": 4}, "a2850c9a220d"),
     ],
 )

@@ -75,6 +75,22 @@ class Space(NamedTuple):
         return self.shape if self.kind == "bipartite" else (self.sources,)
 
 
+class EventDraw(NamedTuple):
+    """Which negatives to draw for which events; see ``src/links/events/negatives.rs``."""
+
+    space: Space
+    events: Ints
+    is_later: Bools
+    trained: int
+    part: tuple[int, int]
+    candidates: NDArray[np.uint32]
+    strategy: str
+    each: int
+    pooled: int
+    top_up: bool
+    seed: int
+
+
 #: Distinct rows, and how often each occurs.
 SampleArrays = tuple[RowArrays, Floats]
 #: Rows against rows or, with ``None``, themselves; or a kernel matrix and whether it is the latter.

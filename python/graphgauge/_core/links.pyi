@@ -1,7 +1,7 @@
 from typing import Any, final
 
 import numpy as np
-from graphgauge._base.types import Floats, Ints, Space
+from graphgauge._base.types import Bools, EventDraw, Floats, Ints, Space
 from numpy.typing import NDArray
 from typing_extensions import Self, TypeAlias
 
@@ -18,6 +18,8 @@ __all__ = [
     "degrees",
     "derive_seed",
     "edge_index",
+    "edgebank",
+    "event_negatives",
     "first_rows",
     "format_rows",
     "known_answers",
@@ -30,6 +32,8 @@ __all__ = [
     "permutation",
     "place_answers",
     "place_scores",
+    "popularity",
+    "present_nodes",
     "read_columns",
     "row_ranks",
     "score_answers",
@@ -90,6 +94,12 @@ def corrupt_triples(
     barred: tuple[_Packed, _Packed], positives: Ints, each: int, kept: int | None, seed: int
 ) -> Ints: ...
 def new_targets(barred: _Packed, pairs: Ints, seed: int) -> Ints: ...
+def present_nodes(space: Space, pairs: Ints) -> Bools: ...
+def event_negatives(draw: EventDraw) -> tuple[Ints, int]: ...
+def edgebank(network: _Packed, events: Ints, pairs: Ints, seen: Ints, since: Ints) -> Floats: ...
+def popularity(
+    space: Space, events: Ints, clock: Floats, pairs: Ints, seen: Ints, now: Floats, side: int
+) -> Floats: ...
 def sort_scores(positives: _Scores, negatives: _Scores) -> tuple[Floats, Floats] | None: ...
 def summarize(
     ranking: _Ranking, weight: float, tie_share: float

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -17,13 +16,22 @@ from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.io.ends import EdgeOptions, ask_for_ends, chosen_ends, find_ends, with_named_triples
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.layout import open_table
-from graphgauge.io.names import SIDE_NAMES, TIME_NAMES, WEIGHT_NAMES, is_number, simplified
-from graphgauge.io.tables import Table, TextTable
+from graphgauge.io.names import (
+    SIDE_NAMES,
+    TIME_NAMES,
+    WEIGHT_NAMES,
+    as_float,
+    is_number,
+    simplified,
+)
+from graphgauge.io.tables import ColumnTable, Table, TextTable
+from graphgauge.io.times import Times, parse_dates
 
 #: What networkx.write_edgelist puts after each edge, and the weight in it.
 _ATTRIBUTES = rb"([ \t,])\{(?:[^\r\n]*'weight': (?:np\.\w+\()?([^,})]+))?[^\r\n]*"
 _MISSING = {"nan", "na", "null", "none", "nat"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "count"}
+_EVENT_LAYOUTS = (("u", "i", "ts", "idx"), ("userid", "itemid", "timestamp", "statelabel"))
 _LISTS = (
     "its rows differ in length; if each is a node and then all its partners, pass "
     "lists=True (--lists), with bipartite=True (--bipartite) for users and items"
@@ -98,7 +106,7 @@ def edges_of_text(format: str, data: bytes, options: EdgeOptions) -> EdgeList:
 
 def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) -> EdgeList:
     """One edge for each row. Evidence of another layout raises any question not yet answered."""
-    options = with_named_triples(table, options)
+    options = _with_event_layout(table, with_named_triples(table, options))
     chosen = chosen_ends(table, options.source, options.target)
     relation = [] if options.relation is None else [table.column(options.relation, "relation")]
     may_be_typed = options.keeps_relations and not relation
@@ -147,11 +155,13 @@ def _read_edges(
         groups.append(relation)
     are_dates = any(not is_number(value) for column in clock for value in table.values(column))
     if are_dates:
-        groups, numeric = [*groups, clock], weight
+        numeric = weight
     coded, numbers = table.read(groups, numeric, decimal=options.decimal, ragged=ragged)
-    times: NDArray[Any] | None = None
-    if clock:
-        times = _parse_dates(coded.pop()) if are_dates else numbers.pop()
+    times = None
+    if are_dates:
+        times = _dates(table, clock[0], ragged)
+    elif clock:
+        times = _exact_times(table, clock[0], numbers.pop(), ragged)
     relations = None
     if relation:
         codes, ids = whole_ids(coded.pop())
@@ -177,9 +187,47 @@ def _time_column(table: Table, options: EdgeOptions) -> list[int]:
     if options.time is not True:
         return [table.column(options.time, "time")]
     found = [column for column, name in enumerate(table.names()) if name in TIME_NAMES]
+    if not table.header and table.width == 3 and _look_like_times(table.values(2)):
+        found = [2]
     if len(found) != 1:
         raise InputError("no one column is named like a time; choose it with time= (--time)")
     return found
+
+
+def _look_like_times(values: list[str]) -> bool:
+    """As in SNAP's lists, and unlike a weight or a node: dates, Unix times, or rising numbers."""
+    if not all(map(is_number, values)):
+        return all(re.match(r"\d{4}[-/]\d\d", value) for value in values)
+    numbers = list(map(as_float, values))
+    return min(numbers) > 1e8 or (numbers == sorted(numbers) and numbers[0] < numbers[-1])
+
+
+def _with_event_layout(table: Table, options: EdgeOptions) -> EdgeOptions:
+    """The ends in DyGLib's and JODIE's files, whose labels are states and mark no negative."""
+    names = table.names()
+    if options.timed and options.source is None and options.target is None:
+        for layout in _EVENT_LAYOUTS:
+            if set(layout) <= set(names):
+                return replace(
+                    options, source=names.index(layout[0]), target=names.index(layout[1])
+                )
+    return options
+
+
+def _dates(table: Table, column: int, ragged: bool) -> Times:
+    if isinstance(table, ColumnTable) and (dates := table.array(column)).dtype.kind == "M":
+        return dates
+    return parse_dates(table.read([[column]], ragged=ragged)[0][0])
+
+
+def _exact_times(table: Table, column: int, times: Floats, ragged: bool) -> Times:
+    """Whole numbers as integers. Nanoseconds have more digits than a float holds."""
+    if not len(times) or (times != np.floor(times)).any():
+        return times
+    if max(times.max(), -times.min()) < 2**53:
+        return times.astype(np.int64)
+    codes, values = table.read([[column]], ragged=ragged)[0][0]
+    return times if values.dtype == object else values[codes[:, 0]]
 
 
 def _weight_column(table: Table, options: EdgeOptions, ends: list[int]) -> list[int]:
@@ -194,20 +242,6 @@ def _weight_column(table: Table, options: EdgeOptions, ends: list[int]) -> list[
     if len(found) != 1:
         raise InputError("name the column that the threshold applies to with weight= (--weight)")
     return found
-
-
-def _parse_dates(dates: Coded) -> NDArray[np.datetime64]:
-    texts = [str(date).replace("/", "-") for date in dates.values.tolist()]
-    for date, text in zip(dates.values.tolist(), texts):
-        if not re.match(r"\d{4}-\d\d", text):
-            raise InputError(f"the time {date!r} must be a number, or a date such as 2024-01-31")
-    with warnings.catch_warnings():
-        # NumPy warns when it converts a time with an offset to UTC, which is what is wanted.
-        warnings.simplefilter("ignore")
-        try:
-            return np.array(texts, "datetime64[us]")[dates.codes[:, 0]]
-        except ValueError as cause:
-            raise InputError(f"a time is not a date such as 2024-01-31 12:00: {cause}") from None
 
 
 def _checked_ids(table: Table, coded: Coded, notes: list[str]) -> Coded:

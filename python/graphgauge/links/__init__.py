@@ -13,6 +13,7 @@ from graphgauge.links.arrays import to_edge_index
 from graphgauge.links.audits import Audit, audit
 from graphgauge.links.checks.evidence import Finding
 from graphgauge.links.comparisons import baselines, compare
+from graphgauge.links.events import Events
 from graphgauge.links.exact import exact_metrics
 from graphgauge.links.files.pairs import write_pairs
 from graphgauge.links.files.scores import read_scores
@@ -32,6 +33,7 @@ from graphgauge.links.report import Comparison
 from graphgauge.links.runs import RunsComparison
 from graphgauge.links.splits import Split
 from graphgauge.links.splitting import folds, split
+from graphgauge.links.windows import Windows
 
 __all__ = [
     "HEURISTICS",
@@ -39,6 +41,7 @@ __all__ = [
     "Comparison",
     "Confusion",
     "Embeddings",
+    "Events",
     "Finding",
     "Metrics",
     "NegativeSampler",
@@ -49,6 +52,7 @@ __all__ = [
     "RunsComparison",
     "Split",
     "TopLinks",
+    "Windows",
     "audit",
     "baselines",
     "compare",

@@ -10,13 +10,13 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge._base.errors import InputError
-from graphgauge.links.arrays import ARRAYS
-from graphgauge.links.checks import nodes, pairs, relations
+from graphgauge.links.arrays import ARRAYS, PARTS
+from graphgauge.links.checks import nodes, pairs, relations, times
 from graphgauge.links.checks.evidence import Evidence, Finding
 from graphgauge.links.degree_bias import degree_notes
 from graphgauge.links.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.network import Network
-from graphgauge.links.parts import number_parts
+from graphgauge.links.parts import as_events, number_parts
 from graphgauge.links.splits import Split, assemble
 from graphgauge.report.result import Result
 from graphgauge.report.table import Cell, Table
@@ -32,6 +32,14 @@ _CHECKS: dict[str, Callable[[Evidence], int]] = {
     "duplicate_relations": relations.duplicates,
     "inverse_relations": relations.inverses,
     "leaked_twins": relations.leaked_twins,
+    "late_events": times.late_events,
+}
+#: Events repeat pairs by nature, and so may their negatives.
+_EVENT_CHECKS: dict[str, Callable[[Evidence], int]] = {
+    "leaked_edges": times.leaked_events,
+    "false_negatives": times.false_negatives,
+    "unseen_test_nodes": pairs.unseen_test_nodes,
+    "late_events": times.late_events,
 }
 
 
@@ -73,6 +81,10 @@ class Audit(Result):
     leaked_twins: int = 0
     #: Nodes that a split by node marks as new, but that occur in training.
     leaked_nodes: int = 0
+    #: Rows that are later than the first of a later part, if the split has times.
+    late_events: int = 0
+    #: Whether the rows were taken for events, of which each counts.
+    of_events: bool = False
 
     def tables(self, format: str = "table") -> list[Table]:
         """One row for each check."""
@@ -83,7 +95,7 @@ class Audit(Result):
         notes = list(self.notes)
         if self.absent:
             notes.append(f"Absent or empty, and so not checked: {', '.join(self.absent)}.")
-        notes += degree_notes(self.degree_auc, self.degree_biased)
+        notes += degree_notes(self.degree_auc, self.degree_biased, self.of_events)
         present = ", ".join(name for name in ARRAYS if name not in self.absent)
         scope = f" in {present}" if self.absent and present else ""
         title = f"No leak found{scope}" if self.ok else "This split leaks"
@@ -113,7 +125,8 @@ def audit(
         read_options: Passed to `read_network` for each file.
         **parts: Arrays or files named ``train``, ``val``, ``test``, ``train_neg``, ``val_neg`` and
             ``test_neg``; only ``train`` is needed. Files may complete a folder. Rows are pairs, or
-            (head, relation, tail).
+            (head, relation, tail). With ``train_times``, ``val_times`` and ``test_times`` beside
+            arrays, or ``time`` in ``read_options``, they are events, whose pairs may recur.
 
     Returns:
         The findings. Those of several splits are added up.
@@ -125,6 +138,7 @@ def audit(
     >>> report.ok, report.leaked_edges
     (False, 1)
     """
+    given_times = {part: parts.pop(f"{part}_times", None) for part in PARTS}
     check_part_names(parts)
     given = {name: part for name, part in parts.items() if part is not None}
     are_files = [isinstance(part, (str, os.PathLike)) for part in given.values()]
@@ -133,8 +147,9 @@ def audit(
             raise InputError("audit needs a Split, a folder, or at least the part train")
         listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
         network = Network(listed.select(slice(0)), directed=directed)
-        return _audit_one(assemble(network, arrays), by_node)
-    if not all(are_files):
+        columns = as_events(arrays, given_times)
+        return _audit_one(assemble(network, arrays, columns=columns), by_node)
+    if not all(are_files) or any(values is not None for values in given_times.values()):
         raise InputError("the parts must be all files or all arrays, and arrays come alone")
     splits = as_splits(
         split,
@@ -152,13 +167,16 @@ def _audit_one(split: Split, by_node: bool) -> Audit:
     if by_node:
         split = replace(split, settings={**split.settings, "by_node": True})
     evidence = Evidence(split)
-    counts = {name: check(evidence) for name, check in _CHECKS.items()}
+    counts = dict.fromkeys(_CHECKS, 0)
+    for name, check in (_EVENT_CHECKS if split._has_events else _CHECKS).items():
+        counts[name] = check(evidence)
     return Audit(
         ok=not any(found.is_leak and found.count for found in evidence.findings),
         degree_auc=split.degree_auc,
         degree_biased=split.degree_biased,
         findings=tuple(evidence.findings),
         absent=evidence.absent,
+        of_events=split._has_events,
         notes=(*split.network._file_notes, *evidence.notes),
         **counts,
     )
@@ -181,6 +199,7 @@ def _added_up(audits: Sequence[Audit]) -> Audit:
         degree_auc=float(np.mean(aucs)) if aucs else None,
         degree_biased=2 * sum(one.degree_biased for one in audits) > len(aucs),
         findings=tuple(findings.values()),
+        of_events=all(one.of_events for one in audits),
         absent=tuple(name for name in ARRAYS if any(name in one.absent for one in audits)),
         notes=(f"Counts are totals over {len(audits)} splits, and the AUC is their mean.", *notes),
         **{name: sum(getattr(one, name) for one in audits) for name in _CHECKS},

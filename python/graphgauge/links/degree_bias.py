@@ -49,15 +49,14 @@ def is_biased(auc: float | None, positives: int, negatives: int) -> bool:
     return abs(auc - 0.5) > max(_FAR, 2 * error)
 
 
-def degree_notes(auc: float | None, biased: bool) -> list[str]:
+def degree_notes(auc: float | None, biased: bool, of_events: bool = False) -> list[str]:
     """What a summary says of degree."""
     if auc is None:
         return []
     notes = [f"Degree alone reaches a test AUC of {auc:.4f}."]
     if biased:
         side = "high" if auc > 0.5 else "low"
-        notes.append(
-            f"That is far from 0.5: a model gains just by preferring {side} degrees. "
-            'Negatives drawn by "degree" (--negatives degree) take most of that away.'
-        )
+        notes.append(f"That is far from 0.5: a model gains just by preferring {side} degrees.")
+        if not of_events:
+            notes[-1] += ' Negatives drawn by "degree" (--negatives degree) take most of that away.'
     return notes

@@ -25,6 +25,8 @@ class Rows(NamedTuple):
 
 def distinct_rows(split: Split, part: str) -> Rows:
     """One row for each edge of ``part``, and its negatives without their mirror images."""
+    if split._has_events:
+        return Rows(_ALL, _ALL)
     edges, negatives = getattr(split, part), getattr(split, f"{part}_neg")
     has_own = negatives.ndim == 3
     kept: Ints | slice = _ALL

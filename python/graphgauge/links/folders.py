@@ -21,6 +21,8 @@ from graphgauge.io.files import naming, open_file, reading
 from graphgauge.io.ids import Coded, Labels, find_ids, number_ids
 from graphgauge.io.layout import open_table
 from graphgauge.io.names import is_number
+from graphgauge.io.times import Times
+from graphgauge.links.arrays import PARTS
 from graphgauge.links.network import Network
 from graphgauge.links.parts import number_parts
 from graphgauge.links.sources import from_file
@@ -48,8 +50,8 @@ def read_folder(
     directed: bool | None,
     bipartite: bool | None,
     options: Mapping[str, Any],
-) -> tuple[Network, dict[str, Ints], list[str]]:
-    """The nodes, arrays and notes of ``files``, and of the other parts in ``folder``."""
+) -> tuple[Network, dict[str, Ints], list[str], dict[str, Times | None]]:
+    """The nodes, arrays, notes and times of ``files``, and of the other parts in ``folder``."""
     found, notes = ({}, []) if folder is None else _find_parts(folder, files)
     paths = {**found, **files}
     if "train" not in paths:
@@ -73,7 +75,8 @@ def read_folder(
                 edges = number_parts({name: array}, bool(table.bipartite), are_ids=True)[0]
             shapes[name] = np.shape(array)[:-1]
         else:
-            edges = from_file(path, replace(table, part=name))
+            time = table.time if name in PARTS else None
+            edges = from_file(path, replace(table, part=name, time=time))
         if edges.mirrored:
             edges = edges._replace(pairs=Network(edges, directed=directed).edges)
         parts[name] = edges._replace(labels=edges.labels or tuple(map(np.arange, edges.sizes)))
@@ -82,7 +85,7 @@ def read_folder(
     nodes, arrays = _number_together(parts, paths, directed)
     for name, shape in shapes.items():
         arrays[name] = arrays[name].reshape(*shape, nodes._width)
-    return nodes, arrays, notes
+    return nodes, arrays, notes, {name: parts[name].times for name in PARTS if name in parts}
 
 
 def _holds_named_triples(path: PathLike) -> bool:

@@ -50,7 +50,7 @@ def latest(network: Network, test: float, val: float, seed: int) -> Parts:
     """The latest edges for test, and those before for validation. Ties fall at random."""
     tests, vals = edge_counts(network, test, val)
     order = core.permutation(network.num_edges, seed)
-    times = _times(network)[order]
+    times = times_of(network)[order]
     part = np.zeros(len(order), np.uint8)
     for later in (tests + vals, tests):
         if later:
@@ -80,7 +80,7 @@ def for_each_user(network: Network, test: float, val: float, seed: int, by_time:
             f"most that one has is {degrees.max(initial=0):,}; pass counts, such as test=1, val=0"
         )
     # Each user's edges in a run: first those for training, and last those for test.
-    rows = np.argsort(_times(network)[order], kind="stable") if by_time else np.arange(len(edges))
+    rows = np.argsort(times_of(network)[order], kind="stable") if by_time else np.arange(len(edges))
     rows = rows[_stable_order(edges[rows, 0], len(degrees))]
     sizes = np.stack([degrees - vals - tests, vals, tests], axis=1)
     part = np.empty(len(edges), np.uint8)
@@ -126,7 +126,7 @@ def _shuffled(edges: Ints, part: NDArray[np.integer], seed: int) -> Parts:
     return divided(np.take(edges, order, axis=0), part[order])
 
 
-def _times(network: Network) -> NDArray[np.generic]:
+def times_of(network: Network) -> NDArray[np.generic]:
     if network.times is None:
         raise InputError("by_time needs times: pass times= to Network, or time= to read_network")
     return network.times

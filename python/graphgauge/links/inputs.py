@@ -17,6 +17,7 @@ from graphgauge.links.files.ogb import load_ogb_folder, ogb_split
 from graphgauge.links.folders import read_folder
 from graphgauge.links.loading import fold_folders, read_saved
 from graphgauge.links.network import Network
+from graphgauge.links.parts import as_events
 from graphgauge.links.saving import has_own_manifest
 from graphgauge.links.splits import Split, assemble
 
@@ -141,10 +142,11 @@ class _Reader:
             return read_saved(folder, may_grow=self.verbatim)
         if folder is not None and (parts := load_ogb_folder(folder)) is not None:
             return self.ogb(parts)
-        nodes, arrays, notes = read_folder(
+        nodes, arrays, notes, times = read_folder(
             folder, self.files, self.directed, self.bipartite, self.options
         )
-        return self.tidied(assemble(nodes, arrays, notes=notes))
+        columns = as_events(arrays, times)
+        return self.tidied(assemble(nodes, arrays, notes=notes, columns=columns))
 
     def ogb(self, parts: Mapping[str, object]) -> Split:
         if self.options:
@@ -160,17 +162,19 @@ class _Reader:
         if self.verbatim or split.network.bipartite or split.network.num_relations:
             return split
         arrays = {name: getattr(split, name) for name in ARRAYS}
-        notes = list(split.network.notes)
+        notes, columns = list(split.network.notes), dict(split._columns)
         for name in ARRAYS:
             rows = arrays[name]
             if rows.ndim == 2 and (loops := rows[:, 0] == rows[:, 1]).any():
                 arrays[name] = rows[~loops]
                 notes.append(f"Dropped the self-loops of {name}: {np.count_nonzero(loops):,}.")
+                if name in columns:
+                    columns[name] = {title: own[~loops] for title, own in columns[name].items()}
                 if name in PARTS and arrays[f"{name}_neg"].ndim == 3:
                     arrays[f"{name}_neg"] = arrays[f"{name}_neg"][~loops]
         if all(arrays[name] is getattr(split, name) for name in ARRAYS):
             return split
-        return assemble(split.network, arrays, notes=notes)
+        return assemble(split.network, arrays, notes=notes, columns=columns)
 
 
 def _from_pyg(parts: Sequence[object], directed: bool | None) -> Split:

@@ -41,7 +41,7 @@ def _of_edges(first: Origin, second: Origin) -> str | None:
         return f"their network, {ours.network!r} and {theirs.network!r}"
     if not made_here:
         return None
-    for name in ("keep_connected", "by_time", "per_user", "by_node"):
+    for name in ("keep_connected", "by_time", "events", "per_user", "by_node"):
         if ours.settings.get(name, False) != theirs.settings.get(name, False):
             return name
     if ours.settings.get("by_node"):

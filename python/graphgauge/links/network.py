@@ -450,7 +450,11 @@ def read_network(
 
 def as_network(network: NetworkSource) -> Network:
     """``network`` itself, or the `Network` made from it."""
-    return network if isinstance(network, Network) else Network(network)
+    if isinstance(network, Network):
+        return network
+    if isinstance(getattr(network, "network", None), Network):
+        raise InputError("this takes a network; pass events.network, or split.pruned")
+    return Network(network)
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from graphgauge._base.records import plain
 from graphgauge._base.types import Ints
 from graphgauge.links.arrays import Scores
 from graphgauge.links.distinct import Rows, distinct_rows
+from graphgauge.links.existing import as_of
 from graphgauge.links.paired import Ends
 from graphgauge.links.triples import ends_of
 
@@ -72,7 +73,9 @@ class Origin:
         """How many pairs the negatives are a uniform sample of, if they are one."""
         if self.split.settings.get("negatives") != "uniform" or self.split._is_by_node:
             return None
-        return self.split.network.num_non_edges
+        if self.split._has_events:
+            return None
+        return as_of(self.split, self.part).network.num_non_edges
 
     @property
     def negatives(self) -> str:

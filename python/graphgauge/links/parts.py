@@ -12,8 +12,9 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
+from graphgauge.io.times import are_dates, as_times
 from graphgauge.links import sources
-from graphgauge.links.arrays import as_pairs
+from graphgauge.links.arrays import PARTS, Columns, as_pairs
 
 
 class _Part(NamedTuple):
@@ -51,6 +52,34 @@ def number_parts(
         name: piece.reshape(*part.shape, piece.shape[1])
         for (name, part), piece in zip(read.items(), pieces)
     }
+
+
+def as_events(arrays: dict[str, Ints], times: Mapping[str, object]) -> Columns:
+    """The parts' ``times`` as columns, if any are given. Each event's negatives become its own."""
+    given = {part: values for part, values in times.items() if values is not None}
+    if not given:
+        return {}
+    if arrays["train"].shape[-1] == 3:
+        raise InputError("times go with rows of (source, target), and not with triples")
+    found = {}
+    for part in PARTS:
+        count, negatives = len(arrays.get(part, ())), arrays.get(f"{part}_neg")
+        if count and part not in given:
+            raise InputError(f"other parts have times, so {part} needs them; pass {part}_times")
+        name = f"{part}_times"
+        found[part] = as_times(as_array(given.get(part, ()), name), count, name)
+        if negatives is not None and negatives.size and negatives.ndim == 2:
+            if not count or len(negatives) % count:
+                raise InputError(
+                    f"a negative has the time of its event, so each of the {count:,} events of "
+                    f"{part} needs as many negatives, but there are {len(negatives):,}"
+                )
+            arrays[f"{part}_neg"] = negatives.reshape(count, -1, 2)
+    filled = [values for values in found.values() if len(values)] or [found["train"]]
+    if len(set(map(are_dates, filled))) > 1:
+        raise InputError("the times of the parts must be all numbers or all dates")
+    common = np.result_type(*filled)
+    return {part: {"time": values.astype(common)} for part, values in found.items()}
 
 
 def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:

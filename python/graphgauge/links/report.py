@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 from graphgauge._base.errors import InputError
 from graphgauge._base.records import plain
 from graphgauge.links.figures import columns, parse, title_of, value_of
+from graphgauge.links.influence import Scored
 from graphgauge.links.metrics import Confusion, Metrics
 from graphgauge.links.new_ends import CLASSES, fitting, title_of_class
 from graphgauge.links.origin import Origin, describe
 from graphgauge.links.paired import PairedTests
 from graphgauge.links.plots import overview
 from graphgauge.links.presenting import Presented
+from graphgauge.links.windows import Windows, by_window
 from graphgauge.report.figures import Where
 from graphgauge.report.numbers import Number
 from graphgauge.report.result import Entry, entries_of
@@ -69,6 +71,7 @@ class Comparison(Presented):
     _tests: PairedTests | None = None
     _exact_tests: PairedTests | None = None
     by_new_ends: Mapping[int, Mapping[str, Metrics]] = field(default_factory=dict)
+    _scored: Mapping[str, Scored] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in ("metrics", "exact", "validation"):
@@ -104,6 +107,26 @@ class Comparison(Presented):
         """
         charts = {name: m._chart(self.confusions.get(name)) for name, m in self.metrics.items()}
         return overview(charts, ax)
+
+    def over_time(self, windows: int = 10, metric: str | None = None) -> Windows:
+        """Each method's metric in windows of equal length, for a split by time.
+
+        Args:
+            windows: How many to divide the scored part into.
+            metric: Named as in `compare`; by default that of the verdict.
+
+        Returns:
+            The figures, as a table and a plot.
+
+        Raises:
+            InputError: If the comparison was made without a split by time and its negatives.
+
+        >>> from graphgauge import links
+        >>> events = links.Events([(i % 7, 7 + i % 5) for i in range(200)], range(200))
+        >>> links.baselines(links.split(events), "edgebank").over_time(2).counts
+        array([10, 10])
+        """
+        return by_window(self._origin, self._scored, windows, metric or self.metric)
 
     def _entries(self) -> Iterator[Entry]:
         names = columns(self.metrics.values(), self.k, self.metric)

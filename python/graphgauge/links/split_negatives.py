@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from graphgauge._core import links as core
 from graphgauge.links import negatives as sampling
 from graphgauge.links.arrays import Parts
 from graphgauge.links.degree_matching import ALL_PAIRS, by_degree
+from graphgauge.links.event_negatives import FROM_THE_PAST
 from graphgauge.links.hardness import Hardness
 from graphgauge.links.negatives import KEPT_END, PER_POSITIVE, STRATEGIES, NegativeSampler
 from graphgauge.links.network import Network
@@ -29,6 +31,16 @@ _USUAL_TOTAL = 50_000_000
 def plain_size(size: float) -> float:
     """A count as an ``int`` and a share as a ``float``, whatever their types were."""
     return int(size) if isinstance(size, Integral) else float(size)
+
+
+class Wishes(NamedTuple):
+    """What the user asks of the negatives, unchecked."""
+
+    negatives: str | None
+    ratio: float | None
+    train_ratio: float | None
+    blind_train: bool
+    replace: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,8 @@ class NegativePlan:
         """The plan for ``held_out`` edges of ``network``, with its defaults filled in."""
         if choice("replace", replace, KEPT_END) != "either" and strategy not in PER_POSITIVE:
             raise InputError("replace (--replace) goes with corrupt or hard negatives")
+        if strategy in FROM_THE_PAST:
+            raise InputError(f"{strategy} negatives need repeats; split links.Events (--events)")
         if strategy is None:
             return cls(None, 0, 0, False, replace)
         if choice("negatives", strategy, STRATEGIES) in PER_POSITIVE:

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints, PathLike
+from graphgauge.io.times import Times, plain_time
 from graphgauge.links import degree_bias, new_ends
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
 from graphgauge.links.folders import read_folder
 from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network
-from graphgauge.links.parts import number_parts
+from graphgauge.links.parts import as_events, number_parts
 from graphgauge.links.saving import whole_folder, write_split
 from graphgauge.report.result import Entry, Result, entries_of
 from graphgauge.report.table import Cell, Table
@@ -32,7 +33,7 @@ class Split(Result):
     """Edges and negatives for training, validation and test, as (k, 2) arrays in random order.
 
     With negatives for each positive, ``val_neg`` and ``test_neg`` are (positives, k, 2). The rows
-    of a typed network have three columns: head, relation and tail.
+    of a typed network have three columns: head, relation and tail. Events are in the order of time.
 
     >>> from graphgauge import links
     >>> links.split(Network([(i, i + 1) for i in range(20)]))
@@ -62,6 +63,9 @@ class Split(Result):
         train_neg: Rows | None = None,
         val_neg: Rows | None = None,
         test_neg: Rows | None = None,
+        train_times: ArrayLike | None = None,
+        val_times: ArrayLike | None = None,
+        test_times: ArrayLike | None = None,
         num_nodes: int | tuple[int, int] | None = None,
         directed: bool | None = None,
         bipartite: bool | None = None,
@@ -78,6 +82,7 @@ class Split(Result):
             train_neg: Negatives that the part's edges share, (n, 2), or k for each, (edges, k, 2).
             val_neg: The same for validation.
             test_neg: The same for test.
+            train_times, val_times, test_times: A time for each row, which makes the rows events.
             num_nodes: The number of nodes, or ``(sources, targets)`` for a bipartite network.
                 With it, whole numbers in files are node numbers, as they are in arrays.
             directed: Whether (a, b) differs from (b, a). By default it does only in triples.
@@ -101,10 +106,15 @@ class Split(Result):
         if isinstance(num_nodes, (tuple, list)):
             bipartite = True
         notes: list[str] = []
+        times: dict[str, object] = dict(zip(PARTS, (train_times, val_times, test_times)))
         if files or read_options:
             if len(files) < len(given):
                 raise InputError("the parts must be all files, or all arrays with no read_options")
-            nodes, arrays, notes = read_folder(None, files, directed, bipartite, read_options or {})
+            options = read_options or {}
+            nodes, arrays, notes, listed_times = read_folder(
+                None, files, directed, bipartite, options
+            )
+            times.update({part: read for part, read in listed_times.items() if read is not None})
             if num_nodes is not None:
                 given, files = {name: nodes.ids_of(rows) for name, rows in arrays.items()}, {}
         if not files:
@@ -113,7 +123,8 @@ class Split(Result):
                 # Then a node that does not exist is reported with its part and row.
                 listed = listed.select(slice(0))
             nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
-        made = assemble(nodes, arrays, notes=[*notes, *nodes._file_notes])
+        columns = as_events(arrays, times)
+        made = assemble(nodes, arrays, notes=[*notes, *nodes._file_notes], columns=columns)
         if negatives is not None:
             made.settings["negatives"] = choice("negatives", negatives, STRATEGIES)
         return made
@@ -122,6 +133,38 @@ class Split(Result):
     def network(self) -> Network:
         """The original network."""
         return self._network
+
+    @property
+    def train_times(self) -> Times | None:
+        """The time of each training edge, in a split by time."""
+        return self._times("train")
+
+    @property
+    def val_times(self) -> Times | None:
+        """The same for validation."""
+        return self._times("val")
+
+    @property
+    def test_times(self) -> Times | None:
+        """The same for test."""
+        return self._times("test")
+
+    def _times(self, part: str) -> Times | None:
+        if all("time" in self._columns.get(name, ()) for name in PARTS):
+            return self._columns[part]["time"]
+        return None
+
+    @property
+    def _has_events(self) -> bool:
+        """Whether a row is an event, so that a pair may recur."""
+        return bool(self.settings.get("events")) and self.train_times is not None
+
+    @cached_property
+    def _timeline(self) -> tuple[Ints, Times]:
+        """The rows of all parts and their times, in the order of time."""
+        times = np.concatenate([self._columns[part]["time"] for part in PARTS])
+        order = np.argsort(times, kind="stable")
+        return np.concatenate([self.train, self.val, self.test])[order], times[order]
 
     @cached_property
     def pruned(self) -> Network:
@@ -183,8 +226,14 @@ class Split(Result):
             notes.append(f"Each test edge has {self.test_neg.shape[1]:,} negatives of its own.")
         if self.settings.get("by_node"):
             notes += new_ends.summary(self.pruned, vars(self), self.settings)
-        notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased)
-        return [Table(["Part", "Edges", "Negatives"], rows, title, notes)]
+        notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased, self._has_events)
+        titles = ["Part", "Events" if self._has_events else "Edges", "Negatives"]
+        if self.train_times is not None:
+            titles += ["From", "To"]
+            for row, times in zip(rows, (self._columns[part]["time"] for part in PARTS)):
+                ends = (times.min(), times.max()) if len(times) else ()
+                row += [str(plain_time(end)) for end in ends] or [None, None]
+        return [Table(titles, rows, title, notes)]
 
     @property
     def _sizes(self) -> dict[str, int]:
@@ -224,8 +273,13 @@ def assemble(
                 f"{len(edges):,}; it must have the shape ({len(edges)}, k, {nodes._width}), or "
                 f"(n, {nodes._width})"
             )
+    if settings is None:
+        has_negatives = any(parts[f"{part}_neg"].size for part in PARTS)
+        settings = {"negatives": "given" if has_negatives else None}
+        if columns and "time" in columns.get("train", ()):
+            settings["events"] = True
     network = nodes.with_edges(np.concatenate([parts[part] for part in PARTS]))
-    if network.merged_repeats:
+    if network.merged_repeats and not settings.get("events"):
         trained = nodes.with_edges(parts["train"])
         leaks = sum(np.count_nonzero(trained.has_edges(parts[part])) for part in HELD_OUT)
         if leaks:
@@ -233,9 +287,6 @@ def assemble(
     # The parts keep their loops and repeats, so the network has none to report.
     network.dropped_loops = network.merged_repeats = 0
     network._file_notes = tuple(notes)
-    if settings is None:
-        has_negatives = any(parts[f"{part}_neg"].size for part in PARTS)
-        settings = {"negatives": "given" if has_negatives else None}
     return Split(**parts, seed=seed, settings=settings, _network=network, _columns=columns or {})
 
 

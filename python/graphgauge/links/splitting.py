@@ -10,15 +10,17 @@ import numpy as np
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed
 from graphgauge._core import links as core
-from graphgauge.links import holdouts, node_splits
+from graphgauge.links import holdouts, node_splits, time_splits
+from graphgauge.links.cuts import Cuts
+from graphgauge.links.events import Events
 from graphgauge.links.hardness import Features, Hardness
 from graphgauge.links.network import NetworkSource, as_network
-from graphgauge.links.split_negatives import NegativePlan
+from graphgauge.links.split_negatives import NegativePlan, Wishes
 from graphgauge.links.splits import Split
 
 
 def split(
-    network: NetworkSource,
+    network: NetworkSource | Events,
     test: float = 0.1,
     val: float = 0.05,
     keep_connected: bool = False,
@@ -26,6 +28,7 @@ def split(
     seed: int = 0,
     *,
     by_time: bool = False,
+    cuts: Cuts | None = None,
     per_user: bool = False,
     by_node: bool | str = False,
     ratio: float | None = None,
@@ -41,21 +44,24 @@ def split(
     in duplicate and inverse relations.
 
     Args:
-        network: A `Network`, or what makes one.
+        network: A `Network`, or what makes one; or `Events`, which are always split by time.
         test: The test edges, as a share (a float) or a count (an int).
         val: The same for validation.
         keep_connected: Spare a random spanning forest.
-        negatives: A strategy of `NegativeSampler`, or ``None`` for no negatives.
+        negatives: A strategy of `NegativeSampler`, or ``None`` for no negatives. Events take
+            ``uniform``, ``historical`` or ``inductive``, as docs/time.md describes.
         seed: Fixes the result.
-        by_time: Hold out the latest edges instead of random ones.
+        by_time: Hold out the latest edges instead of random ones. A part's negatives then use the
+            nodes that exist by its end, and those of training are blind.
+        cuts: In place of ``test`` and ``val``, the last time of training and that of validation.
         per_user: Take ``test`` and ``val`` from the edges of each source, which keeps at least one
             for training. With ``by_time`` they are its latest.
         by_node: Take ``test`` and ``val`` from the nodes, and hold out all their edges. In a
             bipartite network, ``"source"`` or ``"target"`` takes them from one side.
         ratio: Negatives for each held-out edge. By default 1, or under ``corrupt`` and ``hard``
-            500, lowered if the network is too small or too large for that.
+            500, and under ``historical`` and ``inductive`` 20, lowered if that does not fit.
         train_ratio: The same for training edges, by default ``ratio``. Under ``corrupt`` and
-            ``hard`` theirs are uniform, and by default one each.
+            ``hard``, and for events, theirs are uniform, and by default one each.
         blind_train: Let training negatives avoid only the training edges, so that a few may be
             held-out edges or held-out negatives. Otherwise none is an edge, and none is a held-out
             negative.
@@ -73,7 +79,15 @@ def split(
     >>> parts.test.shape, parts.test_neg.shape, parts.pruned.num_edges
     ((4, 2), (4, 5, 2), 23)
     """
-    network, seed = as_network(network), check_seed(seed)
+    seed, wishes = check_seed(seed), Wishes(negatives, ratio, train_ratio, blind_train, replace)
+    if cuts is not None and ((test, val) != (0.1, 0.05) or per_user):
+        raise InputError("give cuts, or sizes with test and val (also per_user), but not both")
+    if isinstance(network, Events):
+        if keep_connected or per_user or by_node:
+            raise InputError("time alone decides a split of events; drop the other ways to split")
+        Hardness.checked(network.network, None, heuristic, features)
+        return time_splits.split_events(network, test, val, cuts, wishes, seed)
+    network, by_time = as_network(network), by_time or cuts is not None
     test, val = holdouts.checked_size("test", test), holdouts.checked_size("val", val)
     if keep_connected and (by_time or per_user):
         raise InputError("keep_connected spares random edges; drop it, or by_time and per_user")
@@ -84,6 +98,9 @@ def split(
             "typed edges are held out at random, with every entity and relation kept in training; "
             "drop keep_connected, by_time and per_user"
         )
+    hardness = Hardness.checked(network, negatives, heuristic, features)
+    if by_time and not per_user:
+        return time_splits.split_network(network, (test, val), cuts, wishes, hardness, seed)
     with progress.stage("Holding out edges"):
         if network.num_relations:
             parts = holdouts.typed(network, test, val, seed)
@@ -91,8 +108,6 @@ def split(
             parts = node_splits.hold_out(network, test, val, seed, by_node)
         elif per_user:
             parts = holdouts.for_each_user(network, test, val, seed, by_time)
-        elif by_time:
-            parts = holdouts.latest(network, test, val, seed)
         else:
             parts = holdouts.at_random(network, test, val, seed, keep_connected)
     settings: dict[str, object] = {
@@ -104,10 +119,7 @@ def split(
     if per_user:
         settings["per_user"] = True
     held_out = len(parts[1]) + len(parts[2])
-    plan = NegativePlan.checked(
-        network, held_out, negatives, ratio, train_ratio, blind_train, replace
-    )
-    hardness = Hardness.checked(network, negatives, heuristic, features)
+    plan = NegativePlan.checked(network, held_out, *wishes)
     if by_node:
         settings["by_node"] = by_node
         return node_splits.with_negatives(network, parts, plan, seed, settings, ratio is None)

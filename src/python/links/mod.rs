@@ -1,6 +1,7 @@
 //! Bindings for links. Python has checked every argument; see `_core/links.pyi`.
 
 mod candidates;
+mod events;
 mod metrics;
 mod neighbors;
 mod network;
@@ -91,6 +92,7 @@ fn pair_array(py: Python<'_>, pairs: Vec<Pair>) -> PyResult<Bound<'_, PyArray2<i
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     candidates::register(module)?;
+    events::register(module)?;
     metrics::register(module)?;
     module.add_class::<neighbors::Neighbors>()?;
     network::register(module)?;

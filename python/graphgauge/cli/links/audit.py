@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from graphgauge import links
+from graphgauge.cli.links.options import time_option
 from graphgauge.cli.options import (
     format_option,
     show,
@@ -25,7 +26,7 @@ from graphgauge.links.arrays import ARRAYS
     )
 )
 @click.option("--by-node", is_flag=True, help="Each test edge must have a new end.")
-@stack(edge_options, format_option, threads_option)
+@stack(time_option, edge_options, format_option, threads_option)
 def audit(
     folder: str | None, directed: bool | None, bipartite: bool | None, format: str, **options: Any
 ) -> None:

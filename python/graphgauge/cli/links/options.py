@@ -9,7 +9,7 @@ from graphgauge.cli.options import (
     html_option,
     threads_option,
 )
-from graphgauge.cli.reading import stack
+from graphgauge.cli.reading import column_option, stack
 
 
 def part_size(text: str) -> float:
@@ -22,4 +22,5 @@ def part_size(text: str) -> float:
 k_option = click.option(
     "-k", type=int, multiple=True, help="A cut for Hits@k and P@k; may be repeated."
 )
+time_option = column_option("--time", help="The times in another tool's files, which hold events.")
 output_options = stack(format_option, html_option, threads_option)

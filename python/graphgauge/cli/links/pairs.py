@@ -51,7 +51,7 @@ def pairs(
 @click.command()
 @click.argument("file", metavar="PAIRS")
 @split_option("The split whose training edges give the scores", required=True)
-@stack(heuristic_option, _output_options, end_options)
+@stack(heuristic_option(), _output_options, end_options)
 @column_option("--run", multiple=True, help="What tells apart the pairs of several splits.")
 @stack(kind_options, negatives_options, layout_options, threads_option)
 def score(

@@ -8,7 +8,7 @@ import click
 
 from graphgauge import links
 from graphgauge._base.errors import InputError
-from graphgauge.cli.links.options import k_option, output_options
+from graphgauge.cli.links.options import k_option, output_options, time_option
 from graphgauge.cli.links.scoring_options import (
     SPLIT_OPTIONS,
     heuristic_option,
@@ -27,11 +27,17 @@ from graphgauge.links.files.score_columns import Columns
 from graphgauge.links.files.scores import read_runs
 from graphgauge.links.metrics import TIES
 from graphgauge.links.presenting import Presented
+from graphgauge.links.time_baselines import TIME_BASELINES
+from graphgauge.report.page import write_page
+
+_windows_option = click.option(
+    "--windows", type=int, metavar="N", help="Also show the metric in N windows of time."
+)
 
 
 @click.command()
 @click.argument("folders", metavar="FOLDER...", nargs=-1, required=True)
-@heuristic_option
+@heuristic_option(*TIME_BASELINES)
 @click.option(
     "--part",
     type=click.Choice(HELD_OUT),
@@ -44,7 +50,20 @@ from graphgauge.links.presenting import Presented
     default=None,
     help="Also rank against all non-edges.  [default: where that is quick]",
 )
-@stack(metric_option, k_option, negatives_options, edge_options, output_options)
+@click.option(
+    "--window",
+    metavar="SPAN",
+    help="How far back baselines in time look, such as 7d.  [default: 15% of training]",
+)
+@stack(
+    metric_option,
+    k_option,
+    _windows_option,
+    negatives_options,
+    time_option,
+    edge_options,
+    output_options,
+)
 def baselines(
     folders: tuple[str, ...],
     heuristic: tuple[str, ...],
@@ -52,6 +71,8 @@ def baselines(
     exact: bool | None,
     metric: str,
     k: tuple[int, ...],
+    window: str | None,
+    windows: int | None,
     format: str,
     html: str | None,
     **options: Any,
@@ -62,9 +83,9 @@ def baselines(
     """
     splits = load_splits(folders, [html], [], options)
     result = links.baselines(
-        splits, heuristic or None, part=part, exact=exact, metric=metric, k=k or None
+        splits, heuristic or None, part=part, exact=exact, metric=metric, k=k or None, window=window
     )
-    _report(result, format, html)
+    _report(result, format, html, windows)
 
 
 @click.command()
@@ -91,7 +112,7 @@ def baselines(
     show_default=True,
     help="Where a positive ranks among equal negatives.",
 )
-@stack(metric_option, k_option, end_options)
+@stack(metric_option, k_option, _windows_option, end_options)
 @column_option("--label", help="The same for the true labels, which a split makes needless.")
 @column_option("--score", "scores", multiple=True, help="A method's scores; may be repeated.")
 @column_option("--group", help="What ties a positive to its own negatives.")
@@ -106,6 +127,7 @@ def evaluate(
     ties: str,
     metric: str,
     k: tuple[int, ...],
+    windows: int | None,
     format: str,
     html: str | None,
     **columns: Any,
@@ -130,10 +152,28 @@ def evaluate(
         non_edges=non_edges,
         paired=paired,
     )
-    _report(result, format, html)
+    _report(result, format, html, windows)
 
 
-def _report(result: Presented, format: str, html: str | None) -> None:
+def _report(result: Presented, format: str, html: str | None, windows: int | None) -> None:
+    if windows is not None:
+        if not isinstance(result, links.Comparison):
+            raise InputError("--windows needs one run on one split by time")
+        return _report_over_time(result, result.over_time(windows), format, html)
     if html is not None:
         result.save_html(html)
     show(format, result)
+
+
+def _report_over_time(
+    result: links.Comparison, windows: links.Windows, format: str, html: str | None
+) -> None:
+    if html is not None:
+        text = result.render("html") + windows.render("html")
+        write_page(html, result._PAGE_TITLE, text, [windows.plot(), result.plot()])
+    if format in ("csv", "latex"):
+        # These hold one table.
+        show(format, windows)
+    else:
+        data = {**result.to_dict(), "over_time": windows.to_dict()}
+        show(format, result, data, [*result.tables(format), *windows.tables()])

@@ -14,13 +14,6 @@ from graphgauge.cli.options import check_outputs
 from graphgauge.cli.reading import Decorator, stack
 from graphgauge.links.inputs import as_splits
 
-heuristic_option = click.option(
-    "--heuristic",
-    metavar="NAME",
-    multiple=True,
-    help=f"One of {', '.join(links.HEURISTICS)}, with any settings, as in katz:beta=0.001; may be "
-    "repeated.  [default: those that are quick]",
-)
 metric_option = click.option(
     "--metric",
     default="roc_auc",
@@ -38,6 +31,16 @@ negatives_options = stack(
 )
 #: The arguments that those two add.
 SPLIT_OPTIONS = ("directed", "bipartite", "val_neg", "test_neg")
+
+
+def heuristic_option(*others: str) -> Decorator:
+    return click.option(
+        "--heuristic",
+        metavar="NAME",
+        multiple=True,
+        help=f"One of {', '.join([*links.HEURISTICS, *others])}, with any settings, as in "
+        "katz:beta=0.001; may be repeated.  [default: those that are quick]",
+    )
 
 
 def split_option(help: str, *, required: bool = False) -> Decorator:

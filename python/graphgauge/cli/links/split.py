@@ -18,6 +18,7 @@ from graphgauge.cli.options import (
     threads_option,
 )
 from graphgauge.cli.reading import column_option, edge_options, stack
+from graphgauge.links.event_negatives import FROM_THE_PAST
 from graphgauge.links.negatives import KEPT_END, STRATEGIES
 from graphgauge.links.node_splits import SIDES
 from graphgauge.links.saving import check_destination
@@ -39,19 +40,27 @@ from graphgauge.links.splits import save_folds
 @click.option("--by-node", is_flag=True, help="Take --test and --val from the nodes.")
 @click.option("--side", type=click.Choice(SIDES), help="Only this side's; implies --by-node.")
 @column_option("--time", help="The column of times; implies --by-time.")
+@click.option("--events", is_flag=True, help="Keep repeats, and split them by time.")
+@click.option(
+    "--cut",
+    "cuts",
+    multiple=True,
+    metavar="TIME",
+    help="The last time of training and, if repeated, of validation; implies --by-time.",
+)
 @click.option("--folds", type=int, metavar="K", help="Save K folds, as FOLDER/fold-1 and so on.")
 @click.option(
     "--negatives",
-    type=click.Choice([*STRATEGIES, "none"]),
+    type=click.Choice([*STRATEGIES, *FROM_THE_PAST, "none"]),
     default="uniform",
     show_default=True,
-    help="How to draw them.",
+    help="How to draw them; historical and inductive imply --events.",
 )
 @click.option(
     "--ratio",
     type=part_size,
     metavar="N",
-    help="Negatives for each edge.  [default: 1; up to 500 if corrupt or hard]",
+    help="Negatives for each edge.  [default: 1; more if they are for ranking]",
 )
 @click.option("--train-ratio", type=part_size, metavar="N", help="The same for training edges.")
 @click.option(
@@ -87,7 +96,8 @@ def split(
         name: options.pop(name) for name in ("keep_connected", "by_time", "per_user", "by_node")
     }
     ways["by_node"] = options.pop("side") or ways["by_node"]
-    if ways["by_time"] and options["time"] is None:
+    as_events, cuts = options.pop("events") or strategy in FROM_THE_PAST, options.pop("cuts")
+    if (ways["by_time"] or as_events or cuts) and options["time"] is None:
         options["time"] = True
     ways["by_time"] = options["time"] is not None
     if folds is not None and (any(ways.values()) or "test" in sampling):
@@ -98,9 +108,14 @@ def split(
     for file in filter(None, [edges, sampling["features"]]):
         if Path(output).resolve() in Path(file).resolve().parents:
             raise InputError(f"cannot replace {output}: it holds {file}, which this command reads")
-    network = links.read_network(edges, **options)
+    source: links.Network | links.Events
+    if as_events:
+        source = links.Events(edges, directed=options.pop("directed") is not False, **options)
+        network = source.network
+    else:
+        source = network = links.read_network(edges, **options)
     if folds is None:
-        splits = [links.split(network, **ways, **sampling)]
+        splits = [links.split(source, cuts=cuts or None, **ways, **sampling)]
         splits[0].save(output, overwrite=overwrite)
         folders = [output]
     else:
@@ -125,4 +140,6 @@ def split(
         if folds is None
         else f"This is the first of {folds} folds in {output}."
     )
+    if ways["by_time"] and network.merged_repeats:
+        saved += " Each pair has only its earliest time; --events keeps the repeats."
     show(format, splits[0], summary, [dataclasses.replace(table, notes=[*table.notes, saved])])

@@ -10,6 +10,7 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids
+from graphgauge.io.times import Times, are_dates, plain_time
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.network import Network
 from graphgauge.links.splits import Split
@@ -35,6 +36,31 @@ def part_keys(split: Split, part: str) -> Ints:
     """The keys of a part's edges, and then of its negatives."""
     arrays = getattr(split, part), getattr(split, f"{part}_neg")
     return np.concatenate([keys_of(split.network, pairs) for pairs in arrays])
+
+
+def part_times(split: Split, part: str) -> Times:
+    """The times that go with `part_keys` in a split of events."""
+    times, negatives = split._columns[part]["time"], getattr(split, f"{part}_neg")
+    return np.concatenate([times, np.repeat(times, negatives.shape[1] if negatives.size else 0)])
+
+
+def number_events(keys: Ints, times: Times) -> tuple[Ints, Ints, Times]:
+    """A number for each pair at its time, rising with time; and each number's key and time."""
+    (pairs, distinct), (moments, ticks) = number_ids(keys), np.unique(times, return_inverse=True)
+    codes, events = number_ids(ticks * len(distinct) + pairs)
+    return codes, distinct[events % len(distinct)], moments[events // len(distinct)]
+
+
+def _like(times: Times, known: Times) -> Times:
+    """A file's ``times``, with those that a reader rounded in the last bits set back."""
+    if are_dates(times) != are_dates(known):
+        raise InputError("its times and those of the split must be all numbers or all dates")
+    if times.dtype.kind != "f" or not len(known):
+        return times
+    moments = np.unique(known)
+    nearest = moments[np.searchsorted(moments[:-1] + np.diff(moments) / 2, times)]
+    is_rounded = np.isclose(times, nearest, rtol=1e-15, atol=0) & ~np.isin(times, moments)
+    return np.where(is_rounded, nearest, times)
 
 
 def node_numbers(network: Network, ends: Sequence[Coded], rows: Ints) -> Ints:
@@ -84,12 +110,22 @@ def _numbers(network: Network, side: int, ids: Labels) -> Ints:
 class Join:
     """Finds the row of a file for each held-out pair. One row may serve in several places."""
 
-    def __init__(self, split: Split, pairs: Ints) -> None:
+    def __init__(self, split: Split, pairs: Ints, times: Times | None = None) -> None:
         self.split, self.network = split, split.network
+        keys = [keys_of(self.network, pairs), *(part_keys(split, part) for part in HELD_OUT)]
+        #: With ``times``, a key stands for a pair at one time, and these are its two halves.
+        self.events: tuple[Ints, Times] | None = None
+        if times is not None and split._has_events:
+            known = np.concatenate([part_times(split, part) for part in HELD_OUT])
+            every = np.concatenate([_like(times, known), known])
+            codes, pair_keys, moments = number_events(np.concatenate(keys), every)
+            self.events = pair_keys, moments
+            keys = np.split(codes, np.cumsum(list(map(len, keys[:2]))))
+        self.part_keys = dict(zip(HELD_OUT, keys[1:]))
         #: The distinct pairs, and each row's position among them.
-        self.codes, self.keys = number_ids(keys_of(self.network, pairs))
+        self.codes, self.keys = number_ids(keys[0])
         #: For each edge and then each negative of a part, its position there, or -1.
-        self.places = {part: find_ids(self.keys, part_keys(split, part)) for part in HELD_OUT}
+        self.places = {part: find_ids(self.keys, self.part_keys[part]) for part in HELD_OUT}
 
     def listed(self, *parts: str) -> Bools:
         """Which of the file's distinct pairs belong to one of ``parts``."""
@@ -104,10 +140,10 @@ class Join:
         return bool((self.listed(part) & ~self.listed(other)).any())
 
     def refuse_foreign(self, *parts: str) -> None:
-        foreign = pairs_from(self.network, self.keys[~self.listed(*parts)])
+        foreign = self.keys[~self.listed(*parts)]
         if not len(foreign):
             return
-        trained = self.split.pruned.has_edges(foreign)
+        trained = self.split.pruned.has_edges(self._pairs(foreign))
         example = self._named(foreign[np.argmax(trained)])
         cause = ""
         if trained.any():
@@ -119,9 +155,9 @@ class Join:
         )
 
     def refuse_missing(self, part: str) -> None:
-        missing = np.unique(part_keys(self.split, part)[self.places[part] < 0])
+        missing = np.unique(self.part_keys[part][self.places[part] < 0])
         if len(missing):
-            example = self._named(pairs_from(self.network, missing)[0])
+            example = self._named(missing[0])
             raise InputError(
                 f"it has no score for {len(missing):,} of the split's {part} pairs, such as "
                 f"{example}; score every edge and negative of that part"
@@ -162,10 +198,15 @@ class Join:
         return positives, negatives.reshape(getattr(self.split, f"{part}_neg").shape[:-1])
 
     def _named_row(self, row: int) -> str:
-        return self._named(pairs_from(self.network, self.keys[self.codes[[row]]])[0])
+        return self._named(self.keys[self.codes[row]])
 
-    def _named(self, pair: Ints) -> str:
-        return str(tuple(self.network.ids_of(pair[None])[0].tolist()))
+    def _pairs(self, keys: Ints) -> Ints:
+        return pairs_from(self.network, keys if self.events is None else self.events[0][keys])
+
+    def _named(self, key: int) -> str:
+        ids = self.network.ids_of(self._pairs(np.array([key])))[0].tolist()
+        at = "" if self.events is None else f" at {plain_time(self.events[1][key])}"
+        return f"{tuple(ids)}{at}"
 
 
 def match_splits(splits: Sequence[Split], ends: Sequence[Coded], runs: Sequence[Ints]) -> list[int]:

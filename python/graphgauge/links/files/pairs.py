@@ -12,8 +12,9 @@ from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import PathLike
 from graphgauge.io.atomic import atomic_file
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
+from graphgauge.io.times import are_dates
 from graphgauge.links.arrays import HELD_OUT
-from graphgauge.links.files.join import pairs_from, part_keys
+from graphgauge.links.files.join import number_events, pairs_from, part_keys, part_times
 from graphgauge.links.inputs import SplitSource, as_splits
 from graphgauge.links.saving import spelling_of
 
@@ -26,7 +27,8 @@ def write_pairs(
     """Write the pairs that a model must score, with nothing to show which of them are edges.
 
     Each pair is listed once, in the order of its nodes, as ``source,target`` in their own ids.
-    Add a column of scores, and `read_scores` joins it to the split.
+    For events it is listed once for each ``time``, the earliest first. Add a column of scores, and
+    `read_scores` joins it to the split.
 
     Args:
         split: A split in any form that `baselines` takes. For several, the file has a third
@@ -56,13 +58,22 @@ def write_pairs(
                 f"the split has no {' or '.join(parts)} negatives, so every pair would be an "
                 "edge; make a split with negatives"
             )
-        keys = number_ids(np.concatenate([part_keys(one, name) for name in usable]))[1]
+        keys, times = np.concatenate([part_keys(one, name) for name in usable]), None
+        if one._has_events:
+            every = np.concatenate([part_times(one, name) for name in usable])
+            _, keys, times = number_events(keys, every)
+        else:
+            keys = number_ids(keys)[1]
         pairs = pairs_from(one.network, keys)
         block = {}
         for side, name in enumerate(("source", "target")):
             codes, nodes = number_ids(pairs[:, side])
             labels = one.network._labels
             block[name] = Coded(codes, labels[-side][nodes] if labels else nodes)
+        if times is not None:
+            moments, codes = np.unique(times, return_inverse=True)
+            spelled = moments.astype(str).astype(object) if are_dates(times) else moments
+            block["time"] = Coded(codes, spelled)
         if len(splits) > 1:
             block["run"] = Coded(np.zeros(len(pairs), np.int64), np.array([number]))
         blocks.append(block)

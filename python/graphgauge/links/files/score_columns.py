@@ -20,6 +20,7 @@ from graphgauge.io.names import (
     LABEL_NAMES,
     PAIR_NAMES,
     SCORE_NAMES,
+    TIME_NAMES,
     is_number,
     simplified,
     truth,
@@ -68,6 +69,7 @@ class PairRows:
     scores: dict[str, Floats]
     #: How the file was read.
     notes: list[str]
+    times: Coded | None = None
 
     def runs(self) -> list[Ints]:
         """The rows of each run, in the order of the runs' names."""
@@ -97,7 +99,11 @@ class PairRows:
                 "it lists one method after another, so their rows must be matched by the pairs' "
                 "ids; name those columns with source= and target= (--source, --target)"
             )
-        described = [*self.ends, *self.run_columns.values(), *filter(None, [self.parts])]
+        described = [
+            *self.ends,
+            *self.run_columns.values(),
+            *filter(None, [self.parts, self.times]),
+        ]
         keys: list[Ints | Bools] = [column.codes for column in described]
         keys += [key for key in (self.is_edge, self.groups) if key is not None]
         order = np.lexsort(keys)
@@ -132,11 +138,17 @@ class PairRows:
                 for column, values in self.scores.items()
             },
             self.notes,
+            None if self.times is None else of_kept(self.times),
         )
 
 
 def read_pair_rows(
-    path: PathLike | Frame, columns: Columns, *, by_ids: bool, scored: bool = True
+    path: PathLike | Frame,
+    columns: Columns,
+    *,
+    by_ids: bool,
+    scored: bool = True,
+    timed: bool = False,
 ) -> PairRows:
     """Read a file that needs ids if it is joined ``by_ids``, and labels if it is not."""
     table = _open(path, columns)
@@ -150,7 +162,8 @@ def read_pair_rows(
     runs += _named(table, _RUN_NAMES + _PART_NAMES, chosen + parts)
     methods = [c for c in _named(table, _METHOD_NAMES, scores + ends) if _is_text(table, c)][:1]
     runs = [column for column in runs if column not in methods]
-    taken = chosen + runs + parts + methods
+    clock = _named(table, TIME_NAMES, chosen)[:1] if timed else []
+    taken = chosen + runs + parts + methods + clock
     if not labels:
         labels = _named(table, LABEL_NAMES, taken)[:1] if by_ids else [_label_column(table, taken)]
     if scored and not scores:
@@ -159,7 +172,7 @@ def read_pair_rows(
     if len(set(names)) < len(names):
         raise InputError(f"two score columns have the same name: {table.listing()}")
 
-    words = [[column] for column in dict.fromkeys(labels + groups + runs + parts + methods)]
+    words = [[column] for column in dict.fromkeys(labels + groups + runs + parts + methods + clock)]
     if ends:
         words.append(ends[:2])
     coded, values = table.read(words, scores, decimal=columns.decimal)
@@ -172,7 +185,7 @@ def read_pair_rows(
     if labels:
         is_edge = _truths(found[labels[0]].values.tolist())[found[labels[0]].codes]
     roles = {"the ends": ends[:2], "the labels": labels, "the groups": groups, "the runs": runs}
-    roles |= {"the parts": parts, "the methods": methods, "the scores": scores}
+    roles |= {"the parts": parts, "the methods": methods, "the time": clock, "the scores": scores}
     rows = PairRows(
         len(coded[0][0]),
         [found[column] for column in ends[:2]],
@@ -182,6 +195,7 @@ def read_pair_rows(
         _parts(found[parts[0]]) if parts else None,
         dict(zip(names, values)),
         table.how_read(roles),
+        found[clock[0]] if clock else None,
     )
     return rows.by_method(found[methods[0]]) if methods and scored else rows
 

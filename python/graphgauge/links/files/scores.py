@@ -15,6 +15,7 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
+from graphgauge.io.times import as_times
 from graphgauge.links.arrays import HELD_OUT, nan_error
 from graphgauge.links.comparisons import Run, Sides, fitted_scores
 from graphgauge.links.files.join import Join, match_splits, node_numbers
@@ -96,7 +97,8 @@ def read_runs(
     if isinstance(path, (str, os.PathLike)) and Path(path).suffix.lower() in (".npz", ".pt"):
         return [_of_arrays(path, columns, splits, part or "test")]
     with naming(path):
-        table = read_pair_rows(path, columns, by_ids=splits is not None)
+        timed = any(split._has_events for split in splits or ())
+        table = read_pair_rows(path, columns, by_ids=splits is not None, timed=timed)
         listed = table.runs()
         matched = [0] * len(listed) if splits is None else match_splits(splits, table.ends, listed)
         runs = []
@@ -193,7 +195,11 @@ def _sides(table: PairRows, rows: Ints) -> tuple[Ints, Ints]:
 
 def _joined(table: PairRows, rows: Ints, split: Split, part: str | None) -> Run:
     def join(rows: Ints, *parts: str) -> Join:
-        made = Join(split, node_numbers(split.network, table.ends, rows))
+        times = None
+        if table.times is not None:
+            codes, values = table.times
+            times = as_times(values, len(values))[codes[rows]]
+        made = Join(split, node_numbers(split.network, table.ends, rows), times)
         made.refuse_foreign(*parts)
         return made
 
