@@ -65,6 +65,8 @@ def lines(form, header=""):
         lines("{}\n", "# made by a model\nSamples of the last epoch\n\nsmiles\n"),
         lines('"{}"\n', '"SMILES"\n'),
         lines("{}\n", "0\n"),
+        lines("{}\n", "```text\n") + "```\n",
+        lines("{}\n").replace("#C", "not a molecule"),
         lines("{1},{0}\n", ",0\n"),
         lines("{1},{0}\n"),
         lines("{}\tmol{}\n"),

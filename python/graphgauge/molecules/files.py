@@ -9,6 +9,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import statistics
 from collections.abc import Iterable, Sequence
 
 from graphgauge._base.errors import InputError
@@ -55,16 +56,17 @@ def column_of(table: Table, column: Column | None) -> list[object]:
 
 
 def _read_text(text: str, column: Column | None) -> tuple[list[object], Row]:
-    lines = [line.strip(" ") for line in text.strip(" \n").split("\n") if not line.startswith("# ")]
-    if not any(map(str.strip, lines)):
+    text = re.sub(r"(?m)^(# |```).*\n?", "", text)
+    if not text.strip():
         raise InputError("it is empty")
+    lines = [line.strip(" ") for line in text.strip(" \n").split("\n")]
     named = _find_header(lines[:_TOP], column)
     titles = list(filter(None, lines[: named or 0]))
     notes = [f"Passed over the title {line[:60]!r}." for line in titles]
     lines = lines[named or 0 :]
     rows = _split(lines)
     header = [] if named is None else rows.pop(0)
-    width = max(map(len, rows[:_TOP]), default=1)
+    width = statistics.median_high([len(row) for row in rows[:_TOP] if row] or [1])
     # Files that were joined repeat their header, and a blank row of several columns is no sample.
     rows = [row for row in rows if (any(row) or width <= 1) and (not header or row != header)]
     if width <= 1 and not re.search(r"[,;|\t]", lines[0]):
