@@ -1,5 +1,6 @@
 """Each protocol's figures beside plain RDKit and SciPy, and the tables that show them."""
 
+import gzip
 import hashlib
 import json
 import math
@@ -14,7 +15,7 @@ from chemnet_cases import random_layers, save
 from graphgauge import InputError, molecules
 from graphgauge.compat.moses import get_all_metrics
 from graphgauge.compat.rdkit_functions import compute_molecular_metrics
-from graphgauge.molecules import Molecules, chemnet, filters, guacamol
+from graphgauge.molecules import Molecules, chemistry, chemnet, filters, guacamol
 from graphgauge.molecules.protocols import PROTOCOLS
 from graphgauge.scores import frechet
 from molecule_cases import ODD_SMILES, druglike, samples
@@ -91,6 +92,31 @@ def test_moses_equals_brute_force(monkeypatch):
     )
     assert (named["SNN/TestSF"], named["Novelty"]) == (scores["snn_sf"], scores["novel"])
     assert (named["SA"], named["unique@5"]) == (scores["sa"], len(set(texts[:5])) / 5)
+
+
+def test_the_drop_in_reads_the_files_of_molsets_without_importing_it(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="--no-deps molsets"):
+        get_all_metrics(GENERATED)
+    folder, mols = tmp_path / "moses" / "dataset" / "data", mols_of(REFERENCE)
+    folder.mkdir(parents=True)
+    (tmp_path / "moses" / "__init__.py").write_text("raise ImportError")
+    outputs = chemnet.load().activations(map(Chem.MolToSmiles, mols))
+    generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=1024)
+    statistics = {
+        "FCD": {"mu": outputs.mean(axis=0), "sigma": np.cov(outputs.T)},
+        "SNN": {"fps": np.array(list(map(generator.GetFingerprintAsNumPy, mols)))},
+        "Frag": {"frag": Counter(piece for mol in mols for piece in fragments(mol))},
+        "Scaf": {"scaf": Counter(piece for mol in mols for piece in scaffolds(mol))},
+    }
+    for name in ("logP", "SA", "QED", "weight"):
+        statistics[name] = {"values": list(map(chemistry.FEATURES[name.lower()], mols))}
+    for split in ("test", "test_scaffolds"):
+        np.savez_compressed(folder / f"{split}_stats.npz", stats=statistics)
+    train = list(filter(None, Molecules(TRAIN)))
+    (folder / "train.csv.gz").write_bytes(gzip.compress("\n".join(["SMILES", *train]).encode()))
+    monkeypatch.syspath_prepend(tmp_path)
+    expected = get_all_metrics(GENERATED, test=REFERENCE, test_scaffolds=REFERENCE, train=train)
+    assert get_all_metrics(GENERATED) == pytest.approx(expected, abs=1e-6)
 
 
 def test_unique_counts_the_first_valid_molecules():

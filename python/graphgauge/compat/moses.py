@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from graphgauge._base.errors import InputError, check_int, several
 from graphgauge.io.archives import load_zip
 from graphgauge.io.files import open_file, reading
+from graphgauge.io.stubs import settled
 from graphgauge.molecules import Molecules, evaluate, features, figures
 from graphgauge.molecules.files import read_molecules
 from graphgauge.molecules.set import MoleculesLike, of_canonical
@@ -90,7 +91,8 @@ def _reference(
     path = _data(f"{name}_stats.npz")
     with reading(path):
         saved = cast("Mapping[str, ArrayLike]", load_zip(path.read_bytes(), None)[1])
-        return _of_statistics(np.asarray(saved["stats"]).item())
+        parts = np.asarray(saved["stats"]).item().items()
+        return _of_statistics({n: {key: settled(own[key]) for key in own} for n, own in parts})
 
 
 def _of_statistics(statistics: Statistics) -> Molecules:
