@@ -4,8 +4,8 @@ use bytemuck::Zeroable;
 
 use crate::error::Result;
 use crate::runtime::Job;
-use crate::simd::{Simd, compiled_for};
-use crate::{refuse, work};
+use crate::simd::{Simd, prefetch};
+use crate::{refuse, with_simd, work};
 
 /// Packed fingerprints of `width` bytes each. The order of the bits in a byte does not matter.
 #[derive(Clone, Copy)]
@@ -42,10 +42,18 @@ impl<'a> Fingerprints<'a> {
 
     /// The number of bits that are set in `row`.
     #[inline(always)]
-    pub fn size(&self, row: usize) -> u32 {
+    fn size(&self, row: usize) -> u32 {
         let mut size = 0;
         self.for_each_word(row, |_, word| size += word.count_ones());
         size
+    }
+
+    /// Each row after its size, in ascending order.
+    pub fn by_size(&self, job: &Job) -> Result<Vec<(u32, usize)>> {
+        let sized = |row| (with_simd!(_simd => self.size(row)), row);
+        let mut order = work::tabulate(job, self.count(), sized)?;
+        order.sort_by_key(|&(size, _)| size);
+        Ok(order)
     }
 
     #[inline(always)]
@@ -77,11 +85,8 @@ impl<S: Simd> Block<S> {
     pub const LANES: usize = 64 * S::U64_LANES;
 
     /// All of `fingerprints`, in order of size.
-    pub fn all(simd: S, fingerprints: Fingerprints, job: &Job) -> Result<Vec<Self>> {
-        let mut order = work::tabulate(job, fingerprints.count(), |row| {
-            (compiled_for(simd, || fingerprints.size(row)), row)
-        })?;
-        order.sort_by_key(|&(size, _)| size);
+    pub fn all(fingerprints: Fingerprints, job: &Job) -> Result<Vec<Self>> {
+        let order = fingerprints.by_size(job)?;
         work::map(job, order.chunks(Self::LANES), |_, members| {
             let mut columns: Vec<S::u64s> = work::zeroed(fingerprints.bits())?;
             let words: &mut [u64] = bytemuck::cast_slice_mut(&mut columns);
@@ -100,30 +105,20 @@ impl<S: Simd> Block<S> {
         })
     }
 
-    /// How many of `bits` each lane has. There must be fewer than 2 to the power of `DIGITS`.
+    /// Reading in order is far quicker than missing the cache column by column.
     #[inline(always)]
-    pub fn shared<const DIGITS: usize>(&self, simd: S, bits: &[u32]) -> Counts<S, DIGITS> {
-        let mut counts = Counts {
-            simd,
-            digits: [S::u64s::zeroed(); DIGITS],
-        };
-        let columns = self.columns.as_slice();
-        let (eights, rest) = bits.as_chunks::<8>();
-        for bits in eights {
-            let low = counts.add_four(columns, &bits[..4]);
-            let high = counts.add_four(columns, &bits[4..]);
-            let carry = counts.add_two(2, low, high);
-            counts.add(3, carry);
+    pub fn prefetch(&self) {
+        for column in self.columns.iter().take(4096) {
+            prefetch(column);
         }
-        let (twos, rest) = rest.as_chunks::<2>();
-        for &[first, second] in twos {
-            let carry = counts.add_two(0, columns[first as usize], columns[second as usize]);
-            counts.add(1, carry);
+    }
+
+    /// Adds to each bit's tally the number of lanes that have it.
+    pub fn tally(&self, holders: &mut [u32]) {
+        let words: &[u64] = bytemuck::cast_slice(&self.columns);
+        for (holders, words) in holders.iter_mut().zip(words.chunks(S::U64_LANES)) {
+            *holders += words.iter().map(|word| word.count_ones()).sum::<u32>();
         }
-        if let &[last] = rest {
-            counts.add(0, columns[last as usize]);
-        }
-        counts
     }
 }
 
@@ -134,6 +129,28 @@ pub struct Counts<S: Simd, const DIGITS: usize> {
 }
 
 impl<S: Simd, const DIGITS: usize> Counts<S, DIGITS> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        let digits = [S::u64s::zeroed(); DIGITS];
+        Self { simd, digits }
+    }
+
+    /// Adds how many of `bits` each lane of `block` has. The totals must fit in the digits.
+    #[inline(always)]
+    pub fn count(&mut self, block: &Block<S>, bits: &[u32]) {
+        let columns = block.columns.as_slice();
+        let (eights, rest) = bits.as_chunks::<8>();
+        for bits in eights {
+            let low = self.add_four(columns, &bits[..4]);
+            let high = self.add_four(columns, &bits[4..]);
+            let carry = self.add_two(2, low, high);
+            self.add(3, carry);
+        }
+        for &bit in rest {
+            self.add(0, columns[bit as usize]);
+        }
+    }
+
     #[inline(always)]
     fn add(&mut self, place: usize, mut carry: S::u64s) {
         for digit in &mut self.digits[place..] {

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 pub use super::bit_columns::Fingerprints;
-use super::bit_columns::{Block, any, before, without};
+use super::bit_columns::{Block, Counts, any, before, without};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::simd::{Simd, Vector, compiled_for};
 use crate::{refuse, with_simd, work};
+
+/// A first look takes this many bits more than a better reference can lack, so few pass by chance.
+const MARGIN: u32 = 7;
 
 /// Calls a method with enough binary digits to count to `size`. Fewer are faster.
 macro_rules! with_digits {
@@ -57,21 +60,44 @@ fn nearest_with<S: Simd>(
     skip_self: bool,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    let blocks = Block::all(simd, references, job)?;
+    let blocks = Block::all(references, job)?;
+    // A few blocks tell well enough which bits are rare.
+    let mut holders = vec![0; references.bits()];
+    for block in blocks.iter().step_by(blocks.len().div_ceil(16)) {
+        block.tally(&mut holders);
+    }
+    let order = queries.by_size(job)?;
     let found = work::map(job, runs(queries), |_, run| {
-        let start = |row| Search::new(queries.set_bits(row), skip_self.then_some(row));
-        let mut searches: Vec<_> = run.map(start).collect();
-        // Loops of equal length follow each other, so their ends are predicted.
-        let mut order: Vec<_> = searches.iter_mut().collect();
-        order.sort_by_key(|search| search.bits.len());
-        for block in &blocks {
+        let start = |&(_, row): &(u32, usize)| {
+            let mut bits = queries.set_bits(row);
+            bits.sort_unstable_by_key(|&bit| holders[bit as usize]);
+            Search::new(bits, skip_self.then_some(row))
+        };
+        let mut searches: Vec<_> = order[run].iter().map(start).collect();
+        // The best tend to be of the queries' own size, and finding them early rules out more.
+        let size = searches[searches.len() / 2].bits.len() as u32;
+        let mut outwards: Vec<_> = blocks.iter().collect();
+        outwards.sort_by_key(|block| block.sizes[0].abs_diff(size));
+        let mut passed = vec![0; searches.len()];
+        for block in outwards {
             job.check()?;
             compiled_for(
                 simd,
                 #[inline(always)]
                 || {
-                    for search in &mut order {
-                        with_digits!(search.bits.len(), search.visit(simd, block));
+                    block.prefetch();
+                    // Listing the few that pass spares a branch that can't be predicted.
+                    let mut count = 0;
+                    for (index, search) in searches.iter_mut().enumerate() {
+                        passed[count] = index;
+                        count += usize::from(with_digits!(
+                            search.bits.len(),
+                            search.may_improve(simd, block)
+                        ));
+                    }
+                    for &index in &passed[..count] {
+                        let search = &mut searches[index];
+                        with_digits!(search.bits.len(), search.improve(simd, block));
                     }
                 },
             );
@@ -79,13 +105,18 @@ fn nearest_with<S: Simd>(
         job.advance(searches.len())?;
         Ok(searches.iter().map(Search::similarity).collect::<Vec<_>>())
     })?;
-    Ok(found.concat())
+    let mut similarities = vec![0.0; order.len()];
+    for (&(_, row), similarity) in order.iter().zip(found.into_iter().flatten()) {
+        similarities[row] = similarity;
+    }
+    Ok(similarities)
 }
 
 /// One query, and its best reference so far.
 ///
 /// The similarity grows with `shared / total`, where `total` is the sum of the two sizes.
 struct Search {
+    /// The rarest come first.
     bits: Vec<u32>,
     skipped: Option<usize>,
     shared: u64,
@@ -117,8 +148,27 @@ impl Search {
         (self.size, self.bound) = (size, (self.shared * total / self.total) as u32);
     }
 
+    /// A better reference lacks few bits, and in most blocks all lack more among the rarest.
     #[inline(always)]
-    fn visit<S: Simd, const DIGITS: usize>(&mut self, simd: S, block: &Block<S>) {
+    fn may_improve<S: Simd, const DIGITS: usize>(&mut self, simd: S, block: &Block<S>) -> bool {
+        if self.size != block.sizes[0] {
+            self.set_bound(block.sizes[0]);
+        }
+        let own_size = self.bits.len() as u32;
+        if self.bound >= own_size.min(block.sizes[block.sizes.len() - 1]) {
+            return own_size == 0;
+        }
+        let enough = (own_size - self.bound + MARGIN).next_multiple_of(8);
+        if enough >= own_size {
+            return true;
+        }
+        let mut counts = Counts::<S, DIGITS>::new(simd);
+        counts.count(block, &self.bits[..enough as usize]);
+        any::<S>(counts.above(self.bound + enough - own_size))
+    }
+
+    #[inline(always)]
+    fn improve<S: Simd, const DIGITS: usize>(&mut self, simd: S, block: &Block<S>) {
         if self.bits.is_empty() {
             let mut members = block.sizes.iter().zip(&block.rows).take(2);
             if members.any(|(&size, &row)| size == 0 && Some(row) != self.skipped) {
@@ -127,13 +177,8 @@ impl Search {
             return;
         }
         let own_size = self.bits.len() as u32;
-        if self.size != block.sizes[0] {
-            self.set_bound(block.sizes[0]);
-        }
-        if self.bound >= own_size.min(block.sizes[block.sizes.len() - 1]) {
-            return;
-        }
-        let counts = block.shared::<DIGITS>(simd, &self.bits);
+        let mut counts = Counts::<S, DIGITS>::new(simd);
+        counts.count(block, &self.bits);
         let mut lanes = counts.above(self.bound);
         while any::<S>(lanes) {
             let (lane, shared) = counts.greatest(lanes);
@@ -157,7 +202,7 @@ fn mean_powers_with<S: Simd>(
     rows: Fingerprints,
     job: &Job,
 ) -> Result<(Vec<f64>, Vec<f64>)> {
-    let blocks = Block::all(simd, rows, job)?;
+    let blocks = Block::all(rows, job)?;
     let found = work::map(job, runs(rows), |_, run| {
         let start = |row| Powers {
             bits: rows.set_bits(row),
@@ -211,7 +256,9 @@ impl Powers {
             self.sums = (self.sums.0 + empty, self.sums.1 + empty);
             return;
         }
-        block.shared::<DIGITS>(simd, &self.bits).unpack(shared);
+        let mut counts = Counts::<S, DIGITS>::new(simd);
+        counts.count(block, &self.bits);
+        counts.unpack(shared);
         let own_size = Vector::splat(simd, self.bits.len() as f64);
         let [mut first, mut second] = [Vector::splat(simd, 0.0); 2];
         for index in 0..Block::<S>::LANES / S::F64_LANES {

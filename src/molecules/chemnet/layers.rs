@@ -5,11 +5,17 @@
 use bytemuck::Zeroable;
 
 use crate::error::Result;
-use crate::simd::{Simd, compiled_for};
+use crate::simd::{Simd, compiled_for, prefetch};
 use crate::work;
 
-/// With 8 rows of weights, their sums fill 24 of 32 registers; with 4 rows, 12 of 16.
-const VECTORS: usize = 3;
+const VECTORS: usize = 2;
+/// The rows of weights that are multiplied together. Their sums fill 24 of 32 registers.
+const PANEL: usize = 12;
+
+/// The weights outgrow a core's own caches, so they are asked for this many bytes early.
+const AHEAD: usize = 2048;
+
+type Sums<S> = [Lanes<S>; PANEL];
 
 /// One number for each molecule of a batch.
 pub type Lanes<S> = [<S as Simd>::f32s; VECTORS];
@@ -27,7 +33,9 @@ pub fn lane<S: Simd>(lanes: &Lanes<S>, molecule: usize) -> f32 {
     bytemuck::cast_slice(lanes)[molecule]
 }
 
-/// Weights in panels of `ROWS` rows, in the order in which a product reads them.
+/// Weights in the order in which a product reads them. Rows of zeros fill the last panel.
+///
+/// A panel is taken `ROWS` at a time: whole, or in halves where there are only 16 registers.
 struct Matrix<const ROWS: usize> {
     values: Vec<[f32; ROWS]>,
     columns: usize,
@@ -35,37 +43,40 @@ struct Matrix<const ROWS: usize> {
 
 impl<const ROWS: usize> Matrix<ROWS> {
     fn new(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> f32) -> Self {
-        let mut values = Vec::with_capacity(rows / ROWS * columns);
-        for first in (0..rows).step_by(ROWS) {
-            let strip = |column| std::array::from_fn(|row| entry(first + row, column));
+        let padded = |row, column| if row < rows { entry(row, column) } else { 0.0 };
+        let mut values = Vec::new();
+        for first in (0..rows.next_multiple_of(PANEL)).step_by(ROWS) {
+            let strip = |column| std::array::from_fn(|row| padded(first + row, column));
             values.extend((0..columns).map(strip));
         }
         Self { values, columns }
     }
 
-    /// `sums` plus one panel times `input`. Columns past the end of `input` count as zeros.
+    /// Adds one panel times `input`. Columns past the end of `input` count as zeros.
     #[inline(always)]
-    fn add_product<S: Simd>(
-        &self,
-        simd: S,
-        panel: usize,
-        input: &[Lanes<S>],
-        mut sums: [Lanes<S>; ROWS],
-    ) -> [Lanes<S>; ROWS] {
-        let strips = &self.values[panel * self.columns..][..self.columns];
-        for (strip, &input) in strips.iter().zip(input) {
-            for (sums, &weight) in sums.iter_mut().zip(strip) {
-                let weight = simd.splat_f32s(weight);
-                for (sum, input) in sums.iter_mut().zip(input) {
-                    *sum = simd.mul_add_e_f32s(weight, input, *sum);
+    fn add_product<S: Simd>(&self, simd: S, panel: usize, input: &[Lanes<S>], sums: &mut Sums<S>) {
+        let parts = sums.as_chunks_mut::<ROWS>().0;
+        for (part, stored) in (panel * PANEL / ROWS..).zip(parts) {
+            let strips = &self.values[part * self.columns..][..self.columns];
+            let mut sums = *stored;
+            for (strip, &input) in strips.iter().zip(input) {
+                prefetch(strip.as_ptr().wrapping_byte_add(AHEAD));
+                for (sums, &weight) in sums.iter_mut().zip(strip) {
+                    let weight = simd.splat_f32s(weight);
+                    for (sum, input) in sums.iter_mut().zip(input) {
+                        *sum = simd.mul_add_e_f32s(weight, input, *sum);
+                    }
                 }
             }
+            *stored = sums;
         }
-        sums
     }
 }
 
-/// A convolution over four positions with a stride of two and no bias, followed by SELU.
+/// The positions that a convolution sees at once.
+pub const WINDOW: usize = 4;
+
+/// A convolution with a stride of two and no bias, followed by SELU.
 pub struct Convolution<const ROWS: usize> {
     weights: Matrix<ROWS>,
     inputs: usize,
@@ -73,14 +84,12 @@ pub struct Convolution<const ROWS: usize> {
 }
 
 impl<const ROWS: usize> Convolution<ROWS> {
-    pub const WIDTH: usize = 4;
-
     /// `weights` are indexed by output, input and position.
     pub fn new(weights: &[f32], inputs: usize) -> Self {
-        let columns = Self::WIDTH * inputs;
+        let columns = WINDOW * inputs;
         let outputs = weights.len() / columns;
         let entry =
-            |row, column| weights[row * columns + column % inputs * Self::WIDTH + column / inputs];
+            |row, column| weights[row * columns + column % inputs * WINDOW + column / inputs];
         Self {
             weights: Matrix::new(outputs, columns, entry),
             inputs,
@@ -106,9 +115,10 @@ impl<const ROWS: usize> Convolution<ROWS> {
             || {
                 for (position, output) in windows.enumerate() {
                     let window = &input[2 * position * self.inputs..];
-                    for (panel, output) in output.as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
-                        let zeros = [Lanes::<S>::zeroed(); ROWS];
-                        *output = self.weights.add_product(simd, panel, window, zeros);
+                    for (panel, output) in output.chunks_mut(PANEL).enumerate() {
+                        let mut sums = Sums::<S>::zeroed();
+                        self.weights.add_product(simd, panel, window, &mut sums);
+                        output.copy_from_slice(&sums[..output.len()]);
                         for value in output.as_flattened_mut() {
                             *value = selu(simd, *value);
                         }
@@ -173,18 +183,13 @@ impl<const ROWS: usize> Lstm<ROWS> {
     }
 
     #[inline(always)]
-    fn start<S: Simd>(
-        &self,
-        simd: S,
-        panel: usize,
-        bias: &[f32],
-        input: &[Lanes<S>],
-    ) -> [Lanes<S>; ROWS] {
-        let mut sums = [Lanes::<S>::zeroed(); ROWS];
-        for (sum, &bias) in sums.iter_mut().zip(&bias[panel * ROWS..][..ROWS]) {
+    fn start<S: Simd>(&self, simd: S, panel: usize, bias: &[f32], input: &[Lanes<S>]) -> Sums<S> {
+        let mut sums = Sums::<S>::zeroed();
+        for (sum, &bias) in sums.iter_mut().zip(&bias[panel * PANEL..]) {
             *sum = splat(simd, bias);
         }
-        self.input.add_product(simd, panel, input, sums)
+        self.input.add_product(simd, panel, input, &mut sums);
+        sums
     }
 
     /// The bias with which a step on no input has the very result of a step on `input`,
@@ -194,9 +199,11 @@ impl<const ROWS: usize> Lstm<ROWS> {
             simd,
             #[inline(always)]
             || {
-                for (panel, bias) in bias.as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
+                for (panel, bias) in bias.chunks_mut(PANEL).enumerate() {
                     let sums = self.start(simd, panel, &self.bias, input);
-                    *bias = sums.map(|sum| lane::<S>(&sum, 0));
+                    for (bias, sum) in bias.iter_mut().zip(&sums) {
+                        *bias = lane::<S>(sum, 0);
+                    }
                 }
             },
         );
@@ -207,16 +214,19 @@ impl<const ROWS: usize> Lstm<ROWS> {
         state.hidden.resize(self.units, Lanes::<S>::zeroed());
         let previous = state.spare.as_slice();
         let (hidden, cells) = (&mut state.hidden, &mut state.cells);
-        let panels = hidden.chunks_mut(ROWS / 4).zip(cells.chunks_mut(ROWS / 4));
+        let panels = hidden
+            .chunks_mut(PANEL / 4)
+            .zip(cells.chunks_mut(PANEL / 4));
         compiled_for(
             simd,
             #[inline(always)]
             || {
                 for (panel, (hidden, cells)) in panels.enumerate() {
-                    let sums = self.start(simd, panel, bias, input);
-                    let sums = self.recurrent.add_product(simd, panel, previous, sums);
-                    for (unit, gates) in sums.as_chunks::<4>().0.iter().enumerate() {
-                        hidden[unit] = update(simd, gates, &mut cells[unit]);
+                    let mut sums = self.start(simd, panel, bias, input);
+                    self.recurrent.add_product(simd, panel, previous, &mut sums);
+                    let units = hidden.iter_mut().zip(cells);
+                    for ((hidden, cells), gates) in units.zip(sums.as_chunks::<4>().0) {
+                        *hidden = update(simd, gates, cells);
                     }
                 }
             },

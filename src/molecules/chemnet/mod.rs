@@ -9,7 +9,7 @@ mod tokens;
 use std::sync::Mutex;
 
 pub use layers::LstmWeights;
-use layers::{Convolution, Lanes, Lstm, State, batch_size, lane, splat};
+use layers::{Convolution, Lanes, Lstm, State, WINDOW, batch_size, lane, splat};
 pub use tokens::Convention;
 use tokens::{CHANNELS, Input};
 
@@ -25,14 +25,13 @@ pub struct Weights<'a> {
 }
 
 impl Weights<'_> {
-    /// Whether each layer takes what the one before it gives, in whole panels.
+    /// Whether each layer takes what the one before it gives.
     fn fit(&self) -> bool {
-        let whole = |width: usize| width > 0 && width.is_multiple_of(8);
         let mut width = CHANNELS;
         for weights in self.convolutions {
-            let columns = Convolution::<8>::WIDTH * width;
+            let columns = WINDOW * width;
             width = weights.len() / columns;
-            if !whole(width) || weights.len() != width * columns {
+            if width == 0 || weights.len() != width * columns {
                 return false;
             }
         }
@@ -40,7 +39,7 @@ impl Weights<'_> {
             let units = lstm.bias.len() / 4;
             let inputs = std::mem::replace(&mut width, units);
             let sizes = [lstm.bias.len(), lstm.input.len(), lstm.recurrent.len()];
-            whole(units) && sizes == [1, inputs, units].map(|columns| 4 * units * columns)
+            units > 0 && sizes == [1, inputs, units].map(|columns| 4 * units * columns)
         })
     }
 }
@@ -76,8 +75,8 @@ fn activations_with<S: Simd>(
     job: &Job,
 ) -> Result<Vec<f32>> {
     match S::REGISTER_COUNT {
-        32.. => Network::<S, 8>::new(simd, weights).run(sorted, job),
-        _ => Network::<S, 4>::new(simd, weights).run(sorted, job),
+        32.. => Network::<S, 12>::new(simd, weights).run(sorted, job),
+        _ => Network::<S, 6>::new(simd, weights).run(sorted, job),
     }
 }
 
