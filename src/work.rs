@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::refuse;
 use crate::runtime::Job;
 
@@ -124,6 +124,48 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
         }
     }
     Ok(buffer)
+}
+
+/// Makes room for `more` items, and fails where `Vec::reserve` would end the process.
+#[inline]
+pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
+    match buffer.capacity() - buffer.len() >= more {
+        true => Ok(()),
+        false => grow(buffer, more),
+    }
+}
+
+#[cold]
+fn grow<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
+    /// What must remain for the small allocations that cannot fail gently.
+    const SPARE: usize = 16 << 20;
+    // A small buffer doubles. A large one is moved by the system, so short steps cost little.
+    let doubled = buffer.len().min(SPARE / size_of::<T>());
+    let more = more.max(doubled).max(buffer.len() / 8);
+    let bytes = more.saturating_mul(size_of::<T>());
+    let is_large = bytes >= SPARE / 16;
+    if is_large && available_memory().is_some_and(|left| left.saturating_sub(SPARE) < bytes) {
+        return Err(out_of_memory());
+    }
+    let mut spare = Vec::<u8>::new();
+    let kept = spare.try_reserve_exact(if is_large { SPARE } else { 0 });
+    let grown = kept.and_then(|()| buffer.try_reserve_exact(more));
+    drop(std::hint::black_box(spare));
+    grown.map_err(|_| out_of_memory())
+}
+
+/// Linux grants more memory than it has, and ends the process that then uses it.
+fn available_memory() -> Option<usize> {
+    let report = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kilobytes = |name| {
+        let value = report.lines().find_map(|line| line.strip_prefix(name))?;
+        value.trim_end_matches("kB").trim().parse::<usize>().ok()
+    };
+    (kilobytes("MemAvailable:")? + kilobytes("SwapFree:")?).checked_mul(1024)
+}
+
+pub fn out_of_memory() -> Error {
+    Error::Input("this needs more memory than there is; use fewer or smaller graphs".into())
 }
 
 /// Unlike `vec!`, it survives a refusal, and touches no page whatever the type is.

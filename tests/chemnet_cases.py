@@ -7,7 +7,7 @@ import numpy as np
 SYMBOLS = "C N O H F Cl P B Br S I Si # ( ) + - 1 2 3 4 5 6 7 8 = [ ] @ c n o s X .".split()  # noqa: SIM905
 
 
-def random_layers(channels=8, units=(16, 24)):
+def random_layers(channels=8, units=(16, 23)):
     random = np.random.default_rng(0)
 
     def normal(scale, *shape):

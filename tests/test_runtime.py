@@ -13,6 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 import graphgauge as gg
 import numpy as np
 import pytest
+from chemnet_cases import random_layers
+from graphgauge._base.types import RowArrays
+from graphgauge.descriptors.features import nspdk_mmd
+from graphgauge.molecules import chemnet, tanimoto
+from graphgauge.rows import Rows
 
 
 def table(seed=0):
@@ -24,6 +29,27 @@ def normal_rows(count):
     return np.random.default_rng(0).normal(size=(2, count, 30))
 
 
+def wide_rows(count, entries):
+    """Two sets of sparse rows, which share few columns."""
+    gaps = np.random.default_rng(0).integers(1, 2**40, (count, entries))
+    columns = gaps.cumsum(axis=1, out=gaps).ravel()
+    rows = Rows(RowArrays(np.arange(count + 1) * entries, columns, np.full(len(columns), 0.1)))
+    return rows[1:], rows[:-1]
+
+
+def linear_mmd(sides):
+    return gg.mmd2(*sides, gg.kernels.Linear())
+
+
+def fingerprints():
+    return np.random.default_rng(0).integers(256, size=(200_000, 128), dtype=np.uint8)
+
+
+def activations(strings):
+    layers = random_layers(units=(128, 512))
+    return chemnet.of_tensors([state for _, (state, _, _) in layers]).activations(strings, "fcd")
+
+
 @pytest.mark.parametrize(
     ("make", "call"),
     [
@@ -33,6 +59,13 @@ def normal_rows(count):
         (lambda: gg.datasets.tree(20_000, nodes=250), gg.descriptors.Wavelet()),
         (lambda: gg.datasets.tree(1, nodes=2500), gg.descriptors.Wavelet()),
         (lambda: gg.datasets.erdos_renyi(1, nodes=4000, p=0.6), gg.descriptors.Orbit()),
+        (lambda: wide_rows(2000, 10_000), lambda sides: [linear_mmd(sides) for _ in range(99)]),
+        (lambda: wide_rows(10, 2_000_000), lambda sides: [linear_mmd(sides) for _ in range(99)]),
+        (lambda: gg.datasets.tree(100_000, nodes=100), lambda graphs: nspdk_mmd(graphs, graphs)),
+        (fingerprints, lambda rows: tanimoto.nearest(rows, rows, skip_self=True)),
+        (fingerprints, tanimoto.mean_powers),
+        (lambda: [f"{number:b}".replace("0", "C") for number in range(200_000)], activations),
+        (lambda: ["C" * 100_000], activations),
     ],
 )
 def test_ctrl_c_stops_a_long_call(make, call):

@@ -1,146 +1,250 @@
 //! The linear kernel's terms from means, in time proportional to the entries.
 //!
 //! They are those of -‖x - y‖² / 2, which has the same MMD and does not cancel on large rows.
+//! That is a sum over columns, so it is found band by band.
 
-use super::{Sample, Term, weighted_mean};
+use foldhash::HashMap;
+
+use super::by_column::Grouped;
+use super::{Term, weighted_mean};
 use crate::error::Result;
-use crate::kernels::Kernel;
-use crate::rows::{Columns, Rows};
+use crate::kernels::sums::{self, add_to};
+use crate::kernels::{Block, Kernel, RowPairs, matrix};
+use crate::rows::{self, Bands, RowBuffer, Rows};
 use crate::runtime::Job;
+use crate::work;
 
 /// Rows from which the residual is estimated. It enters only the standard error.
 const RESIDUAL_ROWS: usize = 512;
 
-/// The term within `x`, or across `x` and `y`.
-pub fn term(x: Sample, y: Option<Sample>, job: &Job) -> Result<Term> {
-    let other = y.unwrap_or(x);
-    if x.rows.len() * other.rows.len() <= RESIDUAL_ROWS * RESIDUAL_ROWS {
-        return Term::of(x, y, Kernel::CentredLinear, job);
-    }
-    // Looking up a hashed column misses the cache, so it is done once, not in each pass.
-    let columns = Columns::of(&[x.rows, other.rows]);
-    let x_numbers = columns.numbers_of(x.rows);
-    let y_numbers = y.map(|y| columns.numbers_of(y.rows));
-    let x = with_columns(x, &x_numbers);
-    let y = y
-        .zip(y_numbers.as_deref())
-        .map(|(y, numbers)| with_columns(y, numbers));
-    let other = y.unwrap_or(x);
-    let columns = Columns::of(&[x.rows, other.rows]);
-    let (m, n) = (x.size(), other.size());
-    let mut row_means = mean_values(x, other, &columns);
-    if y.is_none() {
-        row_means.iter_mut().for_each(|mean| *mean *= m / (m - 1.0));
-    }
-    let spaced = |sample: Sample| {
-        let members = sample.members();
-        let step = members.len().div_ceil(RESIDUAL_ROWS);
-        sample.rows.take(members.into_iter().step_by(step))
+/// The terms within `x`, within `y` and across. Their means are in the order of the groups.
+pub fn terms(sets: [Grouped; 2], job: &Job) -> Result<[Term; 3]> {
+    let is_small = |x: usize, y: usize| {
+        sets[x].distinct.len() * sets[y].distinct.len() <= RESIDUAL_ROWS * RESIDUAL_ROWS
     };
-    let (few_x, few_y, ones) = (spaced(x), y.map(spaced), [1.0; RESIDUAL_ROWS]);
-    let few_y = few_y
-        .as_ref()
-        .map(|rows| Sample::each_once(rows.view(), &ones));
-    let few = Term::of(
-        Sample::each_once(few_x.view(), &ones),
-        few_y,
-        Kernel::CentredLinear,
-        job,
-    )?;
-    Ok(Term {
-        mean: weighted_mean(&row_means, x.weights),
-        row_means,
-        column_means: y.map_or(Vec::new(), |y| mean_values(y, x, &columns)),
-        pairs: if y.is_some() {
-            m * n
-        } else {
-            m * (m - 1.0) / 2.0
-        },
-        ..few
-    })
-}
-
-fn with_columns<'a>(mut sample: Sample<'a>, columns: &'a [i64]) -> Sample<'a> {
-    sample.rows.columns = columns;
-    sample
+    let squares = match is_small(0, 0) && is_small(1, 1) {
+        true => Default::default(),
+        false => squared_distances(sets, job)?,
+    };
+    // Each row's mean over all members of `other`, itself included.
+    let means = |side: usize, other: usize, scale: f64| -> Vec<f64> {
+        let spread = weighted_mean(&squares[other][other], sets[other].weights);
+        let mean = |square: &f64| -0.5 * scale * (square + spread);
+        squares[side][other].iter().map(mean).collect()
+    };
+    let term = |x: usize, y: usize| {
+        let within = x == y;
+        if is_small(x, y) {
+            return pair_by_pair(sets[x], (!within).then_some(sets[y]), job);
+        }
+        let (spaced, ones) = ([x, y].map(|side| spaced(sets[side])), [1.0; RESIDUAL_ROWS]);
+        let few = |side: usize, distinct| Grouped {
+            rows: sets[side].rows,
+            distinct,
+            weights: &ones[..<[i64]>::len(distinct)],
+        };
+        let few = pair_by_pair(
+            few(x, &spaced[0]),
+            (!within).then(|| few(y, &spaced[1])),
+            job,
+        )?;
+        let (m, n) = (sets[x].size(), sets[y].size());
+        let (row_means, column_means, pairs) = match within {
+            true => (means(x, x, m / (m - 1.0)), Vec::new(), m * (m - 1.0) / 2.0),
+            false => (means(x, y, 1.0), means(y, x, 1.0), m * n),
+        };
+        Ok(Term {
+            mean: weighted_mean(&row_means, sets[x].weights),
+            row_means,
+            column_means,
+            pairs,
+            ..few
+        })
+    };
+    let sides = [(0, 0), (1, 1), (0, 1)].into_iter();
+    let terms = work::map(job, sides, |_, (x, y)| term(x, y))?;
+    Ok(terms.try_into().expect("there are three"))
 }
 
 /// The root mean square distance between different members, whatever their order.
-pub fn rms_distance(rows: Rows) -> f64 {
-    if (1..rows.len()).all(|index| rows.row(index) == rows.row(0)) {
-        return 0.0;
+pub fn rms_distance(rows: Rows, job: &Job) -> Result<f64> {
+    let (distinct, weights) = rows::group(rows);
+    if distinct.len() < 2 {
+        return Ok(0.0);
     }
-    let (columns, ones) = (Columns::of(&[rows]), vec![1.0; rows.len()]);
-    let sample = Sample::each_once(rows, &ones);
-    let squares = squared_distances(sample, &centre(sample, &columns), &columns);
-    let unit = fixed_point_unit(&squares);
-    let total: i128 = squares
-        .iter()
-        .map(|square| i128::from((square / unit) as i64))
-        .sum();
-    (2.0 * total as f64 * unit / (rows.len() - 1) as f64).sqrt()
+    let set = Grouped {
+        rows,
+        distinct: &distinct,
+        weights: &weights,
+    };
+    let [[squares]] = squared_distances([set], job)?;
+    let size = set.size();
+    Ok((2.0 * weighted_mean(&squares, &weights) * size / (size - 1.0)).sqrt())
 }
 
-/// A unit in which `values` are whole numbers of up to 62 bits, so that their sums are exact.
-fn fixed_point_unit(values: &[f64]) -> f64 {
-    let largest = values
-        .iter()
-        .fold(1e-280, |largest, value| value.abs().max(largest));
-    (largest.log2().ceil() - 62.0).exp2()
+/// The rows of evenly spaced members.
+fn spaced(set: Grouped) -> Vec<i64> {
+    let step = (set.size() as usize).div_ceil(RESIDUAL_ROWS);
+    let copies = |(&row, &weight): (&i64, &f64)| std::iter::repeat_n(row, weight as usize);
+    let members = set.distinct.iter().zip(set.weights).flat_map(copies);
+    members.step_by(step).collect()
 }
 
-/// Each row's mean of -‖x - y‖² / 2 over all members of `other`.
-fn mean_values(sample: Sample, other: Sample, columns: &Columns) -> Vec<f64> {
-    let centre = centre(other, columns);
-    let spread = weighted_mean(&squared_distances(other, &centre, columns), other.weights);
-    let squares = squared_distances(sample, &centre, columns);
-    squares
-        .iter()
-        .map(|square| -0.5 * (square + spread))
-        .collect()
+/// The term within `x`, or across `x` and `y`, from its whole kernel matrix.
+fn pair_by_pair(x: Grouped, y: Option<Grouped>, job: &Job) -> Result<Term> {
+    const KERNEL: Kernel = Kernel::CentredLinear;
+    let weights = (x.weights, y.unwrap_or(x).weights);
+    let (height, width) = (weights.0.len(), weights.1.len());
+    let sets = [Some(x), y].into_iter().flatten();
+    let chosen: Vec<_> = sets.map(|set| (set.rows, set.distinct)).collect();
+    let of_band = |band: RowBuffer| {
+        let pairs = match y {
+            Some(_) => {
+                let (down, along) = band.view().split_at(height);
+                RowPairs::across(down, along, KERNEL.metric())
+            }
+            None => RowPairs::within(band.view(), KERNEL.metric()),
+        };
+        let (rows, columns) = (0..height, 0..width);
+        let mut part = work::zeroed(height * width)?;
+        matrix::fill_block(&pairs, &Block { rows, columns }, &[KERNEL], &mut part, job)?;
+        Ok(part)
+    };
+    let mut values = work::zeroed(height * width)?;
+    Bands::new(&chosen, job)?.fold(job, of_band, |part| add_to(&mut values, &part))?;
+    let pairs = RowPairs::given(&values, (height, width), y.is_none());
+    let margins = sums::margins(&pairs, Kernel::Given, weights, job)?;
+    Ok(match y {
+        Some(_) => Term::across(&margins, weights),
+        None => Term::within(&margins, &vec![0.0; height], x.weights),
+    })
 }
 
-fn centre(sample: Sample, columns: &Columns) -> Vec<f64> {
-    let unit = fixed_point_unit(sample.rows.entries().1);
-    let (per_unit, mut sums) = (unit.recip(), vec![0i128; columns.used.len()]);
-    for (index, &weight) in sample.weights.iter().enumerate() {
-        let (filled, values) = sample.rows.row(index);
-        for (&column, value) in filled.iter().zip(values) {
-            sums[columns.number(column)] +=
-                i128::from(weight as i64) * i128::from((value * per_unit) as i64);
+/// For each set, each set's mean row, and each distinct row of the first: their squared distance.
+type Squares<const SETS: usize> = [[Vec<f64>; SETS]; SETS];
+
+fn squared_distances<const SETS: usize>(sets: [Grouped; SETS], job: &Job) -> Result<Squares<SETS>> {
+    let bands = Bands::new(&sets.map(|set| (set.rows, set.distinct)), job)?;
+    let weights = sets.map(|set| set.weights);
+    let mut totals = work::zeroed(SETS * weights.iter().map(|set| set.len()).sum::<usize>())?;
+    let of_band = |band| squares_in_band(band, weights, job);
+    bands.fold(job, of_band, |part| {
+        add_to(&mut totals, part.as_flattened())
+    })?;
+    let of_sets = work::cut(&mut totals, weights.map(|set| SETS * set.len()));
+    Ok(std::array::from_fn(|side| {
+        std::array::from_fn(|other| {
+            of_sets[side]
+                .iter()
+                .skip(other)
+                .step_by(SETS)
+                .copied()
+                .collect()
+        })
+    }))
+}
+
+/// A column's mean in one set is the sum of two parts, so that a huge constant costs no digits.
+///
+/// The offset is the first row's value if no row lacks the column, and else 0.
+type Centre = [f64; 2];
+
+/// The squared distance from each row of some sets to each set's mean, within one band.
+fn squares_in_band<const SETS: usize>(
+    mut band: RowBuffer,
+    weights: [&[f64]; SETS],
+    job: &Job,
+) -> Result<Vec<[f64; SETS]>> {
+    let width = renumber(&mut band.columns, job)?;
+    let mut rest = band.view();
+    let sets = weights.map(|weights| {
+        let set;
+        (set, rest) = rest.split_at(weights.len());
+        set
+    });
+    let mut centres: Vec<Centre> = work::zeroed(SETS * width)?;
+    let centres = centres.as_chunks_mut::<SETS>().0;
+    for side in 0..SETS {
+        find_centres(sets[side], weights[side], centres, side, job)?;
+    }
+    let mut squares = Vec::new();
+    work::reserve(&mut squares, band.view().len())?;
+    for (side, rows) in sets.into_iter().enumerate() {
+        // What a column adds when a row lacks it. Columns that no row lacks would only add rounding.
+        let if_absent = |centres: &[Centre; SETS], other: usize| match centres[side][0] == 0.0 {
+            true => (centres[other][0] + centres[other][1]).powi(2),
+            false => 0.0,
+        };
+        let all_absent: [f64; SETS] =
+            std::array::from_fn(|other| centres.iter().map(|of| if_absent(of, other)).sum());
+        for (columns, values) in (0..rows.len()).map(|row| rows.row(row)) {
+            job.check()?;
+            let (mut present, mut absent) = ([0.0; SETS], all_absent);
+            for (&column, value) in columns.iter().zip(values) {
+                let centres = &centres[column as usize];
+                for (other, [offset, mean]) in centres.iter().enumerate() {
+                    present[other] += (value - offset - mean).powi(2);
+                    absent[other] -= if_absent(centres, other);
+                }
+            }
+            squares.push(std::array::from_fn(|other| {
+                present[other] + absent[other].max(0.0)
+            }));
         }
     }
-    let size = sample.size();
-    sums.iter().map(|&sum| sum as f64 / size * unit).collect()
+    Ok(squares)
 }
 
-fn squared_distances(sample: Sample, centre: &[f64], columns: &Columns) -> Vec<f64> {
-    let mut holders = vec![0; centre.len()];
-    sample
-        .rows
-        .entries()
-        .0
-        .iter()
-        .for_each(|&column| holders[columns.number(column)] += 1);
-    // What a column adds when a row lacks it. Columns that no row lacks would only add rounding.
-    let if_absent = |number: usize| match holders[number] == sample.rows.len() {
-        true => 0.0,
-        false => centre[number] * centre[number],
-    };
-    let all_absent: f64 = (0..centre.len()).map(if_absent).sum();
-    let distance = |(filled, values): (&[i64], &[f64])| {
-        let (mut present, mut absent) = (0.0, all_absent);
-        for (number, value) in filled
+fn find_centres<const SETS: usize>(
+    rows: Rows,
+    weights: &[f64],
+    centres: &mut [[Centre; SETS]],
+    side: usize,
+    job: &Job,
+) -> Result<()> {
+    let mut holders: Vec<u32> = work::zeroed(centres.len())?;
+    for columns in rows.entries().0.chunks(work::CHUNK) {
+        job.check()?;
+        columns
             .iter()
-            .map(|&column| columns.number(column))
-            .zip(values)
-        {
-            present += (value - centre[number]).powi(2);
-            absent -= if_absent(number);
+            .for_each(|&column| holders[column as usize] += 1);
+    }
+    let (columns, values) = rows.row(0);
+    for (&column, &value) in columns.iter().zip(values) {
+        if holders[column as usize] as usize == rows.len() {
+            centres[column as usize][side][0] = value;
         }
-        present + absent.max(0.0)
-    };
-    (0..sample.rows.len())
-        .map(|index| distance(sample.rows.row(index)))
-        .collect()
+    }
+    let size: f64 = weights.iter().sum();
+    for (row, weight) in weights.iter().enumerate() {
+        job.check()?;
+        let ((columns, values), share) = (rows.row(row), weight / size);
+        for (&column, value) in columns.iter().zip(values) {
+            let [offset, mean] = &mut centres[column as usize][side];
+            *mean += share * (value - *offset);
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the columns by small numbers, in any order, and returns a bound on those.
+fn renumber(columns: &mut [i64], job: &Job) -> Result<usize> {
+    let widen = |(first, last): (i64, i64), &column: &i64| (first.min(column), last.max(column));
+    let (first, last) = columns.iter().fold((i64::MAX, 0), widen);
+    if (0..columns.len() as i64).contains(&(last - first)) {
+        columns.iter_mut().for_each(|column| *column -= first);
+        return Ok((last - first) as usize + 1);
+    }
+    let mut numbers = HashMap::default();
+    for chunk in columns.chunks_mut(work::CHUNK) {
+        job.check()?;
+        numbers
+            .try_reserve(chunk.len())
+            .map_err(|_| work::out_of_memory())?;
+        for column in chunk {
+            let next = numbers.len() as i64;
+            *column = *numbers.entry(*column).or_insert(next);
+        }
+    }
+    Ok(numbers.len())
 }

@@ -7,6 +7,7 @@ pub mod by_column;
 pub mod estimate;
 pub mod grid;
 pub mod linear;
+pub mod mean_gap;
 pub mod resampling;
 mod term;
 
@@ -30,14 +31,6 @@ impl<'a> Sample<'a> {
 
     pub fn size(&self) -> f64 {
         self.weights.iter().sum()
-    }
-
-    /// The index of each member's row, with copies.
-    pub fn members(&self) -> Vec<usize> {
-        let copies = self.weights.iter().enumerate();
-        copies
-            .flat_map(|(row, &weight)| std::iter::repeat_n(row, weight as usize))
-            .collect()
     }
 }
 

@@ -43,6 +43,19 @@ fn nspdk(
 }
 
 #[pyfunction]
+fn nspdk_mmd(
+    py: Python<'_>,
+    x: GraphArrays,
+    y: GraphArrays,
+    radius: usize,
+    distance: usize,
+) -> PyResult<f64> {
+    let nspdk = features::nspdk::Nspdk { radius, distance };
+    let (x, y) = (x.view()?, y.view()?);
+    gateway::run(py, |job| nspdk.mmd2(x, y, job))
+}
+
+#[pyfunction]
 fn random_gin(
     py: Python<'_>,
     graphs: GraphArrays,
@@ -58,5 +71,6 @@ fn random_gin(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(weisfeiler_lehman, module)?)?;
     module.add_function(wrap_pyfunction!(nspdk, module)?)?;
+    module.add_function(wrap_pyfunction!(nspdk_mmd, module)?)?;
     module.add_function(wrap_pyfunction!(random_gin, module)?)
 }

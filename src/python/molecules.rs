@@ -63,7 +63,6 @@ fn chemnet_activations<'py>(
     lstms: [LstmArrays<'py>; 2],
     smiles: Vec<String>,
     convention: &str,
-    length: usize,
 ) -> PyResult<Bound<'py, PyArray1<f32>>> {
     let convention = match convention {
         "fcd" => Convention::Fcd,
@@ -75,7 +74,7 @@ fn chemnet_activations<'py>(
         lstms: [lstms[0].view()?, lstms[1].view()?],
     };
     let found = gateway::run(py, |job| {
-        chemnet::activations(weights, &smiles, convention, length, job)
+        chemnet::activations(weights, &smiles, convention, job)
     })?;
     Ok(found.into_pyarray(py))
 }

@@ -1,10 +1,15 @@
 //! Descriptor rows: one sparse vector for each graph.
 
+mod bands;
 mod columns;
+mod joining;
 mod merge;
 
+pub use bands::Bands;
 pub use columns::Columns;
 pub use merge::{group, merge};
+
+use std::sync::Mutex;
 
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
@@ -45,6 +50,12 @@ impl<'a> Rows<'a> {
     pub fn entries(&self) -> (&'a [i64], &'a [f64]) {
         let entries = self.starts[0] as usize..self.starts[self.len()] as usize;
         (&self.columns[entries.clone()], &self.values[entries])
+    }
+
+    /// The first `count` rows, and the others.
+    pub fn split_at(self, count: usize) -> (Self, Self) {
+        let part = |starts| Self { starts, ..self };
+        (part(&self.starts[..=count]), part(&self.starts[count..]))
     }
 
     /// A copy of the rows at `indices`.
@@ -88,6 +99,19 @@ impl RowBuffer {
             columns: &self.columns,
             values: &self.values,
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.columns.clear();
+        self.values.clear();
+    }
+
+    /// Makes room for so many more rows and entries, or fails if the memory is not there.
+    pub fn reserve(&mut self, rows: usize, entries: usize) -> Result<()> {
+        work::reserve(&mut self.starts, rows)?;
+        work::reserve(&mut self.columns, entries)?;
+        work::reserve(&mut self.values, entries)
     }
 
     /// Adds a row from `(column, value)` entries in ascending column order, leaving out zeros.
@@ -138,14 +162,16 @@ impl RowBuffer {
     /// Joins the rows of `parts`, in order.
     pub fn concat(parts: Vec<Self>) -> Self {
         let mut all = Self::with_capacity(parts.iter().map(|part| part.values.len()).sum());
-        for part in parts {
-            let base = all.values.len() as i64;
-            all.starts
-                .extend(part.starts[1..].iter().map(|end| end + base));
-            all.columns.extend(part.columns);
-            all.values.extend(part.values);
-        }
+        parts.into_iter().for_each(|part| all.append(part));
         all
+    }
+
+    fn append(&mut self, part: Self) {
+        let base = self.values.len() as i64;
+        self.starts
+            .extend(part.starts[1..].iter().map(|end| end + base));
+        self.columns.extend(part.columns);
+        self.values.extend(part.values);
     }
 
     /// One row for each graph, in parallel. `describe` pushes it, reusing its scratch space.
@@ -167,20 +193,15 @@ impl RowBuffer {
         job: &Job,
         describe: impl Fn(Graph, &mut Scratch, &mut [Self]) -> Result<()> + Sync,
     ) -> Result<Vec<Self>> {
-        let mut parts = work::map_runs(job, graphs.len(), |run| {
+        let joined = Mutex::new(joining::Joining::new(count));
+        work::map_runs(job, graphs.len(), |run| {
             let (mut scratch, mut tables) = (Scratch::default(), vec![Self::default(); count]);
-            for index in run {
+            for index in run.clone() {
                 job.check()?;
                 describe(graphs.graph(index), &mut scratch, &mut tables)?;
             }
-            Ok(tables)
+            joined.lock().expect("no worker panics").add(run, tables)
         })?;
-        let join = |table: usize| {
-            let pieces = parts
-                .iter_mut()
-                .map(|part| std::mem::take(&mut part[table]));
-            Self::concat(pieces.collect())
-        };
-        Ok((0..count).map(join).collect())
+        joined.into_inner().expect("no worker panics").finish()
     }
 }

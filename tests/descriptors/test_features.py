@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 from collections import Counter, defaultdict
 from itertools import product
 
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 from feature_cases import gram, label, labelled, molecule, planar, small_graphs
 from graphgauge.descriptors import NSPDK, EdgeLabels, NodeLabels, RandomGIN, WeisfeilerLehman
+from graphgauge.descriptors.features import nspdk_mmd
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import shuffled
@@ -141,6 +144,51 @@ def test_nspdk_on_long_molecules():
     graphs = [label(molecule(seed, 22), seed, atoms=2, bonds=1) for seed in range(6)]
     expected = products([pairs_of_balls(graph, 4, 4) for graph in graphs])
     np.testing.assert_allclose(gram(NSPDK()(labelled(graphs))), expected)
+
+
+def test_nspdk_mmd_without_rows_equals_that_of_rows(at_each_thread_count):
+    x = labelled([molecule(seed % 250, 5 + seed % 250 % 20) for seed in range(300)])
+    y = labelled([*(molecule(seed, 12) for seed in range(200, 270)), molecule(0, 3000)])
+    expected = gg.mmd2(NSPDK().rows(x), NSPDK().rows(y), gg.kernels.Linear(), "biased")
+    (found,) = set(at_each_thread_count(lambda: nspdk_mmd(x, y)))
+    assert found == pytest.approx(expected, rel=1e-11)
+    assert nspdk_mmd(y[::-1], x[::-1]) == found
+    assert nspdk_mmd(x, x) == 0
+    carbon, oxygen = nx.empty_graph(1), nx.empty_graph(1)
+    carbon.nodes[0]["label"], oxygen.nodes[0]["label"] = 6, 8
+    apart = (gg.GraphSet([graph], node_labels="label") for graph in (carbon, oxygen))
+    assert nspdk_mmd(*apart) == pytest.approx(2)
+
+
+def test_rows_that_are_joined_in_steps_keep_their_order(at_each_thread_count):
+    graphs = labelled([molecule(seed, 30 + seed) for seed in range(7)])
+    order = np.random.default_rng(0).integers(7, size=4000)
+    expected = NSPDK().rows(graphs)[order].arrays
+    assert len(expected.values) > 2**22
+    for found in at_each_thread_count(lambda: NSPDK().rows(graphs[order]).arrays):
+        assert all(map(np.array_equal, found, expected))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+@pytest.mark.parametrize("megabytes", [30, 100])
+def test_nspdk_beyond_the_memory_is_refused(megabytes):
+    script = """
+import graphgauge as gg, networkx as nx, resource, sys
+from graphgauge.descriptors.features import nspdk_mmd
+gg.set_num_threads(2)
+many, star = gg.datasets.erdos_renyi(4000, nodes=60, p=0.08), gg.GraphSet([nx.star_graph(4000)])
+describe = gg.descriptors.NSPDK().rows
+describe(many[:100])
+in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (in_use + int(sys.argv[1]) * 10**6,) * 2)
+for call in (lambda: describe(many), lambda: describe(star), lambda: nspdk_mmd(many, many[:2])):
+    try:
+        call()
+    except gg.InputError as error:
+        print(error)
+"""
+    messages = subprocess.check_output([sys.executable, "-c", script, str(megabytes)], text=True)
+    assert messages.count("memory") == 3
 
 
 def test_nspdk_refuses_too_many_pairs():

@@ -58,7 +58,6 @@ def test_long_strings_are_cut_or_padded_further(network):
     found = network.activations(["Cl" + "N" * (count - 2) for count in counts], "fcd")
     for row, count in zip(found, counts):
         assert_close(row, forward(LAYERS, ["Cl", *"N" * (count - 2), "."], max(350, count + 1)))
-    assert_close(network.activations(["CO"], "fcd", length=401)[0], forward(LAYERS, "CO.", 401))
 
 
 @pytest.mark.parametrize("convention", ["fcd_torch", "fcd"])
@@ -72,7 +71,7 @@ def test_a_row_depends_on_its_string_alone(network, convention, at_each_thread_c
 
 
 def test_no_strings_and_bad_input(network):
-    assert network.activations([]).shape == (0, 24)
+    assert network.activations([]).shape == (0, 23)
     for arguments, message in [
         ((["C", None],), "number 1 is None"),
         (("CCO",), "not one string"),

@@ -25,5 +25,4 @@ def chemnet_activations(
     lstms: Sequence[_Lstm],
     smiles: Sequence[str],
     convention: str,
-    length: int,
 ) -> NDArray[np.float32]: ...

@@ -24,11 +24,11 @@ from graphgauge.compat._kernels import (
     gaussian_tv,
     mmd_of_rows,
 )
-from graphgauge.compat._statistics import both_sides, statistic
-from graphgauge.descriptors import NSPDK, Clustering, Degree, Descriptor, Orbit, Spectral
+from graphgauge.compat._statistics import both_sides
+from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, Spectral
 from graphgauge.descriptors.catalog import describe_together
+from graphgauge.descriptors.features import nspdk_mmd
 from graphgauge.graphs import GraphSet
-from graphgauge.kernels import Linear
 from graphgauge.rows import Rows
 
 __all__ = [
@@ -114,7 +114,7 @@ def nspdk_stats(graph_ref_list: GraphsLike, graph_pred_list: GraphsLike) -> np.f
     """MMD² under the NSPDK kernel, of graphs whose nodes and edges have a ``"label"``."""
     sides = (graph_ref_list, graph_pred_list)
     ref, pred = (GraphSet(side, node_labels=True, edge_labels=True) for side in sides)
-    return statistic(ref, pred, NSPDK(), Linear())
+    return np.float64(nspdk_mmd(*both_sides(ref, pred)))
 
 
 def eval_graph_list(

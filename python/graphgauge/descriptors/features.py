@@ -143,6 +143,11 @@ class NSPDK(Descriptor):
         return features.nspdk(graphs.arrays, self.radius, self.distance)
 
 
+def nspdk_mmd(x: GraphSet, y: GraphSet) -> float:
+    """The NSPDK figure of molecule papers for two sets that aren't empty, without keeping rows."""
+    return features.nspdk_mmd(x.arrays, y.arrays, NSPDK.radius, NSPDK.distance)
+
+
 @dataclass(frozen=True)
 class RandomGIN(Descriptor):
     """The embedding of an untrained graph isomorphism network (Thompson et al., 2022).

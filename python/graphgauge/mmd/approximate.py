@@ -12,7 +12,6 @@ from graphgauge._base.errors import InputError, positive
 from graphgauge._base.records import Record
 from graphgauge._base.types import Side, Term
 from graphgauge._core import mmd as core
-from graphgauge.kernels import Linear
 from graphgauge.mmd.problem import Problem
 
 _DEFAULT_BLOCK = 512
@@ -60,7 +59,7 @@ def block_terms(
     """Both sides and the term across from blocks, or ``None`` if exact sums are no more work."""
     if not problem.kernel.in_core:
         raise InputError("the approximate estimator needs a built-in kernel")
-    if problem.kernel.by_column or isinstance(problem.kernel, Linear):
+    if problem.by_column:
         return None
     x, y = problem.x, problem.y
     # With blocks of b, the three terms have about this many times b pairs.

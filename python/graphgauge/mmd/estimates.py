@@ -64,7 +64,7 @@ class Estimating:
             blocks = {p: block_terms(p, self.approximate, self.seed) for p in problems}
             terms = {problem: found for problem, found in blocks.items() if found is not None}
         rough = set(terms)
-        by_column = [p for p in problems if p.kernel.by_column]
+        by_column = [p for p in problems if p.by_column]
         terms.update(zip(by_column, column_terms(by_column)))
         by_pairs = [p for p in problems if p not in terms]
         terms.update(zip(by_pairs, self._by_pairs(by_pairs)))

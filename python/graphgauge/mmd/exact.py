@@ -14,7 +14,7 @@ from graphgauge._base import progress
 from graphgauge._base.executors import run_in_order, shared
 from graphgauge._base.types import Floats, Margins, Side, Term, WholeTerms
 from graphgauge._core import mmd as core
-from graphgauge.kernels import Kernel, Linear
+from graphgauge.kernels import Kernel
 from graphgauge.mmd.problem import Problem, pair_arrays
 from graphgauge.rows import Rows
 
@@ -40,20 +40,14 @@ class Wanted(NamedTuple):
         return [len(rows.merged[1]) for rows in (self.x, self.y) if rows is not None]
 
     @property
-    def from_means(self) -> bool:
-        return isinstance(self.kernel, Linear) and self.kernel.in_core
-
-    @property
     def pairs(self) -> int:
         """The pairs of rows that will be measured."""
-        if self.from_means:
-            return 0
         sizes = self.distinct
         return sizes[0] * sizes[-1] // (2 if self.y is None else 1)
 
     @property
     def is_one_call(self) -> bool:
-        return self.from_means or (max(self.distinct) <= BLOCK_ROWS and self.kernel.in_core)
+        return max(self.distinct) <= BLOCK_ROWS and self.kernel.in_core
 
 
 def column_terms(problems: Sequence[Problem]) -> list[tuple[Side, Side, Term]]:

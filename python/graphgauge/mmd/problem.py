@@ -8,7 +8,7 @@ from typing import Any
 
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import KernelSpec, PairArrays
-from graphgauge.kernels import Kernel, as_kernel
+from graphgauge.kernels import Kernel, Linear, as_kernel
 from graphgauge.rows import Rows, as_rows
 
 ESTIMATORS = ("unbiased", "biased", "paired", "linear")
@@ -31,6 +31,11 @@ class Problem:
     @property
     def width(self) -> int:
         return max(self.x.width, self.y.width)
+
+    @property
+    def by_column(self) -> bool:
+        """Whether the terms are sums over columns, so that no pairs of rows need be visited."""
+        return self.kernel.by_column or (isinstance(self.kernel, Linear) and self.kernel.in_core)
 
     @property
     def spec(self) -> KernelSpec:

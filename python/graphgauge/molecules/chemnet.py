@@ -23,8 +23,6 @@ Singles = NDArray[np.float32]
 #: A layer as the file holds it: its kind, then its tensors and two sets of options.
 _Layer = tuple[str, Sequence[Mapping[str, object]]]
 
-#: The number of tokens to which a string is padded.
-LENGTH = 350
 _FILE = "ChemNet_v0.13_pretrained.pt"
 _CONVOLUTION = {"kernel_size": 4, "stride": 2, "bias": False, "activation": "selu"}
 #: What the core computes. Only the widths of the layers are free.
@@ -50,17 +48,14 @@ class ChemNet(NamedTuple):
     convolutions: Sequence[Singles]
     lstms: Sequence[Lstm]
 
-    def activations(
-        self, smiles: Iterable[str], convention: str = "fcd_torch", *, length: int = LENGTH
-    ) -> Singles:
+    def activations(self, smiles: Iterable[str], convention: str = "fcd_torch") -> Singles:
         """The last layer's outputs. Those of a string depend on nothing but that string.
 
         Args:
             smiles: Canonical SMILES. They are read as they are, and repeats are computed once.
             convention: ``fcd_torch`` stops at a dot or after 349 tokens, and takes ``Li`` or ``Cr``
                 for one unknown token. ``fcd`` reads all, and takes those letter by letter.
-            length: The number of tokens with the padding. Under ``fcd``, a longer string gets as
-                many as it has characters, and one more.
+                It pads a string of over 349 characters to one more than its length.
 
         Returns:
             One row of 512 numbers for each string.
@@ -78,7 +73,7 @@ class ChemNet(NamedTuple):
             if not isinstance(string, str):
                 raise InputError(f"SMILES number {index:,} is {string!r:.80}, not a string")
         with stage("ChemNet", len(strings)):
-            flat = core.chemnet_activations(*self, strings, convention, length)
+            flat = core.chemnet_activations(*self, strings, convention)
         return flat.reshape(len(strings), len(self.lstms[-1].bias) // 4)
 
 
@@ -123,20 +118,27 @@ def _installed() -> Path:
 
 def _network(layers: Sequence[_Layer]) -> ChemNet:
     """Raises one of several built-in errors if ``layers`` is anything else."""
-    tensors = []
-    for (kind, (state, options, more)), (expected, needed) in zip(layers, _LAYERS):
+    for (kind, (_, options, more)), (expected, needed) in zip(layers, _LAYERS):
         given = {**options, **more}
         if kind != expected or any(given[name] != value for name, value in needed.items()):
             raise ValueError
-        tensors.append({name: np.array(settled(state[name]), np.float32).ravel() for name in state})
+    return of_tensors([state for _, (state, _, _) in layers])
+
+
+def of_tensors(layers: Sequence[Mapping[str, object]]) -> ChemNet:
+    """The network with these tensors in its four layers, under torch's names."""
+    tensors = [
+        {name: np.asarray(settled(tensor), np.float32).flatten() for name, tensor in layer.items()}
+        for layer in layers
+    ]
     finite = all(np.isfinite(tensor).all() for layer in tensors for tensor in layer.values())
     if len(layers) != len(_LAYERS) or not finite:
-        raise ValueError
+        raise InputError("ChemNet has four layers of finite weights")
     lstms = [
         Lstm(each["weight_ih_l0"], each["weight_hh_l0"], each["bias_ih_l0"] + each["bias_hh_l0"])
         for each in tensors[2:]
     ]
     network = ChemNet([each["weight"] for each in tensors[:2]], lstms)
     # The core checks the sizes.
-    core.chemnet_activations(*network, [], "fcd", LENGTH)
+    core.chemnet_activations(*network, [], "fcd")
     return network

@@ -10,14 +10,17 @@
 use super::{column, labelled_arcs, node_label};
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
+use crate::mmd::mean_gap::MeanGap;
 use crate::random::mix;
-use crate::refuse;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
+use crate::{refuse, work};
 
 /// The most (pair of nodes, radius) combinations in one graph. Each can be an entry of its row.
 pub const MAX_FEATURES: usize = 50_000_000;
 
+/// The graphs whose rows are summed together.
+const RUN: usize = 32;
 const UNSEEN: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -52,20 +55,58 @@ struct Scratch {
 
 impl Nspdk {
     pub fn describe(self, graphs: GraphSet, job: &Job) -> Result<RowBuffer> {
-        RowBuffer::of_graphs(graphs, job, |graph, scratch: &mut Scratch, rows| {
-            self.explore(graph, scratch, job)?;
-            self.list_features(scratch);
-            job.check()?;
-            self.push_normalised(scratch, rows);
-            Ok(())
+        RowBuffer::of_graphs(graphs, job, |graph, scratch, rows| {
+            self.push_row(graph, scratch, rows, job)
         })
+    }
+
+    /// The biased MMD² under the linear kernel. It keeps no rows, only one sum for each feature.
+    pub fn mmd2(self, x: GraphSet, y: GraphSet, job: &Job) -> Result<f64> {
+        let gap = MeanGap::default();
+        for (graphs, sign) in [(x, 1.0), (y, -1.0)] {
+            let weight = sign / graphs.len() as f64;
+            let runs = work::ranges(graphs.len(), RUN);
+            work::map_with(
+                job,
+                runs,
+                Default::default,
+                |(scratch, rows, sorting), _, run| {
+                    for index in run.clone() {
+                        self.push_row(graphs.graph(index), scratch, rows, job)?;
+                        if index + 1 == run.end || rows.values.len() > work::CHUNK {
+                            gap.add(rows.view(), weight, sorting, job)?;
+                            rows.clear();
+                        }
+                    }
+                    job.advance(run.len())
+                },
+            )?;
+        }
+        gap.squared_length(job)
+    }
+
+    fn push_row(
+        self,
+        graph: Graph,
+        scratch: &mut Scratch,
+        rows: &mut RowBuffer,
+        job: &Job,
+    ) -> Result<()> {
+        self.explore(graph, scratch, job)?;
+        self.list_features(scratch)?;
+        job.check()?;
+        self.push_normalised(scratch, rows)
     }
 
     /// Finds every ball and every pair of roots.
     fn explore(self, graph: Graph, scratch: &mut Scratch, job: &Job) -> Result<()> {
         let nodes = graph.num_nodes();
         let kind = |node| mix(mix(0, node_label(graph, node)), graph.degree(node) as u64);
-        scratch.kinds.clear();
+        empty_for(&mut scratch.kinds, nodes)?;
+        empty_for(&mut scratch.depths, nodes)?;
+        empty_for(&mut scratch.queue, nodes)?;
+        empty_for(&mut scratch.balls, nodes * (self.radius + 1))?;
+        empty_for(&mut scratch.num_balls, nodes)?;
         scratch.kinds.extend((0..nodes).map(kind));
         scratch.depths.resize(nodes, UNSEEN);
         scratch.balls.resize(nodes * (self.radius + 1), 0);
@@ -73,6 +114,7 @@ impl Nspdk {
         scratch.pairs.clear();
         for root in 0..nodes {
             job.check()?;
+            work::reserve(&mut scratch.pairs, nodes - root)?;
             self.search(graph, root, scratch);
             if scratch.pairs.len() * (self.radius + 1) > MAX_FEATURES {
                 refuse!(
@@ -135,7 +177,7 @@ impl Nspdk {
         }
     }
 
-    fn list_features(self, scratch: &mut Scratch) {
+    fn list_features(self, scratch: &mut Scratch) -> Result<()> {
         let Scratch {
             balls,
             partners,
@@ -143,8 +185,10 @@ impl Nspdk {
             ..
         } = scratch;
         let (radii, distances) = (self.radius + 1, self.distance + 1);
-        features.clear();
-        partners.clear();
+        // Each pair gives one feature for each radius, and each of its ends at most one more.
+        let pairs = scratch.pairs.len() * radii;
+        empty_for(features, pairs + (2 * pairs).min(balls.len() * distances))?;
+        empty_for(partners, balls.len() * distances)?;
         partners.resize(balls.len() * distances, 0);
         let mut add = |hash, block: usize, count| {
             features.push(Feature {
@@ -169,9 +213,10 @@ impl Nspdk {
                 add(balls[ball], ball % radii * distances + distance, count);
             }
         }
+        Ok(())
     }
 
-    fn push_normalised(self, scratch: &mut Scratch, rows: &mut RowBuffer) {
+    fn push_normalised(self, scratch: &mut Scratch, rows: &mut RowBuffer) -> Result<()> {
         let Scratch {
             features, squares, ..
         } = scratch;
@@ -190,6 +235,13 @@ impl Nspdk {
         let scale = |&sum: &u64| (sum as f64 * blocks).sqrt().recip();
         let scales: Vec<f64> = squares.iter().map(scale).collect();
         let entry = |f: &Feature| (f.column, f64::from(f.count) * scales[f.block as usize]);
+        rows.reserve(1, features.len())?;
         rows.push(features.iter().map(entry));
+        Ok(())
     }
+}
+
+fn empty_for<T>(buffer: &mut Vec<T>, len: usize) -> Result<()> {
+    buffer.clear();
+    work::reserve(buffer, len)
 }

@@ -26,7 +26,7 @@ pub struct Grouped<'a> {
 }
 
 impl Grouped<'_> {
-    fn size(&self) -> f64 {
+    pub(super) fn size(&self) -> f64 {
         self.weights.iter().sum()
     }
 

@@ -5,6 +5,7 @@
 use bytemuck::Zeroable;
 
 use crate::error::Result;
+use crate::runtime::Job;
 use crate::simd::{Simd, compiled_for, prefetch};
 use crate::work;
 
@@ -27,6 +28,17 @@ pub const fn batch_size<S: Simd>() -> usize {
 #[inline(always)]
 pub fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
     [simd.splat_f32s(value); VECTORS]
+}
+
+/// A sequence of zeros. That of a very long string takes long enough to heed Ctrl-C.
+pub fn zeros<S: Simd>(positions: usize, width: usize, job: &Job) -> Result<Vec<Lanes<S>>> {
+    let mut zeros = Vec::new();
+    work::reserve(&mut zeros, positions * width)?;
+    for _ in 0..positions {
+        job.check()?;
+        zeros.resize(zeros.len() + width, Lanes::<S>::zeroed());
+    }
+    Ok(zeros)
 }
 
 pub fn lane<S: Simd>(lanes: &Lanes<S>, molecule: usize) -> f32 {
@@ -105,15 +117,17 @@ impl<const ROWS: usize> Convolution<ROWS> {
         simd: S,
         input: &[Lanes<S>],
         length: usize,
+        job: &Job,
     ) -> Result<Vec<Lanes<S>>> {
         let positions = (input.len() / self.inputs).min(length).div_ceil(2);
-        let mut output = work::zeroed((1 + positions) * self.outputs)?;
+        let mut output = zeros::<S>(1 + positions, self.outputs, job)?;
         let windows = output[self.outputs..].chunks_mut(self.outputs);
         compiled_for(
             simd,
             #[inline(always)]
             || {
                 for (position, output) in windows.enumerate() {
+                    job.check()?;
                     let window = &input[2 * position * self.inputs..];
                     for (panel, output) in output.chunks_mut(PANEL).enumerate() {
                         let mut sums = Sums::<S>::zeroed();
@@ -124,8 +138,9 @@ impl<const ROWS: usize> Convolution<ROWS> {
                         }
                     }
                 }
+                Ok(())
             },
-        );
+        )?;
         Ok(output)
     }
 }

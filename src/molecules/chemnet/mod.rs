@@ -9,7 +9,7 @@ mod tokens;
 use std::sync::Mutex;
 
 pub use layers::LstmWeights;
-use layers::{Convolution, Lanes, Lstm, State, WINDOW, batch_size, lane, splat};
+use layers::{Convolution, Lanes, Lstm, State, WINDOW, batch_size, lane, splat, zeros};
 pub use tokens::Convention;
 use tokens::{CHANNELS, Input};
 
@@ -44,19 +44,18 @@ impl Weights<'_> {
     }
 }
 
-/// The last outputs of the second LSTM for each string, which is padded to `length` tokens.
+/// The last outputs of the second LSTM for each string.
 pub fn activations(
     weights: Weights,
     smiles: &[String],
     convention: Convention,
-    length: usize,
     job: &Job,
 ) -> Result<Vec<f32>> {
     if !weights.fit() {
         refuse!("these weights do not have the shapes of ChemNet's layers");
     }
     let runs = work::map(job, smiles.chunks(1024), |_, run| {
-        let read = |smiles: &String| Input::new(smiles, convention, length);
+        let read = |smiles: &String| Input::new(smiles, convention);
         Ok(run.iter().map(read).collect::<Vec<_>>())
     })?;
     let mut inputs: Vec<(Input, usize)> = runs.into_iter().flatten().zip(0..).collect();
@@ -158,9 +157,9 @@ impl<S: Simd, const ROWS: usize> Network<S, ROWS> {
     }
 
     /// The outputs of the convolutions, up to the last position that a token reaches.
-    fn convolve(&self, batch: &[Repeats]) -> Result<Vec<Lanes<S>>> {
+    fn convolve(&self, batch: &[Repeats], job: &Job) -> Result<Vec<Lanes<S>>> {
         let longest = &batch[batch.len() - 1][0].0;
-        let mut one_hot: Vec<Lanes<S>> = work::zeroed((1 + longest.tokens.len()) * CHANNELS)?;
+        let mut one_hot = zeros::<S>(1 + longest.tokens.len(), CHANNELS, job)?;
         for (molecule, repeats) in batch.iter().enumerate() {
             for (position, &token) in repeats[0].0.tokens.iter().enumerate() {
                 let lanes = &mut one_hot[(1 + position) * CHANNELS + usize::from(token)];
@@ -168,15 +167,15 @@ impl<S: Simd, const ROWS: usize> Network<S, ROWS> {
             }
         }
         let [first, second] = &self.convolutions;
-        let halved = first.apply(self.simd, &one_hot, longest.length)?;
-        let mut features = second.apply(self.simd, &halved, longest.length.div_ceil(2))?;
+        let halved = first.apply(self.simd, &one_hot, longest.length, job)?;
+        let mut features = second.apply(self.simd, &halved, longest.length.div_ceil(2), job)?;
         features.drain(..second.outputs);
         Ok(features)
     }
 
     fn forward(&self, batch: &[Repeats], padding: &Padding, job: &Job) -> Result<Vec<Lanes<S>>> {
         let (simd, [first, second]) = (self.simd, &self.lstms);
-        let features = self.convolve(batch)?;
+        let features = self.convolve(batch, job)?;
         let features = features.chunks(self.convolutions[1].outputs);
         let padded = steps(batch[0][0].0.length) - features.len();
 
@@ -188,7 +187,7 @@ impl<S: Simd, const ROWS: usize> Network<S, ROWS> {
             state.hidden = saved.iter().map(|&value| splat(simd, value)).collect();
             state.cells = state.hidden.split_off(first.units);
         }
-        let mut outputs: Vec<Lanes<S>> = work::zeroed(features.len() * first.units)?;
+        let mut outputs = zeros::<S>(features.len(), first.units, job)?;
         for (input, output) in features.zip(outputs.chunks_mut(first.units)).rev() {
             job.check()?;
             first.step(simd, &first.bias, input, &mut state);

@@ -6,6 +6,8 @@ const SYMBOLS: [&str; 35] = [
     "2", "3", "4", "5", "6", "7", "8", "=", "[", "]", "@", "c", "n", "o", "s", "X", ".",
 ];
 pub const CHANNELS: usize = SYMBOLS.len();
+/// The number of tokens to which a string is padded.
+const LENGTH: usize = 350;
 const UNKNOWN: u8 = 33;
 const END: u8 = 34;
 
@@ -28,7 +30,7 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn new(smiles: &str, convention: Convention, length: usize) -> Self {
+    pub fn new(smiles: &str, convention: Convention) -> Self {
         let (mut tokens, mut rest) = (Vec::with_capacity(smiles.len() + 1), smiles);
         while let Some(first) = rest.chars().next() {
             let mut end = first.len_utf8();
@@ -40,7 +42,7 @@ impl Input {
             let known = SYMBOLS.iter().position(|&symbol| symbol == &rest[..end]);
             tokens.push(known.map_or(UNKNOWN, |token| token as u8));
             rest = &rest[end..];
-            let full = tokens.len() + 1 >= length;
+            let full = tokens.len() + 1 >= LENGTH;
             if convention == Convention::FcdTorch && (full || rest.starts_with('.')) {
                 break;
             }
@@ -51,7 +53,7 @@ impl Input {
             Convention::FcdTorch => tokens.len(),
         };
         Self {
-            length: length.max(needed),
+            length: LENGTH.max(needed),
             count: tokens.len(),
             tokens,
         }

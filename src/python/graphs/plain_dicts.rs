@@ -9,6 +9,7 @@ use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 
 use crate::graph::GraphBuilder;
+use crate::simd::prefetch;
 
 /// How many arcs ahead of its use an id is fetched into the cache.
 const LOOKAHEAD: usize = 32;
@@ -87,7 +88,7 @@ impl Reader {
         // SAFETY: every object is alive, because the dict that holds it is.
         unsafe {
             for_each_item(adjacency, |id, row| {
-                prefetch(row.cast());
+                prefetch(row);
                 self.nodes.push((id, row));
             })?;
             for (node, &(_, row)) in (0..).zip(&self.nodes) {
@@ -122,7 +123,7 @@ impl Reader {
             self.by_value.fill(ids().map(value));
             for (arc, &(near, id)) in self.arcs.iter().enumerate().skip(done) {
                 if let Some(&(_, ahead)) = self.arcs.get(arc + LOOKAHEAD) {
-                    prefetch(ahead.cast());
+                    prefetch(ahead);
                 }
                 keep_upward(near, self.by_value.get(value(id)?)?);
             }
@@ -151,16 +152,6 @@ unsafe fn for_each_item(
         }
     }
     Some(())
-}
-
-#[inline]
-fn prefetch(_address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
-    }
 }
 
 /// A map from keys to their positions, with open addressing. It is refilled for every graph.

@@ -25,7 +25,13 @@ fn take_rows(
     indices: PyReadonlyArray1<'_, i64>,
 ) -> PyResult<RowBuffer> {
     let (rows, indices) = (rows.view()?, indices.as_slice()?);
-    Ok(py.detach(|| rows.take(indices.iter().map(|&index| index as usize))))
+    let chosen = || indices.iter().map(|&index| rows.row(index as usize));
+    py.detach(|| {
+        let mut taken = RowBuffer::default();
+        taken.reserve(indices.len(), chosen().map(|row| row.0.len()).sum())?;
+        chosen().for_each(|row| taken.push_row(row));
+        Ok(taken)
+    })
 }
 
 #[pyfunction]
@@ -44,7 +50,7 @@ fn group_rows<'py>(
 #[pyfunction]
 fn rms_distance(py: Python<'_>, rows: RowArrays<'_>) -> PyResult<f64> {
     let rows = rows.view()?;
-    Ok(py.detach(|| linear::rms_distance(rows)))
+    run(py, |job| linear::rms_distance(rows, job))
 }
 
 #[pyfunction]

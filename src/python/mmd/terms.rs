@@ -56,10 +56,7 @@ fn whole_terms(
         views.push((x.view()?, y, kernels.as_slice()));
     }
     run(py, |job| {
-        let terms = |&(x, y, kernels): &(_, _, &[Kernel])| match kernels {
-            [Kernel::Linear] => Ok(vec![linear::term(x, y, job)?]),
-            _ => Term::several(x, y, kernels, job),
-        };
+        let terms = |&(x, y, kernels): &_| Term::several(x, y, kernels, job);
         views.par_iter().with_max_len(1).map(terms).collect()
     })
 }
@@ -75,7 +72,10 @@ fn column_terms(
         views.push(([x.view()?, y.view()?], *kernel));
     }
     run(py, |job| {
-        let terms = |&(sets, kernel): &_| by_column::terms(sets, kernel, job);
+        let terms = |&(sets, kernel): &_| match kernel {
+            Kernel::Linear => linear::terms(sets, job),
+            _ => by_column::terms(sets, kernel, job),
+        };
         views.par_iter().with_max_len(1).map(terms).collect()
     })
 }
