@@ -154,6 +154,8 @@ def test_nspdk_mmd_without_rows_equals_that_of_rows(at_each_thread_count):
     assert found == pytest.approx(expected, rel=1e-11)
     assert nspdk_mmd(y[::-1], x[::-1]) == found
     assert nspdk_mmd(x, x) == 0
+    with pytest.raises(gg.InputError, match="a graph on each side"):
+        nspdk_mmd(x, y[:0])
     carbon, oxygen = nx.empty_graph(1), nx.empty_graph(1)
     carbon.nodes[0]["label"], oxygen.nodes[0]["label"] = 6, 8
     apart = (gg.GraphSet([graph], node_labels="label") for graph in (carbon, oxygen))

@@ -73,7 +73,7 @@ def test_a_row_depends_on_its_string_alone(network, convention, at_each_thread_c
 def test_no_strings_and_bad_input(network):
     assert network.activations([]).shape == (0, 23)
     for arguments, message in [
-        ((["C", None],), "number 1 is None"),
+        ((["C", None],), "as strings, not None"),
         (("CCO",), "not one string"),
         ((["C"], "keras"), "fcd_torch or fcd"),
     ]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, Union
 
+import numpy as np
+
 from graphgauge._base.errors import InputError
-from graphgauge._base.types import PathLike
+from graphgauge._base.types import Floats, PathLike
 from graphgauge.molecules import chemnet
-from graphgauge.scores.frechet import frechet_distance
+from graphgauge.scores.frechet import fit_gaussian, gaussian_distance
 
 __all__ = ["get_fcd", "get_predictions", "load_ref_model"]
 
@@ -65,4 +68,14 @@ def get_fcd(
     if min(len(smiles1), len(smiles2)) < 2:
         raise InputError(f"FCD needs two SMILES a side, not {len(smiles1):,} and {len(smiles2):,}")
     network = chemnet.load() if model is None else model
-    return frechet_distance(get_predictions(network, smiles1), get_predictions(network, smiles2))
+    return gaussian_distance(_gaussian(network, smiles1), _gaussian(network, smiles2))
+
+
+def _gaussian(model: Model, smiles: Sequence[str]) -> Floats:
+    counts = Counter(smiles)
+    distinct = list(counts)
+
+    def outputs(rows: slice) -> Floats:
+        return get_predictions(model, distinct[rows]).astype(np.float64)
+
+    return fit_gaussian(outputs, np.array(list(counts.values())))

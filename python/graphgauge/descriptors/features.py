@@ -144,7 +144,9 @@ class NSPDK(Descriptor):
 
 
 def nspdk_mmd(x: GraphSet, y: GraphSet) -> float:
-    """The NSPDK figure of molecule papers for two sets that aren't empty, without keeping rows."""
+    """The NSPDK figure of molecule papers for two sets, without keeping their rows."""
+    if not (len(x) and len(y)):
+        raise InputError("NSPDK's MMD needs a graph on each side")
     return features.nspdk_mmd(x.arrays, y.arrays, NSPDK.radius, NSPDK.distance)
 
 

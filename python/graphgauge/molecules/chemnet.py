@@ -69,9 +69,9 @@ class ChemNet(NamedTuple):
         if isinstance(smiles, str):
             raise InputError("ChemNet takes a list of SMILES, not one string")
         strings = list(smiles)
-        for index, string in enumerate(strings):
+        for string in strings:
             if not isinstance(string, str):
-                raise InputError(f"SMILES number {index:,} is {string!r:.80}, not a string")
+                raise InputError(f"ChemNet takes SMILES as strings, not {string!r:.80}")
         with stage("ChemNet", len(strings)):
             flat = core.chemnet_activations(*self, strings, convention)
         return flat.reshape(len(strings), len(self.lstms[-1].bias) // 4)

@@ -7,13 +7,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from graphgauge.descriptors import NSPDK
-from graphgauge.kernels import Linear
-from graphgauge.mmd import mmd2
+from graphgauge.descriptors.features import nspdk_mmd
+from graphgauge.graphs import GraphSet
 from graphgauge.molecules import features, tanimoto
 from graphgauge.molecules.chemnet import ChemNet
 from graphgauge.molecules.set import Molecules
-from graphgauge.rows import Rows
 from graphgauge.scores.frechet import gaussian_distance
 
 
@@ -85,10 +83,10 @@ def wasserstein(generated: Molecules, reference: Molecules, name: str) -> float:
 def nspdk(generated: Molecules, reference: Molecules) -> float:
     if not generated._distinct:
         return math.nan
-    return mmd2(_nspdk_rows(reference), _nspdk_rows(generated), Linear(), "biased")
+    return nspdk_mmd(_nspdk_graphs(reference), _nspdk_graphs(generated))
 
 
-def _nspdk_rows(found: Molecules) -> Rows:
+def _nspdk_graphs(found: Molecules) -> GraphSet:
     graphs = found.to_graphs()
     kinds = graphs.arrays.edge_labels
     if kinds is not None:
@@ -96,4 +94,4 @@ def _nspdk_rows(found: Molecules) -> Rows:
         graphs = graphs.with_arrays(
             graphs.arrays._replace(edge_labels=np.where(kinds == 4, 1, kinds))
         )
-    return NSPDK().rows(graphs)
+    return graphs
