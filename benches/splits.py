@@ -61,16 +61,24 @@ def typed_negatives():
 @case
 def typed_audit():
     """PyKEEN only finds the relations. Ours also finds the leaks, and makes every other check."""
-    from pykeen.triples.leakage import Sealant
+    from pykeen.triples.leakage import get_candidate_pairs, triples_factory_to_sparse_matrices
 
     triples = np.random.default_rng(0).permutation(knowledge_graph())
     theirs = factory(triples)
+
+    def with_pykeen():
+        forward, backward = triples_factory_to_sparse_matrices(theirs)
+        duplicates = get_candidate_pairs(a=forward, threshold=0.97)
+        return duplicates, get_candidate_pairs(a=forward, b=backward, threshold=0.97)
+
     race(
         "inverse relations among 310,000 triples",
         lambda: links.audit(train=triples[30_000:], test=triples[:30_000]),
         "PyKEEN",
-        lambda: Sealant(theirs),
-        agree=lambda audit, sealant: audit.inverse_relations == 1 and bool(sealant.candidates),
+        with_pykeen,
+        agree=lambda audit, found: (
+            audit.inverse_relations == 1 and found == (set(), {(0, 1), (1, 0)})
+        ),
     )
 
 

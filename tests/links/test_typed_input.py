@@ -162,3 +162,22 @@ def test_public_ratings(data):
     split = links.load_split(data / "networks" / "lastfm", bipartite=True)
     assert (len(split.train), len(split.test)) == (42135, 10533)
     assert list(map(np.count_nonzero, split.pruned.degrees)) == [1878, 4476]
+
+
+def test_triples_of_ids_with_gaps():
+    triples = [(10**12, 31, 5), (5, 279, 42)]
+    network = links.Network.from_ids(triples, relation=1)
+    assert rows(network.edges) == [(0, 1, 1), (2, 0, 0)] and named(network) == set(triples)
+
+
+def test_a_frame_with_no_names_is_told_which_to_use():
+    with pytest.raises(InputError, match="named source and target, or head, relation and tail"):
+        links.Split.from_parts(train=pd.DataFrame(NAMED))
+
+
+def test_a_folder_of_ratings_is_reminded_of_its_sides(tmp_path):
+    (tmp_path / "train.txt").write_text("1 2 5\n2 1 3\n1 1 4\n")
+    (tmp_path / "test.txt").write_text("2 2 5\n")
+    assert "bipartite=True" in " ".join(links.audit(tmp_path).notes)
+    assert "bipartite=True" in " ".join(links.load_split(tmp_path).network.notes)
+    assert "bipartite=True" not in " ".join(links.audit(tmp_path, bipartite=True).notes)

@@ -83,6 +83,12 @@ def read_folder(
         notes += [f"{Path(path).name}: {note}" for note in edges.notes]
         table = replace(table, bipartite=len(edges.sizes) == 2)
     nodes, arrays = _number_together(parts, paths, directed)
+    loops = np.count_nonzero(arrays["train"][:, 0] == arrays["train"][:, -1])
+    if loops and parts["train"].maybe_sides:
+        notes.append(
+            f"Training rows with one id at both ends: {loops:,}. If the columns are users and "
+            "items, pass bipartite=True (--bipartite)."
+        )
     for name, shape in shapes.items():
         arrays[name] = arrays[name].reshape(*shape, nodes._width)
     return nodes, arrays, notes, {name: parts[name].times for name in PARTS if name in parts}

@@ -124,7 +124,13 @@ class Network:
 
     @classmethod
     def from_ids(
-        cls, edges: Any, *, directed: bool | None = None, bipartite: bool = False, times: Any = None
+        cls,
+        edges: Any,
+        *,
+        directed: bool | None = None,
+        bipartite: bool = False,
+        times: Any = None,
+        relation: Column | None = None,
     ) -> Network:
         """The network of the ids that occur in ``edges``, whatever gaps lie between them.
 
@@ -132,8 +138,20 @@ class Network:
         [7, 10, 5000000000]
         """
         if is_frame(edges):
-            return cls(edges, directed=directed, bipartite=bipartite or None, times=times)
-        listed = sources.from_ids(sources.as_id_pairs(edges), bipartite)
+            return cls(
+                edges,
+                directed=directed,
+                bipartite=bipartite or None,
+                times=times,
+                relation=relation,
+            )
+        relations = None
+        if relation is not None:
+            edges, ids = sources.split_triples(edges, "edges", relation)
+            relations = sources.number_relations(ids, are_ids=True)
+        listed = sources.from_ids(sources.as_id_pairs(edges), bipartite)._replace(
+            relations=relations
+        )
         return cls(listed, directed=directed, times=times)
 
     @property

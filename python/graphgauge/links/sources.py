@@ -21,7 +21,7 @@ from graphgauge.io.ends import EdgeOptions, find_ends, named_triples
 from graphgauge.io.files import path_and_split, reading
 from graphgauge.io.ids import Coded, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.stubs import Data, settled
-from graphgauge.io.tables import Frame, frame_table, is_frame
+from graphgauge.io.tables import Column, Frame, frame_table, is_frame
 from graphgauge.links.arrays import as_pairs, check_pair_shape, pairs_of
 
 #: A path, a frame, pairs, a networkx graph or a SciPy matrix.
@@ -42,8 +42,7 @@ def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
     is_graph = hasattr(edges, "adjacency") or hasattr(edges, "tocoo")
     if options.relation is not None and not is_graph:
         _refuse_columns(replace(options, relation=None), "only a frame or a file has")
-        column = check_int("in an array, the position of the relation", options.relation, 0, 2)
-        ends, relations = split_triples(edges, "edges", column)
+        ends, relations = split_triples(edges, "edges", options.relation)
         listed = list_edges(ends, replace(options, relation=None))
         return listed._replace(relations=number_relations(relations, are_ids=False))
     _refuse_columns(options, "only a frame or a file has")
@@ -161,7 +160,13 @@ def rows_of_frame(value: Any) -> Any:
     if not is_frame(value):
         return value
     table = frame_table(value)
-    columns = named_triples(table) or find_ends(table, (), None)
+    try:
+        columns = named_triples(table) or find_ends(table, (), None)
+    except InputError as cause:
+        raise InputError(
+            f"{cause}. Where those are no options, keep only columns named source and target, or "
+            "head, relation and tail"
+        ) from None
     return np.stack(list(map(table.array, columns)), axis=1)
 
 
@@ -195,8 +200,9 @@ def has_three_columns(rows: Any) -> bool:
     return tuple(getattr(rows, "shape", ()))[1:] == (3,)
 
 
-def split_triples(rows: Any, name: str, column: int = 1) -> tuple[NDArray[Any], NDArray[Any]]:
+def split_triples(rows: Any, name: str, column: Column = 1) -> tuple[NDArray[Any], NDArray[Any]]:
     """The (m, 2) ends of rows that have their relation in ``column``, and those relations."""
+    column = check_int("in an array, the position of the relation", column, 0, 2)
     rows = rows_of_frame(rows)
     if isinstance(rows, Iterable) and not hasattr(rows, "__array__"):
         rows = np.array(list(rows), object)
