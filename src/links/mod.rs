@@ -28,3 +28,4 @@ pub mod sort;
 mod sums;
 pub mod table;
 pub mod triples;
+pub mod users;

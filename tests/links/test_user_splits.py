@@ -72,3 +72,26 @@ def test_the_command_holds_out_each_users_latest(cli, tmp_path):
     latest = {user: item for user, item in edges.tolist() if counts[user] > 1}
     assert sorted(listed(split.network.ids_of(split.test))) == list(latest.items())
     assert split.settings["per_user"]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        np.array([2**63, 0, 2**63 - 1], np.uint64),
+        np.array([2**53 + 1, -5, 2**53]),
+        np.array([0.5, -np.inf, 0.25], np.float32),
+        np.array(["2024", "1900", "1999"], "datetime64[s]"),
+    ],
+)
+def test_times_of_any_type_give_the_order(times):
+    network = links.Network([(0, 0), (0, 1), (0, 2)], (1, 3), times=times)
+    split = links.split(network, 1, 1, negatives=None, per_user=True, by_time=True)
+    assert [listed(getattr(split, part)) for part in PARTS] == [[(0, 1)], [(0, 2)], [(0, 0)]]
+
+
+def test_many_users_each_give_their_latest():
+    edges = large_network(directed=True).edges
+    network = links.Network(edges, 30_000, True, times=edges[:, 1])
+    split = links.split(network, 1, 0, negatives=None, per_user=True, by_time=True)
+    latest, degrees = dict(edges.tolist()), np.bincount(edges[:, 0])
+    assert sorted(listed(split.test)) == [pair for pair in latest.items() if degrees[pair[0]] > 1]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError, check_int, share
-from graphgauge._base.types import Ints, Space
+from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import Parts
 from graphgauge.links.network import Network
@@ -68,9 +68,7 @@ def for_each_user(network: Network, test: float, val: float, seed: int, by_time:
             "per_user holds out edges of each source, and an undirected network has none; read it "
             "with bipartite=True (--bipartite) or directed=True (--directed)"
         )
-    order = core.permutation(network.num_edges, seed)
-    edges = np.take(network.edges, order, axis=0)
-    degrees = np.bincount(edges[:, 0])
+    degrees = np.bincount(network.edges[:, 0])
     spare = np.maximum(degrees - 1, 0)
     tests = np.minimum(_counts_of(test, degrees), spare)
     vals = np.minimum(_counts_of(val, degrees), spare - tests)
@@ -79,13 +77,9 @@ def for_each_user(network: Network, test: float, val: float, seed: int, by_time:
             f"no user has edges enough for test={test} and val={val} beside one for training: the "
             f"most that one has is {degrees.max(initial=0):,}; pass counts, such as test=1, val=0"
         )
-    # Each user's edges in a run: first those for training, and last those for test.
-    rows = np.argsort(times_of(network)[order], kind="stable") if by_time else np.arange(len(edges))
-    rows = rows[_stable_order(edges[rows, 0], len(degrees))]
     sizes = np.stack([degrees - vals - tests, vals, tests], axis=1)
-    part = np.empty(len(edges), np.uint8)
-    part[rows] = np.repeat(np.tile(np.arange(3, dtype=np.uint8), len(degrees)), sizes.ravel())
-    return _shuffled(edges, part, core.derive_seed(seed, 1))
+    times = _comparable(times_of(network)) if by_time else None
+    return shuffled_parts(network, core.user_parts(sizes.ravel(), times, seed), seed)
 
 
 def typed(network: Network, test: float, val: float, seed: int) -> Parts:
@@ -112,7 +106,7 @@ def typed(network: Network, test: float, val: float, seed: int) -> Parts:
     for number, count in ((2, tests), (1, vals)):
         part[_filling(free, sizes, count)] = number
         free = free[part[free] == 0]
-    return _shuffled(edges, part[groups], core.derive_seed(seed, 1))
+    return shuffled_parts(network, part[groups], seed)
 
 
 def divided(edges: Ints, part: NDArray[np.integer]) -> Parts:
@@ -121,9 +115,22 @@ def divided(edges: Ints, part: NDArray[np.integer]) -> Parts:
     return train, val, test
 
 
-def _shuffled(edges: Ints, part: NDArray[np.integer], seed: int) -> Parts:
-    order = core.permutation(len(edges), seed)
-    return divided(np.take(edges, order, axis=0), part[order])
+def shuffled_parts(network: Network, part: NDArray[np.integer], seed: int) -> Parts:
+    """The network's edges whose ``part`` is 0, 1 and 2, each in random order."""
+    space, keys = network._stored
+    train, val, test = (
+        core.shuffled_edges((space, keys[part == number]), 0, core.derive_seed(seed, 10 + number))
+        for number in range(3)
+    )
+    return network._to_rows(train), network._to_rows(val), network._to_rows(test)
+
+
+def _comparable(times: NDArray[np.generic]) -> Ints | Floats:
+    """In the same order, and in a type that the core takes."""
+    if times.dtype.kind == "f":
+        return times.astype(np.float64, copy=False)
+    whole = times.astype(np.int64, copy=False)
+    return whole ^ np.iinfo(np.int64).min if times.dtype.kind == "u" else whole
 
 
 def times_of(network: Network) -> NDArray[np.generic]:
@@ -137,13 +144,6 @@ def _counts_of(size: float, totals: Ints) -> Ints:
         return np.minimum(totals, min(size, int(totals.sum())))
     counts: Ints = np.rint(size * totals).astype(np.int64)
     return counts
-
-
-def _stable_order(numbers: Ints, bound: int) -> Ints:
-    """A stable argsort of numbers below ``bound``, by the core's radix sort."""
-    space = Space("bipartite", bound, len(numbers))
-    keys = core.pack(space, np.stack([numbers, np.arange(len(numbers))]).T)
-    return core.unpack((space, keys))[:, 1]
 
 
 def _filling(groups: Ints, sizes: Ints, count: int) -> Ints:

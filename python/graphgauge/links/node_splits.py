@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.types import Bools, Ints
@@ -40,8 +41,10 @@ def hold_out(network: Network, test: float, val: float, seed: int, side: bool | 
             tests, vals = (holdouts.count_of(size, len(nodes)) for size in (test, val))
             parts[-1][nodes[:tests]] = 2
             parts[-1][nodes[tests : tests + vals]] = 1
-    edges = core.shuffled_edges(network._packed, 0, seed)
-    found = holdouts.divided(edges, np.maximum(parts[0][edges[:, 0]], parts[-1][edges[:, 1]]))
+    sources, targets = network.edges.T
+    found = holdouts.shuffled_parts(
+        network, np.maximum(parts[0][sources], parts[-1][targets]), seed
+    )
     if not len(found[0]) or (test and not len(found[2])):
         raise InputError(
             f"test={test} and val={val} of the nodes of {network!r} leave "
@@ -90,45 +93,40 @@ def with_negatives(
 
 
 class _Block:
-    """The pairs between two groups of nodes, as a network of its own, and a part's edges in it."""
+    """The pairs between two groups of nodes, as a network of its own.
+
+    All its edges are in one part, of whose ``edges`` they are the ``rows``.
+    """
 
     def __init__(self, whole: Network, members: list[Bools], edges: Ints, rows: Ints) -> None:
-        self.rows, self.members = rows, members
-        self.is_undirected = whole.kind == "undirected"
-        self.is_square = not whole.bipartite and np.array_equal(members[0], members[1])
+        self.rows, self.is_undirected = rows, whole.kind == "undirected"
         self.nodes = [np.flatnonzero(side) for side in members]
+        is_square = not whole.bipartite and np.array_equal(members[0], members[1])
+        ends = np.take(edges, rows, axis=0).T
+        if self.is_undirected and not is_square:
+            ends = np.where(members[0][ends[0]], ends, ends[::-1])
+        numbers = [np.cumsum(side) - 1 for side in members]
+        self.positives = np.stack([numbers[0][ends[0]], numbers[1][ends[1]]]).T
         sizes = len(self.nodes[0]), len(self.nodes[1])
-        size = sizes[0] if self.is_square else sizes
-        self.network = Network(self._inside(whole.edges), size, whole.directed)
-        self.positives = self._inside(edges[rows])
-
-    def _inside(self, pairs: Ints) -> Ints:
-        """Those ``pairs`` that belong to the block, in its own node numbers."""
-        sources, targets = pairs.T
-        if self.is_undirected and not self.is_square:
-            in_order = self.members[0][sources]
-            sources, targets = np.where(in_order, pairs.T, pairs.T[::-1])
-        kept = self.members[0][sources] & self.members[1][targets]
-        numbers = [np.cumsum(side) - 1 for side in self.members]
-        return np.stack([numbers[0][sources[kept]], numbers[1][targets[kept]]], axis=1)
+        self.network = Network(self.positives, sizes[0] if is_square else sizes, whole.directed)
 
     def outside(self, pairs: Ints) -> Ints:
         """Pairs of the block in the node numbers of the whole network."""
-        found = np.stack([self.nodes[0][pairs[..., 0]], self.nodes[1][pairs[..., 1]]], axis=-1)
+        sources, targets = self.nodes[0][pairs[..., 0]], self.nodes[1][pairs[..., 1]]
         if self.is_undirected:
-            found.sort(axis=-1)
-        return found
+            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+        return np.stack([sources, targets], axis=-1)
 
 
-def _first_parts(network: Network, parts: Parts) -> list[Ints]:
+def _first_parts(network: Network, parts: Parts) -> list[NDArray[np.int8]]:
     """The first part that has each source, and each target. It is -1 for a node with no edge."""
-    first = [np.full(size, -1) for size in network._space.sides]
+    first = [np.full(size, -1, np.int8) for size in network._space.sides]
     for number in reversed(range(len(parts))):
         first[0][parts[number][:, 0]] = first[-1][parts[number][:, 1]] = number
     return [first[0], first[-1]]
 
 
-def _blocks(network: Network, first: list[Ints], edges: Ints) -> list[_Block]:
+def _blocks(network: Network, first: list[NDArray[np.int8]], edges: Ints) -> list[_Block]:
     """One for each two groups that ``edges`` join. No two parts have a block in common."""
     sources, targets = first[0][edges[:, 0]], first[1][edges[:, 1]]
     if network.kind == "undirected":

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphgauge._base.types import Ints
-from graphgauge.io.ids import number_ids
 from graphgauge.links.network import Network
+from graphgauge.links.triples import ends_of
 
 #: The least Jaccard index of the pairs of two such relations, in hundredths.
 _ALIKE = 97
@@ -24,14 +24,19 @@ class TwinRelations(NamedTuple):
     def of(cls, network: Network) -> TwinRelations:
         from scipy.sparse import csr_matrix
 
-        heads, relations, tails = network.edges.T
-        nodes, sizes = network.num_nodes, np.bincount(relations)
-        numbers, pairs = number_ids(np.stack([heads * nodes + tails, tails * nodes + heads]))
-        shape, ones = (len(pairs), len(sizes)), np.ones(len(heads), np.int64)
-        forward, backward = (csr_matrix((ones, (rows, relations)), shape) for rows in numbers)
-        found = []
+        ends, relations = ends_of(network.edges), network.edges[:, 1]
+        # With two sides, the network of the pairs keeps its loops.
+        pairs, sizes = Network(ends, network._space.shape), np.bincount(relations)
+
+        def incidence(positions: Ints) -> csr_matrix:
+            exists = positions >= 0
+            cells = positions[exists], relations[exists]
+            return csr_matrix((np.ones_like(cells[0]), cells), (pairs.num_edges, len(sizes)))
+
+        forward, backward = (incidence(pairs.positions(rows)) for rows in (ends, ends[:, ::-1]))
+        by_relation, found = forward.T.tocsr(), []
         for others in (forward, backward):
-            common = (forward.T @ others).tocoo()
+            common = (by_relation @ others).tocoo()
             union = sizes[common.row] + sizes[common.col] - common.data
             are_alike = (100 * common.data >= _ALIKE * union) & (common.row != common.col)
             twins = np.stack([common.row, common.col], axis=1)[are_alike].astype(np.int64)

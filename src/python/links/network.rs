@@ -80,6 +80,38 @@ fn shuffled_edges<'py>(
     )
 }
 
+#[derive(FromPyObject)]
+enum Times<'py> {
+    Whole(PyReadonlyArray1<'py, i64>),
+    Real(PyReadonlyArray1<'py, f64>),
+}
+
+/// `sizes` is flattened rows of three.
+#[pyfunction]
+fn user_parts<'py>(
+    py: Python<'py>,
+    sizes: PyReadonlyArray1<i64>,
+    times: Option<Times>,
+    seed: u64,
+) -> PyResult<Vector<'py, u8>> {
+    use crate::links::users::parts;
+
+    let sizes = sizes.as_slice()?.as_chunks().0;
+    let edges = sizes.as_flattened().iter().sum::<i64>() as usize;
+    let found = match &times {
+        None => run(py, edges, |job| parts::<i64>(job, sizes, None, seed)),
+        Some(Times::Whole(times)) => {
+            let times = Some(times.as_slice()?);
+            run(py, edges, |job| parts(job, sizes, times, seed))
+        }
+        Some(Times::Real(times)) => {
+            let times = Some(times.as_slice()?);
+            run(py, edges, |job| parts(job, sizes, times, seed))
+        }
+    };
+    Ok(found?.into_pyarray(py))
+}
+
 #[pyfunction]
 fn permutation(py: Python<'_>, count: usize, seed: u64) -> PyResult<Vector<'_, i64>> {
     let order = run(py, count, |job| {
@@ -182,6 +214,7 @@ fn new_targets<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(block_negatives, module)?)?;
     module.add_function(wrap_pyfunction!(corrupt_triples, module)?)?;
+    module.add_function(wrap_pyfunction!(user_parts, module)?)?;
     module.add_function(wrap_pyfunction!(count_by_graph, module)?)?;
     module.add_function(wrap_pyfunction!(degree_negatives, module)?)?;
     module.add_function(wrap_pyfunction!(degrees, module)?)?;
