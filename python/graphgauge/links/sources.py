@@ -50,7 +50,7 @@ def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
         return _from_networkx(edges, bool(options.bipartite))
     if hasattr(edges, "tocoo"):
         return edges_of_matrix(edges, options)
-    if has_three_columns(edges):
+    if options.keeps_relations and has_three_columns(edges):
         raise InputError(
             "edges has three columns, and not pairs with two nodes in each; pass relation=1 for "
             "(head, relation, tail), leave out a weight or a time, or transpose an edge index"
