@@ -50,6 +50,13 @@ def activations(strings):
     return chemnet.of_tensors([state for _, (state, _, _) in layers]).activations(strings, "fcd")
 
 
+def star_with_embeddings(nodes=300_000):
+    edges = np.stack([np.arange(1, nodes), np.zeros(nodes - 1, int)], axis=1)
+    vectors = np.random.default_rng(0).standard_normal((nodes, 32), np.float32)
+    split = gg.links.Split.from_parts(train=edges[:1], test=edges[1:], directed=True)
+    return split, gg.links.Embeddings(vectors)
+
+
 @pytest.mark.parametrize(
     ("make", "call"),
     [
@@ -66,6 +73,9 @@ def activations(strings):
         (fingerprints, tanimoto.mean_powers),
         (lambda: [f"{number:b}".replace("0", "C") for number in range(200_000)], activations),
         (lambda: ["C" * 100_000], activations),
+        (star_with_embeddings, lambda given: gg.links.rank(*given)),
+        (star_with_embeddings, lambda given: gg.links.rank(*given, k=5)),
+        (star_with_embeddings, lambda given: gg.links.top_links(given[0].network, "jaccard", 5)),
     ],
 )
 def test_ctrl_c_stops_a_long_call(make, call):

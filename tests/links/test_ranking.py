@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 from graphgauge import InputError, links
@@ -217,6 +218,37 @@ def test_named_models_see_only_the_training_edges(kind):
     ends = split.train if kind == "undirected" else split.train[:, 1]
     scores = np.broadcast_to(np.bincount(ends.ravel(), minlength=shape[1]), shape)
     assert np.array_equal(links.rank(split, "popularity").ranks, listed_ranks(split, scores))
+
+
+@pytest.mark.parametrize("name", ["common_neighbors", "adamic_adar", "l3"])
+def test_a_sparse_heuristic_is_ranked_as_its_whole_rows_are(name):
+    """Most targets score 0, and are counted without a visit."""
+    split = links.split(nx.powerlaw_cluster_graph(900, 2, 0.8, seed=0), negatives=None)
+    pairs, scores = np.argwhere(1 - np.eye(900)), np.zeros((900, 900))
+    scores[tuple(pairs.T)] = links.score(split.pruned, pairs, name)
+    for k in (None, 3):
+        ours, whole = (links.rank(split, model, k, "val") for model in (name, scores.__getitem__))
+        assert np.array_equal(ours.ranks, whole.ranks)
+        for metric in ("ndcg@3", "coverage@3"):
+            assert np.array_equal(ours.values(metric), whole.values(metric))
+    for options in ({"k": 50}, {"k": 2, "per_source": True}):
+        ours, whole = (
+            links.top_links(split.pruned, model, **options) for model in (name, scores.__getitem__)
+        )
+        assert np.array_equal(ours.pairs, whole.pairs)
+
+
+@pytest.mark.parametrize(
+    "layout", [np.asfortranarray, np.float16, np.int64, lambda rows: rows.astype(">f8")]
+)
+def test_scores_may_have_any_layout(layout):
+    split, row = random_split("bipartite", 20, 50, 200), np.arange(50.0) % 7
+    expected = listed_ranks(split, np.tile(row, (20, 1)))
+    for change in (layout, np.asarray):
+        ranking = links.rank(
+            split, lambda u, change=change: change(np.broadcast_to(row, (len(u), 50)))
+        )
+        assert np.array_equal(ranking.ranks, expected)
 
 
 def test_a_repeated_edge_counts_once_and_may_repeat_a_training_edge():

@@ -79,6 +79,24 @@ impl Task for Places {
             }
         })
     }
+
+    fn take_sparse(
+        &self,
+        query: Query,
+        row: &mut Row,
+        positive: &[(u32, f64)],
+        targets: usize,
+    ) -> bool {
+        let rivals = Vec::from_iter(positive.iter().filter(|entry| !query.knows(entry.0)));
+        // Otherwise the zeros draw lots for the rest of the list.
+        let fills_list = rivals.len() >= self.depth;
+        if fills_list {
+            let bin = row.bin(0.0);
+            row.bins[bin] += (targets - query.known().len() - rivals.len()) as i64;
+            row.take_rivals(rivals.into_iter().copied());
+        }
+        fills_list
+    }
 }
 
 impl Places {
@@ -155,12 +173,13 @@ impl Row {
     }
 
     /// Takes rivals in any order, among which must be all that reach the head of the list.
-    #[cfg(target_arch = "x86_64")]
     pub(super) fn take_rivals(&mut self, rivals: impl Iterator<Item = (u32, f64)>) {
         for (target, score) in rivals {
             let bin = self.bin(score);
             self.bins[bin] += 1;
-            self.best.offer(self.lots.entry(target, score));
+            if score >= self.best.floor {
+                self.best.offer(self.lots.entry(target, score));
+            }
         }
     }
 

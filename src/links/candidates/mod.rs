@@ -31,6 +31,11 @@ pub trait Task: Sync {
     /// Takes the scores of the targets from `first` on.
     fn take<T: Real>(&self, query: Query, row: &mut Self::Row, first: usize, scores: &[T]);
 
+    /// Takes the positive scores, where all others of the `targets` are 0, if that is enough.
+    fn take_sparse(&self, _: Query, _: &mut Self::Row, _: &[(u32, f64)], _targets: usize) -> bool {
+        false
+    }
+
     /// No target below this one is needed.
     fn first_target(&self, _query: Query) -> usize {
         0
@@ -51,34 +56,50 @@ impl<T: Real> Model<'_, T> {
                 vectors.run(job, queries, &Vec::from_iter(0..queries.count()), task)
             }
             Self::Given(rows) => work::map(job, rows.iter(), |index, scores| {
-                job.advance(1)?;
-                Ok(whole_row(task, queries.get(index), scores))
+                let query = queries.get(index);
+                let mut row = start(task, query, scores);
+                take_needed(task, query, &mut row, 0, scores);
+                job.advance(1).map(|()| row)
             }),
-            Self::Heuristic(predictor) => {
-                let scratch = || {
-                    (
-                        predictor.rows(),
-                        vec![0.0; predictor.space.targets as usize],
-                    )
-                };
-                let all = 0..queries.count();
-                let rows = work::map_with(job, all, scratch, |(rows, scores), _, index| {
-                    let query = queries.get(index);
-                    rows.fill(query.key() as u32, scores);
-                    job.advance(1)?;
-                    Ok(whole_row(task, query, scores))
-                });
-                Ok(rows?.0)
-            }
+            Self::Heuristic(predictor) => by_heuristic(job, predictor, queries, task),
         }
     }
 }
 
-fn whole_row<K: Task, T: Real>(task: &K, query: Query, scores: &[T]) -> K::Row {
-    let scores_of = |targets: &[u32]| targets.iter().map(|&t| scores[t as usize].into()).collect();
-    let mut row = task.start(query, scores_of);
-    take_needed(task, query, &mut row, 0, scores);
-    row
+fn by_heuristic<K: Task>(
+    job: &Job,
+    predictor: &Predictor,
+    queries: &Queries,
+    task: &K,
+) -> Result<Vec<K::Row>> {
+    let targets = predictor.space.targets as usize;
+    let scratch = || (predictor.rows(), vec![0.0; targets], Vec::new());
+    let all = 0..queries.count();
+    let (rows, _) = work::map_with(job, all, scratch, |(rows, scores, positive), _, index| {
+        let query = queries.get(index);
+        rows.visit(query.key() as u32, |target, score| {
+            if score > 0.0 {
+                scores[target as usize] = score;
+                positive.push((target, score));
+            }
+        });
+        let mut row = start(task, query, scores);
+        // A single score costs about as much as a few vectors of them.
+        if 16 * positive.len() > targets || !task.take_sparse(query, &mut row, positive, targets) {
+            take_needed(task, query, &mut row, 0, scores);
+        }
+        for (target, _) in positive.drain(..) {
+            scores[target as usize] = 0.0;
+        }
+        job.advance(1).map(|()| row)
+    })?;
+    Ok(rows)
+}
+
+fn start<K: Task, T: Real>(task: &K, query: Query, scores: &[T]) -> K::Row {
+    task.start(query, |targets| {
+        targets.iter().map(|&t| scores[t as usize].into()).collect()
+    })
 }
 
 #[inline]

@@ -97,6 +97,25 @@ impl Task for BestPairs {
         })
     }
 
+    fn take_sparse(
+        &self,
+        query: Query,
+        lots: &mut Lots,
+        positive: &[(u32, f64)],
+        _: usize,
+    ) -> bool {
+        let (mut best, first) = (self.best.own(), self.first_target(query));
+        if best.floor <= 0.0 {
+            return false;
+        }
+        for &(target, score) in positive {
+            if score >= best.floor && target as usize >= first && !query.knows(target) {
+                best.offer(lots.entry(target, score));
+            }
+        }
+        true
+    }
+
     fn first_target(&self, query: Query) -> usize {
         first_target(query, self.undirected)
     }

@@ -58,6 +58,16 @@ pub fn known_answers(
     ))
 }
 
+#[inline(always)]
+pub fn is_among(rising: &[u32], target: u32) -> bool {
+    match rising.len() {
+        0..=256 => rising
+            .iter()
+            .fold(false, |any, &each| any | (each == target)),
+        _ => rising.binary_search(&target).is_ok(),
+    }
+}
+
 /// Some consecutive queries of [`known_answers`].
 pub struct Queries<'a> {
     keys: &'a [i64],
@@ -117,6 +127,11 @@ impl<'a> Query<'a> {
     #[inline(always)]
     pub fn known(self) -> &'a [u32] {
         &self.all.known[self.entries()]
+    }
+
+    #[inline(always)]
+    pub fn knows(self, target: u32) -> bool {
+        is_among(self.known(), target)
     }
 
     /// Those among the `count` targets from `first` on.

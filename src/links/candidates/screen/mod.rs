@@ -14,7 +14,7 @@ use self::products::{Bytes, passing};
 use self::rounding::{LONGEST, PANEL, Rounding, TILE, Tile, length, peak, tiles};
 use super::Real;
 use super::answers::{Places, Row};
-use super::queries::Queries;
+use super::queries::{Queries, is_among};
 use super::vectors::{Form, Vectors};
 use crate::error::Result;
 use crate::runtime::Job;
@@ -111,25 +111,17 @@ impl<T: Real> Passage<'_, T> {
         }
         self.budget -= COST;
         self.shortlist.push((target, high));
-        let lows = self.lows.as_mut_slice();
-        for at in 0..lows.len() - 1 {
-            let lifted = if lows[at] > low { lows[at] } else { low };
-            lows[at] = if lows[at + 1] < lifted {
-                lows[at + 1]
-            } else {
-                lifted
-            };
+        for start in (0..self.lows.len() - 1).step_by(8) {
+            let old: [f64; 9] = self.lows[start..][..9].try_into().expect("nine are left");
+            for (at, slot) in self.lows[start..][..8].iter_mut().enumerate() {
+                let lifted = if old[at] > low { old[at] } else { low };
+                *slot = if old[at + 1] < lifted {
+                    old[at + 1]
+                } else {
+                    lifted
+                };
+            }
         }
-    }
-}
-
-#[inline(always)]
-fn is_among(rising: &[u32], target: u32) -> bool {
-    match rising.len() {
-        0..=256 => rising
-            .iter()
-            .fold(false, |any, &each| any | (each == target)),
-        _ => rising.binary_search(&target).is_ok(),
     }
 }
 
@@ -173,8 +165,9 @@ impl<'a, T: Real> Screen<'a, T> {
             values[at / 2][at % 2] = value;
             offset = offset.wrapping_add(128 * i16::from(value));
         });
-        let mut lows = vec![f64::NEG_INFINITY; depth + 1];
-        lows[depth] = f64::INFINITY;
+        // Whole vectors of them are moved at once.
+        let mut lows = vec![f64::INFINITY; depth.next_multiple_of(8) + 1];
+        lows[..depth].fill(f64::NEG_INFINITY);
         let budget = self.vectors.target_count().min(1 << 19) / 16 + 32 * depth + 3 * PANEL;
         Passage {
             vector,
