@@ -168,12 +168,6 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// Overwrites `scores`, which has a place for each target. A node scores 0 with itself.
-    pub fn fill(&mut self, source: u32, scores: &mut [f64]) {
-        scores.fill(0.0);
-        self.visit(source, |target, score| scores[target as usize] = score);
-    }
-
     /// Calls `visit(target, score)` at most once for each target. Those left out score 0.
     pub fn visit(&mut self, source: u32, visit: impl FnMut(u32, f64)) {
         self.visit_from(source, 0, visit);

@@ -262,6 +262,16 @@ def test_a_repeated_edge_counts_once_and_may_repeat_a_training_edge():
     assert ranking.interval("recall@2") == (0, 1)
 
 
+def test_events_are_ranked_as_their_distinct_pairs():
+    random = np.random.default_rng(8)
+    events = links.Events(random.integers(25, size=(600, 2)), np.arange(600))
+    split, scores = links.split(events, test=0.2, val=0.2, negatives=None), random.random((25, 25))
+    ranking = links.rank(split, scores.__getitem__)
+    assert len(ranking.ranks) < len(split.test)
+    assert np.array_equal(ranking.ranks, listed_ranks(split, scores))
+    assert links.compare({"a": ranking, "b": links.rank(split, "popularity")}).to_dict()
+
+
 def digest():
     """Of ranks among nearly equal scores, which any change of arithmetic would reorder."""
     random, hashed = np.random.default_rng(6), hashlib.sha256()

@@ -87,12 +87,11 @@ class RankingComparison(Presented):
             is_best = best[entry.figure] == entry.model
             rows[entry.model].append(number(entry.figure, entry.value, spread, is_best))
         first, *others = next(iter(self.rankings.values()))
-        title, notes = first._title, [*first._notes, "± is the standard error."]
         if others:
-            title, notes = (
-                f"Mean ± deviation over {len(others) + 1} runs of about {title}",
-                notes[:-1],
-            )
+            title = f"Mean ± deviation over {len(others) + 1} runs of about {first._title}"
+            notes = first._notes
+        else:
+            title, notes = first._title, [*first._notes, "± is the standard error."]
         columns = ["Method", *map(title_of, self._columns)]
         return {"ranking": Table(columns, list(rows.values()), title, notes)}
 
@@ -105,10 +104,8 @@ class RankingComparison(Presented):
 def are_rankings(models: object) -> bool:
     if not isinstance(models, Mapping):
         return False
-    firsts = (
-        runs[0] if isinstance(runs, (list, tuple)) and runs else runs for runs in models.values()
-    )
-    return any(isinstance(first, Ranking) for first in firsts)
+    given = (runs if isinstance(runs, (list, tuple)) else [runs] for runs in models.values())
+    return any(isinstance(run, Ranking) for runs in given for run in runs[:1])
 
 
 def compare_rankings(

@@ -106,6 +106,7 @@ impl<T: Real> Passage<'_, T> {
         // A place on the shortlist costs as much as several estimates.
         const COST: isize = 2;
         let (low, high) = (estimate - doubt, estimate + doubt);
+        self.budget -= 1;
         if high < self.lows[0] || is_among(self.known, target) {
             return;
         }
@@ -228,7 +229,7 @@ impl<'a, T: Real> Screen<'a, T> {
     ) -> Result<()> {
         let steps = self.vectors.dimensions.div_ceil(2);
         let (mut active, mut groups) = (Vec::new(), Vec::<[u32; ROWS]>::new());
-        let (mut marked, mut estimates) = (Vec::new(), Vec::new());
+        let (mut marked, mut passed) = (vec![(0, 0, 0); ROWS * TILE + 1], Vec::new());
         let mut bars = vec![i16::MAX; passages.len()];
         for (number, tile) in self.tiles.iter().enumerate() {
             self.job.check()?;
@@ -249,37 +250,38 @@ impl<'a, T: Real> Screen<'a, T> {
                     }
                 }
             }
-            marked.resize(active.len() * TILE + 1, (0, 0, 0));
-            let mut count = 0;
             for (rows, group) in active.chunks(ROWS).zip(groups.chunks_exact(steps)) {
                 let mut limits = [(0, i16::MAX); ROWS];
                 for (limit, &at) in limits.iter_mut().zip(rows) {
                     *limit = (passages[at].offset.wrapping_neg(), bars[at]);
                 }
+                let mut count = 0;
                 for (panel, lines) in tile.lines.chunks_exact(steps).enumerate() {
                     let words = passing::<S, ROWS>(simd, group, lines, &limits);
                     for (&at, word) in rows.iter().zip(words) {
-                        marked[count] = (at as u32, panel as u32, word);
+                        marked[count] = (at, panel, word);
                         count += usize::from(word != 0);
                     }
                 }
-            }
-            // Estimating all before judging any lets their cache misses overlap.
-            for &(at, panel, mut word) in &marked[..count] {
-                let passage = &mut passages[at as usize];
-                passage.budget -= word.count_ones() as isize;
-                let targets = &tile.targets[panel as usize * PANEL..];
-                while word != 0 {
-                    if let Some(&target) = targets.get(word.trailing_zeros() as usize) {
-                        let other = self.vectors.target(target as usize);
-                        estimates.push((at, target, estimate(simd, passage.vector, other)));
+                for &(at, panel, mut word) in &marked[..count] {
+                    let targets = &tile.targets[panel * PANEL..];
+                    while word != 0 {
+                        if let Some(&target) = targets.get(word.trailing_zeros() as usize) {
+                            // Its vector arrives while the other groups are screened.
+                            simd.prefetch(cast_slice(self.vectors.target(target as usize)));
+                            passed.push((at, target, 0.0));
+                        }
+                        word &= word - 1;
                     }
-                    word &= word - 1;
                 }
             }
-            for (at, target, estimate) in estimates.drain(..) {
-                let passage = &mut passages[at as usize];
-                passage.consider(target, estimate, passage.doubt(tile));
+            for (at, target, score) in &mut passed {
+                let other = self.vectors.target(*target as usize);
+                *score = estimate(simd, passages[*at].vector, other);
+            }
+            for (at, target, score) in passed.drain(..) {
+                let passage = &mut passages[at];
+                passage.consider(target, score, passage.doubt(tile));
             }
         }
         Ok(())
