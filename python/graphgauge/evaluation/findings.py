@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.records import plain
 from graphgauge._core import __version__
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.kernels import Kernel
@@ -135,3 +136,29 @@ def each_run(runs: Mapping[str, Sequence[Run]]) -> dict[str, Run]:
     if len(named) < sum(map(len, runs.values())):
         raise InputError("a model has the name of another model's numbered run; rename it")
     return named
+
+
+class NamedRuns(Mapping[str, Run]):
+    """The reports of several models, each under the name that `each_run` gives it."""
+
+    def __init__(self, runs: dict[str, list[Run]]) -> None:
+        self._runs = runs
+        self._by_name = each_run(runs)
+
+    @property
+    def runs(self) -> dict[str, list[Run]]:
+        """Each model's reports, one for each of its sample sets."""
+        return self._runs
+
+    def to_dict(self) -> dict[str, Any]:
+        """Each report as plain data."""
+        return {name: plain(report) for name, report in self.items()}
+
+    def __getitem__(self, name: str) -> Run:
+        return self._by_name[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._by_name)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from graphgauge.evaluation import plots, tables, wording
-from graphgauge.evaluation.findings import ONLY_MODEL, Findings, each_run
+from graphgauge.evaluation.findings import ONLY_MODEL, Findings, NamedRuns
 from graphgauge.report.figures import Where
 from graphgauge.report.page import Block
 from graphgauge.report.result import Entry, Illustrated
@@ -79,26 +79,5 @@ class Report(Presented, Findings):
         return {**super().to_dict(), **shares, "verdict": self.verdict}
 
 
-class Reports(Presented, Mapping[str, Report]):
+class Reports(NamedRuns[Report], Presented):
     """The reports of several models by name. The sets of one model are ``"A (1)"``, ``"A (2)"``."""
-
-    def __init__(self, runs: dict[str, list[Report]]) -> None:
-        self._runs = runs
-        self._by_name = each_run(runs)
-
-    @property
-    def runs(self) -> dict[str, list[Report]]:
-        return self._runs
-
-    def to_dict(self) -> dict[str, Any]:
-        """Each report as plain data."""
-        return {name: report.to_dict() for name, report in self.items()}
-
-    def __getitem__(self, name: str) -> Report:
-        return self._by_name[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_name)
-
-    def __len__(self) -> int:
-        return len(self._by_name)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from graphgauge.evaluation.findings import ONLY_MODEL, each_run
+from graphgauge.evaluation.findings import ONLY_MODEL, NamedRuns, each_run
 from graphgauge.molecules import plots
 from graphgauge.molecules.protocols import PROTOCOLS
 from graphgauge.molecules.set import Molecules
@@ -135,29 +135,8 @@ class Report(_Presented):
         return {ONLY_MODEL: [self]}
 
 
-class Reports(_Presented, Mapping[str, Report]):
+class Reports(NamedRuns[Report], _Presented):
     """The reports of several models by name. The sets of one model are ``"A (1)"``, ``"A (2)"``."""
-
-    def __init__(self, runs: dict[str, list[Report]]) -> None:
-        self._runs = runs
-        self._by_name = each_run(runs)
-
-    @property
-    def runs(self) -> dict[str, list[Report]]:
-        return self._runs
-
-    def to_dict(self) -> dict[str, object]:
-        """Each report as plain data."""
-        return {name: report.to_dict() for name, report in self.items()}
-
-    def __getitem__(self, name: str) -> Report:
-        return self._by_name[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_name)
-
-    def __len__(self) -> int:
-        return len(self._by_name)
 
 
 def _mean(runs: Sequence[Report], key: str, scale: int = 1) -> Number | None:
