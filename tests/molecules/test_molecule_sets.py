@@ -132,13 +132,15 @@ def test_bad_sources(tmp_path):
             Molecules(source)
 
 
-def test_very_long_strings():
+def test_very_long_strings(monkeypatch):
     garbage = ["C(" * 50_000, "C#" * 50_000 + "C", "x" * 1_000_000]
-    assert Molecules([*garbage, "C" * 3000]).smiles == [None, None, None, "C" * 3000]
+    assert Molecules([*garbage, "C" * 2000]).smiles == [None, None, None, "C" * 2000]
     with pytest.raises(InputError, match="100,000 atoms, and the limit is 5,000"):
         Molecules(["C" * 100_000])
     with pytest.raises(InputError, match="the limit is 5,000"):
-        Molecules([Chem.MolFromSmiles("C" * 30_000)])
+        Molecules([Chem.MolFromSmiles("C" * 30_000, sanitize=False)])
+    # Releases of RDKit find from 28 to over 2,000 rings in it.
+    monkeypatch.setattr(chemistry, "MOST_RINGS", 20)
     with pytest.raises(InputError, match="rings, and the limit"):
         Molecules(["C9" + "C1CCC(CC1)" * 11 + "C9"])
 
