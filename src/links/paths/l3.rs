@@ -7,6 +7,9 @@ use crate::links::sums::Sums;
 use crate::runtime::Job;
 
 const ONE: f64 = (1u64 << 48) as f64;
+/// What a search in a list and an addition to a node's sum cost, in look-ups of a mark.
+const SEARCH_COST: usize = 24;
+const ADDING_COST: usize = 5;
 
 /// Each node's 1 / √degree, in fixed point.
 pub fn weights(graph: &Adjacency) -> Vec<u64> {
@@ -51,25 +54,34 @@ impl<'a> L3<'a> {
         }
     }
 
-    /// The sum for one pair, in as many look-ups as there are walks of two edges to `end`.
+    /// The sum for one pair, from the neighbours of `end` back to those of `start`.
     fn look_back(&mut self, steps: Steps, start: u32, end: u32) -> u128 {
-        self.firsts.add(steps.forward.of(start));
+        let firsts = steps.forward.of(start);
+        self.firsts.add(firsts);
         let mut sum = 0;
         for &second in steps.backward.of(end) {
-            let before = steps.backward.of(second).iter();
-            let firsts = before.filter(|&&node| self.firsts.has(node));
-            let weights: u128 = firsts.map(|&first| self.weight(first)).sum();
+            let (before, weight) = (steps.backward.of(second), |&first: &u32| self.weight(first));
+            let weights: u128 = if before.len() > SEARCH_COST * firsts.len() {
+                let is_before = |first: &&u32| before.binary_search(first).is_ok();
+                firsts.iter().filter(is_before).map(weight).sum()
+            } else {
+                let is_first = |node: &&u32| self.firsts.has(**node);
+                before.iter().filter(is_first).map(weight).sum()
+            };
             if weights > 0 {
                 sum += weights * self.weight(second);
             }
         }
-        self.firsts.remove(steps.forward.of(start));
+        self.firsts.remove(firsts);
         sum
     }
 }
 
-fn two_step_walks(graph: &Adjacency, node: u32) -> usize {
-    graph.of(node).iter().map(|&next| graph.degree(next)).sum()
+/// The look-ups that [`L3::look_back`] takes.
+fn cost_of_looking(steps: Steps, start: u32, end: u32) -> usize {
+    let most = SEARCH_COST * steps.forward.degree(start);
+    let cost = |&second: &u32| steps.backward.degree(second).min(most);
+    steps.backward.of(end).iter().map(cost).sum::<usize>() + steps.forward.degree(start)
 }
 
 impl Walker for L3<'_> {
@@ -81,26 +93,26 @@ impl Walker for L3<'_> {
         ends: &[u32],
         scores: &mut Vec<f64>,
     ) -> Result<()> {
-        let ahead = two_step_walks(steps.forward, start);
-        // Look-ups are cheap, but once they have cost as much as the two steps, take those.
-        let (mut budget, mut rest) = (if ends.len() > 8 { 0 } else { 8 * ahead }, ends);
+        let onward = |&first: &u32| steps.forward.degree(first);
+        let two_steps = ADDING_COST * steps.forward.of(start).iter().map(onward).sum::<usize>();
+        let mut rest = ends;
+        // Two steps from the start serve all its pairs, and are taken as soon as that costs less.
         while let [end, later @ ..] = rest {
-            let behind = two_step_walks(steps.backward, *end);
-            let Some(left) = budget.checked_sub(ahead.min(behind)) else {
+            job.check()?;
+            let back = cost_of_looking(steps, start, *end);
+            let ahead = cost_of_looking(steps.reversed(), *end, start);
+            if back.min(ahead).saturating_mul(rest.len()) > two_steps {
+                self.take_two_steps(steps, start);
                 break;
-            };
-            scores.push(finish(if behind <= ahead {
+            }
+            scores.push(finish(if back <= ahead {
                 self.look_back(steps, start, *end)
             } else {
                 self.look_back(steps.reversed(), *end, start)
             }));
-            (budget, rest) = (left, later);
-        }
-        if !rest.is_empty() {
-            self.take_two_steps(steps, start);
+            rest = later;
         }
         for &end in rest {
-            job.check()?;
             let through = |&second: &u32| self.seconds.get(second) * self.weight(second);
             scores.push(finish(steps.backward.of(end).iter().map(through).sum()));
         }
