@@ -1,7 +1,7 @@
 """Path heuristics beside NetworKit and igraph, and the time of baselines and of hard negatives.
 
-The peers would take minutes or hours for all pairs. Their time is that of a random sample, scaled
-up by the number of searches that they need, and each row says how large the sample was.
+Where a peer would take an hour for all pairs, its time is that of a random sample, scaled up by
+the number of searches that it needs. The row then says how large the sample was.
 """
 
 from __future__ import annotations
@@ -46,16 +46,8 @@ def shortest_path():
     theirs, other = networkit_graph(network), igraph.Graph(NODES, network.edges.tolist())
 
     def from_both_ends(sample):
-        search, found = networkit.distance.BidirectionalBFS(theirs, 0, 1, False), []
-        for source, target in sample.tolist():
-            search.setSource(source)
-            search.setTarget(target)
-            found.append(search.run().getDistance())
-        return found
-
-    def from_labels(sample):
-        index = networkit.distance.PrunedLandmarkLabeling(theirs).run()
-        return [index.query(*pair) for pair in sample.tolist()]
+        search = networkit.distance.BidirectionalBFS
+        return [search(theirs, *pair, False).run().getDistance() for pair in sample.tolist()]
 
     def from_one_end(sample):
         return [other.distances(*pair)[0][0] for pair in sample.tolist()]
@@ -64,8 +56,7 @@ def shortest_path():
     peers = {}
     for name, peer, size, searches in [
         ("NetworKit, from both ends", from_both_ends, PAIRS, PAIRS),
-        ("NetworKit, by landmarks", from_labels, PAIRS, PAIRS),
-        ("igraph, from 300 pairs", from_one_end, 300, sources),
+        ("igraph, from 100 pairs", from_one_end, 100, sources),
     ]:
         seconds, found = timed(lambda p=peer, size=size: p(pairs[:size]), budget=0, least=1)
         distances = np.array(found, float)
@@ -76,9 +67,9 @@ def shortest_path():
 
 @case
 def katz():
-    """igraph has no Katz index of pairs. NetworKit's has the same beta and length by default.
+    """igraph has no Katz index of pairs.
 
-    Its values are not the sums over walks, so ours are checked against sparse products.
+    NetworKit's gives lower values than the sum over walks, so ours are checked against SciPy.
     """
     import networkit
     import scipy.sparse
@@ -94,12 +85,13 @@ def katz():
             total += walks[target]
         assert total == 0 or np.isclose(score, total, rtol=1e-10, atol=0)
 
-    index = networkit.linkprediction.KatzIndex(networkit_graph(network))
-    sample = list(map(tuple, pairs[:60].tolist()))
-    # It keeps the last source's search, and cannot share that between threads.
+    index = networkit.linkprediction.KatzIndex(networkit_graph(network), 5, 0.005)
+    sample = list(map(tuple, pairs[:30].tolist()))
     seconds = timed(lambda: [index.run(*pair) for pair in sample], budget=0, least=1)[0]
-    scaled = seconds * len(np.unique(pairs[:, 0])) / len(sample)
-    beside_fastest("Katz, 100,000 pairs on 1 M edges", ours, {"NetworKit, from 60 pairs": scaled})
+    # It is credited with one search for each source, and with every thread at full speed.
+    searches = len(np.unique(pairs[:, 0])) / networkit.getMaxNumberOfThreads()
+    scaled = seconds * searches / len(sample)
+    beside_fastest("Katz, 100,000 pairs on 1 M edges", ours, {"NetworKit, from 30 pairs": scaled})
 
 
 @case

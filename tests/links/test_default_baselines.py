@@ -36,6 +36,12 @@ def test_katz_is_left_out_where_it_diverges_unless_it_is_named():
         links.baselines(split, ["katz"])
 
 
+def test_katz_is_left_out_where_its_cut_off_matters():
+    split = links.split(random_network("undirected", 300, 0.5), 20, 0, train_ratio=0)
+    assert "katz" not in links.baselines(split, exact=False).metrics
+    assert "katz" in links.baselines(split, "katz", exact=False).metrics
+
+
 def test_the_note_on_katz_has_its_bound():
     split = links.split(random_network("directed", 80, 0.2))
     matrix = np.zeros((80, 80))

@@ -1,6 +1,7 @@
 """Hard negatives by path heuristics, by several heuristics, and by features."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from graphgauge import InputError, links
@@ -127,6 +128,30 @@ def test_a_file_of_features_is_joined_by_id(prefix, header, tmp_path):
         (tmp_path / "x.csv").write_text(header + "".join(kept))
         with pytest.raises(InputError, match=message):
             drawn(tmp_path / "x.csv")
+
+
+def test_the_index_of_pandas_is_neither_an_id_nor_a_feature(tmp_path):
+    network, random = random_network("undirected", 40, 0.2), np.random.default_rng(0)
+    features, order = random.normal(size=(40, 3)), random.permutation(40)
+    frame = pd.DataFrame(features[order], columns=["a", "b", "c"]).assign(node_id=order)
+    frame.to_csv(tmp_path / "x.csv")
+    drawn = [
+        links.sample_negatives(network, 3, "hard", features=given)
+        for given in (tmp_path / "x.csv", features)
+    ]
+    assert_array_equal(*drawn)
+
+
+def test_the_command_takes_heuristics_and_features(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    network = random_network("undirected", 40, 0.2)
+    features = np.random.default_rng(0).normal(size=(40, 3))
+    np.savetxt("edges.txt", network.edges, "%d")
+    np.save("x.npy", features)
+    options = "--negatives hard --heuristic l3 --heuristic ppr --features x.npy".split()
+    assert cli("links", "split", "edges.txt", "-o", "out", *options).exit_code == 0
+    expected = links.split(network, negatives="hard", heuristic=["l3", "ppr"], features=features)
+    assert_array_equal(links.load_split("out").test_neg, expected.test_neg)
 
 
 @pytest.mark.parametrize(

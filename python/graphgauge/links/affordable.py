@@ -12,10 +12,12 @@ from graphgauge.links.network import Network
 
 #: The paths of two edges up to which common neighbours are counted for all pairs.
 _QUICK_PATHS = 200_000_000
-#: The steps along an edge, about a second's worth, that any other heuristic may take.
+#: The steps along an edge that any other heuristic may take.
 _QUICK_STEPS = 1_000_000_000
 #: How often a heuristic walks each edge at most, to score one source against every target.
 _SWEEPS = {"l3": 3, "shortest_path": 2, "katz": 12, "ppr": 60}
+#: With a wider bound than this, the cut-off could decide the figures.
+_KATZ_OF_AN_EDGE = 0.005
 
 
 def default_heuristics(networks: Sequence[Network], sampled: bool) -> tuple[list[str], list[str]]:
@@ -62,10 +64,10 @@ def _is_quick(networks: Sequence[Network], name: str, exact: bool) -> bool:
 
 def _suits_katz(network: Network) -> bool:
     try:
-        network._neighbors.katz_error("katz")
+        return network._neighbors.katz_error("katz") < _KATZ_OF_AN_EDGE
     except InputError:
+        # The series diverges.
         return False
-    return True
 
 
 def katz_notes(networks: Sequence[Network], names: Sequence[str]) -> list[str]:
