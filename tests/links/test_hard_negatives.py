@@ -148,7 +148,16 @@ def test_the_command_takes_heuristics_and_features(cli, tmp_path, monkeypatch):
     features = np.random.default_rng(0).normal(size=(40, 3))
     np.savetxt("edges.txt", network.edges, "%d")
     np.save("x.npy", features)
-    options = "--negatives hard --heuristic l3 --heuristic ppr --features x.npy".split()
+    options = [
+        "--negatives",
+        "hard",
+        "--heuristic",
+        "l3",
+        "--heuristic",
+        "ppr",
+        "--features",
+        "x.npy",
+    ]
     assert cli("links", "split", "edges.txt", "-o", "out", *options).exit_code == 0
     expected = links.split(network, negatives="hard", heuristic=["l3", "ppr"], features=features)
     assert_array_equal(links.load_split("out").test_neg, expected.test_neg)

@@ -47,7 +47,7 @@ def test_a_split_and_scores_that_torch_saved(as_tensors, tmp_path):
         torch.save({key: wrap(array) for key, array in part.items()}, tmp_path / f"{name}.pt")
     split = links.load_split(tmp_path)
     np.testing.assert_array_equal(split.test_neg[..., 1], part["target_node_neg"])
-    assert split.network.directed and (split.test_neg[..., 0].T == part["source_node"]).all()
+    assert split.network.directed and (part["source_node"] == split.test_neg[..., 0].T).all()
 
     scores = {"y_pred_pos": torch.rand(30), "y_pred_neg": torch.rand(30, 7)}
     torch.save(scores, tmp_path / "gcn.pt")

@@ -12,6 +12,7 @@ import numpy as np
 
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints, PathLike
+from graphgauge.graphs.arrays import as_array
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
@@ -26,6 +27,8 @@ from graphgauge.links.origin import Origin
 from graphgauge.links.paired import Ends
 from graphgauge.links.sides import checked_scores
 from graphgauge.links.splits import Split
+
+_OGB_KEYS = ("y_pred_pos", "y_pred_neg")
 
 
 def read_scores(
@@ -120,11 +123,11 @@ def _of_arrays(path: PathLike, columns: Columns, splits: Sequence[Split] | None,
     """One method's scores, in the order of the split's arrays, as OGB's evaluator takes them."""
     arrays = load_arrays(path)
     with naming(path):
-        if not {"y_pred_pos", "y_pred_neg"} <= set(arrays):
+        if not set(_OGB_KEYS) <= set(arrays):
             raise InputError("it needs the arrays y_pred_pos and y_pred_neg")
         if columns != Columns() or (splits is not None and len(splits) > 1):
             raise InputError("it has arrays of one run, so it takes no columns and only one split")
-        sides = checked_scores(arrays["y_pred_pos"], arrays["y_pred_neg"])
+        sides = checked_scores(*(as_array(arrays[key], key) for key in _OGB_KEYS))
         if any(np.isnan(side.min()) for side in sides):
             raise nan_error(*sides)
         scores = {Path(path).stem: sides}
