@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::by_column::Grouped;
-use super::{Term, weighted_mean};
+use super::{Sample, Term, weighted_mean};
 use crate::error::Result;
 use crate::kernels::sums::{self, add_to};
 use crate::kernels::{Block, Kernel, RowPairs, matrix};
@@ -90,13 +90,20 @@ fn spaced(set: Grouped) -> Vec<i64> {
     members.step_by(step).collect()
 }
 
-/// The term within `x`, or across `x` and `y`, from its whole kernel matrix.
+/// The term within `x`, or across `x` and `y`, over all pairs.
 fn pair_by_pair(x: Grouped, y: Option<Grouped>, job: &Job) -> Result<Term> {
     const KERNEL: Kernel = Kernel::CentredLinear;
     let weights = (x.weights, y.unwrap_or(x).weights);
     let (height, width) = (weights.0.len(), weights.1.len());
     let sets = [Some(x), y].into_iter().flatten();
     let chosen: Vec<_> = sets.map(|set| (set.rows, set.distinct)).collect();
+    let bands = Bands::new(&chosen, job)?;
+    if let Some(band) = bands.single(job)? {
+        let (down, along) = band.view().split_at(height);
+        let sample = |rows, weights| Sample { rows, weights };
+        let y = y.map(|y| sample(along, y.weights));
+        return Term::of(sample(down, x.weights), y, KERNEL, job);
+    }
     let of_band = |band: RowBuffer| {
         let pairs = match y {
             Some(_) => {
@@ -111,7 +118,7 @@ fn pair_by_pair(x: Grouped, y: Option<Grouped>, job: &Job) -> Result<Term> {
         Ok(part)
     };
     let mut values = work::zeroed(height * width)?;
-    Bands::new(&chosen, job)?.fold(job, of_band, |part| add_to(&mut values, &part))?;
+    bands.fold(job, of_band, |part| add_to(&mut values, &part))?;
     let pairs = RowPairs::given(&values, (height, width), y.is_none());
     let margins = sums::margins(&pairs, Kernel::Given, weights, job)?;
     Ok(match y {
@@ -236,7 +243,7 @@ fn renumber(columns: &mut [i64], job: &Job) -> Result<usize> {
         return Ok((last - first) as usize + 1);
     }
     let mut numbers = HashMap::default();
-    for chunk in columns.chunks_mut(work::CHUNK) {
+    for chunk in columns.chunks_mut(4096) {
         job.check()?;
         numbers
             .try_reserve(chunk.len())

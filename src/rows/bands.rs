@@ -68,6 +68,11 @@ impl<'a> Bands<'a> {
         Ok(())
     }
 
+    /// A copy of the rows, if they fit in one band.
+    pub fn single(&self, job: &Job) -> Result<Option<RowBuffer>> {
+        (self.count == 1).then(|| self.copy(0, job)).transpose()
+    }
+
     fn piece(&self, band: usize, row: usize) -> Row<'a> {
         let (run, place) = (row / Self::RUN, row % Self::RUN);
         let stride = Self::RUN.min(self.rows.len() - run * Self::RUN);
