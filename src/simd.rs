@@ -185,15 +185,14 @@ impl<S: Simd> Vector<S> {
         self.with(self.simd.select_f64s(below, yes.raw, no.raw))
     }
 
-    /// Adds 1 to the upper 32 bits of each lane in which `a` and `b` differ in their sign bits.
+    /// Adds 1 to the bits of each lane in which `a` and `b` differ in their sign bits.
     #[inline(always)]
-    pub fn tally_sign_change(self, a: Self, b: Self) -> Self {
-        let simd = self.simd;
-        let differing = bytemuck::cast(simd.xor_f64s(a.raw, b.raw));
-        let signs = simd.wrapping_dyn_shr_u32s(differing, simd.splat_u32s(31));
-        self.with(bytemuck::cast(
-            simd.add_u32s(bytemuck::cast(self.raw), signs),
-        ))
+    pub fn tally_sign_change(mut self, a: Self, b: Self) -> Self {
+        let differing = self.with(self.simd.xor_f64s(a.raw, b.raw));
+        for (tally, differing) in self.lanes_mut().iter_mut().zip(differing.lanes()) {
+            *tally = f64::from_bits(tally.to_bits() + (differing.to_bits() >> 63));
+        }
+        self
     }
 
     /// The power of two that scales a positive, normal `self` to between 2 and 4.

@@ -74,7 +74,7 @@ impl Sturm {
         let counts = counts[first * Vector::<S>::LANES..].chunks_exact_mut(Vector::<S>::LANES);
         for (counts, changes) in counts.zip(changes) {
             for (count, tally) in counts.iter_mut().zip(changes.lanes()) {
-                *count = (tally.to_bits() >> 32) as u32;
+                *count = tally.to_bits() as u32;
             }
         }
     }
