@@ -73,7 +73,7 @@ def split_and_edgebank():
     pairs, times = pairs[order], times[order]
 
     def sort():
-        order = np.argsort(times, kind="stable")
+        order = np.argsort(times)
         return np.take(pairs, order, axis=0), np.take(times, order)
 
     def ours():

@@ -32,6 +32,22 @@ def test_rows_are_sorted_stably_with_repeats_and_without_loops():
     assert len(links.Events(PAIRS, TIMES, bipartite=True)) == 5
 
 
+@pytest.mark.parametrize("count", [50, 100_000])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [-(2**63), -1, 0, 1, 2, 3, 2**63 - 2, 2**63 - 1],
+        [-1e300, -1.5, -5e-324, -0.0, 0.0, 1.0, np.nextafter(1, 2), 1e300],
+        np.arange(-999, 999).astype("datetime64[s]"),
+        np.arange(999, dtype=">f4"),
+    ],
+)
+def test_the_order_is_that_of_a_stable_sort(count, values):
+    times = np.random.default_rng(0).choice(values, 2 * count)[::2]
+    events = links.Events(np.tile([0, 1], (count, 1)), times)
+    assert np.array_equal(events.rows, np.argsort(times, kind="stable"))
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_frames(frame):
     sources, targets = map(list, zip(*PAIRS))
@@ -103,6 +119,7 @@ def test_nanoseconds_keep_every_digit(tmp_path):
         ("6,2,4,1289241911\n6,5,2,1289241941\n", "choose it with time="),
         ("src,dst\n1,2\n", "choose it with time="),
         ("src,dst,time\n1,2,31/01/2024\n", "a date such as 2024-01-31"),
+        ("src,dst,time\n1,2,0\n2,3,114 878\n", "the time '114 878'"),
         ("src,dst,time\n1,2,2024-02-30\n", "not a date such as"),
         ("src,dst,time\n1,2,5\n2,3,\n", "line 3"),
         ("src,dst,time\n1,2,5\n2,3,inf\n", "infinite"),

@@ -3,8 +3,9 @@ import pickle
 import numpy as np
 import pytest
 import torch
-from graphgauge import InputError
+from graphgauge import InputError, links
 from graphgauge.compat import tgb as ours
+from tgb.linkproppred.dataset import LinkPropPredDataset
 from tgb.linkproppred.evaluate import Evaluator
 from tgb.linkproppred.negative_generator import NegativeEdgeGenerator
 from tgb.linkproppred.negative_sampler import NegativeEdgeSampler
@@ -44,6 +45,16 @@ def test_nan_is_refused_where_tgb_ranks_it_first():
     assert Evaluator("tgbl-wiki").eval(given)["mrr"] == 1
     with pytest.raises(InputError, match="NaN"):
         ours.Evaluator("tgbl-wiki").eval(given)
+
+
+@pytest.mark.parametrize("count", [11, 101, 1000])
+@pytest.mark.parametrize(("val", "test"), [(0.15, 0.15), (0.1, 0.2), (0.3, 0.1)])
+def test_shares_cut_where_tgb_cuts(count, val, test):
+    times = np.sort(np.random.default_rng(count).integers(0, 5 * count, count))
+    masks = LinkPropPredDataset.generate_splits(None, {"timestamps": times}, val, test)
+    split = links.split(links.Events([(0, 1)] * count, times), test, val, negatives=None)
+    for found, mask in zip((split.train_times, split.val_times, split.test_times), masks):
+        assert np.array_equal(found, times[mask])
 
 
 def stream(count, seed, times):

@@ -16,7 +16,7 @@ from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.atomic import atomic_file
 from graphgauge.io.ids import number_ids
-from graphgauge.io.times import as_times, is_later
+from graphgauge.io.times import as_times, is_later, time_order
 from graphgauge.links.arrays import HELD_OUT, as_pairs, as_scores
 from graphgauge.links.measuring import measure
 from graphgauge.links.nodes import MOST_NODES
@@ -109,7 +109,7 @@ class NegativeEdgeGenerator:
     def _negatives(self, data: TemporalData, part: int) -> dict[tuple[int, int, float], Ints]:
         pairs = self._pairs(data, "data")
         times = as_times(as_array(data.t, "data.t"), len(pairs), "data.t")
-        order = np.argsort(times, kind="stable")
+        order = time_order(times)
         pairs, times = pairs[order], times[order]
         history = pairs[:0]
         if self.strategy == "hist_rnd" and self.historical_data is not None:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError
-from graphgauge._base.types import Bools, Floats
+from graphgauge._base.types import Bools, Floats, Ints
+from graphgauge._core import links as core
 from graphgauge.io.ids import Coded, number_ids
 from graphgauge.io.names import as_float, is_number
 
@@ -64,9 +65,11 @@ def _of_objects(times: NDArray[Any], name: str) -> Times:
 def parse_dates(dates: Coded) -> Times:
     """ISO 8601 dates, in UTC if they have an offset."""
     texts = [str(date).replace("/", "-") for date in dates.values.tolist()]
-    for date, text in zip(dates.values.tolist(), texts):
-        if not re.match(r"\d{4}-\d\d", text):
-            raise InputError(f"the time {date!r} must be a number, or a date such as 2024-01-31")
+    wrong = [text for text in texts if not re.match(r"\d{4}-\d\d", text)]
+    if wrong:
+        # Among numbers, it is the other text that made these pass for dates.
+        named = dates.values[texts.index(min(wrong, key=is_number))]
+        raise InputError(f"the time {str(named)!r} must be a number, or a date such as 2024-01-31")
     unit = "ns" if re.search(r"\.\d{7}", " ".join(texts)) else "us"
     with warnings.catch_warnings():
         # NumPy warns when it converts a time with an offset to UTC, which is what is wanted.
@@ -79,6 +82,11 @@ def parse_dates(dates: Coded) -> Times:
 
 def are_dates(times: Times) -> bool:
     return bool(times.dtype.kind == "M")
+
+
+def time_order(times: Times) -> Ints:
+    """The positions that sort ``times``, with equal ones left in their order."""
+    return core.time_order(times.view(np.int64), times.dtype.kind == "f")
 
 
 def is_later(times: Times) -> Bools:

@@ -16,7 +16,7 @@ from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.tables import is_frame
-from graphgauge.io.times import Times, as_times, plain_time
+from graphgauge.io.times import Times, as_times, plain_time, time_order
 from graphgauge.links import sources
 from graphgauge.links.network import Network
 
@@ -84,7 +84,7 @@ class Events:
                 f"not {len(times):,}"
             )
         if (times[1:] < times[:-1]).any():
-            order = np.argsort(times, kind="stable")
+            order = time_order(times)
             self._rows = order if self._rows is None else self._rows[order]
             self.times = np.take(times, order)
         else:

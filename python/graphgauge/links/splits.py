@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints, PathLike
-from graphgauge.io.times import Times, plain_time
+from graphgauge.io.times import Times, plain_time, time_order
 from graphgauge.links import degree_bias, new_ends
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
 from graphgauge.links.folders import read_folder
@@ -163,7 +163,7 @@ class Split(Result):
     def _timeline(self) -> tuple[Ints, Times]:
         """The rows of all parts and their times, in the order of time."""
         times = np.concatenate([self._columns[part]["time"] for part in PARTS])
-        order = np.argsort(times, kind="stable")
+        order = time_order(times)
         return np.concatenate([self.train, self.val, self.test])[order], times[order]
 
     @cached_property

@@ -10,12 +10,12 @@ from graphgauge._base import progress
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
-from graphgauge.io.times import Duration, are_dates, as_span, elapsed
+from graphgauge.io.times import Duration, are_dates, as_span, elapsed, time_order
 from graphgauge.links.arrays import PARTS
 from graphgauge.links.splits import Split
 
 TIME_BASELINES = ("edgebank", "edgebank_window", "recent_popularity")
-#: The default window as a share of the time that training spans, as in TGB's EdgeBank.
+#: The default window as a share of the time that training spans.
 _USUAL_WINDOW = 0.15
 _HALF_LIVES_IN_WINDOW = 3
 
@@ -42,7 +42,7 @@ class History:
         if split._has_events:
             self.now = getattr(split, f"{part}_times")
             if (self.now[1:] < self.now[:-1]).any():
-                self.order = np.argsort(self.now, kind="stable")
+                self.order = time_order(self.now)
                 self.now = self.now[self.order]
             self.seen = np.searchsorted(self.times, self.now)
         else:

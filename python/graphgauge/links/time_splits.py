@@ -9,7 +9,7 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge.io.times import Times, plain_time
+from graphgauge.io.times import Times, as_times, plain_time
 from graphgauge.links import holdouts
 from graphgauge.links.arrays import PARTS, Columns, Parts
 from graphgauge.links.cuts import Cuts, cut_at, cut_by_size
@@ -55,7 +55,8 @@ def split_network(
     seed: int,
 ) -> Split:
     """Each part is in a random order that the later edges have no say in."""
-    times, (test, val) = holdouts.times_of(network), sizes
+    test, val = sizes
+    times = as_times(holdouts.times_of(network), network.num_edges)
     if cuts is not None:
         first_val, first_test = cut_at(np.sort(times), cuts)
         sizes = len(times) - first_test, first_test - first_val

@@ -61,7 +61,7 @@ class Windows(Illustrated):
             The figure.
         """
         label = f"{title_of(self.metric)} over time"
-        canvas = Canvas(2, 1, (8.0, 2.3), label, ax, height_ratios=(3, 1))
+        canvas = Canvas(2, 1, (9.0, 2.0), label, ax, height_ratios=(3, 1))
         top, bottom = canvas.panels
         start, span = self.bounds[:-1], np.diff(self.bounds)
         if are_dates(self.bounds):
@@ -71,13 +71,13 @@ class Windows(Illustrated):
             Line(name, middle, values, color(index), {"marker": "o", "linestyle": _dashes(index)})
             for index, (name, values) in enumerate(self.values.items())
         ]
-        handles = Panel(label, lines, ylabel=title_of(self.metric)).draw(top)
+        Panel(label, lines, ylabel=title_of(self.metric)).draw(top)
+        top.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8)
         bottom.bar(middle, self.counts, span, color="#bbbbbb", edgecolor="white")
         name_axes(bottom, "", "Time", "Edges")
         top.set_xlim(bottom.get_xlim())
         top.tick_params(labelbottom=False)
         bottom.tick_params("x", labelrotation=20 if are_dates(self.bounds) else 0)
-        canvas.legend(list(handles.values()))
         return canvas.figure
 
     def to_dict(self) -> dict[str, Any]:

@@ -40,7 +40,7 @@ fn replay<S>(
     Ok(out)
 }
 
-/// EdgeBank (Poursafaei et al. 2022): 1 for a pair that occurs among the events that its row sees,
+/// EdgeBank: 1 for a pair that occurs among the events that its row sees,
 /// from the event `since[row]` on. `network` has the pairs of all `events`.
 pub fn edgebank(
     job: &Job,

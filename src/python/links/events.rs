@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::{Packed, PairArray, pair_array, run, view};
 use crate::links::events::baselines::{self, Queries};
 use crate::links::events::negatives::{self, Request, Strategy};
-use crate::links::events::present;
+use crate::links::events::{order, present};
 use crate::links::pairs::Space;
 use crate::python::arrays::Readable;
 use crate::refuse;
@@ -64,6 +64,27 @@ fn event_negatives<'py>(
     Ok((pair_array(py, pairs)?, room))
 }
 
+/// `times` are whole numbers or, with `are_floats`, the bits of floats.
+#[pyfunction]
+fn time_order<'py>(
+    py: Python<'py>,
+    times: Readable<i64>,
+    are_floats: bool,
+) -> PyResult<Vector<'py, i64>> {
+    let times = times.as_slice()?;
+    let rising = |position: usize| {
+        let time = times[position];
+        // A float has a sign and a magnitude, and its two zeros are equal.
+        let signed = if are_floats && time < 0 {
+            -(time & i64::MAX)
+        } else {
+            time
+        };
+        signed.abs_diff(i64::MIN)
+    };
+    Ok(run(py, times.len(), |job| order(job, times.len(), rising))?.into_pyarray(py))
+}
+
 #[pyfunction]
 fn present_nodes<'py>(
     py: Python<'py>,
@@ -115,5 +136,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(edgebank, module)?)?;
     module.add_function(wrap_pyfunction!(event_negatives, module)?)?;
     module.add_function(wrap_pyfunction!(popularity, module)?)?;
-    module.add_function(wrap_pyfunction!(present_nodes, module)?)
+    module.add_function(wrap_pyfunction!(present_nodes, module)?)?;
+    module.add_function(wrap_pyfunction!(time_order, module)?)
 }
