@@ -38,6 +38,16 @@ def test_each_event_is_scored_from_the_strictly_earlier_ones(events, name, part,
     np.testing.assert_allclose(found, np.array(expected, float), rtol=1e-9, atol=1e-300)
 
 
+def test_edgebank_on_a_long_stream(at_each_thread_count):
+    events = random_events("directed", 150_000, 500, 40_000)
+    split = links.split(events, ratio=3)
+    first = np.full((500, 500), np.inf)
+    np.minimum.at(first, tuple(events.pairs.T), events.times)
+    expected = first[split.test_neg[..., 0], split.test_neg[..., 1]] < split.test_times[:, None]
+    for found in at_each_thread_count(lambda: History(split, "test", None).scores("edgebank")):
+        assert np.array_equal(found[1], expected)
+
+
 def test_neither_the_order_of_rows_nor_the_unit_of_time_changes_a_figure():
     events = random_events()
     split = links.split(events, 0.2, 0.2, negatives="historical", ratio=6)

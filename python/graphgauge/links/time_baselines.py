@@ -75,7 +75,7 @@ class History:
             opens = elapsed(self.now, start) - self.window
             since = np.searchsorted(elapsed(self.times, start), opens)
         events = self.pairs[: self.seen[-1]]
-        return core.edgebank(self.split.network._packed, events, rows, self.seen, since)
+        return core.edgebank(self.split.network._space, events, rows, self.seen, since)
 
     def _popularity(self, rows: Ints) -> Floats:
         count, half_life = self.seen[-1], self.window / _HALF_LIVES_IN_WINDOW

@@ -1,9 +1,11 @@
-//! Scores from the events that precede each query. They are replayed one by one, in no batches.
+//! Scores from the events that precede each query. There are no batches.
 
 use crate::error::Result;
-use crate::links::pairs::{Edges, Pairs, Space};
+use crate::links::pairs::{Pairs, Space};
+use crate::links::sort::{self, bit_length};
+use crate::random::mix;
 use crate::runtime::Job;
-use crate::work::{self, CHUNK};
+use crate::work;
 
 /// Pairs to score, in rows of equal length.
 #[derive(Clone, Copy)]
@@ -13,54 +15,57 @@ pub struct Queries<'a> {
     pub seen: &'a [i64],
 }
 
-/// Shows `state` the events in order, and gives each pair the `score(state, row, pair)` of its time.
-fn replay<S>(
-    job: &Job,
-    queries: Queries,
-    mut state: S,
-    see: impl Fn(&mut S, usize),
-    score: impl Fn(&S, usize, usize) -> f64,
-) -> Result<Vec<f64>> {
-    let mut out = work::zeroed(queries.pairs.count())?;
-    let each = (out.len() / queries.seen.len().max(1)).max(1);
-    let mut next = 0;
-    for (row, (slots, &seen)) in out.chunks_mut(each).zip(queries.seen).enumerate() {
-        job.check()?;
-        while next < seen as usize {
-            if next % CHUNK == 0 {
-                job.check()?;
-            }
-            see(&mut state, next);
-            next += 1;
-        }
-        for (offset, slot) in slots.iter_mut().enumerate() {
-            *slot = score(&state, row, row * each + offset);
-        }
+impl Queries<'_> {
+    /// The number of pairs in a row.
+    fn each(self) -> usize {
+        (self.pairs.count() / self.seen.len().max(1)).max(1)
     }
-    Ok(out)
 }
 
-/// EdgeBank: 1 for a pair that occurs among the events that its row sees,
-/// from the event `since[row]` on. `network` has the pairs of all `events`.
+/// EdgeBank: 1 for a pair that occurs among the events that its row sees, from `since[row]` on.
+///
+/// Events and queries are sorted together by a hash of their pair, and then by position. So they
+/// meet without a look-up for each, which would miss the cache.
 pub fn edgebank(
     job: &Job,
-    network: Edges,
+    space: Space,
     events: Pairs,
     queries: Queries,
     since: &[i64],
 ) -> Result<Vec<f64>> {
-    let occurred = network.locate(job, events)?;
-    let asked = network.locate(job, queries.pairs)?;
-    // One more than each edge's last event. Pairs that are no edge read the first place.
-    let ends: Vec<u32> = work::zeroed(network.keys.len() + 1)?;
-    let see = |ends: &mut Vec<u32>, event: usize| {
-        if occurred[event] >= 0 {
-            ends[occurred[event] as usize + 1] = event as u32 + 1;
-        }
+    let (known, each) = (events.count(), queries.each());
+    let total = known + queries.pairs.count();
+    let pair_of = |item: usize| {
+        let (source, target) = match item.checked_sub(known) {
+            None => events.get(item),
+            Some(query) => queries.pairs.get(query),
+        };
+        space.key(source, target)
     };
-    replay(job, queries, ends, see, |ends, row, pair| {
-        f64::from(i64::from(ends[(asked[pair] + 1) as usize]) > since[row])
-    })
+    let bits = bit_length(total as u64);
+    let item = |key: &u64| (key & ((1 << bits) - 1)) as usize;
+    let hashed = sort::each(|item| mix(0, pair_of(item)) << bits | item as u64);
+    let keys = sort::sorted(job, total, hashed, |key| key)?;
+
+    let mut out = work::zeroed(queries.pairs.count())?;
+    for run in keys.chunk_by(|a, b| a >> bits == b >> bits) {
+        if item(&run[0]) >= known || item(&run[run.len() - 1]) < known {
+            continue;
+        }
+        job.check()?;
+        let (occurred, asked) = run.split_at(run.partition_point(|key| item(key) < known));
+        for query in asked.iter().map(item) {
+            let row = (query - known) / each;
+            let seen = occurred.partition_point(|key| item(key) < queries.seen[row] as usize);
+            let latest_first = occurred[..seen].iter().rev().map(item);
+            // Two pairs may share a hash.
+            let has_occurred = latest_first
+                .take_while(|&event| event >= since[row] as usize)
+                .any(|event| pair_of(event) == pair_of(query));
+            out[query - known] = f64::from(has_occurred);
+        }
+    }
+    Ok(out)
 }
 
 /// For the node in the column `side` of each pair, the sum of 2^-age over the events that it took
@@ -78,18 +83,26 @@ pub fn popularity(
         |(source, target): (u64, u64)| [source as usize, (space.target_offset() + target) as usize];
     // A sum and the time at which it held. The first event is at the time 0.
     let at = |[sum, then]: [f64; 2], time: f64| sum * (then - time).min(0.0).exp2();
-    let sums: Vec<[f64; 2]> = work::zeroed(space.nodes())?;
-    let see = |sums: &mut Vec<[f64; 2]>, event: usize| {
-        for node in nodes(events.get(event)) {
-            sums[node] = [at(sums[node], clock[event]) + 1.0, clock[event]];
+    let mut sums: Vec<[f64; 2]> = work::zeroed(space.nodes())?;
+    let mut out = work::zeroed(queries.pairs.count())?;
+    let (each, mut replayed) = (queries.each(), 0);
+    for (row, scores) in out.chunks_mut(each).enumerate() {
+        let seen = queries.seen[row] as usize;
+        for (event, &time) in (replayed..seen).zip(&clock[replayed..]) {
+            job.check()?;
+            for node in nodes(events.get(event)) {
+                sums[node] = [at(sums[node], time) + 1.0, time];
+            }
         }
-    };
-    replay(job, queries, sums, see, |sums, row, pair| {
-        let sum = sums[nodes(queries.pairs.get(pair))[side]];
-        if sum[0] == 0.0 {
-            1.0
-        } else {
-            at(sum, now[row])
+        replayed = seen;
+        for (pair, score) in (row * each..).zip(scores) {
+            let sum = sums[nodes(queries.pairs.get(pair))[side]];
+            *score = if sum[0] == 0.0 {
+                1.0
+            } else {
+                at(sum, now[row])
+            };
         }
-    })
+    }
+    Ok(out)
 }

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
-use super::{Packed, PairArray, pair_array, run, view};
+use super::{PairArray, pair_array, run, view};
 use crate::links::events::baselines::{self, Queries};
 use crate::links::events::negatives::{self, Request, Strategy};
 use crate::links::events::{order, present};
@@ -98,16 +98,16 @@ fn present_nodes<'py>(
 #[pyfunction]
 fn edgebank<'py>(
     py: Python<'py>,
-    network: Packed,
+    space: Space,
     events: PairArray,
     pairs: PairArray,
     seen: Readable<i64>,
     since: Readable<i64>,
 ) -> PyResult<Vector<'py, f64>> {
-    let (network, events, since) = (network.view()?, view(&events)?, since.as_slice()?);
+    let (events, since) = (view(&events)?, since.as_slice()?);
     let (pairs, seen) = (view(&pairs)?, seen.as_slice()?);
     let scores = run(py, events.count() + pairs.count(), |job| {
-        baselines::edgebank(job, network, events, Queries { pairs, seen }, since)
+        baselines::edgebank(job, space, events, Queries { pairs, seen }, since)
     })?;
     Ok(scores.into_pyarray(py))
 }
