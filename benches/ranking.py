@@ -183,7 +183,7 @@ def race_pykeen(name, target):
     ]
 
     def fit():
-        loop = SLCWATrainingLoop(model, factory, optimizer_kwargs={"lr": 0.01})
+        loop = SLCWATrainingLoop(model=model, triples_factory=factory, optimizer_kwargs={"lr": 0.01})
         loop.train(factory, num_epochs=3, batch_size=4096, use_tqdm=False)
         return [weight.detach().numpy() for weight in weights]
 
