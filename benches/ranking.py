@@ -155,16 +155,16 @@ def function():
 
 
 def triples():
-    """A relation leads from each of 50 groups of entities to the popular ones of another."""
+    """A relation leads to the popular entities of 5 groups of 50, and the head says which."""
     random, count = np.random.default_rng(0), 3 * TRIPLES // 2
     heads, relations = skewed(random, ENTITIES, count, 1.5), skewed(random, RELATIONS, count)
-    tails = skewed(random, ENTITIES // 50, count, 3) * 50 + (heads + relations) % 50
+    tails = skewed(random, ENTITIES // 50, count, 3) * 50 + (heads % 5 + relations) % 50
     rows = distinct(random, np.stack([heads, relations, tails], 1), TRIPLES)
     test, val, train = np.split(rows, [TESTED, TESTED + VALIDATED])
     return links.Split.from_parts(train=train, val=val, test=test, num_nodes=ENTITIES)
 
 
-def race_pykeen(name, target):
+def race_pykeen(name, rate, target):
     """Returns the triples that PyKEEN ranked, the trained tables, and our time for each row."""
     import torch
     from pykeen import models
@@ -176,15 +176,21 @@ def race_pykeen(name, target):
     split = triples()
     train, val, test = (torch.tensor(part) for part in (split.train, split.val, split.test))
     factory = CoreTriplesFactory(train, ENTITIES, RELATIONS)
-    model = getattr(models, name)(triples_factory=factory, embedding_dim=200, random_seed=0)
+    model = getattr(models, name)(
+        triples_factory=factory, embedding_dim=200, regularizer=None, random_seed=0
+    )
     weights = [
         next(r[0].parameters())
         for r in (model.entity_representations, model.relation_representations)
     ]
 
     def fit():
-        loop = SLCWATrainingLoop(model=model, triples_factory=factory, optimizer_kwargs={"lr": 0.01})
-        loop.train(factory, num_epochs=3, batch_size=4096, use_tqdm=False)
+        loop = SLCWATrainingLoop(
+            model=model,
+            triples_factory=factory,
+            optimizer_kwargs={"lr": rate},
+        )
+        loop.train(factory, num_epochs=5, batch_size=4096, use_tqdm=False)
         return [weight.detach().numpy() for weight in weights]
 
     def ours(tables):
@@ -200,9 +206,10 @@ def race_pykeen(name, target):
         train=train, val=torch.cat([val, others]), test=tested, num_nodes=ENTITIES
     )
     found = links.rank(same, links.Embeddings(trained[0], None, trained[1], name.lower()))
+    assert found.amri > 0.2, f"the model has learned too little: AMRI {found.amri}"
     assert abs(found.mrr - theirs.get_metric("both.realistic.inverse_harmonic_mean_rank")) < 1e-4
 
-    peer = "PyKEEN" if PEER_SHARE == 1 else f"PyKEEN, scaled from {PEER_SHARE:.0%}"
+    peer = "PyKEEN" if PEER_SHARE == 1 else f"PyKEEN, scaled from {PEER_SHARE:.1%}"
     random, times = np.random.default_rng(1), {}
     drawn = [random.standard_normal(table.shape, np.float32) for table in trained]
     for kind, tables in (("trained", trained), ("random", drawn)):
@@ -214,14 +221,14 @@ def race_pykeen(name, target):
 
 @case
 def distmult():
-    race_pykeen("DistMult", 200)
+    race_pykeen("DistMult", 0.1, 200)
 
 
 @case
 def transe():
     import torch
 
-    tested, trained, times = race_pykeen("TransE", 100)
+    tested, trained, times = race_pykeen("TransE", 0.01, 100)
     entities, relations = map(torch.from_numpy, trained)
 
     def distances():
@@ -230,7 +237,7 @@ def transe():
             torch.cdist(entities[tails] - relations[types], entities, p=1)
 
     their_time, _ = once(distances)
-    peer = "torch.cdist" if PEER_SHARE == 1 else f"torch.cdist, scaled from {PEER_SHARE:.0%}"
+    peer = "torch.cdist" if PEER_SHARE == 1 else f"torch.cdist, scaled from {PEER_SHARE:.1%}"
     for work, our_time in times.items():
         report(work, our_time, peer, their_time / PEER_SHARE, 15)
 

@@ -283,7 +283,9 @@ def digest():
         for score in ("dot", "l1", "l2"):
             rankings.append(links.rank(split, links.Embeddings(a, near, score=score)))
         entities, relations = (x.view(np.result_type(dtype, "c8")) for x in (near[:150], a[:3]))
-        rankings.append(links.rank(triples, links.Embeddings(entities, None, relations, "rotate")))
+        rankings.append(
+            links.rank(triples, links.Embeddings(entities, None, relations, "rotate"), 2000)
+        )
         for ranking in rankings:
             hashed.update(ranking.ranks.tobytes() + ranking.values("coverage@5").tobytes())
     return hashed.hexdigest()

@@ -36,7 +36,7 @@ POPULARITY = "popularity"
 #: The scores that a function returns at once, which should still be in the cache when read.
 _FUNCTION_SCORES = 1 << 22
 #: The queries in one call of the core, and in one task of an executor.
-_QUERIES, _REMOTE_QUERIES = 1 << 15, 1 << 12
+_QUERIES, _REMOTE_QUERIES = 1 << 15, 1 << 13
 #: The entries of all their lists.
 _ENTRIES = 1 << 21
 

@@ -86,7 +86,9 @@ def rank(
             parts += [(pairs, role) for pairs in both_ways(network, getattr(split, other))]
     queries = gather(network, keys, parts)
 
-    depth = min(k or USUAL_CUT, _LONGEST_LIST, scorer.layout.targets)
+    # Only coverage needs the lists, and the usual metrics of triples do without it.
+    usual = 1 if network.num_relations else USUAL_CUT
+    depth = min(k or usual, _LONGEST_LIST, scorer.layout.targets)
     only_top = k is not None and k <= _LONGEST_LIST
     task = partial(core.place_answers, depth=depth, only_top=only_top)
     found = scorer.each(task, queries, "Ranking against all candidates", executor, depth)
