@@ -58,7 +58,7 @@ def test_neither_the_order_of_rows_nor_the_unit_of_time_changes_a_figure():
         for name in (part, f"{part}_neg", f"{part}_times"):
             parts[name] = getattr(split, name)[order]
         parts[f"{part}_times"] = parts[f"{part}_times"].astype("datetime64[D]")
-    shuffled = links.Split.from_parts(**parts, directed=True)
+    shuffled = links.Split.from_parts(**parts, directed=True, negatives="historical")
     for week in ("1w", "168 h", datetime.timedelta(7), np.timedelta64(7, "D")):
         found = links.baselines(shuffled, TIME_BASELINES, window=week).to_flat_dict()
         assert found == pytest.approx(expected)

@@ -237,6 +237,7 @@ TRAIN = {"train": [("a", "b"), ("b", "c"), ("a", "b")], "train_times": [1, 2, 3]
 def test_a_repeated_event_is_no_leak():
     report = links.audit(**TRAIN, test=[("a", "b")], test_times=[4], test_neg=[[("b", "c")]])
     assert report.ok and report.late_events == report.leaked_edges == 0
+    assert not links.audit(**TRAIN, test=[("a", "b")], test_times=[4], by_node=True).ok
     assert not links.audit(train=TRAIN["train"], test=[("a", "b")]).ok
 
 

@@ -11,8 +11,9 @@ True
 
 from graphgauge.links.arrays import to_edge_index
 from graphgauge.links.audits import Audit, audit
+from graphgauge.links.baseline_runs import baselines
 from graphgauge.links.checks.evidence import Finding
-from graphgauge.links.comparisons import baselines, compare
+from graphgauge.links.comparisons import compare
 from graphgauge.links.events import Events
 from graphgauge.links.exact import exact_metrics
 from graphgauge.links.files.pairs import write_pairs

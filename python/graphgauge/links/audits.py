@@ -37,6 +37,7 @@ _CHECKS: dict[str, Callable[[Evidence], int]] = {
 #: Events repeat pairs by nature, and so may their negatives.
 _EVENT_CHECKS: dict[str, Callable[[Evidence], int]] = {
     "leaked_edges": times.leaked_events,
+    "leaked_nodes": nodes.leaked_nodes,
     "false_negatives": times.false_negatives,
     "unseen_test_nodes": pairs.unseen_test_nodes,
     "late_events": times.late_events,

@@ -128,7 +128,9 @@ def _listed(
         raise InputError("give times, or name their column with time=, but not both")
     if times is None and not options.timed:
         if not (is_frame(pairs) or isinstance(pairs, (str, os.PathLike))):
-            raise InputError("events need times: pass a number or a date for each row of pairs")
+            raise InputError(
+                "events need times beside their pairs, as in Events(rows[:, :2], rows[:, 2])"
+            )
         options = replace(options, time=True)
     listed = sources.list_edges(pairs, options)
     if listed.mirrored or hasattr(pairs, "adjacency") or hasattr(pairs, "tocoo"):

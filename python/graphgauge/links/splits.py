@@ -16,6 +16,7 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.times import Times, plain_time, time_order
 from graphgauge.links import degree_bias, new_ends
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
+from graphgauge.links.event_negatives import FROM_THE_PAST
 from graphgauge.links.folders import read_folder
 from graphgauge.links.negatives import STRATEGIES
 from graphgauge.links.network import Network
@@ -126,7 +127,8 @@ class Split(Result):
         columns = as_events(arrays, times)
         made = assemble(nodes, arrays, notes=[*notes, *nodes._file_notes], columns=columns)
         if negatives is not None:
-            made.settings["negatives"] = choice("negatives", negatives, STRATEGIES)
+            known = (*STRATEGIES, *FROM_THE_PAST) if columns else STRATEGIES
+            made.settings["negatives"] = choice("negatives", negatives, known)
         return made
 
     @property
