@@ -99,6 +99,15 @@ impl Marks {
         }
     }
 
+    /// Empties the set, which holds only `nodes`.
+    pub fn clear(&mut self, nodes: &[u32]) {
+        if 8 * nodes.len() > self.0.len() {
+            self.0.fill(0);
+        } else {
+            self.remove(nodes);
+        }
+    }
+
     #[inline(always)]
     pub fn remove(&mut self, nodes: &[u32]) {
         for &node in nodes {

@@ -1,6 +1,6 @@
 //! Shortest paths, by a breadth-first search from both ends.
 
-use super::{Steps, Walker};
+use super::{SEARCH_COST, Steps, Walker};
 use crate::error::Result;
 use crate::links::adjacency::{Adjacency, Marks};
 use crate::runtime::Job;
@@ -14,7 +14,9 @@ struct Ball {
     /// The distance of each node inside, and its number of shortest paths if they are counted.
     distances: Vec<u32>,
     paths: Vec<u64>,
-    /// The arcs that leave the last shell.
+    /// The shells whose distances are known. Most searches never ask for them.
+    labelled: usize,
+    /// About how many arcs leave the last shell.
     arcs: usize,
 }
 
@@ -26,12 +28,14 @@ impl Ball {
             inside: Marks::new(nodes),
             distances: vec![0; nodes],
             paths: vec![0; if counted { nodes } else { 0 }],
+            labelled: 0,
             arcs: 0,
         }
     }
 
     fn reset(&mut self, graph: &Adjacency, centre: u32) {
-        self.inside.remove(&self.nodes);
+        self.inside.clear(&self.nodes);
+        self.labelled = 1;
         self.inside.add(&[centre]);
         self.nodes.splice(.., [centre]);
         self.shells.splice(.., [0]);
@@ -54,33 +58,68 @@ impl Ball {
         self.paths.get(node as usize).copied().unwrap_or(0)
     }
 
+    fn distance_to(&mut self, node: u32) -> u32 {
+        for shell in self.labelled..self.shells.len() {
+            let end = self.shells.get(shell + 1).copied();
+            for &node in &self.nodes[self.shells[shell]..end.unwrap_or(self.nodes.len())] {
+                self.distances[node as usize] = shell as u32;
+            }
+        }
+        self.labelled = self.shells.len();
+        self.distances[node as usize]
+    }
+
     fn grow(&mut self, graph: &Adjacency) {
         let rim = self.nodes.len() - self.rim().len()..self.nodes.len();
         self.shells.push(self.nodes.len());
-        let (radius, counted) = (self.radius(), !self.paths.is_empty());
         for index in rim {
             let node = self.nodes[index];
-            let paths = self.paths_to(node);
-            for &other in graph.of(node) {
-                let at = other as usize;
-                if !self.inside.has(other) {
-                    self.inside.add(&[other]);
-                    self.nodes.push(other);
-                    self.distances[at] = radius;
-                    if counted {
-                        self.paths[at] = paths;
-                    }
-                } else if counted && self.distances[at] == radius {
-                    self.paths[at] = self.paths[at].saturating_add(paths);
-                }
+            if self.paths.is_empty() {
+                self.take_in(graph.of(node));
+            } else {
+                self.count_in(graph.of(node), self.paths_to(node));
             }
         }
-        self.arcs = self.rim().iter().map(|&node| graph.degree(node)).sum();
+        // A sample is enough to choose the side that grows next.
+        let stride = self.rim().len() / 32 + 1;
+        let sample = self.rim().iter().step_by(stride);
+        self.arcs = stride * sample.map(|&node| graph.degree(node)).sum::<usize>();
+    }
+
+    fn take_in(&mut self, others: &[u32]) {
+        // Writing every node and keeping only the new ones leaves no branch to mispredict.
+        let mut length = self.nodes.len();
+        self.nodes.extend_from_slice(others);
+        for &other in others {
+            self.nodes[length] = other;
+            length += usize::from(!self.inside.has(other));
+            self.inside.add(&[other]);
+        }
+        self.nodes.truncate(length);
+    }
+
+    fn count_in(&mut self, others: &[u32], paths: u64) {
+        let radius = self.radius();
+        for &other in others {
+            let at = other as usize;
+            if !self.inside.has(other) {
+                self.inside.add(&[other]);
+                self.nodes.push(other);
+                (self.distances[at], self.paths[at]) = (radius, paths);
+            } else if self.distances[at] == radius {
+                self.paths[at] = self.paths[at].saturating_add(paths);
+            }
+        }
     }
 
     fn is_one_step_from(&self, graph: &Adjacency, other: &Self) -> bool {
-        let touches = |&node: &u32| graph.of(node).iter().any(|&next| other.inside.has(next));
-        self.rim().iter().any(touches)
+        let goals = other.rim();
+        self.rim().iter().any(|&node| match graph.of(node) {
+            next if next.len() > SEARCH_COST * goals.len() => {
+                goals.iter().any(|goal| next.binary_search(goal).is_ok())
+            }
+            next => next.iter().any(|&next| other.inside.has(next)),
+        })
     }
 
     /// If the rims overlap, the number of paths between the centres that cross there.
@@ -119,24 +158,33 @@ impl Search {
     pub fn reach(&mut self, steps: Steps, end: u32, waiting: usize) -> Option<(u32, u64)> {
         let Self { from, to } = self;
         if from.inside.has(end) {
-            return Some((from.distances[end as usize], from.paths_to(end)));
+            return Some((from.distance_to(end), from.paths_to(end)));
         }
         to.reset(steps.backward, end);
-        while from.arcs > 0 && to.arcs > 0 {
+        let counted = !from.paths.is_empty();
+        // Most searches end without growing their last shell, so only many ends repay that.
+        let sharers = if counted {
+            waiting
+        } else {
+            waiting.div_ceil(32)
+        };
+        while !from.rim().is_empty() && !to.rim().is_empty() {
             let distance = from.radius() + to.radius() + 1;
-            let is_shared = from.arcs > to.arcs && from.arcs / waiting < to.arcs;
+            let is_shared = from.arcs > to.arcs && from.arcs / sharers < to.arcs;
             let (ball, graph, other) = if is_shared || from.arcs <= to.arcs {
                 (&mut *from, steps.forward, &*to)
             } else {
                 (&mut *to, steps.backward, &*from)
             };
-            // The last shell is the largest, and one path through it is enough.
-            if ball.paths.is_empty() && !is_shared && ball.is_one_step_from(graph, other) {
+            if counted || is_shared {
+                ball.grow(graph);
+                if let Some(paths) = ball.meet(other) {
+                    return Some((distance, paths));
+                }
+            } else if ball.is_one_step_from(graph, other) {
                 return Some((distance, 0));
-            }
-            ball.grow(graph);
-            if let Some(paths) = ball.meet(other) {
-                return Some((distance, paths));
+            } else {
+                ball.grow(graph);
             }
         }
         None
@@ -145,12 +193,15 @@ impl Search {
     /// Every node that `start` leads to, with its distance and its number of shortest paths.
     pub fn reach_all(&mut self, steps: Steps, start: u32) -> impl Iterator<Item = (u32, u32, u64)> {
         self.start(steps, start);
-        while self.from.arcs > 0 {
+        while !self.from.rim().is_empty() {
             self.from.grow(steps.forward);
         }
         let ball = &self.from;
-        let found = |&node: &u32| (node, ball.distances[node as usize], ball.paths_to(node));
-        ball.nodes[1..].iter().map(found)
+        let shells = (0..).zip(ball.shells.windows(2)).skip(1);
+        shells.flat_map(move |(distance, shell)| {
+            let found = move |&node: &u32| (node, distance, ball.paths_to(node));
+            ball.nodes[shell[0]..shell[1]].iter().map(found)
+        })
     }
 }
 

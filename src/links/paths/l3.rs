@@ -1,14 +1,13 @@
 //! L3 (Kovács et al. 2019): the walks a-u-v-b, each weighted by 1 / √(degree(u) · degree(v)).
 
-use super::{Steps, Walker};
+use super::{SEARCH_COST, Steps, Walker};
 use crate::error::Result;
 use crate::links::adjacency::{Adjacency, Marks};
 use crate::links::sums::Sums;
 use crate::runtime::Job;
 
 const ONE: f64 = (1u64 << 48) as f64;
-/// What a search in a list and an addition to a node's sum cost, in look-ups of a mark.
-const SEARCH_COST: usize = 24;
+/// What an addition to a node's sum costs, in look-ups of a mark.
 const ADDING_COST: usize = 5;
 
 /// Each node's 1 / √degree, in fixed point.

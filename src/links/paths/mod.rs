@@ -15,6 +15,9 @@ use crate::error::Result;
 use crate::runtime::Job;
 use crate::work;
 
+/// What a search in a node's neighbours costs, in look-ups of a mark.
+const SEARCH_COST: usize = 24;
+
 /// The steps that a walk may take. Both are the same lists unless the network is directed.
 #[derive(Clone, Copy)]
 pub struct Steps<'a> {
