@@ -85,7 +85,8 @@ def katz():
             total += walks[target]
         assert total == 0 or np.isclose(score, total, rtol=1e-10, atol=0)
 
-    index = networkit.linkprediction.KatzIndex(networkit_graph(network), 5, 0.005)
+    graph = networkit_graph(network)  # the index does not keep it alive
+    index = networkit.linkprediction.KatzIndex(graph, 5, 0.005)
     sample = list(map(tuple, pairs[:30].tolist()))
     seconds = timed(lambda: [index.run(*pair) for pair in sample], budget=0, least=1)[0]
     # It is credited with one search for each source, and with every thread at full speed.
