@@ -18,7 +18,7 @@ import scipy.io
 import scipy.sparse
 import scipy.stats
 from graphgauge import InputError, links
-from graphgauge.links.measuring import from_counts
+from graphgauge.links.measures.measuring import from_counts
 from harness import case, main, row, verdict
 
 TRIALS = int(os.environ.get("TRIALS", 1000))

@@ -8,7 +8,7 @@ from graphgauge.compat.gae import mask_test_edges
 from graphgauge.compat.ogb import Evaluator
 from graphgauge.compat.pyg import batched_negative_sampling
 from graphgauge.compat.pyg.division import Division
-from graphgauge.links.inputs import is_reverse
+from graphgauge.links.splits.inputs import is_reverse
 from hypothesis import given
 from hypothesis import strategies as st
 from link_cases import listed, random_network

@@ -271,8 +271,8 @@ def test_the_newer_public_networks(data):
     rows = uci.num_edges + uci.merged_repeats + uci.dropped_loops
     assert rows == expected["ml_uci.csv"]["events"]
     for name in ("nations", "umls"):
-        with pytest.raises(InputError, match="source="):
-            links.audit(data / "knowledge-graphs" / name)
+        report = links.audit(data / "knowledge-graphs" / name)
+        assert (report.leaked_edges, report.unseen_test_nodes) == (0, 0)
 
 
 @pytest.mark.parametrize("write", [nx.write_gml, nx.write_gexf, nx.write_graphml, nx.write_pajek])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.io
 from graphgauge import InputError, links
-from graphgauge.links.paired import holm
+from graphgauge.links.measures.paired import holm
 from link_cases import random_network
 from pytest import approx
 from scipy import stats

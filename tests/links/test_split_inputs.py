@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from graphgauge import InputError, links
-from graphgauge.links.inputs import as_splits
-from graphgauge.links.splits import save_folds
+from graphgauge.links.splits.inputs import as_splits
+from graphgauge.links.splits.split import save_folds
 from link_cases import ARRAYS, KINDS, PARTS, listed, random_network
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from event_cases import arcs_of, existing, random_events, rows_of, streams
 from graphgauge import InputError, links
-from graphgauge.links.time_baselines import TIME_BASELINES, History
+from graphgauge.links.baseline.time_baselines import TIME_BASELINES, History
 from hypothesis import given
 from hypothesis import strategies as st
 from link_cases import KINDS, PARTS, ring

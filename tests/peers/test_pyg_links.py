@@ -9,7 +9,7 @@ import torch
 import torch_geometric.transforms as T
 from graphgauge import InputError, links
 from graphgauge.compat import pyg
-from graphgauge.links.inputs import as_splits
+from graphgauge.links.splits.inputs import as_splits
 from link_cases import listed, random_network
 from torch_geometric import EdgeIndex, seed_everything, utils
 from torch_geometric.data import Data, HeteroData

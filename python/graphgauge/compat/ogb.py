@@ -10,7 +10,7 @@ import numpy as np
 from graphgauge._base.errors import InputError, choice
 from graphgauge.compat.pyg.tensors import tensor_beside
 from graphgauge.links.arrays import as_scores
-from graphgauge.links.measuring import measure, measure_hits
+from graphgauge.links.measures.measuring import measure, measure_hits
 
 _METRICS = {
     "ogbl-ppa": "hits@100",

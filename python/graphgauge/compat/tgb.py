@@ -18,9 +18,9 @@ from graphgauge.io.atomic import atomic_file
 from graphgauge.io.ids import number_ids
 from graphgauge.io.times import as_times, is_later, time_order
 from graphgauge.links.arrays import HELD_OUT, as_pairs, as_scores
-from graphgauge.links.measuring import measure
-from graphgauge.links.nodes import MOST_NODES
-from graphgauge.links.prevalence import MOST_NEGATIVES
+from graphgauge.links.measures.measuring import measure
+from graphgauge.links.measures.prevalence import MOST_NEGATIVES
+from graphgauge.links.networks.nodes import MOST_NODES
 
 
 class TemporalData(Protocol):

@@ -10,31 +10,32 @@ True
 """
 
 from graphgauge.links.arrays import to_edge_index
-from graphgauge.links.audits import Audit, audit
-from graphgauge.links.baseline_runs import baselines
+from graphgauge.links.baseline.runs import baselines
+from graphgauge.links.checks.audits import Audit, audit
 from graphgauge.links.checks.evidence import Finding
 from graphgauge.links.comparisons import compare
-from graphgauge.links.events import Events
 from graphgauge.links.exact import exact_metrics
 from graphgauge.links.files.pairs import write_pairs
 from graphgauge.links.files.scores import read_scores
 from graphgauge.links.heuristics import HEURISTICS, score
-from graphgauge.links.inputs import load_split
-from graphgauge.links.measuring import evaluate, hits
-from graphgauge.links.metrics import Confusion, Metrics
-from graphgauge.links.negatives import NegativeSampler, sample_negatives
-from graphgauge.links.network import Network, read_network
-from graphgauge.links.paired import Pair
+from graphgauge.links.measures.measuring import evaluate, hits
+from graphgauge.links.measures.metrics import Confusion, Metrics
+from graphgauge.links.measures.paired import Pair
+from graphgauge.links.networks.events import Events
+from graphgauge.links.networks.network import Network
+from graphgauge.links.networks.reading import read_network
 from graphgauge.links.ranking.comparison import RankingComparison
 from graphgauge.links.ranking.embeddings import Embeddings
 from graphgauge.links.ranking.ranks import rank
 from graphgauge.links.ranking.result import Ranking
 from graphgauge.links.ranking.top import TopLinks, top_links
-from graphgauge.links.report import Comparison
-from graphgauge.links.runs import RunsComparison
-from graphgauge.links.splits import Split
-from graphgauge.links.splitting import folds, split
-from graphgauge.links.windows import Windows
+from graphgauge.links.reports.report import Comparison
+from graphgauge.links.reports.runs import RunsComparison
+from graphgauge.links.reports.windows import Windows
+from graphgauge.links.sampling.negatives import NegativeSampler, sample_negatives
+from graphgauge.links.splits.inputs import load_split
+from graphgauge.links.splits.split import Split
+from graphgauge.links.splitting.making import folds, split
 
 __all__ = [
     "HEURISTICS",

@@ -10,24 +10,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice, several
-from graphgauge.links import new_ends
 from graphgauge.links.arrays import HELD_OUT, Scores, nan_error
-from graphgauge.links.influence import Scored
-from graphgauge.links.inputs import SplitSource, as_splits
-from graphgauge.links.likeness import check_alike
-from graphgauge.links.metrics import Metrics
-from graphgauge.links.origin import Origin
-from graphgauge.links.paired import Ends, PairedTests
+from graphgauge.links.measures.influence import Scored
+from graphgauge.links.measures.metrics import Metrics
+from graphgauge.links.measures.paired import Ends, PairedTests
+from graphgauge.links.measures.sides import checked_scores
 from graphgauge.links.ranking.comparison import (
     RankingComparison,
     Rankings,
     are_rankings,
     compare_rankings,
 )
-from graphgauge.links.report import Comparison
-from graphgauge.links.runs import RunsComparison
-from graphgauge.links.sides import checked_scores
-from graphgauge.links.splits import Split
+from graphgauge.links.reports.likeness import check_alike
+from graphgauge.links.reports.origin import Origin
+from graphgauge.links.reports.report import Comparison
+from graphgauge.links.reports.runs import RunsComparison
+from graphgauge.links.splits import new_ends
+from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.split import Split
 
 #: The scores of the positives and of the negatives.
 Sides = tuple[Scores, Scores]

@@ -11,14 +11,14 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.executors import Executor
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge.links.distinct import distinct_rows
 from graphgauge.links.heuristics import score
-from graphgauge.links.measuring import from_counts
-from graphgauge.links.metrics import Metrics
-from graphgauge.links.network import Network
+from graphgauge.links.measures.measuring import from_counts
+from graphgauge.links.measures.metrics import Metrics
+from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.models import Model, Scorer, check_symmetric
 from graphgauge.links.ranking.queries import listed_edges, unlinked
-from graphgauge.links.splits import Split
+from graphgauge.links.splits.distinct import distinct_rows
+from graphgauge.links.splits.split import Split
 
 
 def exact_metrics(

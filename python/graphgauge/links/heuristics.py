@@ -10,7 +10,7 @@ from graphgauge._base import progress
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
-from graphgauge.links.network import Network, NetworkSource, as_network
+from graphgauge.links.networks.network import Network, NetworkSource, as_network
 
 HEURISTICS = (
     "common_neighbors",

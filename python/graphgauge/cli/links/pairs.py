@@ -20,8 +20,8 @@ from graphgauge.cli.options import threads_option
 from graphgauge.cli.reading import column_option, end_options, layout_options, stack
 from graphgauge.io.files import naming
 from graphgauge.io.ids import Coded
-from graphgauge.links.affordable import default_heuristics
 from graphgauge.links.arrays import HELD_OUT
+from graphgauge.links.baseline.affordable import default_heuristics
 from graphgauge.links.files.join import match_splits, node_numbers
 from graphgauge.links.files.pairs import check_new, write_table
 from graphgauge.links.files.score_columns import Columns, read_pair_rows

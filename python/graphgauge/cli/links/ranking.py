@@ -16,7 +16,7 @@ from graphgauge.cli.reading import edge_options, stack
 from graphgauge.io.ids import Coded, number_ids
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.files.pairs import check_new, write_table
-from graphgauge.links.metrics import TIES
+from graphgauge.links.measures.metrics import TIES
 from graphgauge.links.ranking.embeddings import SCORES
 from graphgauge.links.ranking.files import read_embeddings
 from graphgauge.links.ranking.models import POPULARITY, Model

@@ -21,13 +21,13 @@ from graphgauge.cli.links.scoring_options import (
 from graphgauge.cli.options import show
 from graphgauge.cli.reading import column_option, edge_options, end_options, layout_options, stack
 from graphgauge.links.arrays import HELD_OUT
+from graphgauge.links.baseline.time_baselines import TIME_BASELINES
 from graphgauge.links.comparisons import compare_runs
 from graphgauge.links.files.merge import merge_files
 from graphgauge.links.files.score_columns import Columns
 from graphgauge.links.files.scores import read_runs
-from graphgauge.links.metrics import TIES
-from graphgauge.links.presenting import Presented
-from graphgauge.links.time_baselines import TIME_BASELINES
+from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.reports.presenting import Presented
 from graphgauge.report.page import write_page
 
 _windows_option = click.option(

@@ -12,7 +12,7 @@ from graphgauge import links
 from graphgauge._base.errors import InputError
 from graphgauge.cli.options import check_outputs
 from graphgauge.cli.reading import Decorator, stack
-from graphgauge.links.inputs import as_splits
+from graphgauge.links.splits.inputs import as_splits
 
 metric_option = click.option(
     "--metric",

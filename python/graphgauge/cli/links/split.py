@@ -18,11 +18,11 @@ from graphgauge.cli.options import (
     threads_option,
 )
 from graphgauge.cli.reading import column_option, edge_options, stack
-from graphgauge.links.event_negatives import FROM_THE_PAST
-from graphgauge.links.negatives import KEPT_END, STRATEGIES
-from graphgauge.links.node_splits import SIDES
-from graphgauge.links.saving import check_destination
-from graphgauge.links.splits import save_folds
+from graphgauge.links.sampling.event_negatives import FROM_THE_PAST
+from graphgauge.links.sampling.negatives import KEPT_END, STRATEGIES
+from graphgauge.links.splits.saving import check_destination
+from graphgauge.links.splits.split import save_folds
+from graphgauge.links.splitting.node_splits import SIDES
 
 
 @click.command()

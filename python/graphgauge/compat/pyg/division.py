@@ -13,7 +13,7 @@ from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge.links.inputs import Size, is_symmetric
+from graphgauge.links.splits.inputs import Size, is_symmetric
 
 
 class Edges:

@@ -14,7 +14,7 @@ from graphgauge._core import links as core
 from graphgauge.compat.pyg.division import Division, Edges, Parts, divided_like
 from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
 from graphgauge.links.arrays import pairs_of
-from graphgauge.links.inputs import is_reverse
+from graphgauge.links.splits.inputs import is_reverse
 
 
 class RandomLinkSplit:

@@ -11,8 +11,8 @@ import numpy as np
 from graphgauge._base.types import Ints
 from graphgauge.io.ids import Labels
 from graphgauge.links.arrays import ARRAYS
-from graphgauge.links.splits import Split
-from graphgauge.links.twins import TwinRelations
+from graphgauge.links.networks.twins import TwinRelations
+from graphgauge.links.splits.split import Split
 from graphgauge.report.result import Result
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.checks.evidence import Evidence
-from graphgauge.links.new_ends import MARKS, count_new
+from graphgauge.links.splits.new_ends import MARKS, count_new
 
 
 def leaked_nodes(evidence: Evidence) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from graphgauge._base.types import Ints
 from graphgauge.links.arrays import ARRAYS, PARTS
 from graphgauge.links.checks.evidence import Evidence
-from graphgauge.links.network import Network
+from graphgauge.links.networks.network import Network
 
 
 def leaked_edges(evidence: Evidence) -> int:

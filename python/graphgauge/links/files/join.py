@@ -12,8 +12,8 @@ from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids
 from graphgauge.io.times import Times, are_dates, plain_time
 from graphgauge.links.arrays import HELD_OUT
-from graphgauge.links.network import Network
-from graphgauge.links.splits import Split
+from graphgauge.links.networks.network import Network
+from graphgauge.links.splits.split import Split
 
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?").fullmatch
 

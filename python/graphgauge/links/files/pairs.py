@@ -15,8 +15,8 @@ from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
 from graphgauge.io.times import are_dates
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.files.join import number_events, pairs_from, part_keys, part_times
-from graphgauge.links.inputs import SplitSource, as_splits
-from graphgauge.links.saving import spelling_of
+from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.saving import spelling_of
 
 _ROWS_AT_ONCE = 1 << 16
 

@@ -26,7 +26,7 @@ from graphgauge.io.names import (
     truth,
 )
 from graphgauge.io.tables import Column, Frame, Table, frame_table, is_frame
-from graphgauge.links.folders import PART_WORDS
+from graphgauge.links.splits.folders import PART_WORDS
 
 _RUN_NAMES = ("seed", "fold", "run")
 #: A long table has one column of scores, and one of these says whose they are.

@@ -20,13 +20,13 @@ from graphgauge.io.times import as_times
 from graphgauge.links.arrays import HELD_OUT, nan_error
 from graphgauge.links.comparisons import Run, Sides, fitted_scores
 from graphgauge.links.files.join import Join, match_splits, node_numbers
-from graphgauge.links.files.ogb import load_arrays
 from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_rows
-from graphgauge.links.inputs import SplitSource, as_splits
-from graphgauge.links.origin import Origin
-from graphgauge.links.paired import Ends
-from graphgauge.links.sides import checked_scores
-from graphgauge.links.splits import Split
+from graphgauge.links.measures.paired import Ends
+from graphgauge.links.measures.sides import checked_scores
+from graphgauge.links.reports.origin import Origin
+from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.ogb import load_arrays
+from graphgauge.links.splits.split import Split
 
 _OGB_KEYS = ("y_pred_pos", "y_pred_neg")
 

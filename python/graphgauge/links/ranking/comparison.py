@@ -10,14 +10,14 @@ import numpy as np
 
 from graphgauge._base.errors import InputError, check_int, several
 from graphgauge._base.records import plain
-from graphgauge.links.figures import title_of
-from graphgauge.links.likeness import check_alike
-from graphgauge.links.origin import Origin
-from graphgauge.links.paired import Pair, PairedTests
-from graphgauge.links.plots import over_runs
-from graphgauge.links.presenting import Presented
+from graphgauge.links.measures.figures import title_of
+from graphgauge.links.measures.paired import Pair, PairedTests
+from graphgauge.links.measures.plots import over_runs
 from graphgauge.links.ranking.result import Ranking, number
-from graphgauge.links.runs import mean_of
+from graphgauge.links.reports.likeness import check_alike
+from graphgauge.links.reports.origin import Origin
+from graphgauge.links.reports.presenting import Presented
+from graphgauge.links.reports.runs import mean_of
 from graphgauge.report.figures import Where
 from graphgauge.report.result import Entry
 from graphgauge.report.table import Cell, Table

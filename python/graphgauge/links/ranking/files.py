@@ -15,7 +15,7 @@ from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import open_file, reading
 from graphgauge.io.ids import Labels, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.stubs import settled
-from graphgauge.links.network import Network
+from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.embeddings import Embeddings
 
 _IDS = {"sources": "source_ids", "targets": "target_ids", "relations": "relation_ids"}

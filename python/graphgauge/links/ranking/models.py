@@ -17,7 +17,7 @@ from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import Scores
 from graphgauge.links.heuristics import check_heuristic
-from graphgauge.links.network import Network
+from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.embeddings import SCORES, Embeddings, Vectors
 from graphgauge.links.ranking.queries import SIDES, Layout, Queries
 

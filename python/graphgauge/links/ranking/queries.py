@@ -12,8 +12,8 @@ from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import HELD_OUT
-from graphgauge.links.network import Network
-from graphgauge.links.splits import Split
+from graphgauge.links.networks.network import Network
+from graphgauge.links.splits.split import Split
 
 #: The roles of known answers; see ``src/links/candidates/queries.rs``.
 HELD, EARLIER, LATER = range(3)

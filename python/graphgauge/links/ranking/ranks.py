@@ -11,7 +11,7 @@ from graphgauge._base.executors import Executor
 from graphgauge._core import links as core
 from graphgauge.io.ids import number_ids
 from graphgauge.links.arrays import PARTS
-from graphgauge.links.metrics import TIES
+from graphgauge.links.measures.metrics import TIES
 from graphgauge.links.ranking.models import Model, Scorer
 from graphgauge.links.ranking.queries import (
     EARLIER,
@@ -23,7 +23,7 @@ from graphgauge.links.ranking.queries import (
 )
 from graphgauge.links.ranking.result import Ranking
 from graphgauge.links.ranking.standings import USUAL_CUT, Standings
-from graphgauge.links.splits import Split
+from graphgauge.links.splits.split import Split
 
 #: Longer lists would come near the matrix of scores in size.
 _LONGEST_LIST = 1000

@@ -14,12 +14,12 @@ import numpy as np
 from graphgauge._base.errors import InputError, check_int, choice, share
 from graphgauge._base.records import plain
 from graphgauge._base.types import Floats, Ints
-from graphgauge.links.figures import title_of
-from graphgauge.links.origin import Origin
-from graphgauge.links.paired import Ends, Influence, PairSums
+from graphgauge.links.measures.figures import title_of
+from graphgauge.links.measures.paired import Ends, Influence, PairSums
 from graphgauge.links.ranking.queries import SIDES, Layout
 from graphgauge.links.ranking.standings import OF_LISTS, OF_RANKS, USUAL_CUT, Standings
-from graphgauge.links.splits import Split
+from graphgauge.links.reports.origin import Origin
+from graphgauge.links.splits.split import Split
 from graphgauge.report.numbers import Number
 from graphgauge.report.result import Entry, Result
 from graphgauge.report.table import Cell, Table

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._base.types import Bools, Floats, Ints
-from graphgauge.links.influence import centred
-from graphgauge.links.metrics import TIES
-from graphgauge.links.paired import Influence
+from graphgauge.links.measures.influence import centred
+from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.measures.paired import Influence
 
 Lists = NDArray[np.int32]
 

@@ -15,7 +15,7 @@ from graphgauge._base.executors import Executor
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_indices
-from graphgauge.links.network import Network, NetworkSource, as_network
+from graphgauge.links.networks.network import Network, NetworkSource, as_network
 from graphgauge.links.ranking.models import Batch, Model, Scorer, check_symmetric
 from graphgauge.links.ranking.queries import Queries, unlinked
 from graphgauge.report.result import Entry, Result

@@ -1,0 +1,1 @@
+"""From scores to metrics, their errors and their charts."""

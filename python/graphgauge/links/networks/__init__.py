@@ -1,0 +1,1 @@
+"""Networks and events, and all that they are made from."""

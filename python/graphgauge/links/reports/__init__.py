@@ -1,0 +1,1 @@
+"""Several methods' figures, as tables and pages."""

@@ -1,0 +1,1 @@
+"""A split, whoever made it, and its files."""
