@@ -6,7 +6,7 @@ use super::adjacency::Adjacency;
 use super::heuristics::{Local, Scorer, TwoHops};
 use super::pairs::{Pairs, Space};
 use super::paths::distance::Search;
-use super::paths::katz::{Katz, Series};
+use super::paths::katz::{Katz, LONGEST, Series};
 use super::paths::l3::{self, L3};
 use super::paths::pagerank::PageRank;
 use super::paths::{self, Steps, Walker};
@@ -34,9 +34,9 @@ impl Heuristic {
         match (self, key.trim()) {
             (Self::Katz(series), "beta") if (1e-9..1.0).contains(&number) => series.beta = number,
             (Self::Katz(series), "length")
-                if (1.0..=30.0).contains(&number) && number.fract() == 0.0 =>
+                if (1.0..=LONGEST as f64).contains(&number) && number.fract() == 0.0 =>
             {
-                series.length = number as usize;
+                (series.length, series.may_lengthen) = (number as usize, false);
             }
             (Self::PageRank { tolerance, .. }, "tolerance") if (1e-15..1.0).contains(&number) => {
                 *tolerance = number;
@@ -72,6 +72,7 @@ impl FromStr for Heuristic {
             "katz" => Self::Katz(Series {
                 beta: 0.005,
                 length: 5,
+                may_lengthen: true,
             }),
             "ppr" => Self::PageRank {
                 tolerance: 1e-6,
@@ -99,10 +100,11 @@ impl<'a> Predictor<'a> {
         space: Space,
         graph: &'a Adjacency,
         steps: Steps<'a>,
-        heuristic: Heuristic,
+        mut heuristic: Heuristic,
     ) -> Result<Self> {
-        if let Heuristic::Katz(series) = heuristic {
+        if let Heuristic::Katz(series) = &mut heuristic {
             series.check(job, steps)?;
+            *series = series.lengthened(job, steps)?;
         }
         let l3_weights = match heuristic {
             Heuristic::L3 => l3::weights(graph),

@@ -101,6 +101,20 @@ def test_each_node_is_held_out_equally_often():
     assert len(held) == 9 and chisquare(list(held.values())).pvalue > 0.001
 
 
+def test_nodes_that_leave_test_no_negative_are_drawn_again():
+    wheel = links.Network(nx.wheel_graph(9))
+    for seed in range(40):
+        split = links.split(wheel, 1, 0, seed=seed, by_node=True)
+        assert (len(split.test), len(split.test_neg), split.seed) == (3, 3, seed)
+
+
+def test_named_baselines_face_only_the_matched_negatives():
+    split = links.split(HUBS, 0.2, by_node=True)
+    result = links.baselines(split, ["known_degree", "jaccard"])
+    assert [each.roc_auc for each in result.metrics.values()] == [split.degree_auc, 0.5]
+    assert "non-edges" not in result.render()
+
+
 def test_threads_change_nothing(at_each_thread_count):
     network = large_network()
     first, *others = at_each_thread_count(lambda: links.split(network, by_node=True))
@@ -208,7 +222,8 @@ def test_the_commands_report_the_classes_apart(cli, tmp_path):
     split, pairs, scores = tmp_path / "split", tmp_path / "pairs.csv", tmp_path / "scores.csv"
     run_commands(cli, tmp_path / "edges.txt", split)
     cli("links", "pairs", split, "-o", pairs)
-    cli("links", "score", pairs, "--split", split, "-o", scores, "--heuristic", "jaccard")
+    cli("links", "score", pairs, "--split", split, "-o", scores)
+    assert scores.read_text().splitlines()[0].endswith(",known_degree")
     assert "Two new ends" in cli("links", "evaluate", scores, "--split", split).stdout
     run_commands(cli, tmp_path / "edges.txt", tmp_path / "items", "--bipartite", "--side", "target")
     assert links.load_split(tmp_path / "items").settings["by_node"] == "target"

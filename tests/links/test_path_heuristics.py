@@ -71,12 +71,31 @@ def test_katz_counts_walks_and_is_within_its_bound_of_the_whole_series(network, 
     assert_scores(network, name, whole, ratio ** (length + 1) / (1 - ratio) + 2e-15)
 
 
-def test_katz_has_the_usual_beta_and_counts_five_edges():
-    network = random_network("undirected", 30, 0.2)
+@pytest.mark.parametrize("kind", KINDS)
+def test_katz_of_a_small_network_is_the_whole_series(kind):
+    network = random_network(kind, 30, 0.2)
+    matrix = matrix_of(network)
+    whole = np.linalg.inv(np.eye(len(matrix)) - 0.005 * matrix) + 1e-15
+    assert_scores(network, "katz", whole, 4e-15)
+
+
+def test_katz_of_a_large_network_counts_five_edges():
+    network = large_network(3000, 7000)
     usual = links.score(network, network.edges, "katz:beta=0.005:length=5")
     assert_array_equal(links.score(network, network.edges, "katz"), usual)
 
 
+def test_katz_warns_of_a_cut_off_that_nobody_chose(recwarn):
+    split = links.split(random_network("undirected", 150, 0.8), 20, 0, train_ratio=0)
+    links.score(split.pruned, split.test, "katz:length=5")
+    assert "cut-off" in links.baselines(split, "katz").notes[0] and not recwarn
+    with pytest.warns(UserWarning, match="would add at most 0.0"):
+        links.score(split.pruned, split.test, "katz")
+    with pytest.warns(UserWarning, match="katz:length=5"):
+        links.rank(split, "katz")
+
+
+@pytest.mark.filterwarnings("ignore:The walks past")
 @pytest.mark.parametrize("kind", KINDS)
 def test_katz_is_refused_just_where_it_diverges(kind):
     network = random_network(kind, 60, 0.3)

@@ -41,6 +41,21 @@ def test_a_users_edges_are_held_out_equally_often(by_time):
         assert chisquare(np.bincount(part[:, 1], minlength=6)).pvalue > 0.001
 
 
+@pytest.mark.parametrize("strategy", ["uniform", "degree", "corrupt", "hard"])
+def test_negatives_of_the_latest_use_only_items_that_exist(strategy):
+    # Each user's last two items are from later ranges, and the last ten items are unused.
+    items = np.random.default_rng(0).integers(0, 8, (60, 7)) + 8 * np.arange(7)
+    edges = np.stack([np.repeat(np.arange(60), 7), items.ravel()], axis=1)
+    network = links.Network(edges, (60, 66), times=edges[:, 1])
+    split = links.split(network, 1, 1, negatives=strategy, ratio=2, per_user=True, by_time=True)
+    for part, known in zip(PARTS, (40, 48, 56)):
+        assert getattr(split, f"{part}_neg")[..., 1].max() < known
+    assert links.audit(split).ok
+    seen = network.with_edges(np.concatenate([split.train, split.val]))
+    scores = (links.score(seen, rows, "l3") for rows in (split.test, split.test_neg))
+    assert links.baselines(split, "l3").metrics["l3"].roc_auc == links.evaluate(*scores).roc_auc
+
+
 def test_threads_change_nothing(at_each_thread_count):
     network = large_network(directed=True)
     first, *others = at_each_thread_count(lambda: links.split(network, per_user=True).test)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,11 @@ HEURISTICS = (
 )
 #: Those that sum over common neighbours.
 TWO_HOPS = HEURISTICS[:4]
+#: The baseline of a split by node, in which all of the above give every held-out pair 0.
+KNOWN_DEGREE = "known_degree"
+#: How the warning of Katz's cut-off begins.
+KATZ_CUT_OFF = "The walks past the cut-off of"
+_KATZ_TOLERANCE = 1e-6
 
 
 def suitable_heuristics(network: Network) -> tuple[str, ...]:
@@ -42,7 +48,27 @@ def check_heuristic(network: Network, name: str) -> str:
             f"{name} is 0 for every pair of a bipartite network, whose sides have no neighbour in "
             f"common; use {', '.join(HEURISTICS[4:])}"
         )
+    if bare == "katz" and "length" not in name:
+        error = network._neighbors.katz_error(name)
+        if error > _KATZ_TOLERANCE:
+            remedy = f"Lower beta, or choose the cut-off yourself, as in {name}:length=5."
+            warnings.warn(f"{katz_note(name, error)} {remedy}", stacklevel=3)
     return name
+
+
+def katz_note(name: str, error: float) -> str:
+    return f"{KATZ_CUT_OFF} {name} would add at most {error:.2g}."
+
+
+def degrees_of_ends(network: Network, rows: Ints) -> Ints:
+    sides = network.degrees if network.bipartite else [network.degrees]
+    return np.stack([sides[0][rows[..., 0]], sides[-1][rows[..., -1]]], axis=-1)
+
+
+def known_degree(trained: Network, rows: Ints) -> Floats:
+    """The higher degree of the two ends, which is all that a graph says if the other is new."""
+    scores: Floats = degrees_of_ends(trained, rows).max(axis=-1).astype(float)
+    return scores
 
 
 def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
@@ -52,7 +78,9 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
         network: A `Network`, or what makes one. Score held-out edges on ``split.pruned``.
         pairs: Node numbers.
         heuristic: Its name. Only ``l3``, ``shortest_path`` and ``katz`` follow direction. Two take
-            settings, as in ``katz:beta=0.005:length=5`` and ``ppr:tolerance=1e-6``.
+            settings, as in ``katz:beta=0.005:length=5`` and ``ppr:tolerance=1e-6``. Without a
+            ``length``, ``katz`` warns if the walks that it leaves out could add over 1e-6.
+            ``known_degree``, the higher degree of the two ends, is for a split by node.
 
     Returns:
         The scores, (k,) or (p, k).
@@ -65,6 +93,9 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
     array([2., 0.])
     """
     network = as_network(network)
+    if isinstance(heuristic, str) and heuristic == KNOWN_DEGREE:
+        rows, shape = network._checked(pairs, "pairs")
+        return known_degree(network, rows).reshape(shape)
     name = check_heuristic(network, heuristic)
     rows, shape = network._checked(pairs, "pairs")
     if not network.bipartite and core.survey(rows)[2]:

@@ -16,13 +16,35 @@ use crate::work;
 pub struct Series {
     pub beta: f64,
     pub length: usize,
+    /// Whether `length` is only the least, since nobody asked for it.
+    pub may_lengthen: bool,
 }
 
+pub const LONGEST: usize = 30;
+
 impl Series {
+    /// Counts longer walks while they matter, 64 bits hold them, and the network is so small that
+    /// all of its pairs would still be quick.
+    pub fn lengthened(mut self, job: &Job, steps: Steps) -> Result<Self> {
+        const QUICK_STEPS: usize = 100_000_000;
+        let sweeps = steps.forward.nodes().saturating_mul(steps.forward.arcs());
+        let longest = LONGEST.min(QUICK_STEPS / sweeps.max(1));
+        if self.may_lengthen && self.length < longest {
+            let growth = growth(job, steps, 0.0)?;
+            while self.length < longest
+                && self.left_out(growth) > 1e-15
+                && growth < countable(self.length + 1)
+            {
+                self.length += 1;
+            }
+        }
+        Ok(self)
+    }
+
     /// Refuses a series that has no sum, or counts that 64 bits might not hold.
     pub fn check(self, job: &Job, steps: Steps) -> Result<()> {
         let (beta, length) = (self.beta, self.length);
-        let countable = (63.0 / length as f64).exp2();
+        let countable = countable(length);
         let growth = growth(job, steps, countable.min(1.0 / beta))?;
         if growth * beta >= 1.0 {
             let scale = 10f64.powi(growth.log10() as i32 + 2);
@@ -50,13 +72,22 @@ impl Series {
 
     /// The most that the walks past the cut-off add to any score.
     pub fn error_bound(self, job: &Job, steps: Steps) -> Result<f64> {
-        let ratio = self.beta * growth(job, steps, 0.0)?;
-        Ok(ratio.powi(self.length as i32 + 1) / (1.0 - ratio))
+        Ok(self.left_out(growth(job, steps, 0.0)?))
+    }
+
+    fn left_out(self, growth: f64) -> f64 {
+        let ratio = self.beta * growth;
+        ratio.powi(self.length as i32 + 1) / (1.0 - ratio)
     }
 
     fn term(self, length: u32, walks: u64) -> f64 {
         libm::pow(self.beta, length.into()) * walks as f64
     }
+}
+
+/// The growth below which the walks of `length` edges can be counted.
+fn countable(length: usize) -> f64 {
+    (63.0 / length as f64).exp2()
 }
 
 /// An upper bound of the largest singular value of the adjacency matrix A: the first that is below

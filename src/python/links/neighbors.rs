@@ -132,11 +132,12 @@ impl Neighbors {
 
     /// How far Katz's scores may lie below the sum of the whole series.
     fn katz_error(&self, py: Python<'_>, heuristic: Heuristic) -> PyResult<f64> {
-        run(py, usize::MAX, |job| match heuristic {
-            Heuristic::Katz(series) => {
-                series.error_bound(job, self.predictor(job, heuristic)?.steps)
+        run(py, usize::MAX, |job| {
+            let predictor = self.predictor(job, heuristic)?;
+            match predictor.heuristic {
+                Heuristic::Katz(series) => series.error_bound(job, predictor.steps),
+                _ => Ok(0.0),
             }
-            _ => Ok(0.0),
         })
     }
 

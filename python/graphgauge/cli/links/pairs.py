@@ -25,6 +25,7 @@ from graphgauge.links.baseline.affordable import default_heuristics
 from graphgauge.links.files.join import match_splits, node_numbers
 from graphgauge.links.files.pairs import check_new, write_table
 from graphgauge.links.files.score_columns import Columns, read_pair_rows
+from graphgauge.links.heuristics import KNOWN_DEGREE
 
 _output_options = stack(
     click.option("-o", "--output", required=True, metavar="FILE", help="The CSV file to write."),
@@ -69,7 +70,10 @@ def score(
     )
     with naming(file):
         table = read_pair_rows(file, Columns(**columns), by_ids=True, scored=False)
-        names = heuristic or default_heuristics([one.pruned for one in splits], sampled=True)[0]
+        names = list(heuristic)
+        if not names and all(one._is_by_node for one in splits):
+            names = [KNOWN_DEGREE]
+        names = names or default_heuristics([one.pruned for one in splits], sampled=True)[0]
         scores = {name: np.empty(table.size) for name in names}
         runs = table.runs()
         for rows, number in zip(runs, match_splits(splits, table.ends, runs)):

@@ -12,6 +12,7 @@ from graphgauge import links
 from graphgauge._base.errors import InputError
 from graphgauge.cli.options import check_outputs
 from graphgauge.cli.reading import Decorator, stack
+from graphgauge.links.heuristics import KNOWN_DEGREE
 from graphgauge.links.splits.inputs import as_splits
 
 metric_option = click.option(
@@ -38,8 +39,8 @@ def heuristic_option(*others: str) -> Decorator:
         "--heuristic",
         metavar="NAME",
         multiple=True,
-        help=f"One of {', '.join([*links.HEURISTICS, *others])}, with any settings, as in "
-        "katz:beta=0.001; may be repeated.  [default: those that are quick]",
+        help=f"One of {', '.join([*links.HEURISTICS, KNOWN_DEGREE, *others])}, with any "
+        "settings, as in katz:beta=0.001; may be repeated.  [default: those that are quick]",
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphgauge._base.errors import InputError
-from graphgauge.links.heuristics import HEURISTICS, suitable_heuristics
+from graphgauge.links.heuristics import HEURISTICS, katz_note, suitable_heuristics
 from graphgauge.links.networks.network import Network
 
 #: The paths of two edges up to which common neighbours are counted for all pairs.
@@ -76,5 +76,5 @@ def katz_notes(networks: Sequence[Network], names: Sequence[str]) -> list[str]:
     for name in names:
         if name.startswith("katz"):
             error = max(network._neighbors.katz_error(name) for network in networks)
-            notes.append(f"The walks past the cut-off of {name} would add at most {error:.2g}.")
+            notes.append(katz_note(name, error))
     return notes

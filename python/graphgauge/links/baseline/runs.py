@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 
 from graphgauge._base.errors import InputError, several
@@ -16,12 +17,18 @@ from graphgauge.links.baseline.time_baselines import (
 )
 from graphgauge.links.comparisons import Run, Sides, compare_runs
 from graphgauge.links.exact import exact_metrics, held_out_edges
-from graphgauge.links.heuristics import HEURISTICS, check_heuristic, score, score_sides
+from graphgauge.links.heuristics import (
+    HEURISTICS,
+    KATZ_CUT_OFF,
+    KNOWN_DEGREE,
+    check_heuristic,
+    score,
+    score_sides,
+)
 from graphgauge.links.measures.influence import Scored
 from graphgauge.links.reports.origin import Origin
 from graphgauge.links.reports.report import Comparison
 from graphgauge.links.reports.runs import RunsComparison
-from graphgauge.links.splits import new_ends
 from graphgauge.links.splits.existing import as_of
 from graphgauge.links.splits.inputs import SplitSource, as_splits
 from graphgauge.links.splits.split import Split
@@ -67,9 +74,25 @@ def baselines(
     splits = as_splits(split)
     for one in splits:
         held_out_edges(one, part)
-    if heuristics is None and not exact and all(one._is_by_node for one in splits):
-        return compare_runs([_known_degree(one, part) for one in splits], metric=metric, k=k)
+    with warnings.catch_warnings():
+        # The result's notes say it.
+        warnings.filterwarnings("ignore", KATZ_CUT_OFF)
+        runs = _runs(splits, heuristics, part, exact, window)
+    return compare_runs(runs, metric=metric, k=k)
+
+
+def _runs(
+    splits: Sequence[Split],
+    heuristics: Sequence[str] | None,
+    part: str,
+    exact: bool | None,
+    window: Duration | None,
+) -> list[Run]:
     sampled = all(getattr(one, f"{part}_neg").size for one in splits)
+    if not exact and (heuristics is None or sampled) and all(one._is_by_node for one in splits):
+        # Most non-edges have no new end, so they are no fair rivals.
+        names = several(heuristics) or [KNOWN_DEGREE]
+        return [_by_node(one, part, names, window) for one in splits]
     if any(one._has_events for one in splits):
         if exact or not sampled:
             raise InputError(
@@ -91,18 +114,11 @@ def baselines(
         known = as_of(one, part) if exact_names else one
         every = {name: _against_all(known, part, name) for name in exact_names}
         runs.append(Run(scores, tuning, Origin(one, part), exact=every, notes=notes))
-    return compare_runs(runs, metric=metric, k=k)
+    return runs
 
 
-def _known_degree(split: Split, part: str) -> Run:
-    """The baseline of a split by node."""
-
-    def scores(part: str) -> dict[str, Sides]:
-        sides = getattr(split, part), getattr(split, f"{part}_neg")
-        edges, negatives = (new_ends.known_degree(split.pruned, rows) for rows in sides)
-        return {"known_degree": (edges, negatives)} if edges.size and negatives.size else {}
-
-    if not (judged := scores(part)):
+def _by_node(split: Split, part: str, names: Sequence[str], window: Duration | None) -> Run:
+    if not (judged := _heuristic_scores(split, part, names, window)):
         raise InputError(
             f"the split is by node and has no {part} negatives, which its baseline needs; make "
             "one with negatives, and with more held-out nodes if these are linked to all others"
@@ -111,7 +127,8 @@ def _known_degree(split: Split, part: str) -> Run:
         "Neighbourhood heuristics score every pair with a new end 0. known_degree is the "
         "training degree of the other end."
     )
-    return Run(judged, scores("val") if part == "test" else {}, Origin(split, part), notes=[note])
+    tuning = _heuristic_scores(split, "val", names, window) if part == "test" else {}
+    return Run(judged, tuning, Origin(split, part), notes=[note])
 
 
 def _chosen(

@@ -114,6 +114,6 @@ def time_notes(split: Split, names: Sequence[str], window: Duration | None) -> l
             length, unit = length / 86_400, " days"
         seen = "every strictly earlier event" if split._has_events else "all earlier parts"
         notes.append(f"Baselines in time see {seen}; their window is {length:,.10g}{unit}.")
-    if split.train_times is not None and set(names) - set(TIME_BASELINES):
+    if split._is_by_time and set(names) - set(TIME_BASELINES):
         notes.append("The heuristics see the edges of all earlier parts.")
     return notes

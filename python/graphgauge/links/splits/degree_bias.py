@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from graphgauge._base.types import Ints
+from graphgauge.links.heuristics import known_degree
 from graphgauge.links.networks.network import Network
-from graphgauge.links.splits.new_ends import known_degree
 
 #: An AUC further than this from one half is flagged, unless chance explains it.
 _FAR = 0.15

@@ -47,7 +47,7 @@ def as_of(split: Split, part: str) -> Split:
 
     All earlier edges are training edges then, and only the nodes that exist by its end are there.
     """
-    if split.train_times is None:
+    if not split._is_by_time:
         return split
     earlier = np.concatenate([getattr(split, name) for name in PARTS[: PARTS.index(part)]])
     held_out = {name: getattr(split, name) for name in (part, f"{part}_neg")}

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._base.types import Bools, Floats, Ints
+from graphgauge._base.types import Ints
 from graphgauge.links.arrays import PARTS, Scores
+from graphgauge.links.heuristics import degrees_of_ends
 from graphgauge.links.measures.figures import parse
 from graphgauge.links.measures.measuring import measure
 from graphgauge.links.measures.metrics import Metrics
@@ -20,26 +21,10 @@ MARKS = ("new_source", "new_target")
 CLASSES = {1: "one_new_end", 2: "two_new_ends"}
 
 
-def are_new(trained: Network, rows: Ints) -> Bools:
-    """For each end of pairs or triples, whether it has no edge in ``trained``."""
-    new: Bools = _degrees(trained, rows) == 0
-    return new
-
-
 def count_new(trained: Network, rows: Ints) -> Ints:
-    counts: Ints = are_new(trained, rows).sum(axis=-1, dtype=np.int64)
+    """For each pair or triple, how many of its ends have no edge in ``trained``."""
+    counts: Ints = (degrees_of_ends(trained, rows) == 0).sum(axis=-1, dtype=np.int64)
     return counts
-
-
-def known_degree(trained: Network, rows: Ints) -> Floats:
-    """The higher degree of the two ends, which is all that a graph says if the other is new."""
-    scores: Floats = _degrees(trained, rows).max(axis=-1).astype(float)
-    return scores
-
-
-def _degrees(trained: Network, rows: Ints) -> Ints:
-    sides = trained.degrees if trained.bipartite else [trained.degrees]
-    return np.stack([sides[0][rows[..., 0]], sides[-1][rows[..., -1]]], axis=-1)
 
 
 def summary(trained: Network, arrays: Mapping[str, Ints], settings: Mapping[str, Any]) -> list[str]:

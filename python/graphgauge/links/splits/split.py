@@ -157,6 +157,12 @@ class Split(Result):
         return None
 
     @property
+    def _is_by_time(self) -> bool:
+        """Whether it has times, or holds out each user's latest edges."""
+        is_latest = self.settings.get("per_user") and self.settings.get("by_time")
+        return bool(is_latest) or self.train_times is not None
+
+    @property
     def _has_events(self) -> bool:
         """Whether a row is an event, so that a pair may recur."""
         return bool(self.settings.get("events")) and self.train_times is not None

@@ -101,29 +101,30 @@ def split(
     hardness = Hardness.checked(network, negatives, heuristic, features)
     if by_time and not per_user:
         return time_splits.split_network(network, (test, val), cuts, wishes, hardness, seed)
-    with progress.stage("Holding out edges"):
-        if network.num_relations:
-            parts = holdouts.typed(network, test, val, seed)
-        elif by_node:
-            parts = node_splits.hold_out(network, test, val, seed, by_node)
-        elif per_user:
-            parts = holdouts.for_each_user(network, test, val, seed, by_time)
-        else:
-            parts = holdouts.at_random(network, test, val, seed, keep_connected)
     settings: dict[str, object] = {
         "test": test,
         "val": val,
         "keep_connected": bool(keep_connected),
         "by_time": bool(by_time),
     }
+    if by_node:
+        side = settings["by_node"] = by_node if isinstance(by_node, str) else True
+        return node_splits.split_nodes(network, (test, val), side, wishes, seed, settings)
+    with progress.stage("Holding out edges"):
+        if network.num_relations:
+            parts = holdouts.typed(network, test, val, seed)
+        elif per_user:
+            parts = holdouts.for_each_user(network, test, val, seed, by_time)
+        else:
+            parts = holdouts.at_random(network, test, val, seed, keep_connected)
     if per_user:
         settings["per_user"] = True
-    held_out = len(parts[1]) + len(parts[2])
-    plan = NegativePlan.checked(network, held_out, *wishes)
-    if by_node:
-        settings["by_node"] = by_node
-        return node_splits.with_negatives(network, parts, plan, seed, settings, ratio is None)
-    arrays = plan.draw(network, parts, core.derive_seed(seed, 0), hardness)
+    if by_time:
+        plan, parts, drawn = time_splits.with_negatives(network, parts, wishes, hardness, seed)
+        arrays = (*parts, *drawn)
+    else:
+        plan = NegativePlan.checked(network, len(parts[1]) + len(parts[2]), *wishes)
+        arrays = plan.draw(network, parts, core.derive_seed(seed, 0), hardness)
     return Split(*arrays, seed, {**settings, **vars(plan), **hardness.settings(network)}, network)
 
 

@@ -2,28 +2,56 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.types import Bools, Ints
 from graphgauge._core import links as core
-from graphgauge.links.arrays import HELD_OUT, Parts
+from graphgauge.links.arrays import HELD_OUT, Columns, Parts
 from graphgauge.links.measures.prevalence import MOST_NEGATIVES
 from graphgauge.links.networks.network import Network
 from graphgauge.links.sampling.degree_matching import alike_among, by_degree
 from graphgauge.links.sampling.negatives import KEPT_END, corruptions, sample_negatives
-from graphgauge.links.splits.new_ends import MARKS, are_new
+from graphgauge.links.splits.new_ends import MARKS
 from graphgauge.links.splits.split import Split
 from graphgauge.links.splitting import holdouts
-from graphgauge.links.splitting.split_negatives import NegativePlan, room_of
+from graphgauge.links.splitting.split_negatives import NegativePlan, Wishes, room_of
 
 SIDES = ("source", "target")
+_MOST_DRAWS = 20
 
 
-def hold_out(network: Network, test: float, val: float, seed: int, side: bool | str) -> Parts:
+def split_nodes(
+    network: Network,
+    sizes: tuple[float, float],
+    side: bool | str,
+    wishes: Wishes,
+    seed: int,
+    settings: dict[str, object],
+) -> Split:
+    """If the test nodes are linked to all others, and so have no negative, others are drawn."""
+
+    def draw(own_seed: int) -> Split:
+        with progress.stage("Holding out nodes"):
+            parts = _hold_out(network, *sizes, own_seed, side)
+        plan = NegativePlan.checked(network, len(parts[1]) + len(parts[2]), *wishes)
+        return _with_negatives(network, parts, plan, own_seed, settings, wishes.ratio is None)
+
+    first = draw(seed)
+    if round(first.settings["ratio"] * len(first.test)) and not first.test_neg.size:
+        for attempt in range(_MOST_DRAWS):
+            with suppress(InputError):
+                if (other := draw(core.derive_seed(seed, 100 + attempt))).test_neg.size:
+                    return replace(other, seed=seed)
+    return first
+
+
+def _hold_out(network: Network, test: float, val: float, seed: int, side: bool | str) -> Parts:
     """Every edge of some random nodes. One between a validation and a test node is for test."""
     if side is not True:
         choice("by_node, unless it is True,", side, SIDES)
@@ -54,7 +82,7 @@ def hold_out(network: Network, test: float, val: float, seed: int, side: bool | 
     return found
 
 
-def with_negatives(
+def _with_negatives(
     network: Network,
     parts: Parts,
     plan: NegativePlan,
@@ -67,26 +95,28 @@ def with_negatives(
         raise InputError("hard negatives need neighbours, which a new node lacks; ask for corrupt")
     if network.kind == "undirected" and plan.replace != "either":
         raise InputError("a split by node of an undirected network replaces either end")
-    trained = network.with_edges(parts[0])
+    first = _first_parts(network, parts)
     negatives = [np.empty((0, 2), np.int64)] * len(parts)
     if plan.negatives is not None:
-        first = _first_parts(network, parts)
-        blocks = [_blocks(network, first, edges) for edges in parts]
+        known = [side == 0 for side in first]
+        blocks = [[_Block(network, known, parts[0], np.arange(len(parts[0])))]]
+        blocks += [_blocks(network, first, edges) for edges in parts[1:]]
         if plan.negatives == "corrupt":
             plan = _within_room(plan, blocks[1] + blocks[2], may_lower_ratio)
         seeds = [core.derive_seed(core.derive_seed(seed, 0), number) for number in range(3)]
-        negatives[0] = _shared(parts[0], blocks[0], plan, None, seeds[0])
+        negatives[0] = _shared(parts[0], blocks[0], plan, plan.train_ratio, None, seeds[0])
+        trained = network.with_edges(parts[0]) if plan.negatives == "degree" else None
         for number in (1, 2):
             if plan.negatives == "corrupt":
                 negatives[number] = _for_each(parts[number], blocks[number], plan, seeds[number])
             else:
                 negatives[number] = _shared(
-                    parts[number], blocks[number], plan, trained, seeds[number]
+                    parts[number], blocks[number], plan, plan.ratio, trained, seeds[number]
                 )
-    columns = {
-        name: dict(zip(MARKS, are_new(trained, edges).T.astype(np.int64)))
-        for name, edges in zip(HELD_OUT, parts[1:])
-    }
+    columns: Columns = {}
+    for name, edges in zip(HELD_OUT, parts[1:]):
+        are_new = (first[end][edges[:, end]] > 0 for end in (0, 1))
+        columns[name] = {mark: new.astype(np.int64) for mark, new in zip(MARKS, are_new)}
     train_neg, val_neg, test_neg = negatives
     settings = {**settings, **vars(plan)}
     return Split(*parts, train_neg, val_neg, test_neg, seed, settings, network, columns)
@@ -102,20 +132,26 @@ class _Block:
         self.rows, self.is_undirected = rows, whole.kind == "undirected"
         self.nodes = [np.flatnonzero(side) for side in members]
         is_square = not whole.bipartite and np.array_equal(members[0], members[1])
-        ends = np.take(edges, rows, axis=0).T
+        ends = (edges if len(rows) == len(edges) else np.take(edges, rows, axis=0)).T
         if self.is_undirected and not is_square:
             ends = np.where(members[0][ends[0]], ends, ends[::-1])
-        numbers = [np.cumsum(side) - 1 for side in members]
-        self.positives = np.stack([numbers[0][ends[0]], numbers[1][ends[1]]]).T
+        self.positives = _renumbered([np.cumsum(side) - 1 for side in members], ends.T)
         sizes = len(self.nodes[0]), len(self.nodes[1])
         self.network = Network(self.positives, sizes[0] if is_square else sizes, whole.directed)
 
     def outside(self, pairs: Ints) -> Ints:
         """Pairs of the block in the node numbers of the whole network."""
-        sources, targets = self.nodes[0][pairs[..., 0]], self.nodes[1][pairs[..., 1]]
+        found = _renumbered(self.nodes, pairs)
         if self.is_undirected:
-            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-        return np.stack([sources, targets], axis=-1)
+            falling = found[..., 0] > found[..., 1]
+            found[falling] = found[falling][:, ::-1]
+        return found
+
+
+def _renumbered(numbers: list[Ints], pairs: Ints) -> Ints:
+    if np.array_equal(*numbers):
+        return np.take(numbers[0], pairs)
+    return np.stack([np.take(numbers[end], pairs[..., end]) for end in (0, 1)], axis=-1)
 
 
 def _first_parts(network: Network, parts: Parts) -> list[NDArray[np.int8]]:
@@ -143,31 +179,37 @@ def _shared(
     edges: Ints,
     blocks: list[_Block],
     plan: NegativePlan,
+    ratio: float,
     trained: Network | None,
     seed: int,
 ) -> Ints:
     """Negatives in the order of the edges that they match. A block gives no more than it has.
 
-    ``trained`` comes with held-out edges, and not with the training edges themselves.
+    Held-out edges are matched by their degrees in ``trained``.
     """
-    ratio = plan.train_ratio if trained is None else plan.ratio
     total = check_int("the number of negatives", round(ratio * len(edges)), 0, MOST_NEGATIVES)
+
+    def draw(number: int, count: int) -> Ints:
+        block, block_seed = blocks[number], core.derive_seed(seed, number)
+        if plan.negatives == "degree" and block.network.num_non_edges:
+            ends = block.positives
+            if trained is not None:
+                ends = alike_among(block.network, block.nodes, edges[block.rows], trained)
+            return block.outside(by_degree(block.network, ends, count, block_seed))
+        count = min(count, block.network.num_non_edges)
+        return block.outside(sample_negatives(block.network, count, seed=block_seed))
+
+    if len(blocks) == 1:
+        return draw(0, total)
     block_of = np.empty(len(edges), np.uint8)
     for number, block in enumerate(blocks):
         block_of[block.rows] = number
     block_of = block_of[np.arange(total) * len(edges) // max(total, 1)]
     negatives = np.full((total, 2), -1, np.int64)
-    for number, block in enumerate(blocks):
-        places, block_seed = np.flatnonzero(block_of == number), core.derive_seed(seed, number)
-        if plan.negatives == "degree" and block.network.num_non_edges:
-            ends = block.positives
-            if trained is not None:
-                ends = alike_among(block.network, block.nodes, edges[block.rows], trained)
-            drawn = by_degree(block.network, ends, len(places), block_seed)
-        else:
-            count = min(len(places), block.network.num_non_edges)
-            drawn = sample_negatives(block.network, count, seed=block_seed)
-        negatives[places[: len(drawn)]] = block.outside(drawn)
+    for number in range(len(blocks)):
+        places = np.flatnonzero(block_of == number)
+        drawn = draw(number, len(places))
+        negatives[places[: len(drawn)]] = drawn
     return np.compress(negatives[:, 0] >= 0, negatives, axis=0)
 
 

@@ -67,7 +67,7 @@ def split_network(
     if not len(rows[0]):
         raise InputError(f"test={test} and val={val} leave no edge for training; hold out less")
     train, val_part, test_part = (np.take(network.edges, each, axis=0) for each in rows)
-    plan, parts, negatives = _with_negatives(
+    plan, parts, negatives = with_negatives(
         network, (train, val_part, test_part), wishes, hardness, seed
     )
     part_times = [times[each] for each in rows]
@@ -79,7 +79,7 @@ def split_network(
     return Split(*parts, *negatives, seed, settings, network, _columns(part_times))
 
 
-def _with_negatives(
+def with_negatives(
     network: Network, parts: Parts, wishes: Wishes, hardness: Hardness, seed: int
 ) -> tuple[NegativePlan, Parts, Parts]:
     """Each part draws in the network of the nodes that exist by its end."""
