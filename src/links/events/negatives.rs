@@ -52,6 +52,9 @@ pub const NONE: Pair = [-1, -1];
 /// `request.each` distinct pairs for each event, those from the pool first; and the fewest
 /// negatives that exist for any event.
 pub fn sample(job: &Job, request: &Request) -> Result<(Vec<Pair>, usize)> {
+    if request.part.is_empty() {
+        return Ok((Vec::new(), usize::MAX));
+    }
     let remembered = match request.strategy {
         Strategy::Uniform => None,
         Strategy::Historical => Some(request.trained),
@@ -230,8 +233,14 @@ impl<'a> Sampler<'a> {
         let is_open =
             |node, taken: &Marks| !(self.is_closed.has(node) | taken.has(node) || barred(node));
         if 2 * count > open {
-            let listed = nodes.iter().filter(|&&node| is_open(node, &self.is_taken));
-            self.drawn.extend(listed);
+            // Every node is written, since a branch on whether it is open would often be missed.
+            self.drawn.resize(start + open + 1, 0);
+            let (listed, mut at) = (&mut self.drawn[start..], 0);
+            for &node in nodes {
+                listed[at] = node;
+                at += usize::from(is_open(node, &self.is_taken));
+            }
+            self.drawn.pop();
             for left in (count + 1..=open).rev() {
                 let dropped = below(generator, left as u64) as usize;
                 self.drawn.swap_remove(start + dropped);

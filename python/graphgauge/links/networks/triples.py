@@ -59,4 +59,5 @@ def to_queries(triples: Ints, relations: int) -> Ints:
 
 
 def from_queries(pairs: Ints, relations: int) -> Ints:
-    return np.stack([*np.divmod(pairs[:, 0], relations), pairs[:, 1]], axis=1)
+    heads = pairs[:, 0] // relations
+    return np.stack([heads, pairs[:, 0] - heads * relations, pairs[:, 1]], axis=1)

@@ -8,7 +8,6 @@ import numpy as np
 
 from graphgauge._base.types import Ints
 from graphgauge.links.networks.network import Network
-from graphgauge.links.networks.triples import ends_of
 
 #: The least Jaccard index of the pairs of two such relations, in hundredths.
 _ALIKE = 97
@@ -24,16 +23,25 @@ class TwinRelations(NamedTuple):
     def of(cls, network: Network) -> TwinRelations:
         from scipy.sparse import csr_matrix
 
-        ends, relations = ends_of(network.edges), network.edges[:, 1]
-        # With two sides, the network of the pairs keeps its loops.
-        pairs, sizes = Network(ends, network._space.shape), np.bincount(relations)
+        nodes, count = network.num_nodes, network.num_relations
+        heads, relations, tails = network.edges.T
+        sizes = np.bincount(relations, minlength=count)
+        # Sorted, the triples between two nodes lie together, those that fall after those that rise.
+        pairs = np.minimum(heads, tails) * nodes + np.maximum(heads, tails)
+        keys = np.sort((2 * pairs + (heads > tails)) * count + relations)
+        arcs = keys // count
+        pairs = arcs >> 1
+        # A triple that has its two nodes to itself has no twin.
+        is_shared = np.concatenate([[False], pairs[1:] == pairs[:-1], [False]])
+        kept = np.flatnonzero(is_shared[1:] | is_shared[:-1])
+        rows = 2 * np.cumsum(~is_shared[kept]) + (arcs[kept] & 1)
+        is_loop = pairs[kept] % (nodes + 1) == 0
 
-        def incidence(positions: Ints) -> csr_matrix:
-            exists = positions >= 0
-            cells = positions[exists], relations[exists]
-            return csr_matrix((np.ones_like(cells[0]), cells), (pairs.num_edges, len(sizes)))
+        def incidence(rows: Ints) -> csr_matrix:
+            cells = rows, keys[kept] % count
+            return csr_matrix((np.ones_like(rows), cells), (2 * len(kept) + 2, count))
 
-        forward, backward = (incidence(pairs.positions(rows)) for rows in (ends, ends[:, ::-1]))
+        forward, backward = incidence(rows), incidence(rows ^ ~is_loop)
         by_relation, found = forward.T.tocsr(), []
         for others in (forward, backward):
             common = (by_relation @ others).tocoo()
@@ -47,10 +55,11 @@ class TwinRelations(NamedTuple):
         """Every twin that ``triples`` could have, and before those the row that each belongs to."""
         rows, twins = [], []
         for relations, turned in ((self.duplicates, triples), (self.inverses, triples[:, ::-1])):
-            starts = np.searchsorted(relations[:, 0], triples[:, 1], "left")
-            counts = np.searchsorted(relations[:, 0], triples[:, 1], "right") - starts
-            rows.append(np.repeat(np.arange(len(triples)), counts))
-            places = np.arange(counts.sum()) + (starts + counts - np.cumsum(counts))[rows[-1]]
+            own = np.flatnonzero(np.isin(triples[:, 1], relations[:, 0]))
+            starts = np.searchsorted(relations[:, 0], triples[own, 1], "left")
+            counts = np.searchsorted(relations[:, 0], triples[own, 1], "right") - starts
+            rows.append(np.repeat(own, counts))
+            places = np.arange(counts.sum()) + np.repeat(starts + counts - counts.cumsum(), counts)
             twins.append(turned[rows[-1]])
             twins[-1][:, 1] = relations[places, 1]
         return np.concatenate(rows), np.concatenate(twins)
