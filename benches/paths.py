@@ -75,7 +75,7 @@ def katz():
     import scipy.sparse
 
     network, pairs = work_to_do()
-    ours, scores = timed(lambda: links.score(network, pairs, "katz"), budget=0, least=1)
+    ours, scores = timed(lambda: links.score(network, pairs, "katz:length=5"), budget=0, least=1)
     matrix = scipy.sparse.csr_matrix((np.ones(EDGES), tuple(network.edges.T)), (NODES, NODES))
     matrix = 0.005 * (matrix + matrix.T)
     for (source, target), score in zip(pairs[:20], scores):

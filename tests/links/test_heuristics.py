@@ -42,6 +42,7 @@ def test_scores_on_a_network_with_hubs(at_each_thread_count):
 
 
 @pytest.mark.parametrize("density", [0.1, 0.9])
+@pytest.mark.filterwarnings("ignore:The walks past")
 def test_many_pairs_of_a_dense_network_score_as_few_do(density):
     network = random_network("undirected", 150, density)
     pairs = links.sample_negatives(network, 400)

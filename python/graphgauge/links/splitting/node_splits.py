@@ -12,7 +12,7 @@ from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.types import Bools, Ints
 from graphgauge._core import links as core
-from graphgauge.links.arrays import HELD_OUT, Columns, Parts
+from graphgauge.links.arrays import HELD_OUT, Parts
 from graphgauge.links.measures.prevalence import MOST_NEGATIVES
 from graphgauge.links.networks.network import Network
 from graphgauge.links.sampling.degree_matching import alike_among, by_degree
@@ -113,7 +113,7 @@ def _with_negatives(
                 negatives[number] = _shared(
                     parts[number], blocks[number], plan, plan.ratio, trained, seeds[number]
                 )
-    columns: Columns = {}
+    columns = {}
     for name, edges in zip(HELD_OUT, parts[1:]):
         are_new = (first[end][edges[:, end]] > 0 for end in (0, 1))
         columns[name] = {mark: new.astype(np.int64) for mark, new in zip(MARKS, are_new)}
@@ -149,7 +149,7 @@ class _Block:
 
 
 def _renumbered(numbers: list[Ints], pairs: Ints) -> Ints:
-    if np.array_equal(*numbers):
+    if np.array_equal(numbers[0], numbers[1]):
         return np.take(numbers[0], pairs)
     return np.stack([np.take(numbers[end], pairs[..., end]) for end in (0, 1)], axis=-1)
 
