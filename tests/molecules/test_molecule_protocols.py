@@ -117,6 +117,8 @@ def test_the_drop_in_reads_the_files_of_molsets_without_importing_it(tmp_path, m
     monkeypatch.syspath_prepend(tmp_path)
     expected = get_all_metrics(GENERATED, test=REFERENCE, test_scaffolds=REFERENCE, train=train)
     assert get_all_metrics(GENERATED) == pytest.approx(expected, abs=1e-6)
+    of_path = get_all_metrics(GENERATED, train=str(folder / "train.csv.gz"))
+    assert of_path["Novelty"] == expected["Novelty"] < 1
 
 
 def test_unique_counts_the_first_valid_molecules():
@@ -322,6 +324,13 @@ def test_models_and_runs_make_one_table(tmp_path):
     assert "&lt;b&gt;" in page
     drawn = [axes for axes in reports.plot_molecules(3).axes if axes.images]
     assert len(drawn) == 3 + 2 + 2
+
+
+def test_plots_are_quiet_and_a_stray_does_not_set_their_range(capfd):
+    report = molecules.evaluate(None, ["[H+]", "C" * 300, *REFERENCE[:9]], metrics="valid")
+    report.plot_molecules(11)
+    assert report.plot_properties().axes[3].get_xlim()[1] < 1500
+    assert capfd.readouterr() == ("", "")
 
 
 def test_the_samples_of_digress(data):

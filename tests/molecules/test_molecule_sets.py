@@ -1,6 +1,7 @@
 """Every form of input gives the same molecules, and no sample is lost."""
 
 import gzip
+import io
 import os
 import signal
 import subprocess
@@ -61,6 +62,11 @@ def lines(form, header=""):
         lines("{}\n"),
         lines("{}\n").rstrip(),
         lines("{}\r\n", "\ufeffSMILES\r\n") + "\r\n\r\n",
+        lines("{}\r\r\n", "smiles\r\r\n"),
+        lines("{}\n\n", "smiles\n\n"),
+        lines("{}\n") + "Total: 5\n",
+        lines("{1},{0},4.5\n", "id,smiles,weight\n,,g/mol\n") + ",,\nTotal,,22.5\nMean,,4.5\n",
+        lines("{},4.5\n", "smiles,qed\n").replace("\n,4.5", "\n,"),
         lines("{}\r", "Generated SMILES\r"),
         lines("{}\n", "# made by a model\nSamples of the last epoch\n\nsmiles\n"),
         lines('"{}"\n', '"SMILES"\n'),
@@ -89,6 +95,30 @@ def test_a_first_sample_is_no_header_and_no_other_format(tmp_path, first):
     assert Molecules(tmp_path / "a.smi").smiles == Molecules([first, "CCO"]).smiles
 
 
+@pytest.mark.parametrize(
+    ("text", "smiles"),
+    [
+        ("CCC |^1:1| radical\nCCO |$;;a$| ethanol\n", ["C[CH]C", "CCO"]),
+        ("CCO 1,2-a\nCCN 2,3-b\nCCC c\n", ["CCO", "CCN", "CCC"]),
+        ("smiles,qed\nC(C,failed\nCCO,0.4\n", [None, "CCO"]),
+        ("smiles,qed\nNone,NA\nCCO,0.4\n", [None, "CCO"]),
+        ("name,smiles\na,CCN\ntotal,CCO\n", ["CCN", "CCO"]),
+    ],
+)
+def test_names_extensions_and_failures_stay_with_their_samples(tmp_path, text, smiles):
+    (tmp_path / "a.txt").write_text(text)
+    assert Molecules(tmp_path / "a.txt").smiles == smiles
+
+
+def test_what_is_passed_over_is_said(tmp_path):
+    (tmp_path / "a.csv").write_text("smiles,weight\n,g/mol\nCCO,46\nTotal,46\n\n")
+    assert Molecules(tmp_path / "a.csv").notes == (
+        "Passed over the line 'g/mol'.",
+        "Passed over the line 'Total 46'.",
+        "Blank lines that were taken for no samples: 1.",
+    )
+
+
 def test_sdf_and_parquet(tmp_path):
     mols = [Chem.MolFromSmiles(text or "C(C)(C)(C)(C)C", sanitize=False) for text in EXPECTED]
     blocks = [Chem.MolToMolBlock(mol, kekulize=False) for mol in mols]
@@ -106,7 +136,8 @@ def test_sdf_and_parquet(tmp_path):
         ("timeout\nCCO\n", 0, [None, "CCO"]),
         ("SMILES1,SMILES2\nCC,CO\n", "SMILES2", ["CO"]),
         ("CC,CO\nCN,CF\n", 1, ["CO", "CF"]),
-        ("C C O\nC N\n", 0, ["C", "C"]),
+        ("mol\nCCO\n", "mol", ["CCO"]),
+        ("input_smiles,output\nCC,CO\n", "output", ["CO"]),
     ],
 )
 def test_an_unclear_file_asks_for_the_column(tmp_path, text, column, smiles):
@@ -119,8 +150,16 @@ def test_an_unclear_file_asks_for_the_column(tmp_path, text, column, smiles):
 def test_bad_sources(tmp_path):
     (tmp_path / "empty").write_text("\n")
     (tmp_path / "dump").write_text("N=1\nX: \n0\nE: \n0\n")
+    (tmp_path / "tokens").write_text("smiles\nC C O\nC ( Cl ) N\n")
+    (tmp_path / "names").write_text("name,smiles\na,CCO\n1,2-b,CCN\nc,CCC\n")
     for source, message in [
         ("CCO", "in a list"),
+        (tmp_path / "tokens", "remove the spaces"),
+        (["c 1 c c c c c 1"], "remove the spaces"),
+        (["[C][C][=Branch1][C][=O][O]"], "SELFIES"),
+        (tmp_path / "names", "put quotes"),
+        ([str(tmp_path / "names")], "gg.Runs"),
+        (io.StringIO("smiles\nCCO\n"), "or a path"),
         (tmp_path / "none", "No such file"),
         (tmp_path / "empty", "is empty"),
         (tmp_path / "dump", "from_graphs"),
@@ -217,6 +256,32 @@ def test_the_graph_functions_point_here(tmp_path):
     assert gg.read_graphs(tmp_path / "edges.txt", header=False).num_edges == 3
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "C N\nN O\nCO B\n",
+        "CCNC,TP53\nCCS,FOS\nCBS,EGFR\n",
+        "COS JFK\nBOS LAX\nSFO ORD\n",
+        "C11 x\nC22 y\nC33 z\n",
+        "CCO,P12345\nc1ccccc1O,Q99999\nCC(=O)O,P12345\n",
+    ],
+)
+def test_edges_whose_ids_are_spelled_like_smiles_are_edges(tmp_path, text):
+    (tmp_path / "edges.txt").write_text(text)
+    assert gg.read_graphs(tmp_path / "edges.txt", header=False).num_edges == 3
+
+
+def test_a_padded_batch():
+    nodes, mask = np.eye(2)[[[0, 1, 0], [1, 0, 0]]], [[1, 1, 0], [1, 0, 0]]
+    edges = np.zeros((2, 3, 3), int)
+    edges[0, 0, 1] = edges[0, 1, 0] = 2
+    batch = gg.GraphSet.from_adjacency(edges, mask, node_labels=nodes, edge_labels=True)
+    assert Molecules.from_graphs(batch, ["C", "O"]).smiles == ["C=O", "O"]
+    for wrong in ([(nodes[0], np.eye(5)[edges[0]])], (nodes, edges)):
+        with pytest.raises(InputError, match=r"argmax.*from_adjacency"):
+            Molecules.from_graphs(wrong, ["C", "O"])
+
+
 def test_atoms_and_bonds_are_checked():
     pair = [0, 1], [[0, 2], [2, 0]]
     for atoms in (["C", "O"], [6, 8], {0: "C", 1: "O"}, np.array([6, 8])):
@@ -224,6 +289,8 @@ def test_atoms_and_bonds_are_checked():
     for graphs, atoms, message in [
         ([pair], None, "atoms must list"),
         ([pair], "CO", "atoms must list"),
+        ([pair], {"C", "O"}, "atoms must list"),
+        ([pair], 2, "atoms must list"),
         ([pair], ["C"], "class 1"),
         ([pair], ["C", "Xx"], "'Xx' is neither"),
         ([([0, 1], [[0, 5], [5, 0]])], ["C", "O"], "class 5"),

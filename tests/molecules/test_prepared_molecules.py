@@ -43,6 +43,17 @@ def test_a_saved_reference_is_not_computed_again(
     assert scores(Molecules(tmp_path / "a.molecules")) == pytest.approx(expected, nan_ok=True)
 
 
+def test_other_weights_do_not_get_the_kept_outputs(tmp_path, weights):
+    def fcd(reference, generated, weights):
+        return molecules.evaluate(reference, generated, metrics="fcd", weights=weights).scores
+
+    other = save(random_layers(channels=9), tmp_path / "other.pt")
+    molecules.prepare(SMILES, metrics="fcd", weights=weights).save(tmp_path / "a.molecules")
+    generated = Molecules(GENERATED)
+    first = fcd(tmp_path / "a.molecules", generated, weights)
+    assert fcd(tmp_path / "a.molecules", generated, other) == fcd(SMILES, GENERATED, other) != first
+
+
 @pytest.mark.parametrize("release", ["2026.09.3", "another"])
 def test_version_1_opens_and_another_release_starts_anew(monkeypatch, release):
     monkeypatch.setattr(stored, "rdkit_release", lambda: release)

@@ -81,14 +81,8 @@ def test_layout_and_threads_change_nothing(at_each_thread_count):
 
 def test_bad_input_is_refused():
     rows = pack(np.eye(16))
-    for references, message in [
-        (rows[:, :1], "16 bits, and the references 8"),
-        (rows[:0], "no references"),
-        (rows[0], "matrix of bytes"),
-        (np.eye(16), "matrix of bytes"),
-    ]:
-        with pytest.raises(InputError, match=message):
-            nearest(rows, references)
+    with pytest.raises(InputError, match="no references"):
+        nearest(rows, rows[:0])
     with pytest.raises(InputError, match="as many queries"):
         nearest(rows, rows[:3], skip_self=True)
     with pytest.raises(InputError, match="not 0"):

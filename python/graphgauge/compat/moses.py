@@ -14,7 +14,8 @@ from graphgauge._base.errors import InputError, check_int, several
 from graphgauge.io.archives import load_zip
 from graphgauge.io.files import open_file, reading
 from graphgauge.io.stubs import settled
-from graphgauge.molecules import Molecules, evaluate, features, figures
+from graphgauge.io.tables import is_frame
+from graphgauge.molecules import Molecules, chemnet, evaluate, features, figures
 from graphgauge.molecules.files import read_molecules
 from graphgauge.molecules.set import MoleculesLike, of_canonical
 
@@ -69,7 +70,9 @@ def get_all_metrics(
     firsts = [check_int("k", first, 1) for first in several([1000, 10_000] if k is None else k)]
     reference = _reference("test", test, ptest)
     scaffolds = _reference("test_scaffolds", test_scaffolds, ptest_scaffolds)
-    if train is None or not len(train):
+    if isinstance(train, (str, Path)) or is_frame(train):
+        train = Molecules(train)._distinct
+    elif train is None or not len(train):
         train = cast("list[str]", read_molecules(*open_file(_data("train.csv.gz")), None)[0])
     generated = Molecules(gen)
     scores = evaluate(reference, generated, metrics=_KEYS.values(), scaffolds=scaffolds).scores
@@ -106,7 +109,8 @@ def _of_statistics(statistics: Statistics) -> Molecules:
         features.keep_counts(found, name, cast("Mapping[str, int]", statistics[key][key.lower()]))
     variances, directions = np.linalg.eigh(np.asarray(statistics["FCD"]["sigma"], np.float64))
     factor = (directions * np.sqrt(variances.clip(0))).T
-    found._kept["chemnet fcd_torch"] = np.vstack([np.asarray(statistics["FCD"]["mu"]), factor])
+    gaussian = np.vstack([np.asarray(statistics["FCD"]["mu"]), factor])
+    found._kept[chemnet.load().key("fcd_torch")] = gaussian
     return found
 
 

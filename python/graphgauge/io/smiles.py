@@ -45,10 +45,18 @@ def refuse_molecules(items: Sequence[object]) -> None:
 
 
 def refuse_molecule_file(data: bytes) -> None:
-    """The same if a text file is SDF, or has just one column of SMILES."""
+    """The same if a text file is SDF or a list of SMILES. Edges between molecules are neither."""
     head = data[:16384].decode(errors="replace")
-    rows = [re.split(r'[\s,;"]+', line.strip('" ')) for line in head.splitlines()[:_TOP]]
-    if MOLBLOCK_END in head or sum(map(_mostly_smiles, zip_longest(*rows, fillvalue=""))) == 1:
+    rows = [re.split(r'[\s,;"]+', line.strip('" ')) for line in head.splitlines() if line.strip()]
+    columns = list(zip_longest(*rows, fillvalue=""))
+    found = list(filter(_mostly_smiles, columns))
+    is_list = len(found) == 1
+    if is_list and len(columns) > 1:
+        # Genes and airports can be spelled like chains, and a network's nodes recur.
+        has_syntax = any(re.search(r"[(=\[]|[Cc]1\w+1", text) for text in found[0])
+        recurs = any(len(set(ids)) < len(ids) for ids in columns[:2])
+        is_list = "smiles" in found[0][0].lower() or (has_syntax and not recurs)
+    if is_list or MOLBLOCK_END in head:
         raise InputError(
             f"it holds molecules; {_POINTER}. If it lists edges, name source= and target="
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib.util
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -24,6 +25,8 @@ Singles = NDArray[np.float32]
 _Layer = tuple[str, Sequence[Mapping[str, object]]]
 
 _FILE = "ChemNet_v0.13_pretrained.pt"
+#: The digest of the weights in both packages.
+_PUBLISHED = "f1af98808c443ade"
 _CONVOLUTION = {"kernel_size": 4, "stride": 2, "bias": False, "activation": "selu"}
 #: What the core computes. Only the widths of the layers are free.
 _LAYERS: list[tuple[str, Mapping[str, object]]] = [
@@ -47,6 +50,12 @@ class ChemNet(NamedTuple):
 
     convolutions: Sequence[Singles]
     lstms: Sequence[Lstm]
+
+    def key(self, convention: str) -> str:
+        """The name under which a set keeps its outputs. Other weights give another."""
+        tensors = [*self.convolutions, *self.lstms[0], *self.lstms[1]]
+        digest = hashlib.sha256(b"".join(tensor.tobytes() for tensor in tensors)).hexdigest()[:16]
+        return f"chemnet {convention}" if digest == _PUBLISHED else f"chemnet {convention} {digest}"
 
     def activations(self, smiles: Iterable[str], convention: str = "fcd_torch") -> Singles:
         """The last layer's outputs. Those of a string depend on nothing but that string.

@@ -78,7 +78,7 @@ def chemnet_gaussian(found: Molecules, network: ChemNet, convention: str) -> Flo
         with stage("FCD", len(found._distinct)):
             return fit_gaussian(outputs, np.bincount(found._valid_codes))
 
-    return np.asarray(found._keep(f"chemnet {convention}", fit), np.float64)
+    return np.asarray(found._keep(network.key(convention), fit), np.float64)
 
 
 def nearest_tanimoto(

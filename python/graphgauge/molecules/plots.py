@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.types import Floats
 from graphgauge.molecules import features
 from graphgauge.molecules.set import Molecules, of_canonical
 from graphgauge.report.figures import INK, Canvas, Line, Panel, Where, color, line_chart, name_axes
@@ -31,6 +32,7 @@ def molecules(
     canvas = Canvas(len(rows) * count, count, (1.9, 1.45), "Sample molecules of each set", ax)
     from matplotlib.image import imread
     from rdkit.Chem.Draw import rdMolDraw2D
+    from rdkit.rdBase import BlockLogs
 
     from graphgauge.molecules import chemistry
 
@@ -43,7 +45,8 @@ def molecules(
         for axes, smiles in zip(panels, drawable):
             drawing = rdMolDraw2D.MolDraw2DCairo(380, 290)
             drawing.drawOptions().fixedBondLength = 40
-            rdMolDraw2D.PrepareAndDrawMolecule(drawing, chemistry.parsed(smiles))
+            with BlockLogs():
+                rdMolDraw2D.PrepareAndDrawMolecule(drawing, chemistry.parsed(smiles))
             drawing.FinishDrawing()
             axes.imshow(imread(io.BytesIO(drawing.GetDrawingText())), interpolation="none")
     return canvas.figure
@@ -59,16 +62,20 @@ def properties(reference: Molecules | None, models: Mapping[str, Molecules], ax:
     panels = []
     for key, title in _PROPERTIES.items():
         values = [features.values(found, key) for *_, found in rows]
-        # One stray molecule should not squeeze all the others into a bin.
-        ends = np.array([np.quantile(own, [0.002, 0.998], method="nearest") for own in values])
         bins = int(np.clip(min(map(len, values)) ** 0.5, 10, 50))
-        edges = np.histogram_bin_edges(ends, bins)
+        edges = np.histogram_bin_edges(list(map(_ends, values)), bins)
         lines = []
         for (name, tint, _), own in zip(rows, values):
             density = np.histogram(own, edges)[0] / len(own) / np.diff(edges)
             lines.append(Line(name, (edges[1:] + edges[:-1]) / 2, density, tint))
         panels.append(Panel(title, lines, ylabel="Density"))
     return line_chart(panels, "The distributions of four properties", ax)
+
+
+def _ends(values: Floats) -> tuple[float, float]:
+    """The range without strays, which would squeeze all the other molecules into one bin."""
+    least, low, high, most = np.quantile(values, [0, 0.25, 0.75, 1])
+    return max(least, low - 3 * (high - low)), min(most, high + 3 * (high - low))
 
 
 def _with_molecules(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Callable, Union
@@ -17,9 +18,9 @@ from graphgauge.io.files import open_file, reading
 from graphgauge.io.smiles import MOLBLOCK_END, is_smiles
 from graphgauge.io.tables import Column, Frame, frame_table, is_frame
 from graphgauge.molecules import stored
-from graphgauge.molecules.files import column_of, read_molecules
+from graphgauge.molecules.files import column_of, read_molecules, refuse_other_notations
 from graphgauge.molecules.stored import Array
-from graphgauge.molecules.structures import Atoms, Structures
+from graphgauge.molecules.structures import TENSORS, Atoms, Structures
 from graphgauge.molecules.workers import each
 
 #: Anything that ``Molecules`` takes, a ``Molecules`` included.
@@ -71,6 +72,8 @@ class Molecules:
             self._fill(_canonical(column_of(frame_table(source), column)))
         else:
             self._fill(_canonical(source))
+            if not self._distinct and isinstance(source, (list, tuple)):
+                _refuse_paths(source)
 
     @classmethod
     def from_graphs(cls, graphs: GraphsLike, atoms: Atoms | None = None) -> Molecules:
@@ -96,7 +99,13 @@ class Molecules:
         """
         import_extra("rdkit.Chem", "molecules")
         found = object.__new__(cls)
-        found._build(Structures.of(as_graphs(graphs), atoms))
+        try:
+            converted = as_graphs(graphs)
+        except InputError as cause:
+            if isinstance(graphs, (str, os.PathLike)):
+                raise
+            raise InputError(f"{cause}. {TENSORS}") from None
+        found._build(Structures.of(converted, atoms))
         return found
 
     @property
@@ -250,14 +259,20 @@ def of_canonical(smiles: Iterable[str | None]) -> Molecules:
     return found
 
 
+def _refuse_paths(samples: Sequence[object]) -> None:
+    if samples and all(isinstance(text, str) and os.path.isfile(text) for text in samples):
+        raise InputError("these are paths, not SMILES; pass one, or gg.Runs(paths) for several")
+
+
 def _canonical(samples: object) -> list[str]:
     from graphgauge.molecules import chemistry
 
-    if not isinstance(samples, Iterable) or isinstance(samples, (Mapping, bytes)):
+    if not isinstance(samples, Iterable) or isinstance(samples, (Mapping, bytes, io.IOBase)):
         raise InputError(
             f"molecules must be a list, a frame or a path, not a {type(samples).__name__}"
         )
     texts = _texts(samples)
+    refuse_other_notations(texts)
     distinct = list(dict.fromkeys(texts))
     found = dict(zip(distinct, each("Parsing", chemistry.canonical, distinct, 1.2e-4)))
     return [found[text] for text in texts]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import NamedTuple, Union
+from typing import NamedTuple, Union, cast
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from graphgauge.molecules.workers import each
 #: The element of each node class, as a symbol or an atomic number.
 Atoms = Union[Sequence[Union[str, int]], Mapping[int, Union[str, int]]]
 
+TENSORS = (
+    "Each sample is one [X, E] pair of class numbers, which argmax(-1) makes of one-hot tensors. "
+    "For a batch, pass GraphSet.from_adjacency(E, node_mask, node_labels=X, edge_labels=True)"
+)
 _BOND_CLASSES = {1: 1, 2: 2, 3: 3, 4: 4, "SINGLE": 1, "DOUBLE": 2, "TRIPLE": 3, "AROMATIC": 4}
 #: The sums of bond classes at which DiGress calls an atom stable.
 _STABLE = {
@@ -38,10 +42,7 @@ class Structures(NamedTuple):
     def of(cls, graphs: GraphSet, atoms: Atoms | None) -> Structures:
         node_starts, arc_starts, neighbors, node_labels, edge_labels = graphs.arrays
         if node_labels is None or (edge_labels is None and len(neighbors)):
-            raise InputError(
-                "molecules need a class for each node and each edge, as [X, E] pairs have; "
-                "for other graphs, pass a GraphSet made with node_labels= and edge_labels="
-            )
+            raise InputError(f"molecules need a class for each node and each edge. {TENSORS}")
         names = graphs.label_names
         classes, of_node = np.unique(node_labels, return_inverse=True)
         numbers = [_element(names.get(label, label), atoms) for label in classes.tolist()]
@@ -88,11 +89,13 @@ class Structures(NamedTuple):
 def _element(label: object, atoms: Atoms | None) -> int:
     """The atomic number behind a node's label: a class in ``atoms``, or a symbol."""
     if isinstance(label, int):
-        if atoms is None or isinstance(atoms, str):
+        if isinstance(atoms, str) or not hasattr(atoms, "__getitem__"):
             raise InputError("atoms must list the element of each node class, as ['C', 'N', 'O']")
-        elements = atoms if isinstance(atoms, Mapping) else dict(enumerate(atoms))
+        elements = (
+            atoms if isinstance(atoms, Mapping) else dict(enumerate(cast("Sequence[str]", atoms)))
+        )
         if label not in elements:
-            raise InputError(f"a node has the class {label}, but atoms names only {len(elements)}")
+            raise InputError(f"a node has the class {label}, and atoms has only {list(elements)}")
         label = elements[label]
     table = import_extra("rdkit.Chem", "molecules").GetPeriodicTable()
     for number in range(1, 119):
