@@ -102,6 +102,9 @@ def test_a_first_sample_is_no_header_and_no_other_format(tmp_path, first):
         ("CCO 1,2-a\nCCN 2,3-b\nCCC c\n", ["CCO", "CCN", "CCC"]),
         ("smiles,qed\nC(C,failed\nCCO,0.4\n", [None, "CCO"]),
         ("smiles,qed\nNone,NA\nCCO,0.4\n", [None, "CCO"]),
+        ("smiles,model\nC(,smiles_lstm\nCCO,smiles_lstm\nCN,SMILES\n", [None, "CCO", "CN"]),
+        ("CCO,smiles_lstm\nCCN,smiles_lstm\n", ["CCO", "CCN"]),
+        ("No,canonical_smiles\n1,CCO\n", ["CCO"]),
         ("name,smiles\na,CCN\ntotal,CCO\n", ["CCN", "CCO"]),
     ],
 )

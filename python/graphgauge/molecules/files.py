@@ -139,13 +139,19 @@ def _is_footer(row: Row, position: int) -> bool:
 def _find_header(lines: Sequence[str], column: Column | None) -> int | None:
     """The last line above the molecules that names their column."""
     name = simplified(column) if isinstance(column, str) else "smiles"
-    found = None
+    found, is_settled = None, False
     for number, line in enumerate(lines):
-        # pandas calls a column that has no name 0.
-        if name in simplified(line) or (number == 0 and line in ("0", ",0")):
-            found = number
-        elif any(len(word) > 1 and is_smiles(word) for word in re.split(r'[\s,;|"]+', line)):
+        # The name may be part of a title above, or of a cell below, such as smiles_lstm.
+        is_cell = name in map(simplified, re.split(r"[,;|\t]", line))
+        has_molecule = any(len(w) > 1 and is_smiles(w) for w in re.split(r'[\s,;|"]+', line))
+        is_named = any(word in simplified(line) for word in (name, "smiles"))
+        # A header's other names, such as No, may be spelled like molecules.
+        is_first_header = found is None and is_named and not re.search(r"[Cc][Cc(=1]", line)
+        if has_molecule and not is_first_header and (is_settled or not is_cell):
             break
+        # pandas calls a column that has no name 0.
+        if is_cell or (is_named and not is_settled) or (number == 0 and line in ("0", ",0")):
+            found, is_settled = number, is_cell
     words = re.split(r'[\s,;|"]+', lines[0])
     is_name = re.search(r"[A-Za-z][ad-kmqt-z]|^[A-Za-z_]+$", re.sub(ATOM, "C", lines[0]))
     has_sample = any(is_smiles(word) or word in _MISSING for word in words if word)
