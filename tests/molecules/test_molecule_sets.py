@@ -154,6 +154,8 @@ def test_bad_sources(tmp_path):
     (tmp_path / "empty").write_text("\n")
     (tmp_path / "dump").write_text("N=1\nX: \n0\nE: \n0\n")
     (tmp_path / "tokens").write_text("smiles\nC C O\nC ( Cl ) N\n")
+    (tmp_path / "blocks").write_text(2 * Chem.MolToMolBlock(Chem.MolFromSmiles("CO")))
+    (tmp_path / "spaced").write_text("name smiles\nethyl alcohol CCO\nx CCN\n")
     (tmp_path / "names").write_text("name,smiles\na,CCO\n1,2-b,CCN\nc,CCC\n")
     for source, message in [
         ("CCO", "in a list"),
@@ -161,6 +163,8 @@ def test_bad_sources(tmp_path):
         (["c 1 c c c c c 1"], "remove the spaces"),
         (["[C][C][=Branch1][C][=O][O]"], "SELFIES"),
         (tmp_path / "names", "put quotes"),
+        (tmp_path / "spaced", "put quotes"),
+        (tmp_path / "blocks", "not parted"),
         ([str(tmp_path / "names")], "gg.Runs"),
         (io.StringIO("smiles\nCCO\n"), "or a path"),
         (tmp_path / "none", "No such file"),

@@ -46,6 +46,8 @@ def read_molecules(format: str, data: bytes, column: Column | None) -> tuple[lis
     text = re.sub(r"\r{0,2}\n|\r", "\n", data.decode())
     if MOLBLOCK_END in text:
         records = re.split(r"(?m)^\$\$\$\$.*\n?", text)
+        if any(record.count(MOLBLOCK_END) > 1 for record in records):
+            raise InputError("its mol blocks are not parted by lines of $$$$, as in an SDF file")
         return list(records if records[-1].strip() else records[:-1]), []
     try:
         return _read_text(text, column)
@@ -101,7 +103,7 @@ def _read_text(text: str, column: Column | None) -> tuple[list[object], Row]:
     notes = [f"Passed over the line {line[:60]!r}." for line in passed]
     if blanks:
         notes.append(f"Blank lines that were taken for no samples: {blanks:,}.")
-    return [_sample(row, position, table.width) for row in rows], notes
+    return [_sample(row, position, len(header) or width) for row in rows], notes
 
 
 def _sample(row: Row, position: int, width: int) -> str:
