@@ -82,6 +82,13 @@ def test_a_wrong_file_is_named(cli, arrays, message):
     assert result.exit_code == 2 and "model.npz" in result.stderr and message in result.stderr
 
 
+def test_two_tables_of_the_same_nodes_need_the_ids_of_both(cli, tmp_path):
+    (tmp_path / "edges.csv").write_text("from,to\n0,1\n1,2\n")
+    np.savez("model.npz", sources=np.eye(3), targets=np.eye(3), source_ids=[2, 0, 1])
+    result = cli("links", "top", "edges.csv", "--embeddings", "model.npz", "-o", "a.csv")
+    assert result.exit_code == 2 and "give source_ids and target_ids" in result.stderr
+
+
 def rows_of(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.reader(file))

@@ -112,6 +112,18 @@ def test_an_answer_ties_with_its_copies(score):
     assert np.array_equal(links.rank(split, model).ranks, expected)
 
 
+@pytest.mark.parametrize("step", [1, -1, 0.001])
+def test_long_rows_of_rising_and_falling_scores(step):
+    split = random_split("bipartite", 5, 30_000, 200)
+    scores = np.floor(step * np.arange(30_000)) + np.zeros((5, 1))
+    expected = listed_ranks(split, scores)
+    assert np.array_equal(links.rank(split, scores.__getitem__).ranks, expected)
+    best = links.top_links(split.network, scores.__getitem__, 20, per_source=True)
+    scores[tuple(split.network.edges.T)] = -np.inf
+    highest = -np.sort(-scores)[:, :20]
+    assert np.array_equal(best.scores, highest[np.isfinite(highest)])
+
+
 def test_targets_beyond_what_is_packed_at_once():
     split = random_split("bipartite", 4, 9000, 50)
     random = np.random.default_rng(3)
@@ -132,12 +144,22 @@ def awkward(name, random, rows, dimensions):
         "spikes": lambda: random.standard_cauchy(vectors.shape),
         "tiny": lambda: vectors * 1e-22,
         "huge": lambda: vectors * 1e17,
+        "denormal": lambda: vectors * np.where(rows > 1000, 1e-43, 1e10),
+        "one row": lambda: vectors * np.where(np.arange(rows) == 7, 1e12, 1)[:, None],
+        "one column": lambda: vectors * np.where(np.arange(dimensions) == 7, 1e4, 1),
+        "all scales": lambda: vectors * 10 ** random.uniform(-40, 13, (rows, 1)),
+        "opposed": lambda: np.abs(vectors) * np.where(rows > 1000, -1, 1),
+        "equal": lambda: np.ones(vectors.shape),
     }[name]()
 
 
 @pytest.mark.parametrize(("dimensions", "dtype"), [(9, "f8"), (64, "f4"), (160, "f4")])
 @pytest.mark.parametrize(
-    "name", ["normal", "lengths", "alike", "signs", "copies", "sparse", "spikes", "tiny", "huge"]
+    "name",
+    [
+        *("normal", "lengths", "alike", "signs", "copies", "sparse", "spikes", "tiny", "huge"),
+        *("denormal", "one row", "one column", "all scales", "opposed", "equal"),
+    ],
 )
 def test_a_cut_changes_nothing_above_it(name, dimensions, dtype):
     """With a cut, rounded products screen the targets first."""
@@ -262,14 +284,12 @@ def test_a_repeated_edge_counts_once_and_may_repeat_a_training_edge():
     assert ranking.interval("recall@2") == (0, 1)
 
 
-def test_events_are_ranked_as_their_distinct_pairs():
-    random = np.random.default_rng(8)
-    events = links.Events(random.integers(25, size=(600, 2)), np.arange(600))
-    split, scores = links.split(events, test=0.2, val=0.2, negatives=None), random.random((25, 25))
-    ranking = links.rank(split, scores.__getitem__)
-    assert len(ranking.ranks) < len(split.test)
-    assert np.array_equal(ranking.ranks, listed_ranks(split, scores))
-    assert links.compare({"a": ranking, "b": links.rank(split, "popularity")}).to_dict()
+@pytest.mark.parametrize("size", [1e-320, 1e-170, 1e170])
+def test_a_cosine_does_not_depend_on_the_lengths(size):
+    split, random = random_split("bipartite", 20, 50, 200), np.random.default_rng(8)
+    a, b = (random.integers(-99, 100, (n, 6)) for n in (20, 50))
+    ranking = links.rank(split, links.Embeddings(a * size, b * size, score="cosine"))
+    assert np.array_equal(ranking.ranks, listed_ranks(split, pair_scores("cosine", a, b)))
 
 
 def digest():
@@ -353,7 +373,14 @@ def nan_at(source, target):
         (lambda: links.rank(SPLIT, ONES), "not ndarray"),
         (lambda: links.rank(SPLIT, "jaccard"), "bipartite"),
         (lambda: links.rank(TRIPLES, "jaccard"), "typed edges is popularity"),
-        (lambda: links.rank(SPLIT, links.Embeddings(ONES)), "3 targets, but the network has 4"),
+        (
+            lambda: links.rank(SPLIT, links.Embeddings(ONES, ONES)),
+            "3 targets, but the network has 4",
+        ),
+        (lambda: links.rank(SPLIT, links.Embeddings(ONES)), "need sources and targets"),
+        (lambda: links.rank(SPLIT, lambda a, b, c: 0), r"must take \(sources\)"),
+        (lambda: links.rank(TRIPLES, lambda a: 0), r"must take \(nodes, relations, side\)"),
+        (lambda: links.rank(SPLIT, lambda u: np.ma.masked_all((2, 4))), "masked scores"),
         (lambda: links.rank(TRIPLES, links.Embeddings(ONES)), "needs relations"),
         (lambda: links.rank(SPLIT, "popularity", part="val"), "no val edges"),
         (lambda: links.rank(SPLIT, "popularity", 0), "k must be"),

@@ -65,6 +65,23 @@ def test_intervals_cover_and_equal_models_are_not_told_apart(kind):
     assert 0.01 <= np.mean(np.less(pvalues, 0.05)) <= 0.09
 
 
+def test_intervals_cover_the_mean_rank_of_a_good_model():
+    """Its ranks have a long tail, which a symmetric interval misses too often."""
+    users, items = 100, 1000
+    chances = np.arange(1.0, items + 1) ** -1.5
+    chances /= chances.sum()
+    mean_rank = chances @ np.arange(1, items + 1)
+    truths = {"mean_rank": mean_rank, "amri": 1 - (mean_rank - 1) / ((items - 1) / 2)}
+    model = links.Embeddings(np.ones((users + 1, 1)), -np.arange(items)[:, None])
+    covered = []
+    for liked in np.random.default_rng(0).choice(items, (300, users), p=chances):
+        test = np.stack([np.arange(users), liked], axis=1)
+        split = links.Split.from_parts(train=[(users, 0)], test=test, num_nodes=(users + 1, items))
+        ranking = links.rank(split, model)
+        covered.append([np.searchsorted(ranking.interval(m), truths[m]) == 1 for m in truths])
+    assert np.mean(covered, axis=0).min() > 0.91
+
+
 def test_a_share_of_zero_still_has_an_interval():
     ranking = links.rank(
         random_split("bipartite", 200, 3000, 900), lambda u: np.zeros((len(u), 3000))

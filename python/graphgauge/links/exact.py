@@ -16,7 +16,7 @@ from graphgauge.links.measures.measuring import from_counts
 from graphgauge.links.measures.metrics import Metrics
 from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.models import Model, Scorer, check_symmetric
-from graphgauge.links.ranking.queries import listed_edges, unlinked
+from graphgauge.links.ranking.queries import listed_edges, unlinked, when_due
 from graphgauge.links.splits.distinct import distinct_rows
 from graphgauge.links.splits.split import Split
 
@@ -32,7 +32,8 @@ def exact_metrics(
     """A model's metrics for the held-out edges against all non-edges, none of them listed.
 
     Args:
-        split: A heuristic sees its training edges.
+        split: A heuristic sees its training edges. In a split by time it sees all earlier parts,
+            and the non-edges are those among the nodes that exist by the end of the part.
         model: As in `rank`. An undirected pair is scored from its lower node, and a triple from
             its head. A function is called twice for each batch, and must answer the same.
         part: ``test`` or ``val``. An edge that it lists twice counts once.
@@ -42,15 +43,29 @@ def exact_metrics(
         The metrics, with every non-edge as a negative.
 
     Raises:
-        InputError: If the part is empty, the network is complete, or the model does not suit.
+        InputError: If the part is empty, the network is complete, the model does not suit, or the
+            split is of events or by node.
 
     >>> from graphgauge import links
     >>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])
     >>> exact_metrics(links.split(ring), "jaccard").num_negatives
     700
     """
-    held_out, network = held_out_edges(split, part), split.network
-    scorer = Scorer.of(model, split.pruned, batch_size)
+    listed_edges(split, part)
+    if split._has_events:
+        raise InputError(
+            "events can recur, so no pair is a non-edge for good; use links.rank, or links.compare "
+            "with the split's negatives"
+        )
+    # A named model gives a new node the lowest score, and so gains nothing by telling it apart.
+    if split.settings.get("by_node") and not isinstance(model, str):
+        raise InputError(
+            "in a split by node most non-edges have no new end, which gives them away; use "
+            "links.compare with the split's negatives"
+        )
+    due, nodes = when_due(split, part)
+    held_out, network = held_out_edges(due, part), due.network
+    scorer = Scorer.of(model, split.network, batch_size, nodes, lambda: due.pruned)
     check_symmetric(model, network)
     if network.num_non_edges == 0:
         raise InputError("the network is complete, so it has no non-edge to compare with")

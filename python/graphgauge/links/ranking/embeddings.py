@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints
 from graphgauge.graphs.arrays import as_array
-from graphgauge.links.ranking.queries import Layout
+from graphgauge.links.networks.network import Network
+from graphgauge.links.ranking.queries import Layout, Nodes
 
 Table = NDArray[np.inexact]
 #: The core's form of score, the number of real dimensions, and the queries and targets, flat.
@@ -64,15 +65,19 @@ class Embeddings:
         self.sources: Table = tables["sources"]
         self.targets: Table = tables.get("targets", self.sources)
         self.relations: Table | None = tables.get("relations")
+        self._has_targets = targets is not None
 
     def __repr__(self) -> str:
         nodes = f"{len(self.sources):,}"
-        if self.targets is not self.sources:
+        if self._has_targets:
             nodes += f" × {len(self.targets):,}"
         return f"Embeddings({nodes} nodes, {self.sources.shape[1]:,} dimensions, {self.score})"
 
-    def _fitted(self, layout: Layout) -> Embeddings:
-        """Itself, ready for `_vectors`, if it has a row for everything in the network."""
+    def _fitted(self, network: Network, nodes: Nodes | None) -> Embeddings:
+        """The rows of ``nodes``, ready for `_vectors`, if it has all those of the network."""
+        layout = Layout.of(network)
+        if network.bipartite and not self._has_targets:
+            raise InputError("the network is bipartite, so the embeddings need sources and targets")
         if layout.relations and self.relations is None:
             raise InputError(
                 f"the network is typed, so Embeddings needs relations and one of {', '.join(TYPED)}"
@@ -85,10 +90,15 @@ class Embeddings:
                     f"the embeddings have {count:,} {name}, but the network has {needed:,}; each "
                     "needs one row, in the order of their numbers"
                 )
-        if self.score != "cosine":
+        if self.score != "cosine" and nodes is None:
             return self
-        targets = None if self.targets is self.sources else _unit(self.targets)
-        return Embeddings(_unit(self.sources), targets)
+        tables = [self.sources, self.targets] if self._has_targets else [self.sources]
+        if self.score == "cosine":
+            tables = [_unit(table) for table in tables]
+        if nodes is not None:
+            tables = [table[kept] for table, kept in zip(tables, nodes)]
+        targets = tables[1] if self._has_targets else None
+        return Embeddings(tables[0], targets, score=self.score)
 
     def _vectors(self, side: int, nodes: Ints, relations: Ints) -> Vectors:
         """Each query as one vector, which meets the candidates in one of the core's forms."""
@@ -143,11 +153,12 @@ def _table(value: ArrayLike, name: str, score: str) -> Table:
 
 def _unit(table: Table) -> Table:
     """Rows of length 1. A row of zeros stays, and scores 0 with every other."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", table, table, dtype=float))
-    if not np.isfinite(lengths).all():
-        raise InputError(
-            f"row {np.argmin(np.isfinite(lengths))} is infinitely long, so has no cosine"
-        )
+    peaks = np.maximum(table.max(axis=1), -table.min(axis=1))
+    if np.isinf(peaks).any():
+        raise InputError(f"row {np.argmax(peaks)} is infinitely long, so has no cosine")
+    # A power of two changes no digit, and keeps the squares from overflow and underflow.
+    unit: Table = np.ldexp(table, -np.frexp(peaks)[1][:, None])
+    lengths = np.sqrt(np.einsum("ij,ij->i", unit, unit, dtype=float))
     lengths[lengths == 0] = 1
-    unit: Table = np.divide(table, lengths[:, None], out=np.empty_like(table))
+    unit /= lengths[:, None]
     return unit

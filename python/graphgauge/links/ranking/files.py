@@ -41,6 +41,9 @@ def read_embeddings(path: PathLike, network: Network, score: str | None) -> Embe
             score = str(stored["score"])
         if network.bipartite and "targets" not in stored:
             raise InputError("the network is bipartite, so the file needs sources and targets")
+        has_one_list = ("source_ids" in stored) != ("target_ids" in stored)
+        if has_one_list and "targets" in stored and not network.bipartite:
+            raise InputError("both tables are of the same nodes; give source_ids and target_ids")
         nodes = network.labels if network.bipartite else (network.labels,) * 2
         tables = {
             name: _in_order(stored, name, labels)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Callable, TypeVar, Union
@@ -19,7 +20,7 @@ from graphgauge.links.arrays import Scores
 from graphgauge.links.heuristics import check_heuristic
 from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.embeddings import SCORES, Embeddings, Vectors
-from graphgauge.links.ranking.queries import SIDES, Layout, Queries
+from graphgauge.links.ranking.queries import SIDES, Layout, Nodes, Queries
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -46,29 +47,40 @@ class Scorer:
     """A model that suits its network. It can be sent to another process."""
 
     model: Embeddings | Function | tuple[Network, str]
+    #: That of the whole network, in whose numbers a function works.
     layout: Layout
     #: The queries that a function gets at once.
     batch_size: int
+    #: If only some nodes exist, the core numbers those without gaps.
+    nodes: Nodes | None
 
     @classmethod
-    def of(cls, model: Model, seen: Network, batch_size: int | None = None) -> Scorer:
-        """``seen`` has the edges that a heuristic may use."""
-        layout = Layout.of(seen)
+    def of(
+        cls,
+        model: Model,
+        network: Network,
+        batch_size: int | None,
+        nodes: Nodes | None = None,
+        seen: Callable[[], Network] | None = None,
+    ) -> Scorer:
+        """``seen`` gives the network of ``nodes`` that a named model may use, if that is less."""
+        layout = Layout.of(network)
         if batch_size is None:
             batch_size = min(max(_FUNCTION_SCORES // max(layout.targets, 1), 8), 1024)
         batch_size = check_int("batch_size", batch_size, 1)
         if isinstance(model, str):
-            if model != POPULARITY:
-                return cls((seen, _heuristic(seen, model)), layout, batch_size)
-            model = _popularity(seen)
+            return cls(_named(model, seen() if seen else network), layout, batch_size, nodes)
         if isinstance(model, Embeddings):
-            return cls(model._fitted(layout), layout, batch_size)
+            return cls(model._fitted(network, nodes), layout, batch_size, nodes)
         if not callable(model):
             raise InputError(
                 "model must be links.Embeddings, the name of a heuristic, or a function that "
                 f"scores a batch, not {type(model).__name__}"
             )
-        return cls(model, layout, batch_size)
+        _check_arguments(
+            model, ("nodes", "relations", "side") if layout.relations else ("sources",)
+        )
+        return cls(model, layout, batch_size, nodes)
 
     def each(
         self,
@@ -98,30 +110,50 @@ class Scorer:
             return 0 - np.sqrt(-scores)
         return scores
 
+    def outward(self, numbers: Ints, end: int) -> Ints:
+        """The core's keys (``end`` 0) or targets (1) as those of the whole network."""
+        return numbers if self.nodes is None else self.nodes[end][numbers]
+
     def _batch(self, keys: Ints) -> Batch:
         if isinstance(self.model, tuple):
             return self.model[0]._neighbors, self.model[1]
         sides, nodes, relations = self.layout.decoded(keys)
         if isinstance(self.model, Embeddings):
             return self.model._vectors(sides[0], nodes, relations)
+        nodes, first = self.outward(nodes, 0), self.layout.name(self.outward(keys, 0)[0])
         arguments = (nodes, relations, SIDES[sides[0]]) if self.layout.relations else (nodes,)
         returned = self.model(*arguments)
-        what = f"the model's answer to the batch that begins with {self.layout.name(keys[0])}"
+        what = f"the model's answer to the batch that begins with {first}"
         scores, shape = as_array(returned, what), (len(keys), self.layout.targets)
         if scores.shape != shape or scores.dtype.kind not in "biuf":
             raise InputError(
                 f"{what} must be real numbers of the shape {shape}, a row for each query, not "
                 f"{type(returned).__name__} with {scores.dtype} values of the shape {scores.shape}"
             )
+        if np.ma.is_masked(returned):
+            raise InputError(f"{what} has masked scores; fill them with -inf")
+        if self.nodes is not None and len(self.nodes[1]) < self.layout.targets:
+            scores = scores.take(self.nodes[1], axis=1)
         is_single = np.can_cast(scores.dtype, np.float32)
         scores = np.require(scores, np.float32 if is_single else np.float64, "A")
         return scores if scores.strides[1] == scores.itemsize else np.ascontiguousarray(scores)
 
 
-def _heuristic(seen: Network, name: str) -> str:
+def _check_arguments(function: Function, names: tuple[str, ...]) -> None:
+    # Other callables, such as a torch module, may not say what they take.
+    if inspect.isfunction(function) or inspect.ismethod(function):
+        try:
+            inspect.signature(function, follow_wrapped=False).bind(*names)
+        except TypeError:
+            raise InputError(f"for these edges the model must take ({', '.join(names)})") from None
+
+
+def _named(name: str, seen: Network) -> Embeddings | Function | tuple[Network, str]:
+    if name == POPULARITY:
+        return _popularity(seen)
     if seen.num_relations:
         raise InputError(f"the only named model for typed edges is {POPULARITY}, not {name!r}")
-    return check_heuristic(seen, name)
+    return seen, check_heuristic(seen, name)
 
 
 def _run(scorer: Scorer, task: Callable[[Batch, Queries], T], queries: Queries) -> T:
@@ -130,9 +162,10 @@ def _run(scorer: Scorer, task: Callable[[Batch, Queries], T], queries: Queries) 
         return task(batch, queries)
     except FloatingPointError as nan:
         query, target = nan.args
+        key, target = scorer.outward(queries.keys, 0)[query], scorer.outward(target, 1)
         raise InputError(
-            f"for {scorer.layout.name(queries.keys[query])} the model scores candidate {target} as "
-            "NaN, which has no rank; check the model, or give such candidates the score -inf"
+            f"for {scorer.layout.name(key)} the model scores candidate {target} as NaN, which has "
+            "no rank; check the model, or give such candidates the score -inf"
         ) from None
 
 

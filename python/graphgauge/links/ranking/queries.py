@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,17 @@ from numpy.typing import NDArray
 from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
-from graphgauge.links.arrays import HELD_OUT
+from graphgauge.links.arrays import HELD_OUT, PARTS
 from graphgauge.links.networks.network import Network
+from graphgauge.links.splits.existing import Existing, as_of
 from graphgauge.links.splits.split import Split
 
 #: The roles of known answers; see ``src/links/candidates/queries.rs``.
 HELD, EARLIER, LATER = range(3)
 #: The end that is missing.
 SIDES = ("tail", "head")
+#: The sources and the targets that exist at some time, by their numbers in the whole network.
+Nodes = Sequence[Ints]
 
 
 class Queries(NamedTuple):
@@ -96,6 +100,15 @@ def listed_edges(split: Split, part: str) -> Ints:
     if not len(edges):
         raise InputError(f"the split has no {part} edges to score")
     return edges
+
+
+def when_due(split: Split, part: str) -> tuple[Split, Nodes | None]:
+    """`as_of` without the negatives, and the nodes that it keeps of a split by time."""
+    if not split._is_by_time:
+        return split, None
+    so_far = (getattr(split, name) for name in PARTS[: PARTS.index(part) + 1])
+    bare = replace(split, val_neg=split.val[:0], test_neg=split.test[:0])
+    return as_of(bare, part), Existing(split.network, *so_far).nodes
 
 
 def both_ways(network: Network, edges: Ints) -> list[Ints]:

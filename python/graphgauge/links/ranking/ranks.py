@@ -10,7 +10,6 @@ from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.executors import Executor
 from graphgauge._core import links as core
 from graphgauge.io.ids import number_ids
-from graphgauge.links.arrays import PARTS
 from graphgauge.links.measures.metrics import TIES
 from graphgauge.links.ranking.models import Model, Scorer
 from graphgauge.links.ranking.queries import (
@@ -20,6 +19,7 @@ from graphgauge.links.ranking.queries import (
     both_ways,
     gather,
     listed_edges,
+    when_due,
 )
 from graphgauge.links.ranking.result import Ranking
 from graphgauge.links.ranking.standings import USUAL_CUT, Standings
@@ -43,6 +43,8 @@ def rank(
 
     A triple or an undirected edge is ranked from both ends, and any other edge from its source.
     An edge that the part lists again counts once. The matrix of scores is never held.
+    In a split by time the candidates are the nodes that exist by the end of the part, and a named
+    model sees all earlier parts. Events can recur, so only the part's own pairs are no rivals.
 
     Args:
         split: Its negatives are not used.
@@ -68,40 +70,42 @@ def rank(
     >>> ranking.ranks.tolist(), ranking.mrr, ranking.recall(1)
     ([1.0, 2.0], 0.75, 0.5)
     """
-    edges, network = listed_edges(split, part), split.network
+    listed_edges(split, part)
+    due, nodes = when_due(split, part)
+    edges, network = getattr(due, part), due.network
     choice("ties", ties, TIES)
     k = None if k is None else check_int("k", k, 1)
     if not network.bipartite and not network.num_relations:
         edges = edges[edges[:, 0] != edges[:, 1]]
     if not len(edges):
         raise InputError(f"the split has no {part} edges to score, other than loops")
-    seen = split.pruned if isinstance(model, str) else network
-    scorer = Scorer.of(model, seen, batch_size)
+    scorer = Scorer.of(model, split.network, batch_size, nodes, lambda: due.pruned)
 
     parts = [(pairs, HELD) for pairs in both_ways(network, edges)]
     keys = number_ids(np.concatenate([pairs[:, 0] for pairs, _ in parts])).values
-    for other in PARTS:
-        if other != part:
-            role = EARLIER if PARTS.index(other) < PARTS.index(part) else LATER
-            parts += [(pairs, role) for pairs in both_ways(network, getattr(split, other))]
-    queries = gather(network, keys, parts)
+    if not split._has_events:
+        # An edge keeps the first of its roles.
+        others = (due.val, EARLIER) if part == "test" else (network.edges, LATER)
+        for rows, role in ((due.train, EARLIER), others):
+            parts += [(pairs, role) for pairs in both_ways(network, rows)]
+    queries, targets = gather(network, keys, parts), network._space.targets
 
     # Only coverage needs the lists, and the usual metrics of triples do without it.
     usual = 1 if network.num_relations else USUAL_CUT
-    depth = min(k or usual, _LONGEST_LIST, scorer.layout.targets)
+    depth = min(k or usual, _LONGEST_LIST, targets)
     only_top = k is not None and k <= _LONGEST_LIST
     task = partial(core.place_answers, depth=depth, only_top=only_top)
     found = scorer.each(task, queries, "Ranking against all candidates", executor, depth)
     places, lists = map(np.concatenate, zip(*(each[:2] for each in found)))
     held = np.flatnonzero(queries.roles == HELD)
     standings = Standings(
-        keys=keys,
-        rivals=scorer.layout.targets - np.diff(queries.starts),
+        keys=scorer.outward(keys, 0),
+        rivals=targets - np.diff(queries.starts),
         lists=lists.reshape(-1, depth),
         query=np.searchsorted(queries.starts, held, "right") - 1,
-        answers=queries.known[held].astype(np.int64),
+        answers=scorer.outward(queries.known[held].astype(np.int64), 1),
         places=places.reshape(-1, 6),
-        targets=scorer.layout.targets,
+        targets=targets,
         ties=ties,
     )
     return Ranking(k, part, standings, split)

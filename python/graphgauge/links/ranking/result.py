@@ -26,6 +26,8 @@ from graphgauge.report.table import Cell, Table
 
 _UNCUT = OF_RANKS[:-1]
 _CUT = (OF_RANKS[-1], *OF_LISTS)
+#: Of the metrics that are no shares.
+_BOUNDS = {"mean_rank": (1.0, math.inf), "amri": (-1.0, 1.0)}
 BREAKDOWNS = ("degree", "side", "relation")
 
 
@@ -136,6 +138,8 @@ class Ranking(Result):
     def interval(self, metric: str, level: float = 0.95) -> tuple[float, float]:
         """A confidence interval, which for a share is Wilson's at the size that its error implies.
 
+        Those of the mean rank and AMRI allow for the skew that a few bad ranks give.
+
         Args:
             metric: Its name.
             level: The share of such intervals that should cover the true value.
@@ -151,10 +155,13 @@ class Ranking(Result):
         value, error = self.value(metric), self.stderr(metric)
         count = len(self._standings.keys)
         reach = float(stdtrit(max(count - 1, 1), (1 + share("level", level)) / 2))
-        if metric == "mean_rank":
-            return max(value - reach * error, 1.0), value + reach * error
-        if metric == "amri":
-            return max(value - reach * error, -1.0), min(value + reach * error, 1.0)
+        if metric in _BOUNDS:
+            least, most = _BOUNDS[metric]
+            if math.isinf(reach) or math.isinf(error):
+                return least, most
+            terms = np.bincount(self._standings.query, self.influence(metric).positives)
+            low, high = (value - error * _unskewed(end, terms) for end in (reach, -reach))
+            return max(low, least), min(high, most)
         spread = max(value * (1 - value), 0.0)
         size = spread / error**2 if spread and error > 1e-12 else count
         if not size or math.isinf(reach):
@@ -247,6 +254,10 @@ class Ranking(Result):
     @cached_property
     def _notes(self) -> list[str]:
         notes = list(self._split.network.notes)
+        if self._split._is_by_time:
+            notes.append("The candidates are the nodes that exist by the end of the part.")
+        if self._split._has_events:
+            notes.append("A pair counts once, and every pair that the part lacks is a rival.")
         if repeats := np.count_nonzero(self._split.pruned.has_edges(self.edges)):
             notes.append(f"Ranks of edges that are also training edges: {repeats:,}.")
         if self.ties != "average":
@@ -264,11 +275,11 @@ class Ranking(Result):
     @property
     def _ends(self) -> Ends:
         """The two queries that each edge answers. If it has one, it stands in for the other."""
-        found, edges, layout = self._standings, self.edges, self._layout
+        edges, layout = self.edges, self._layout
         if self._is_typed:
             edges = np.stack([layout.asked(edges, reverse)[:, 0] for reverse in (False, True)], 1)
         elif self._split.network.kind != "undirected":
-            edges[:, 1] += layout.sources + edges[:, 0] * found.targets
+            edges[:, 1] += layout.sources + edges[:, 0] * layout.targets
         return Ends(edges, edges[:0])
 
     @cached_property
@@ -336,6 +347,14 @@ class Breakdown(Result, Mapping[str, Ranking]):
     def _entries(self) -> Iterator[Entry]:
         for group, ranking in self.items():
             yield from (entry._replace(model=group) for entry in ranking._entries())
+
+
+def _unskewed(quantile: float, terms: Floats) -> float:
+    """Hall's (1992) correction of a quantile of t, for a sum of centred, skewed ``terms``."""
+    skew = np.sum(terms**3) / (np.sum(terms**2) ** 1.5 or 1)
+    shifted = quantile - skew / 6
+    root = np.cbrt(1 + skew * shifted)
+    return float(3 * shifted / (root**2 + root + 1))
 
 
 def number(metric: str, value: float, spread: float | None = None, best: bool = False) -> Number:

@@ -27,7 +27,7 @@ OF_LISTS = ("recall", "precision", "ndcg", "map", "hit_rate", "coverage")
 class Standings:
     """What the core found. A query has one list, and one or more held-out answers."""
 
-    #: For each query: its key, the candidates that are no known answer, and its best targets.
+    #: For each query: its key, the candidates that are no known answer, and its best of `targets`.
     keys: Ints
     rivals: Ints
     lists: Lists
@@ -123,9 +123,15 @@ class Standings:
         # The -1 that fills up a short list finds the 0.
         return np.asarray(np.append(weights, 0.0)[self.lists[:, :k]].sum(axis=1))
 
+    @cached_property
+    def _in_list(self) -> tuple[Ints, Ints]:
+        """How many targets of any role are above each answer, and level with it."""
+        places = self.places.T
+        return places[0] + places[2] + places[4], places[1] + places[3] + places[5]
+
     def _gains(self, kind: str, k: int) -> Floats:
         """What each answer adds to its list's sum, on average over the orders of its ties."""
-        above, level = self.places[:, 0::2].sum(axis=1), self.places[:, 1::2].sum(axis=1)
+        above, level = self._in_list
         hits_above, hits_level = self.places[:, 2], self.places[:, 3]
         if self.ties != "average":
             above = above + int(TIES[self.ties]) * (level - hits_level)

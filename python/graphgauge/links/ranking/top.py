@@ -74,9 +74,9 @@ def top_links(
         model: As in `rank`. Over the whole network, an undirected pair is scored from its lower
             node.
         k: How many links, or all if there are fewer.
-        per_source: Whether to give ``k`` for each source, in the order of the sources. In a typed
-            network a source is a head with a relation.
-        sources: Give ``k`` for each of these only: node numbers, or (head, relation) rows.
+        per_source: Whether to give ``k`` for each source, by rising source. In a typed network a
+            source is a head with a relation.
+        sources: The same for these only, in any order: node numbers, or (head, relation) rows.
         batch_size, executor: As in `rank`.
 
     Returns:
