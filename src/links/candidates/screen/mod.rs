@@ -18,10 +18,11 @@ use super::queries::{Queries, is_among};
 use super::vectors::{Form, Vectors};
 use crate::error::Result;
 use crate::runtime::Job;
-use crate::simd::{Arch, Simd, arch, compiled_for};
+use crate::simd::{Arch, Simd, arch, compiled_for, prefetch};
 use crate::work;
 
-const BLOCK: usize = 192;
+/// The most queries in one piece of work. They share the targets that it fetches.
+const BLOCK: usize = 384;
 
 /// The rows of `task`, by the screen where it pays.
 pub fn run<T: Real>(
@@ -48,7 +49,8 @@ pub fn run<T: Real>(
         task,
         tiles,
     };
-    let blocks = work::map(job, all.chunks(BLOCK), |_, block| match arch() {
+    let size = (all.len() / (4 * rayon::current_num_threads())).clamp(BLOCK / 4, BLOCK);
+    let blocks = work::map(job, all.chunks(size), |_, block| match arch() {
         Arch::V4(simd) => screen.block::<_, 12>(simd, block),
         Arch::V3(simd) => screen.block::<_, 4>(simd, block),
         _ => unreachable!("the screen does not pay"),
@@ -102,11 +104,9 @@ impl<T: Real> Passage<'_, T> {
     }
 
     #[inline(always)]
-    fn consider(&mut self, target: u32, estimate: f64, doubt: f64) {
+    fn consider(&mut self, target: u32, low: f64, high: f64) {
         // A place on the shortlist costs as much as several estimates.
         const COST: isize = 2;
-        let (low, high) = (estimate - doubt, estimate + doubt);
-        self.budget -= 1;
         if high < self.lows[0] || is_among(self.known, target) {
             return;
         }
@@ -268,21 +268,32 @@ impl<'a, T: Real> Screen<'a, T> {
                     while word != 0 {
                         if let Some(&target) = targets.get(word.trailing_zeros() as usize) {
                             // Its vector arrives while the other groups are screened.
-                            simd.prefetch(cast_slice(self.vectors.target(target as usize)));
-                            passed.push((at, target, 0.0));
+                            let vector = self.vectors.target(target as usize);
+                            for line in vector.chunks(64 / size_of::<T>()) {
+                                prefetch(line.as_ptr());
+                            }
+                            prefetch(vector.as_ptr_range().end.wrapping_sub(1));
+                            passed.push((at, target, 0.0, 0.0));
                         }
                         word &= word - 1;
                     }
                 }
             }
-            for (at, target, score) in &mut passed {
-                let other = self.vectors.target(*target as usize);
-                *score = estimate(simd, passages[*at].vector, other);
-            }
-            for (at, target, score) in passed.drain(..) {
+            // About half fall short of the floor, so they are dropped without a branch.
+            let mut kept = 0;
+            for index in 0..passed.len() {
+                let (at, target, ..) = passed[index];
                 let passage = &mut passages[at];
-                passage.consider(target, score, passage.doubt(tile));
+                let score = estimate(simd, passage.vector, self.vectors.target(target as usize));
+                let doubt = passage.doubt(tile);
+                passage.budget -= 1;
+                passed[kept] = (at, target, score - doubt, score + doubt);
+                kept += usize::from(score + doubt >= passage.lows[0]);
             }
+            for &(at, target, low, high) in &passed[..kept] {
+                passages[at].consider(target, low, high);
+            }
+            passed.clear();
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Dot products of bytes, summed in 16 bits.
 
-use std::arch::x86_64::{__m256i, __m512i, _MM_HINT_T1};
+use std::arch::x86_64::{__m256i, __m512i};
 
 use bytemuck::{Pod, Zeroable, cast};
 
@@ -51,22 +51,12 @@ pub trait Bytes: Simd {
         signed: Self::Words,
     ) -> Self::Words;
 
-    fn prefetch(self, bytes: &[u8]);
-
     /// A bit for each sum that is above its bar.
     fn exceeding(self, sums: [Self::Words; 2], bars: Self::Words) -> u64;
 }
 
 impl Bytes for V3 {
     type Words = __m256i;
-
-    #[inline(always)]
-    fn prefetch(self, bytes: &[u8]) {
-        for at in (0..bytes.len() + 63).step_by(64) {
-            let place = bytes.as_ptr().wrapping_add(at.min(bytes.len() - 1));
-            self.sse._mm_prefetch::<_MM_HINT_T1>(place.cast());
-        }
-    }
 
     #[inline(always)]
     fn add_products(self, sums: __m256i, unsigned: __m256i, signed: __m256i) -> __m256i {
@@ -87,11 +77,6 @@ impl Bytes for V3 {
 
 impl Bytes for V4 {
     type Words = __m512i;
-
-    #[inline(always)]
-    fn prefetch(self, bytes: &[u8]) {
-        V3::prefetch(*self, bytes);
-    }
 
     #[inline(always)]
     fn add_products(self, sums: __m512i, unsigned: __m512i, signed: __m512i) -> __m512i {
