@@ -104,7 +104,8 @@ def listed_edges(split: Split, part: str) -> Ints:
 
 def when_due(split: Split, part: str) -> tuple[Split, Nodes | None]:
     """`as_of` without the negatives, and the nodes that it keeps of a split by time."""
-    if not split._is_by_time:
+    # Each user's latest edges have no common time, at which a node could be still to come.
+    if split.train_times is None:
         return split, None
     so_far = (getattr(split, name) for name in PARTS[: PARTS.index(part) + 1])
     bare = replace(split, val_neg=split.val[:0], test_neg=split.test[:0])

@@ -160,7 +160,8 @@ class Ranking(Result):
             if math.isinf(reach) or math.isinf(error):
                 return least, most
             terms = np.bincount(self._standings.query, self.influence(metric).positives)
-            low, high = (value - error * _unskewed(end, terms) for end in (reach, -reach))
+            skew = np.sum(terms**3) / (np.sum(terms**2) ** 1.5 or 1)
+            low, high = (value - error * _unskewed(end, skew) for end in (reach, -reach))
             return max(low, least), min(high, most)
         spread = max(value * (1 - value), 0.0)
         size = spread / error**2 if spread and error > 1e-12 else count
@@ -254,7 +255,7 @@ class Ranking(Result):
     @cached_property
     def _notes(self) -> list[str]:
         notes = list(self._split.network.notes)
-        if self._split._is_by_time:
+        if self._split.train_times is not None:
             notes.append("The candidates are the nodes that exist by the end of the part.")
         if self._split._has_events:
             notes.append("A pair counts once, and every pair that the part lacks is a rival.")
@@ -349,9 +350,8 @@ class Breakdown(Result, Mapping[str, Ranking]):
             yield from (entry._replace(model=group) for entry in ranking._entries())
 
 
-def _unskewed(quantile: float, terms: Floats) -> float:
-    """Hall's (1992) correction of a quantile of t, for a sum of centred, skewed ``terms``."""
-    skew = np.sum(terms**3) / (np.sum(terms**2) ** 1.5 or 1)
+def _unskewed(quantile: float, skew: float) -> float:
+    """Hall's (1992) correction of a quantile of t, for a mean with that skewness."""
     shifted = quantile - skew / 6
     root = np.cbrt(1 + skew * shifted)
     return float(3 * shifted / (root**2 + root + 1))
