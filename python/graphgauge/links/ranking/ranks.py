@@ -11,6 +11,7 @@ from graphgauge._base.executors import Executor
 from graphgauge._core import links as core
 from graphgauge.io.ids import number_ids
 from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.ranking.cold_start import among_new_targets, new_sources
 from graphgauge.links.ranking.models import Model, Scorer
 from graphgauge.links.ranking.queries import (
     EARLIER,
@@ -71,7 +72,8 @@ def rank(
     ([1.0, 2.0], 0.75, 0.5)
     """
     listed_edges(split, part)
-    due, nodes = when_due(split, part)
+    by_node = split.settings.get("by_node")
+    due, nodes = among_new_targets(split) if by_node == "target" else when_due(split, part)
     edges, network = getattr(due, part), due.network
     choice("ties", ties, TIES)
     k = None if k is None else check_int("k", k, 1)
@@ -83,6 +85,8 @@ def rank(
 
     parts = [(pairs, HELD) for pairs in both_ways(network, edges)]
     keys = number_ids(np.concatenate([pairs[:, 0] for pairs, _ in parts])).values
+    if by_node and by_node != "target":
+        keys = new_sources(split, keys)
     if not split._has_events:
         # An edge keeps the first of its roles.
         others = (due.val, EARLIER) if part == "test" else (network.edges, LATER)

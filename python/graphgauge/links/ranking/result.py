@@ -257,6 +257,9 @@ class Ranking(Result):
         notes = list(self._split.network.notes)
         if self._split.train_times is not None:
             notes.append("The candidates are the nodes that exist by the end of the part.")
+        if by_node := self._split.settings.get("by_node"):
+            role = "candidates" if by_node == "target" else "queries"
+            notes.append(f"The {role} are the new nodes, so every ranked pair has a new end.")
         if self._split._has_events:
             notes.append("A pair counts once, and every pair that the part lacks is a rival.")
         if repeats := np.count_nonzero(self._split.pruned.has_edges(self.edges)):
