@@ -10,7 +10,6 @@ import numpy as np
 
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints
-from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.splits.split import Split
 
 
@@ -18,13 +17,11 @@ def among_new_targets(split: Split) -> tuple[Split, tuple[Ints, Ints]]:
     """The split with only its new targets, numbered without gaps, and the nodes that it keeps."""
     sources, targets = split.pruned._end_degrees
     is_new = (targets == 0) & (split.network._end_degrees[1] > 0)
-    numbers, parts = np.cumsum(is_new) - 1, {}
-    for name in HELD_OUT:
-        edges = getattr(split, name)
-        parts[name] = np.stack([edges[:, 0], numbers[edges[:, 1]]], axis=1)
+    numbers = np.cumsum(is_new) - 1
+    val, test = (np.stack([e[:, 0], numbers[e[:, 1]]], axis=1) for e in (split.val, split.test))
     kept = np.arange(len(sources)), np.flatnonzero(is_new)
     shape = len(sources), len(kept[1])
-    return Split.from_parts(train=split.train[:0], num_nodes=shape, **parts), kept
+    return Split.from_parts(train=split.train[:0], val=val, test=test, num_nodes=shape), kept
 
 
 def new_sources(split: Split, keys: Ints) -> Ints:
