@@ -134,13 +134,24 @@ def tanimoto_fpsim2() -> None:
 @case
 def chemnet_activations() -> None:
     """Both sides take a fixed time for each molecule, so the generated set stands for all."""
+    import torch
     from fcd_torch import FCD
+    from fcd_torch.utils import SmilesDataset
 
     strings = list(dict.fromkeys(smiles()))[:GENERATED]
     network, theirs = chemnet.load(), FCD(canonize=False)
     ours = timed(lambda: network.activations(strings), budget=0, least=1)
-    work = "ChemNet, 25,000 distinct molecules"
-    race_once(work, ours, "fcd_torch", lambda: theirs.get_predictions(strings), 1, 1e-4)
+    seconds, expected = timed(lambda: theirs.get_predictions(strings), budget=0, least=1)
+    # A rare molecule magnifies rounding. There both are judged by torch in double precision.
+    apart = np.flatnonzero(abs(ours[1] - expected).max(axis=1) > 1e-4)
+    for index in apart:
+        one_hot = SmilesDataset([strings[index]], canonize=False)[0]
+        exact = theirs.model.double()(torch.tensor(one_hot.T[None]).double()).detach().numpy()
+        errors = [abs(found[index] - exact).max() for found in (ours[1], expected)]
+        assert errors[0] <= max(1e-4, 4 * errors[1]), (strings[index], errors)
+    ratio = seconds / ours[0]
+    times = duration(ours[0]), "fcd_torch", duration(seconds)
+    row("ChemNet, 25,000 distinct molecules", *times, f"{ratio:.1f}×", f"1× {verdict(ratio >= 1)}")
 
 
 def beside_describing(x: gg.GraphSet, y: gg.GraphSet) -> None:

@@ -1,7 +1,7 @@
 """The originals' own code, from the folder that GRAPHGAUGE_ORIGINALS names.
 
 It holds `moses` and `guacamol` from their wheels, and checkouts named `DiGress` and `GDSS`. Only
-names that their libraries have since dropped are put back.
+what their libraries have since dropped or changed is put back.
 """
 
 import importlib
@@ -23,6 +23,7 @@ def _imported(name, root):
 
 def moses():
     import pandas as pd
+    from scipy.spatial.distance import cosine
 
     def append(first, second, sort):
         return pd.concat([first, second], sort=sort)
@@ -30,7 +31,10 @@ def moses():
     sys.modules["rdkit.six"] = SimpleNamespace(iteritems=dict.items)
     np.row_stack = np.vstack
     with mock.patch.object(pd.DataFrame, "append", append, create=True):
-        return _imported("moses", FOLDER)
+        package = _imported("moses", FOLDER)
+    # SciPy now multiplies whole numbers as they are. They overflow, and Frag comes out as 1.
+    package.metrics.metrics.cos_distance = lambda a, b: cosine(a.astype(float), b.astype(float))
+    return package
 
 
 def guacamol(module):
