@@ -56,7 +56,8 @@ def test_columns_and_times(frame):
         table = frame({"c": [0, 0], "b": [2, 3], "a": [1, 2], "t": list(times)})
         network = links.Network(table, source="a", target="b", time="t")
         assert id_pairs(network) == {(1, 2), (2, 3)}
-        assert network.times.tolist() in ([9, 3], noon)
+        found = network.times.astype("M8[us]") if network.times.dtype.kind == "M" else network.times
+        assert found.tolist() in ([9, 3], noon)
     days = frame({"from": [1], "to": [2], "date": [date(2024, 1, 9)]})
     assert links.Network(days, time=True).times[0] == np.datetime64("2024-01-09")
     with pytest.raises(InputError, match=r"'c', 'b', 'a', 't'.*source="):

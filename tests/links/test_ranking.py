@@ -368,7 +368,10 @@ def nan_at(source, target):
         ),
         (lambda: links.rank(SPLIT, lambda u: np.ones((4, 2))), r"source 1 .* \(2, 4\).* \(4, 2\)"),
         (lambda: links.rank(SPLIT, lambda u: None), "source 1 .* NoneType"),
-        (lambda: links.rank(SPLIT, lambda u: [[1], [1, 2]]), "source 1 is not a regular array"),
+        (
+            lambda: links.rank(SPLIT, lambda u: [[1], [1, 2]]),
+            "source 1 (is not a regular|must be real)",
+        ),
         (lambda: links.rank(TRIPLES, lambda *_: [[1, 2]]), r"the query \(1, 1, \?\)"),
         (lambda: links.rank(SPLIT, ONES), "not ndarray"),
         (lambda: links.rank(SPLIT, "jaccard"), "bipartite"),
