@@ -8,6 +8,7 @@ import pytest
 from graphgauge.compat import polygraph
 from polygraph import metrics
 from polygraph.metrics import gaussian_tv_mmd
+from sklearn.linear_model import LogisticRegression
 
 SETS = {
     "planar": (
@@ -22,9 +23,7 @@ def original(name):
     return getattr(metrics, name, None) or getattr(gaussian_tv_mmd, name)
 
 
-@pytest.mark.parametrize(
-    "name", ["GaussianTVMMD2Benchmark", "GaussianTVMMD2BenchmarkInterval", "VUN"]
-)
+@pytest.mark.parametrize("name", metrics.__all__)
 @pytest.mark.parametrize("method", ["__init__", "compute"])
 def test_signatures(name, method):
     ours, theirs = (
@@ -66,3 +65,40 @@ def test_vun(validity, confidence):
     for name in theirs:
         plain = (lambda share: share) if confidence is None else vars
         assert plain(ours[name]) == pytest.approx(plain(theirs[name]))
+
+
+def test_rbf():
+    """The GIN has other weights, so its column is only close."""
+    reference, generated = (graphs.to_networkx() for graphs in SETS["planar"])
+    ours, theirs = both("RBFMMD2Benchmark", generated, reference)
+    assert ours.pop("gin") == pytest.approx(theirs.pop("gin"), rel=0.2)
+    assert ours == pytest.approx(theirs, abs=1e-7)
+    ours, theirs = both("RBFMMD2BenchmarkInterval", generated, reference, 6, 20)
+    for name in ("orbit", "clustering", "degree", "spectral"):
+        assert vars(ours[name]) == pytest.approx(vars(theirs[name]), abs=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pgd():
+    """The splits differ, so the scores are only close."""
+    reference = gg.datasets.planar(32, nodes=16).to_networkx()
+    generated = gg.datasets.tree(32, nodes=16).to_networkx()
+    ours, theirs = both("StandardPGD", generated, reference, "jsd", LogisticRegression())
+    assert list(ours["subscores"]) == list(theirs["subscores"])
+    assert ours["pgd"] == pytest.approx(theirs["pgd"], abs=0.05)
+    ours, theirs = both("StandardPGDInterval", generated, reference, 16, 2, LogisticRegression())
+    assert ours["pgd"].mean == pytest.approx(theirs["pgd"].mean, abs=0.05)
+
+
+def test_a_users_test_reads_attributes_through_a_view():
+    graphs = [nx.Graph(nx.path_graph(n), good=n > 2) for n in (2, 3, 4)]
+
+    class View:
+        def __len__(self):
+            return len(graphs)
+
+        def __getitem__(self, index):
+            return graphs[index]
+
+    ours, theirs = both("VUN", View(), [nx.path_graph(5)], lambda g: g.graph.get("good", False))
+    assert ours["valid"] == theirs["valid"] == 2 / 3

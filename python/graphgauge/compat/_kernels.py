@@ -63,6 +63,15 @@ def emd(x: Any, y: Any, sigma: float = 1.0, distance_scaling: float = 1.0) -> np
     return np.float64(np.abs(np.cumsum(first - second)).sum() / distance_scaling)
 
 
+def scaled_emd(x: Any, y: Any, distance_scaling: float = 1.0) -> np.float64:
+    """The earth mover's distance as GraphRNN and GDSS call it, with no ``sigma``.
+
+    >>> print(scaled_emd([1, 0, 0], [0, 0, 1], 100))
+    0.02
+    """
+    return emd(x, y, distance_scaling=distance_scaling)
+
+
 def value_of(kernel: kernels.Kernel, x: Any, y: Any) -> np.float64:
     rows = as_rows([x, y], "x and y")
     return np.float64(_checked(kernel, rows)(rows)[0, 1])

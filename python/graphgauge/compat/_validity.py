@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -158,13 +160,16 @@ class Judged:
         chosen = np.flatnonzero(self._graphs.num_nodes > 0 if among is None else among)
         valid = np.zeros_like(self.unique)
         validity = _native(function)
-        if validity is None and self._holds_networkx():
-            valid[chosen] = [ask(function, self._given[index], index) for index in chosen.tolist()]
+        own = self._networkx_graphs() if validity is None else []
+        if len(own) == len(valid):
+            valid[chosen] = [ask(function, own[index], index) for index in chosen.tolist()]
         else:
             graphs: GraphSet = self._graphs if len(chosen) == len(valid) else self._graphs[chosen]
             valid[chosen] = is_valid(graphs, validity or function)
         return valid
 
-    def _holds_networkx(self) -> bool:
-        given = self._given
-        return isinstance(given, (list, tuple)) and all(hasattr(g, "adjacency") for g in given)
+    def _networkx_graphs(self) -> list[Any]:
+        """The user's networkx graphs, from a collection of any kind."""
+        if isinstance(self._given, (GraphSet, str, os.PathLike)):
+            return []
+        return list(takewhile(lambda graph: hasattr(graph, "adjacency"), self._given))

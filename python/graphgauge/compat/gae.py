@@ -1,13 +1,52 @@
-"""Drop-in for the edge split in Kipf and Welling's graph auto-encoder code."""
+"""Drop-in for ``gae.preprocessing`` in Kipf and Welling's graph auto-encoder code."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from graphgauge import links
 from graphgauge._base.errors import InputError
+
+
+def sparse_to_tuple(sparse_mx: Any) -> tuple[Any, Any, tuple[int, int]]:
+    """A sparse matrix's coordinates, values and shape, as TensorFlow takes them.
+
+    >>> from scipy import sparse
+    >>> coordinates, values, shape = sparse_to_tuple(sparse.csr_matrix([[0, 5]]))
+    >>> coordinates.tolist(), values.tolist(), shape
+    ([[0, 1]], [5], (1, 2))
+    """
+    entries = sparse_mx.tocoo()
+    return np.column_stack([entries.row, entries.col]), entries.data, entries.shape
+
+
+def preprocess_graph(adj: Any) -> tuple[Any, Any, tuple[int, int]]:
+    """The transpose of A + I, scaled on both sides by its row sums to the power -½, as a tuple.
+
+    >>> preprocess_graph([[0, 1], [1, 0]])[1].round(9).tolist()
+    [0.5, 0.5, 0.5, 0.5]
+    """
+    from scipy import sparse
+
+    matrix = sparse.csr_matrix(adj)
+    looped = matrix + sparse.identity(matrix.shape[0])
+    scaling = sparse.diags(np.ravel(looped.sum(axis=1)) ** -0.5)
+    return sparse_to_tuple((looped @ scaling).T @ scaling)
+
+
+def construct_feed_dict(
+    adj_normalized: Any, adj: Any, features: Any, placeholders: Mapping[str, Any]
+) -> dict[Any, Any]:
+    """The model's three inputs, each under its placeholder.
+
+    >>> construct_feed_dict(1, 2, 3, {"features": "x", "adj": "a", "adj_orig": "target"})
+    {'x': 3, 'a': 1, 'target': 2}
+    """
+    inputs = {"features": features, "adj": adj_normalized, "adj_orig": adj}
+    return {placeholders[name]: value for name, value in inputs.items()}
 
 
 def mask_test_edges(adj: Any) -> tuple[Any, Any, Any, list[list[int]], Any, list[list[int]]]:

@@ -18,12 +18,12 @@ from graphgauge._base.types import GraphsLike
 from graphgauge.compat._kernels import (
     compute_mmd,
     disc,
-    emd,
     gaussian,
     gaussian_emd,
     gaussian_tv,
     mmd_of_rows,
 )
+from graphgauge.compat._kernels import scaled_emd as emd
 from graphgauge.compat._statistics import both_sides
 from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, Spectral
 from graphgauge.descriptors.catalog import describe_together

@@ -10,7 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from graphgauge._base.types import GraphsLike
-from graphgauge.compat._kernels import compute_mmd, disc, emd, gaussian, gaussian_emd
+from graphgauge.compat._kernels import compute_mmd, disc, gaussian, gaussian_emd
+from graphgauge.compat._kernels import scaled_emd as emd
 from graphgauge.compat._statistics import motif_stats, statistic
 from graphgauge.descriptors import Clustering, Degree, Orbit
 

@@ -76,7 +76,11 @@ class Evaluator:
 
 
 def _rank_lists(positives: Any, negatives: Any) -> dict[str, Any]:
-    ranks = measure(*as_scores(positives, negatives)).ranks.astype(np.float32)
+    # OGB broadcasts a single row of negatives, or a single positive, over the other side.
+    rows = negatives.shape[0]
+    spread = positives[[0] * rows] if positives.shape[0] == 1 else positives
+    shared = negatives[[0] * positives.shape[0]] if rows == 1 else negatives
+    ranks = measure(*as_scores(spread, shared)).ranks.astype(np.float32)
     lists = {f"hits@{k}_list": (ranks <= k).astype(np.float32) for k in (1, 3, 10)}
     lists["mrr_list"] = np.reciprocal(ranks)
     for scores in (negatives, positives):

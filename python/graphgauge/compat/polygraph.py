@@ -1,4 +1,4 @@
-"""PolyGraph's Gaussian-TV benchmark, its intervals, and its ``VUN``.
+"""PolyGraph's MMD benchmarks, its discrepancy, their intervals, and its ``VUN``.
 
 >>> import networkx as nx
 >>> scores = GaussianTVMMD2Benchmark([nx.path_graph(3)]).compute([nx.complete_graph(3)])
@@ -8,25 +8,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from graphgauge._base.errors import check_int, share
+from graphgauge._base.errors import InputError, check_int, choice, share
 from graphgauge._base.records import Record
 from graphgauge._base.types import Floats, Ints
 from graphgauge.compat._statistics import with_nodes
 from graphgauge.compat._validity import Judged
-from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, Spectral
+from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, RandomGIN, Spectral
 from graphgauge.descriptors.catalog import describe_together
-from graphgauge.kernels import GaussianTV
+from graphgauge.kernels import Gaussian, GaussianTV
+from graphgauge.mmd import mmd2_sweep
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import subsampled
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import Problem, check_sizes
 from graphgauge.rows import Rows
+from graphgauge.scores.classifier import MIN_GRAPHS, classifier_score
 from graphgauge.validity import binomial_interval, certify
 
 __all__ = [
@@ -34,10 +37,25 @@ __all__ = [
     "BinomConfidenceInterval",
     "GaussianTVMMD2Benchmark",
     "GaussianTVMMD2BenchmarkInterval",
+    "MetricCollection",
     "MetricInterval",
+    "RBFMMD2Benchmark",
+    "RBFMMD2BenchmarkInterval",
+    "StandardPGD",
+    "StandardPGDInterval",
 ]
 
 _SIGMAS: dict[Descriptor, float] = {Orbit(): 30, Clustering(): 0.1, Degree(): 1, Spectral(): 1}
+_RBF = (*_SIGMAS, RandomGIN())
+_RBF_WIDTHS = (0.01, 0.1, 0.25, 0.5, 0.75, 1.0, 2.5, 5.0, 7.5, 10.0)
+_PGD: dict[str, Descriptor] = {
+    "orbit4": Orbit(),
+    "orbit5": Orbit(5),
+    "clustering": Clustering(),
+    "degree": Degree(),
+    "spectral": Spectral(),
+    "gin": RandomGIN(),
+}
 
 
 @dataclass(frozen=True)
@@ -69,10 +87,12 @@ class BinomConfidenceInterval(Record):
     high: float | None
 
 
-def _describe(graphs: Any, name: str) -> dict[Descriptor, Rows]:
+def _describe(
+    graphs: Any, name: str, descriptors: Iterable[Descriptor] = _SIGMAS
+) -> dict[Descriptor, Rows]:
     kept = with_nodes(graphs)
     check_sizes({name: len(kept)}, "biased")
-    return describe_together(kept, _SIGMAS)
+    return describe_together(kept, descriptors)
 
 
 def _problems(reference: dict[Descriptor, Rows], generated_graphs: Any) -> dict[str, Problem]:
@@ -97,8 +117,10 @@ class GaussianTVMMD2Benchmark:
         return {name: estimate.mmd2 for name, estimate in zip(problems, estimates)}
 
 
-class GaussianTVMMD2BenchmarkInterval:
-    """The same over ``num_samples`` pairs of subsamples, which are those that PolyGraph draws."""
+class _Subsampled:
+    """A reference, and how to subsample it and the generated graphs."""
+
+    _descriptors: tuple[Descriptor, ...] = tuple(_SIGMAS)
 
     def __init__(
         self,
@@ -107,10 +129,14 @@ class GaussianTVMMD2BenchmarkInterval:
         num_samples: int = 500,
         coverage: float | None = 0.95,
     ) -> None:
-        self._reference = _describe(reference_graphs, "reference_graphs")
+        self._reference = _describe(reference_graphs, "reference_graphs", self._descriptors)
         self._size = check_int("subsample_size", subsample_size, 1, len(self._reference[Degree()]))
         self._count = check_int("num_samples", num_samples, 1)
         self._coverage = None if coverage is None else share("coverage", coverage)
+
+
+class GaussianTVMMD2BenchmarkInterval(_Subsampled):
+    """The same over ``num_samples`` pairs of subsamples, which are those that PolyGraph draws."""
 
     def compute(self, generated_graphs: Any) -> dict[str, MetricInterval]:
         """The interval of MMD² by descriptor."""
@@ -135,6 +161,159 @@ def _draw(totals: tuple[int, int], size: int, count: int) -> tuple[Ints, Ints]:
         for side, total in enumerate(totals):
             members[side, sample] = random.choice(total, size, replace=False)
     return members[0].ravel(), members[1].ravel()
+
+
+class RBFMMD2Benchmark:
+    """The largest biased MMD² over ten Gaussian widths, for four descriptors and a random GIN.
+
+    >>> import networkx as nx
+    >>> RBFMMD2Benchmark([nx.path_graph(3)]).compute([nx.complete_graph(3)])["degree"]
+    2.0
+    """
+
+    def __init__(self, reference_graphs: Any) -> None:
+        self._reference = _describe(reference_graphs, "reference_graphs", _RBF)
+
+    def compute(self, generated_graphs: Any) -> dict[str, float]:
+        """MMD² by descriptor."""
+        sides = _dense_sides(self._reference, generated_graphs)
+        return {name: _largest_mmd2(x, y) for name, (x, y) in sides.items()}
+
+
+class RBFMMD2BenchmarkInterval(_Subsampled):
+    """The same over ``num_samples`` pairs of subsamples, which are those that PolyGraph draws."""
+
+    _descriptors = _RBF
+
+    def compute(self, generated_graphs: Any) -> dict[str, MetricInterval]:
+        """The interval of MMD² by descriptor."""
+        sides = _dense_sides(self._reference, generated_graphs)
+        totals = len(sides["degree"][0]), len(sides["degree"][1])
+        size = check_int("subsample_size", self._size, 1, min(totals))
+        members = _draw(totals, size, check_resamples(self._count, sum(totals)))
+        draws = list(zip(*(side.reshape(-1, size) for side in members)))
+        return {
+            name: MetricInterval.from_samples(
+                np.array([_largest_mmd2(x[i], y[j]) for i, j in draws]), self._coverage
+            )
+            for name, (x, y) in sides.items()
+        }
+
+
+def _dense_sides(
+    reference: dict[Descriptor, Rows], generated_graphs: Any
+) -> dict[str, tuple[Floats, Floats]]:
+    """Both sets' rows by descriptor, with the GIN's standardised on the reference."""
+    generated = _describe(generated_graphs, "generated_graphs", reference)
+    sides = {}
+    for descriptor in _RBF:
+        width = max(reference[descriptor].width, generated[descriptor].width)
+        x, y = reference[descriptor].to_numpy(width), generated[descriptor].to_numpy(width)
+        if isinstance(descriptor, RandomGIN):
+            mean, spread = x.mean(axis=0), x.std(axis=0)
+            # A constant column can keep a spread from rounding.
+            spread[spread <= 1e-12 * np.abs(mean)] = 1
+            x, y = (x - mean) / spread, (y - mean) / spread
+        sides[descriptor.name] = x, y
+    return sides
+
+
+def _largest_mmd2(x: Floats, y: Floats) -> float:
+    """The widths are multiples of the root mean square distance across the two sets."""
+    # Measured from one row, so that equal rows give exactly 0.
+    a, b = x - x[0], y - x[0]
+    squared = np.sum(a.var(axis=0) + b.var(axis=0) + (a.mean(axis=0) - b.mean(axis=0)) ** 2)
+    scale = float(np.sqrt(squared)) or 1.0
+    return float(mmd2_sweep(x, y, [Gaussian(scale * w) for w in _RBF_WIDTHS], "biased").max())
+
+
+def _pgd_rows(graphs: Any, name: str) -> dict[str, Rows]:
+    rows = _describe(graphs, name, _PGD.values())
+    return {key: rows[descriptor] for key, descriptor in _PGD.items()}
+
+
+class StandardPGD:
+    """``classifier_score`` on PolyGraph's six descriptors. The default classifier is not TabPFN.
+
+    >>> import graphgauge as gg
+    >>> StandardPGD(gg.datasets.planar(40)).compute(gg.datasets.tree(40))["pgd"] > 0.8
+    True
+    """
+
+    def __init__(self, reference_graphs: Any, variant: str = "jsd", classifier: Any = None) -> None:
+        choice("variant", variant, ["jsd"])
+        self._reference = _pgd_rows(reference_graphs, "reference_graphs")
+        self._classifier = classifier
+
+    def compute(self, generated_graphs: Any) -> dict[str, Any]:
+        """The score as ``pgd``, its ``pgd_descriptor``, and all descriptors' ``subscores``."""
+        generated = _pgd_rows(generated_graphs, "generated_graphs")
+        found = classifier_score(self._reference, generated, classifier=self._classifier)
+        return {
+            "pgd": found.score,
+            "pgd_descriptor": found.descriptor,
+            "subscores": found.by_descriptor,
+        }
+
+
+class StandardPGDInterval:
+    """The same over ``num_samples`` pairs of subsamples, each of at most half of its set."""
+
+    def __init__(
+        self,
+        reference_graphs: Any,
+        subsample_size: int,
+        num_samples: int = 10,
+        classifier: Any = None,
+    ) -> None:
+        self._reference = _pgd_rows(reference_graphs, "reference_graphs")
+        self._size = check_int("subsample_size", subsample_size, MIN_GRAPHS)
+        self._count = check_int("num_samples", num_samples, 1)
+        self._classifier = classifier
+        self._check_size(self._reference, "reference_graphs")
+
+    def compute(self, generated_graphs: Any) -> dict[str, Any]:
+        """Intervals of ``pgd`` and ``subscores``, and how often each descriptor was chosen."""
+        generated = _pgd_rows(generated_graphs, "generated_graphs")
+        self._check_size(generated, "generated_graphs")
+        random, found = np.random.default_rng(0), []
+        for _ in range(self._count):
+            x, y = self._subsample(self._reference, random), self._subsample(generated, random)
+            found.append(classifier_score(x, y, classifier=self._classifier))
+        chosen = [each.descriptor for each in found]
+        subscores = {key: np.array([each.by_descriptor[key] for each in found]) for key in _PGD}
+        return {
+            "pgd": MetricInterval.from_samples(np.array([each.score for each in found])),
+            "subscores": {key: MetricInterval.from_samples(subscores[key]) for key in _PGD},
+            "pgd_descriptor": {key: chosen.count(key) / self._count for key in _PGD},
+        }
+
+    def _check_size(self, side: dict[str, Rows], name: str) -> None:
+        count = len(side["degree"])
+        if count < 2 * self._size:
+            raise InputError(
+                f"{name} needs twice subsample_size, {2 * self._size:,} graphs, and has {count:,}"
+            )
+
+    def _subsample(self, side: dict[str, Rows], random: np.random.Generator) -> dict[str, Rows]:
+        members = random.choice(len(side["degree"]), self._size, replace=False)
+        return {key: rows[members] for key, rows in side.items()}
+
+
+class MetricCollection:
+    """Several metrics that are computed on the same graphs.
+
+    >>> import networkx as nx
+    >>> MetricCollection({"vun": VUN([])}).compute([nx.path_graph(3)])["vun"]["unique"]
+    1.0
+    """
+
+    def __init__(self, metrics: Mapping[str, Any]) -> None:
+        self._metrics = metrics
+
+    def compute(self, generated_graphs: Any) -> dict[str, Any]:
+        """Each metric's result, under its name."""
+        return {name: metric.compute(generated_graphs) for name, metric in self._metrics.items()}
 
 
 class VUN:

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from graphgauge._base.errors import check_int
+from graphgauge._base.errors import InputError, check_int, positive
 from graphgauge._base.types import Floats, GraphsLike, RowArrays
 from graphgauge.compat import _statistics, gran, graphrnn
 from graphgauge.compat._kernels import (
@@ -44,8 +44,10 @@ from graphgauge.compat._validity import (
 from graphgauge.descriptors import Spectral
 from graphgauge.descriptors.eigenpairs import laplacian_eigenpairs, wavelet_rows
 from graphgauge.graphs import GraphSet
+from graphgauge.graphs.arrays import as_array
+from graphgauge.kernels import EnergyEMD
 from graphgauge.mmd.problem import check_sizes
-from graphgauge.rows import Rows
+from graphgauge.rows import Rows, as_rows
 from graphgauge.validity import certify
 
 __all__ = [
@@ -55,6 +57,7 @@ __all__ = [
     "compute_ratios",
     "degree_stats",
     "disc",
+    "eigval_stats",
     "emd",
     "eval_acc_grid_graph",
     "eval_acc_lobster_graph",
@@ -149,6 +152,41 @@ def _after_the_smallest(graphs: GraphSet, count: int) -> Rows:
     arrays = RowArrays(np.searchsorted(stored, starts), columns[stored], kept[stored])
     counts = Rows(arrays, full.width)
     return divided(counts, np.minimum(sizes - 1, count))
+
+
+def eigval_stats(
+    eig_ref_list: Sequence[Any],
+    eig_pred_list: Sequence[Any],
+    max_eig: float = 20,
+    is_parallel: bool = True,
+    compute_emd: bool = False,
+) -> np.float64:
+    """MMD² of the histograms of given eigenvalues, which are clipped to [0, ``max_eig``].
+
+    As in the original, ``compute_emd`` takes the distance itself as the kernel, which gives minus
+    the energy distance.
+
+    >>> print(eigval_stats([[0.0, 1.0]], [[0.0, 2.0]]).round(4))
+    0.235
+    """
+    top = positive("max_eig", max_eig)
+    check_sizes({"eig_ref_list": len(eig_ref_list), "eig_pred_list": len(eig_pred_list)}, "biased")
+    x, y = (
+        as_rows([_eigenvalue_shares(values, top) for values in side])
+        for side in (eig_ref_list, eig_pred_list)
+    )
+    if compute_emd:
+        return -mmd_of_rows(x, y, EnergyEMD(), "biased")
+    return mmd_of_rows(x, y, gaussian_tv, "biased")
+
+
+def _eigenvalue_shares(eigenvalues: Any, top: float) -> Floats:
+    values = as_array(eigenvalues, "eigenvalues")
+    if not values.size or np.isnan(values).any():
+        raise InputError("each graph needs at least one eigenvalue, and none may be NaN")
+    counts, _ = np.histogram(np.clip(values, 0, top), 200, (-1e-5, top))
+    shares: Floats = counts / counts.sum()
+    return shares
 
 
 def compute_list_eigh(
