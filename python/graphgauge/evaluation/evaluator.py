@@ -15,6 +15,7 @@ from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
 from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.evaluation.extras import Extras
 from graphgauge.evaluation.findings import ONLY_MODEL, Score
+from graphgauge.evaluation.ranks import has_other_ranks, pooled
 from graphgauge.evaluation.report import Report, Reports
 from graphgauge.evaluation.sources import Graphs, Plan, is_one_graph
 from graphgauge.evaluation.training import Training
@@ -145,15 +146,37 @@ class Evaluator:
         """Describe some generated graphs now, and keep only their rows."""
         self._collected.add(self._describe(batch, "the generated set", self._collected.batches))
 
-    def compute(self) -> Report:
-        """The report on every graph given to ``update`` since the last ``reset``."""
-        if self._collected.batches == 0:
+    def compute(self, *, pool: bool = True) -> Report:
+        """The report on every graph given to ``update`` since the last ``reset``.
+
+        Args:
+            pool: Whether to score the graphs of all ranks together under ``torch.distributed``.
+                Every rank must then call this. ``False`` scores this process's graphs alone.
+
+        Raises:
+            InputError: If there are too few graphs, or the ranks' evaluators differ.
+        """
+        collected = self._pooled() if pool and has_other_ranks() else self._collected
+        if collected.batches == 0:
             raise InputError("the generated set is empty: call update with some graphs first")
-        return self._report(self._collected.result(), "the generated set")
+        return self._report(collected.result(), "the generated set")
 
     def reset(self) -> None:
         """Forget the graphs given to ``update``."""
         self._collected = Collector()
+
+    def _pooled(self) -> Collector:
+        plan, sets = self._plan, [self.reference]
+        if self._training is not None:
+            sets.append(self._training.described)
+        settings = {
+            "the protocol": (self.protocol.name, list(self.protocol.measures)),
+            "validity": _validity_name(plan.validity),
+            "labels": plan.labels,
+            "extras": self._extras.names,
+            "the seed": plan.seed,
+        }
+        return pooled(self._collected, plan.descriptors, sets, settings)
 
     def _describe(self, source: Graphs, name: str, first_batch: int = 0) -> Descriptions:
         return self._plan.describe(source, name, self._estimating.executor, first_batch)
