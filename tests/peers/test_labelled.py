@@ -67,7 +67,9 @@ def test_classifier_score_is_within_the_spread_of_polygraph(level):
     classifier = LogisticRegression(max_iter=1000)
     expected = PolyGraphDiscrepancy(reference, descriptors, classifier=classifier).compute(sides[1])
     rows = [{name: describe(side) for name, describe in descriptors.items()} for side in sides]
-    results = [gg.classifier_score(*rows, classifier=classifier, seed=seed) for seed in range(20)]
+    results = [
+        gg.classifier_score(*rows, classifier=classifier, seed=seed, splits=1) for seed in range(20)
+    ]
     scores = [result.score for result in results]
     assert abs(np.mean(scores) - expected["pgd"]) < 2.5 * np.std(scores)
     assert results[0].descriptor == expected["pgd_descriptor"]

@@ -47,8 +47,13 @@ def planar_graphs():
 @pytest.mark.parametrize(("mean", "spread"), [(1, 1), (3, 1), (0, 3)])
 @pytest.mark.parametrize("sizes", [(1500, 1500), (6000, 600), (600, 6000)])
 def test_is_close_to_the_jensen_shannon_distance(mean, spread, sizes):
-    found = score(normal(sizes[0], 0), normal(sizes[1], 1, mean, spread))
-    assert found == pytest.approx(true_distance(mean, spread), abs=0.05)
+    x, y = normal(sizes[0], 0), normal(sizes[1], 1, mean, spread)
+    assert score(x, y, splits=1) == pytest.approx(true_distance(mean, spread), abs=0.05)
+    # The true densities, on these very samples, give what the score is a lower bound of.
+    p, q = norm().pdf, norm(mean, spread).pdf
+    right = [own(v) / (p(v) + q(v)) for own, v in ((p, x[:, 0]), (q, y[:, 0]))]
+    ideal = np.sqrt(1 + np.mean([np.log2(each).mean() for each in right]))
+    assert ideal - 0.05 < score(x, y) < ideal + 0.02
 
 
 def test_default_classifier_is_calibrated():
@@ -91,7 +96,7 @@ def test_the_descriptor_is_chosen_without_the_held_out_graphs():
     reference, generated = (
         {name: normal(40, 10 * side + name) for name in range(10)} for side in range(2)
     )
-    results = [gg.classifier_score(reference, generated, seed=seed) for seed in range(10)]
+    results = [gg.classifier_score(reference, generated, seed=seed, splits=1) for seed in range(10)]
     assert all(result.score == result.by_descriptor[result.descriptor] for result in results)
     assert any(result.score < max(result.by_descriptor.values()) for result in results)
     generated[4] = normal(40, 99, mean=4)
@@ -119,20 +124,53 @@ def test_a_collapsed_model_scores_high():
 def test_any_classifier_is_seeded_and_left_unchanged(classifier):
     before = pickle.dumps(classifier)
     x, y = normal(200, 0), normal(120, 1, mean=7)
-    first, second = (score(x, y, classifier=classifier, seed=5) for _ in range(2))
+    first, second = (score(x, y, classifier=classifier, seed=5, splits=2) for _ in range(2))
     assert first == second > 0.8
-    assert 0 <= score(x[:8], y[:8], classifier=classifier) <= 1
+    assert 0 <= score(x[:8], y[:8], classifier=classifier, splits=2) <= 1
     assert pickle.dumps(classifier) == before
 
 
 def test_golden_result():
-    result = gg.classifier_score({"x": normal(100, 0)}, {"x": normal(100, 1, mean=2)}, seed=3)
+    sides = {"x": normal(100, 0)}, {"x": normal(100, 1, mean=2)}
+    result = gg.classifier_score(*sides, seed=3, splits=1)
     expected = pytest.approx(0.633121, abs=1e-5)
     assert json.loads(json.dumps(pickle.loads(pickle.dumps(result)).to_dict())) == {
         "score": expected,
         "descriptor": "x",
         "by_descriptor": {"x": expected},
+        "stderr": result.stderr,
+        "splits": 1,
     }
+
+
+def test_the_seed_matters_little():
+    x, y = normal(40, 0), normal(40, 1, mean=1)
+    single = np.std([score(x, y, seed=seed, splits=1) for seed in range(20)])
+    assert np.std([score(x, y, seed=seed) for seed in range(6)]) < single / 3
+
+
+@pytest.mark.parametrize(("sizes", "mean"), [((40, 40), 1), ((40, 40), 3), ((600, 100), 1)])
+def test_the_error_is_the_spread_over_fresh_samples(sizes, mean):
+    results = [
+        gg.classifier_score({"x": normal(sizes[0], i)}, {"x": normal(sizes[1], 99 + i, mean)})
+        for i in range(24)
+    ]
+    spread = np.std([result.score for result in results], ddof=1)
+    assert 2 / 3 < np.mean([result.stderr for result in results]) / spread < 3 / 2
+
+
+def test_a_sample_without_hard_graphs_still_has_an_error():
+    for x, y in (normal(40, 0), normal(40, 1, mean=20)), (np.ones((40, 2)), np.ones((40, 2))):
+        assert gg.classifier_score({"x": x}, {"x": y}).stderr > 0.015
+
+
+def test_reports_show_the_error():
+    sets = gg.datasets.tree(20), gg.datasets.tree(20, seed=1)
+    report = gg.evaluate(*sets, descriptors="degree", extras=["classifier"])
+    found = report.classifier
+    assert report.to_flat_dict()["classifier/stderr"] == found.stderr > 0
+    assert found.to_flat_dict()["score/stderr"] == found.stderr
+    assert "±" in next(line for line in str(report).splitlines() if line.startswith("Classifier"))
 
 
 def test_refusals():
@@ -144,6 +182,7 @@ def test_refusals():
         ({"a": x, "b": x[1:]}, {"a": x, "b": x}, {}, "one row for each reference graph"),
         ({"a": x}, {"a": x}, {"classifier": LogisticRegression}, "scikit-learn classifier"),
         ({"a": x}, {"a": x}, {"seed": -1}, "seed"),
+        ({"a": x}, {"a": x}, {"splits": 0}, "splits"),
     ]:
         with pytest.raises(gg.InputError, match=message):
             gg.classifier_score(reference, generated, **options)

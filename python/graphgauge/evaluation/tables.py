@@ -56,7 +56,8 @@ def _figures(report: Findings) -> Iterator[_Figure]:
         number = Number(getattr(report, name), is_share=True)
         yield _Figure(name, SHARES[name], number, False, training, interval)
     if report.classifier is not None:
-        yield _Figure("classifier", "Classifier", Number(report.classifier.score, is_share=True))
+        number = Number(report.classifier.score, report.classifier.stderr, is_share=True)
+        yield _Figure("classifier", "Classifier", number)
     for name, score in scores.items():
         for part in _NEIGHBORS if score.neighbors else ():
             number = Number(getattr(score.neighbors, part), is_share=part != "density")

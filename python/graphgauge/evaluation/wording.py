@@ -86,7 +86,8 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
             )
             notes.append(f"Dropped from {name}: {listed.replace('self loop', 'self-loop')}.")
     spreads = []
-    if with_stderr and any(score.stderr is not None for score in first.scores.values()):
+    has_stderr = any(score.stderr is not None for score in first.scores.values())
+    if with_stderr and (has_stderr or first.classifier is not None):
         spreads.append("the standard error")
     if len(reports) > len(runs):
         spreads.append("for a model with several sample sets, the deviation between them")

@@ -5,16 +5,17 @@ The method is PolyGraph Discrepancy (Krimmel et al., ICLR 2026).
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphgauge._base import progress
-from graphgauge._base.errors import InputError, check_seed, import_extra
+from graphgauge._base.errors import InputError, check_int, check_seed, import_extra
 from graphgauge._base.types import Bools, Floats, Ints
-from graphgauge.report.result import Result
+from graphgauge.report.result import Entry, Result
 from graphgauge.rows import Rows, as_rows
 from graphgauge.scores.columns import select_columns
 from graphgauge.scores.ridge import CalibratedRidge
@@ -25,9 +26,14 @@ MIN_GRAPHS = 8
 MAX_COLUMNS = 1024
 #: The most training graphs from each set, whose rows are held densely. The others are held out.
 MAX_TRAINING = 20_000
+#: By default, splits times the graphs of the smaller set reach this, which evens out the noise.
+_SPLIT_GRAPHS = 1024
+_MOST_SPLITS = 32
 _FOLDS = 4
 #: The least probability counted, so that one confident mistake has a finite cost.
 _FLOOR = 1e-10
+#: The log₂-likelihood of a graph whose own set is given a probability of ¼.
+_MISTAKE = -2.0
 _BLOCK_ROWS = 4096
 
 
@@ -35,12 +41,29 @@ _BLOCK_ROWS = 4096
 class ClassifierScore(Result):
     """How well a classifier tells generated graphs from the reference: 0 not at all, 1 always."""
 
-    #: The held-out score of the chosen descriptor.
+    #: The mean over the splits of the held-out score of the descriptor that each one chose.
     score: float
-    #: The descriptor that did best on the training half.
+    #: The descriptor that most often did best on the training half.
     descriptor: str
-    #: The held-out score of every descriptor. Their maximum is biased upwards; ``score`` is not.
+    #: Every descriptor's mean held-out score. Their maximum is biased upwards; ``score`` is not.
     by_descriptor: dict[str, float]
+    #: How far ``score`` would vary over fresh samples of both sets, as a standard deviation.
+    stderr: float
+    #: The number of splits.
+    splits: int
+
+    def _entries(self) -> list[Entry]:
+        own = [Entry(None, f"by_descriptor/{name}", v) for name, v in self.by_descriptor.items()]
+        return [Entry(None, "score", self.score, self.stderr), *own]
+
+
+class _Split(NamedTuple):
+    """What one division into training and held-out graphs found."""
+
+    descriptor: str
+    scores: dict[str, float]
+    #: For each set, the log₂-likelihood of each graph under that descriptor; NaN if trained on.
+    likelihoods: list[Floats]
 
 
 def classifier_score(
@@ -49,21 +72,24 @@ def classifier_score(
     *,
     classifier: Any = None,
     seed: int = 0,
+    splits: int | None = None,
 ) -> ClassifierScore:
     """One score in [0, 1] from the descriptor rows of two sets, each given by descriptor name.
 
     A classifier learns from equally many graphs of each set, half of the smaller one up to 20,000,
     and is scored on all the others. Cross-validation on the training graphs picks the descriptor.
+    The score is the mean over several such splits.
 
     Args:
         reference: The rows of each descriptor, by its name.
         generated: The same.
         classifier: Any scikit-learn classifier, which is copied. The default is a calibrated kernel
             ridge model.
-        seed: Seeds the split.
+        seed: Seeds the splits.
+        splits: How many. By default 1,024 over the size of the smaller set, rounded up; at most 32.
 
     Returns:
-        The score, the descriptor that gave it, and every descriptor's own.
+        The score with its standard error, the descriptor chosen most often, and each one's score.
 
     Raises:
         InputError: If a set has fewer than 8 graphs.
@@ -79,16 +105,62 @@ def classifier_score(
     sides = _paired_rows(reference, generated)
     sizes = [len(rows) for rows in next(iter(sides.values()))]
     half = min(min(sizes) // 2, MAX_TRAINING)
-    orders = [random.permutation(size) for size in sizes]
-    model = None if classifier is None else _prepare(classifier, int(random.integers(2**31)))
-    validated, held_out = {}, {}
-    with progress.stage("classifier", len(sides)):
-        for name, rows in sides.items():
-            validated[name], likelihood = _likelihoods(rows, orders, half, model)
-            held_out[name] = float(np.sqrt(np.clip(1 + likelihood, 0, 1)))
-            progress.advance(1)
+    if splits is None:
+        splits = min(-(-_SPLIT_GRAPHS // min(sizes)), _MOST_SPLITS)
+    splits = check_int("splits", splits, 1)
+    found = []
+    with progress.stage("classifier", splits * len(sides)):
+        for _ in range(splits):
+            orders = [random.permutation(size) for size in sizes]
+            model = (
+                None if classifier is None else _prepare(classifier, int(random.integers(2**31)))
+            )
+            found.append(_split(sides, orders, half, model))
+    # Each split keeps its own choice: a common one would have seen every held-out graph.
+    scores = np.array([split.scores[split.descriptor] for split in found])
+    return ClassifierScore(
+        score=float(scores.mean()),
+        descriptor=Counter(split.descriptor for split in found).most_common(1)[0][0],
+        by_descriptor={name: float(np.mean([s.scores[name] for s in found])) for name in sides},
+        stderr=_stderr(scores, found),
+        splits=splits,
+    )
+
+
+def _split(
+    sides: Mapping[str, tuple[Rows, Rows]], orders: list[Ints], half: int, model: Any
+) -> _Split:
+    validated, tested, scores = {}, {}, {}
+    for name, rows in sides.items():
+        validation, tested[name] = _likelihoods(rows, orders, half, model)
+        validated[name] = _balanced_mean(validation)
+        scores[name] = _distance(1 + _balanced_mean(tested[name]))
+        progress.advance(1)
     best = max(validated, key=validated.__getitem__)
-    return ClassifierScore(held_out[best], best, held_out)
+    by_graph = [np.full(len(order), np.nan) for order in orders]
+    for likelihoods, order, held_out in zip(by_graph, orders, tested[best]):
+        likelihoods[order[half:]] = held_out
+    return _Split(best, scores, by_graph)
+
+
+def _stderr(scores: Floats, splits: list[_Split]) -> float:
+    """The spread over fresh samples, which more splits of the same graphs do not remove."""
+    variance = 0.0
+    for side in zip(*(split.likelihoods for split in splits)):
+        table = np.array(side)
+        by_graph = np.nanmean(table[:, ~np.isnan(table).all(axis=0)], axis=0)
+        # A small sample may hold no hard graph by luck, and would then claim to have no error.
+        by_graph = np.append(by_graph, _MISTAKE)
+        variance += by_graph.var(ddof=1) / len(by_graph) / 4
+    # The root has no slope at 0, so the divergence's error is carried through it as an interval.
+    divergence, error = scores.mean() ** 2, np.sqrt(variance)
+    of_graphs = (_distance(divergence + error) - _distance(divergence - error)) / 2
+    of_splits = scores.std(ddof=1) / np.sqrt(len(scores)) if len(scores) > 1 else 0.0
+    return float(np.hypot(of_graphs, of_splits))
+
+
+def _distance(divergence: float) -> float:
+    return float(np.sqrt(np.clip(divergence, 0, 1)))
 
 
 def _paired_rows(reference: Any, generated: Any) -> dict[str, tuple[Rows, Rows]]:
@@ -142,14 +214,14 @@ def _fresh(model: Any) -> Any:
 
 def _likelihoods(
     sides: tuple[Rows, Rows], orders: list[Ints], half: int, model: Any
-) -> tuple[float, float]:
-    """The mean log₂-likelihood by cross-validation on the training graphs, and on the others."""
+) -> tuple[list[Floats], list[Floats]]:
+    """Each set's log₂-likelihoods: of training graphs by cross-validation, and of the others."""
     matrices = _narrow(sides, [order[:half] for order in orders])
     train = np.vstack([matrix[order[:half]].toarray() for matrix, order in zip(matrices, orders)])
     is_reference = np.arange(2 * half) < half
     varies = np.ptp(train, axis=0) > 0
     if not varies.any():
-        return -1.0, -1.0
+        return [np.full(half, -1.0)] * 2, [np.full(len(order) - half, -1.0) for order in orders]
     train = train[:, varies]
     mean, spread = train.mean(axis=0), np.maximum(train.std(axis=0), np.finfo(float).tiny ** 0.25)
     train = (train - mean) / spread
@@ -168,7 +240,7 @@ def _likelihoods(
         return np.concatenate([_probabilities(fitted, block) for block in scaled])
 
     tested = [predict(matrix[order[half:]]) for matrix, order in zip(matrices, orders)]
-    return _log_likelihood(validation[:half], validation[half:]), _log_likelihood(*tested)
+    return _log_likelihoods(validation[:half], validation[half:]), _log_likelihoods(*tested)
 
 
 def _narrow(sides: tuple[Rows, Rows], trained: list[Ints]) -> list[Any]:
@@ -203,7 +275,10 @@ def _probabilities(fitted: Any, rows: Floats) -> Floats:
     return both[:, 1]
 
 
-def _log_likelihood(reference: Floats, generated: Floats) -> float:
+def _log_likelihoods(reference: Floats, generated: Floats) -> list[Floats]:
+    return [np.log2(np.maximum(right, _FLOOR)) for right in (reference, 1 - generated)]
+
+
+def _balanced_mean(sides: list[Floats]) -> float:
     """Each set weighs the same, whatever its size, as the Jensen-Shannon divergence requires."""
-    sides = (reference, 1 - generated)
-    return float(np.mean([np.log2(np.maximum(right, _FLOOR)).mean() for right in sides]))
+    return float(np.mean([side.mean() for side in sides]))
