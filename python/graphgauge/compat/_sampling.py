@@ -9,18 +9,17 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge.compat import spectre
+from graphgauge.compat._kernels import gaussian_emd, gaussian_tv
+from graphgauge.compat._statistics import statistic
 from graphgauge.compat._validity import Judged
+from graphgauge.descriptors import Wavelet
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.arrays import as_array
 from graphgauge.validity import certify
 
 
 def _wavelet_stats(reference: GraphSet, generated: GraphSet, compute_emd: bool) -> np.float64:
-    ref_values, ref_vectors = spectre.compute_list_eigh(reference)
-    values, vectors = spectre.compute_list_eigh(generated)
-    return spectre.spectral_filter_stats(
-        ref_vectors, ref_values, vectors, values, compute_emd=compute_emd
-    )
+    return statistic(reference, generated, Wavelet(), gaussian_emd if compute_emd else gaussian_tv)
 
 
 #: In the order of the originals' logs.
@@ -71,8 +70,8 @@ class SamplingMetrics:
         generated = _structures(matrices)
         reference = _structures(self.test_graphs if test else self.val_graphs)
         mmds = {
-            name: float(statistic(reference, generated, compute_emd=self.compute_emd))
-            for name, statistic in _STATISTICS.items()
+            name: float(compute(reference, generated, compute_emd=self.compute_emd))
+            for name, compute in _STATISTICS.items()
             if name in self.metrics_list
         }
         listed = [kind for kind in _KINDS if kind in self.metrics_list]
