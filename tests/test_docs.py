@@ -1,7 +1,9 @@
 """The manual's examples run, its links lead somewhere, and its reference is complete."""
 
+import doctest
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,26 +15,47 @@ from graphgauge import links
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+BLOCK = re.compile(
+    r"^```(python|console)\n(.*?)^```\n(?:\n```text output\n(.*?)^```)?", re.M | re.S
+)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.M)
+
+
+def run_commands(block):
+    script = [f'graphgauge() {{ "{sys.executable}" -m graphgauge "$@"; }}', *COMMAND.findall(block)]
+    result = subprocess.run(
+        ["sh", "-ec", "\n".join(script)], capture_output=True, encoding="utf-8", env=os.environ
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 @each_page
-def test_examples_run(page, tmp_path, monkeypatch):
-    """Blocks marked `python` share a namespace; those marked `console` hold shell commands."""
+def test_examples_run(page, tmp_path, monkeypatch, capsys, request):
+    """Blocks marked `python` share a namespace; those marked `console` hold shell commands.
+
+    Output that a page shows must be what is printed, except where it has `...`. It stands below
+    the commands, or in a `text output` block right after the Python.
+
+    `<!-- data: graph-sets/planar.pkl -->` copies that public file into the working folder, and
+    `<!-- data: graph-sets/planar.pkl as a.pkl -->` renames it. Without it the page is skipped.
+    """
+    text = page.read_text(encoding="utf-8")
+    for source, name in re.findall(r"^<!-- data: (\S+)(?: as (\S+))? -->", text, re.M):
+        shutil.copyfile(
+            request.getfixturevalue("data") / source, tmp_path / (name or Path(source).name)
+        )
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
-    text = page.read_text(encoding="utf-8")
-    for language, code in re.findall(r"^```(python|console)\n(.*?)^```", text, re.M | re.S):
+    for language, code, shown in BLOCK.findall(text):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
-            continue
-        commands = re.findall(r"^\$ ((?:.*\\\n)*.*)", code, re.M)
-        script = "\n".join(
-            [f'graphgauge() {{ "{sys.executable}" -m graphgauge "$@"; }}', *commands]
-        )
-        result = subprocess.run(
-            ["sh", "-ec", script], capture_output=True, text=True, env=os.environ
-        )
-        assert result.returncode == 0, result.stderr
+            printed = capsys.readouterr().out
+        else:
+            printed, shown = run_commands(code), COMMAND.sub("", code)
+        if shown.strip():
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert doctest.OutputChecker().check_output(shown, printed, flags), printed
 
 
 @each_page
