@@ -1,4 +1,4 @@
-//! Bindings for validity tests and isomorphism certificates.
+//! Bindings for validity tests, isomorphism certificates and near copies.
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::arrays::{GraphArrays, Readable};
 use super::gateway;
 use crate::refuse;
-use crate::structure::{certificates, map_graphs, sbm, shapes};
+use crate::structure::{certificates, copies, map_graphs, sbm, shapes};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -41,6 +41,39 @@ fn first_equal<'py>(
         .collect::<PyResult<Vec<_>>>()?;
     let first = gateway::run(py, |job| certificates::first_equal(&batches, job))?;
     Ok(first.into_pyarray(py))
+}
+
+/// For each query, the first equal training graph and their number; the nearest other and its
+/// edits; and the edits to the runner-up. Where there is none, the entry is -1.
+#[pyfunction]
+fn near_graphs<'py>(
+    py: Python<'py>,
+    queries: GraphArrays,
+    train: GraphArrays,
+) -> PyResult<[Array<'py, i64>; 5]> {
+    let (queries, train) = (queries.view()?, train.view()?);
+    let found = gateway::run(py, |job| copies::search(queries, train, job))?;
+    let column = |of: fn(&copies::Neighbors) -> Option<usize>| {
+        let entries = found.iter().map(|near| of(near).map_or(-1, |n| n as i64));
+        PyArray1::from_iter(py, entries)
+    };
+    Ok([
+        column(|near| Some(near.equal?.0)),
+        column(|near| Some(near.equal?.1)),
+        column(|near| Some(near.nearest?.0)),
+        column(|near| Some(near.nearest?.1)),
+        column(|near| near.runner_up),
+    ])
+}
+
+/// For each node of the first of two graphs, its partner in the second, or -1.
+#[pyfunction]
+fn align<'py>(py: Python<'py>, pair: GraphArrays) -> PyResult<Array<'py, i64>> {
+    let pair = pair.view()?;
+    let (ours, theirs, labels) = (pair.graph(0), pair.graph(1), pair.label_kinds());
+    let partners = gateway::run(py, |job| copies::align(ours, theirs, labels, job))?;
+    let partners = partners.into_iter().map(|node| node.map_or(-1, i64::from));
+    Ok(PyArray1::from_iter(py, partners))
 }
 
 /// Every node's block; and each graph's number of blocks, their least and greatest size, its
@@ -85,6 +118,8 @@ fn fit_blocks<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(has_shape, module)?)?;
     module.add_function(wrap_pyfunction!(fit_blocks, module)?)?;
+    module.add_function(wrap_pyfunction!(near_graphs, module)?)?;
+    module.add_function(wrap_pyfunction!(align, module)?)?;
     module.add_function(wrap_pyfunction!(certify, module)?)?;
     module.add_function(wrap_pyfunction!(first_equal, module)?)
 }

@@ -44,7 +44,7 @@ pub fn certify(graphs: GraphSet, job: &Job) -> Result<Certificates> {
 
 /// Writes the node count, the node labels, and for each edge its label and its distance from the
 /// previous one in the lower triangle of the adjacency matrix. The graph can be rebuilt from these.
-fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
+pub(super) fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
     write_number(order.len() as u64, bytes);
     if let Some(labels) = graph.node_labels() {
         for &node in order {

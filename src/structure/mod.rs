@@ -1,7 +1,8 @@
-//! Exact structural tests: isomorphism, planarity and block models.
+//! Structural tests: isomorphism, near copies, planarity and block models.
 
 pub mod canonical;
 pub mod certificates;
+pub mod copies;
 mod planarity;
 pub mod sbm;
 pub mod shapes;
