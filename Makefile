@@ -6,7 +6,7 @@ DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --loc
 # The other tools live in an environment of their own, and import graphgauge from this folder.
 PEERS ?= .venv-peers
 BESIDE_PEERS := PYTHONPATH=$(abspath python) $(PEERS)/bin/python
-BENCHES ?= generators labelled molecules molecule_kernels validity reading scale links splits negatives paths ranking temporal compat_graphs compat_links calibration link_calibration
+BENCHES ?= generators graph_statistics labelled molecules molecule_kernels validity reading scale links splits negatives paths ranking temporal compat_graphs compat_links calibration link_calibration
 
 .PHONY: demo test lint build test-peers bench check-aarch64
 

@@ -14,6 +14,7 @@ pub mod random;
 pub mod rows;
 pub mod runtime;
 pub mod simd;
+pub mod statistics;
 pub mod structure;
 pub mod work;
 

@@ -64,6 +64,7 @@ RESULTS = {
     "selection": selection,
     "candidate": lambda: selection().table[0],
     "aggregated": lambda: gg.aggregated_test(A, B, resamples=19),
+    "statistics": lambda: gg.statistics(B, A[0]),
     "vun": lambda: gg.vun(B, C, "planar"),
     "fits": lambda: gg.validity.SBM().fit(gg.datasets.sbm(2)),
     "estimate": lambda: gg.mmd_estimate(X, Y, KERNEL),

@@ -23,6 +23,7 @@ __all__ = [
     "Score",
     "Selection",
     "Shards",
+    "Statistics",
     "__version__",
     "aggregated_test",
     "check_kernel",
@@ -49,6 +50,7 @@ __all__ = [
     "read_graphs",
     "select",
     "set_num_threads",
+    "statistics",
     "validity",
     "vun",
 ]
@@ -64,6 +66,7 @@ _NAMES = {
     "evaluation.findings": ["Score"],
     "evaluation.selection": ["Selection", "select"],
     "evaluation.sources": ["Shards", "describe"],
+    "evaluation.statistics": ["Statistics", "statistics"],
     "graphs": ["GraphSet", "read_graphs"],
     "mmd": ["Approximate", "mmd2", "mmd2_sweep", "mmd_estimate", "mmd_interval", "mmd_test"],
     "graphs.perturbations": ["PERTURBATIONS", "perturb"],
@@ -86,6 +89,7 @@ if TYPE_CHECKING:
     from graphgauge.evaluation.report import Report, Reports
     from graphgauge.evaluation.selection import Selection, select
     from graphgauge.evaluation.sources import Shards, describe
+    from graphgauge.evaluation.statistics import Statistics, statistics
     from graphgauge.graphs import GraphSet, read_graphs
     from graphgauge.graphs.perturbations import PERTURBATIONS, perturb
     from graphgauge.mmd import Approximate, mmd2, mmd2_sweep, mmd_estimate, mmd_interval, mmd_test

@@ -8,6 +8,7 @@ mod graphs;
 mod links;
 mod mmd;
 mod molecules;
+mod statistics;
 mod structure;
 
 use pyo3::prelude::*;
@@ -19,7 +20,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = core.py();
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let areas: [(&str, Register); 8] = [
+    let areas: [(&str, Register); 9] = [
         ("descriptors", descriptors::register),
         ("features", features::register),
         ("graphs", graphs::register),
@@ -27,6 +28,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
         ("mmd", mmd::register),
         ("molecules", molecules::register),
         ("runtime", gateway::register),
+        ("statistics", statistics::register),
         ("structure", structure::register),
     ];
     let importable = py.import("sys")?.getattr("modules")?;

@@ -72,7 +72,7 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     sets += [("generated" if single else name, each, "generated") for name, each in reports.items()]
     notes = ["Graphs: " + ", ".join(f"{name} {r.sizes[key]:,}" for name, r, key in sets) + "."]
     for name, report, key in sets:
-        notes += _how_read(name, report._readings[key])
+        notes += how_read(name, report._readings[key])
         counts = {what.replace("_", " "): n for what, n in report.dropped[key].items() if n}
         one_way = counts.pop("one way entries", 0)
         if one_way:
@@ -105,7 +105,7 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
     return notes + common + named
 
 
-def _how_read(name: str, readings: Sequence[str]) -> list[str]:
+def how_read(name: str, readings: Sequence[str]) -> list[str]:
     """How a set's tables were read. A format that describes itself leaves nothing to say."""
     choices = [note for note in readings if not note.endswith(" format.")]
     if len(choices) > _MOST_READINGS:

@@ -33,6 +33,7 @@ class Options:
     edge_labels: LabelChoice = None
     threshold: float | None = None
     symmetrize: bool = False
+    keeps_ids: bool = False
     codes: Codes = field(default_factory=Codes)
 
     def __post_init__(self) -> None:
@@ -49,6 +50,11 @@ class Options:
             for_nodes if nodes is True else nodes or None,
             for_edges if edges is True else edges or None,
         )
+
+    def with_ids(self, part: Part, ids: Iterable[Iterable[object]]) -> Part:
+        """``part``, each of whose graphs had such ``ids``. They are read only if wanted."""
+        kept = dict(enumerate(map(list, ids))) if self.keeps_ids else None
+        return part._replace(renumbered=True, ids=kept)
 
     def unread(self, nodes: Iterable[str], edges: Iterable[str]) -> frozenset[tuple[str, str]]:
         """Those of these attributes on whose kind of label the caller made no choice."""
@@ -254,7 +260,7 @@ def from_batch(
     return part_of(core.from_batch(columns, graph_of, count, 0), codes.names)
 
 
-def from_edge_list(edges: EdgeList) -> Part:
+def from_edge_list(edges: EdgeList, options: Options) -> Part:
     """One graph, in which the second side of a bipartite network follows the first."""
     nodes = check_int("the number of nodes", sum(edges.sizes), 0, core.MAX_NODES)
     sources, targets = np.ascontiguousarray(edges.pairs.T)
@@ -262,4 +268,10 @@ def from_edge_list(edges: EdgeList) -> Part:
     # With entries, the core counts those that a square matrix has in one direction only.
     entries = np.ones(len(sources), bool) if edges.mirrored and len(edges.sizes) == 1 else None
     starts = np.array([0, nodes]), np.array([0, len(sources)])
-    return part_of(core.from_lists(columns, *starts, entries, None, 0))._replace(notes=edges.notes)
+    part = part_of(core.from_lists(columns, *starts, entries, None, 0))._replace(notes=edges.notes)
+    if edges.mirrored or not edges.labels:
+        return part
+    if len(edges.labels) == 1:
+        return options.with_ids(part, edges.labels)
+    both_sides = ((side, name) for side, names in enumerate(edges.labels) for name in names)
+    return options.with_ids(part, [both_sides])

@@ -134,7 +134,14 @@ _from_stacks = _each(lambda stack, *rest: arrays.from_padded(stack, None, None, 
 def _from_networkx(graphs: Sequence[Any], options: Options, first: int) -> Part:
     keys = options.attributes("label", "label")
     built = core.from_networkx(graphs, *keys, options.codes, bool(options.symmetrize), first)
-    return part_of(built, options.codes.names)._replace(unread=options.unread(*_discrete(graphs)))
+    part = part_of(built, options.codes.names)._replace(unread=options.unread(*_discrete(graphs)))
+    return options.with_ids(part, map(_nodes, graphs))
+
+
+def _nodes(graph: Any) -> Iterable[object]:
+    """In the order in which the core numbers them."""
+    adjacency: Iterable[object] = vars(graph).get("_adj", vars(graph).get("adj"))
+    return graph.adj if adjacency is None else adjacency
 
 
 def _discrete(graphs: Sequence[Any]) -> tuple[list[str], list[str]]:

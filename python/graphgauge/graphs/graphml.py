@@ -163,4 +163,5 @@ def read(contents: bytes, options: Options) -> Part:
     edge_starts = starts_of([len(graph.edges) for graph in document.graphs])
     built = core.from_lists((sources, targets, *labels), node_starts, edge_starts, None, None, 0)
     unread = options.unread(document.discrete("node"), document.discrete("edge"))
-    return part_of(built, options.codes.names)._replace(unread=unread)
+    part = part_of(built, options.codes.names)._replace(unread=unread)
+    return options.with_ids(part, ((tag["id"] for tag in each.nodes) for each in document.graphs))

@@ -75,7 +75,7 @@ def _splits(value: Any) -> dict[str, Any] | None:
 def convert_loaded(value: Any, options: Options) -> Part:
     value = settled(value)
     if isinstance(value, EdgeList):
-        return from_edge_list(value)
+        return from_edge_list(value, options)
     if isinstance(value, dict) and _is_one_batch(value):
         fields = {name: settled(array) for name, array in value.items()}
         if "batch" in fields:

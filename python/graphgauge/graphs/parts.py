@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,10 @@ class Part(NamedTuple):
     unread: frozenset[tuple[str, str]] = frozenset()
     #: How the files were read, if these graphs come from any.
     notes: tuple[str, ...] = ()
+    #: Whether nodes had ids, or other positions, so that their present positions mean nothing.
+    renumbered: bool = False
+    #: If `Options.keeps_ids`, those ids by the position of their graph. Cutting does not keep them.
+    ids: Mapping[int, Collection[object]] | None = None
 
     @property
     def size(self) -> int:
@@ -110,7 +114,13 @@ def join(parts: Sequence[Part]) -> Part:
     names = {code: name for part in parts for code, name in part.names.items()}
     unread = frozenset(attribute for part in parts for attribute in part.unread)
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    return Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread, notes)
+    renumbered = any(part.renumbered for part in parts)
+    whole = Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread, notes, renumbered)
+    if not renumbered or any(part.renumbered and part.ids is None for part in parts):
+        return whole
+    placed = zip(firsts.tolist(), parts)
+    ids = {first + at: each for first, part in placed for at, each in (part.ids or {}).items()}
+    return whole._replace(ids=ids)
 
 
 def _with_edge_labels_if_edgeless(part: Part) -> Part:

@@ -68,7 +68,7 @@ class GraphSet:
         threshold: float | None = None,
         symmetrize: bool = False,
     ) -> None:
-        self.__setstate__(_take(items, Options(node_labels, edge_labels, threshold, symmetrize)))
+        self.__setstate__(take(items, Options(node_labels, edge_labels, threshold, symmetrize)))
 
     @classmethod
     def from_adjacency(
@@ -200,7 +200,7 @@ class GraphSet:
         >>> gg.GraphSet([nx.Graph({0: [1], 2: []})]).drop_isolated_nodes().num_nodes
         array([2])
         """
-        return set_of(self._part._replace(arrays=core.without_isolated_nodes(self.arrays)))
+        return self._induced(core.without_isolated_nodes(self.arrays))
 
     def largest_component(self) -> GraphSet:
         """The component of each graph that has most nodes; in a tie most edges, then the first.
@@ -209,7 +209,12 @@ class GraphSet:
         >>> gg.GraphSet([nx.Graph([(0, 1), (2, 3), (3, 4)])]).largest_component().num_nodes
         array([3])
         """
-        return set_of(self._part._replace(arrays=core.largest_component(self.arrays)))
+        return self._induced(core.largest_component(self.arrays))
+
+    def _induced(self, arrays: GraphArrays) -> GraphSet:
+        lost_nodes = len(arrays.arc_starts) < len(self.arrays.arc_starts)
+        renumbered = self._part.renumbered or lost_nodes
+        return set_of(self._part._replace(arrays=arrays, renumbered=renumbered))
 
     def drop_labels(self) -> GraphSet:
         """These graphs without their labels.
@@ -314,12 +319,12 @@ def as_graphs(items: Any) -> GraphSet:
     return items if isinstance(items, GraphSet) else GraphSet(items)
 
 
-def _take(items: Any, options: Options) -> Part:
+def take(items: Any, options: Options, **table: Any) -> Part:
     """Only the caller's own paths are opened, and never text that a file holds."""
     paths = items if isinstance(items, (list, tuple)) else [items]
     refuse_molecules(paths)
     if paths and all(isinstance(path, (str, os.PathLike)) for path in paths):
-        return join([_read(path, None, options) for path in paths])
+        return join([_read(path, None, options, **table) for path in paths])
     if hasattr(type(items), "columns"):
         from graphgauge.graphs.files import read_frame
 

@@ -24,7 +24,9 @@ _COLUMNS = {
 
 def save(part: Part, path: PathLike) -> None:
     arrays = {name: array for name, array in zip(_COLUMNS, part.arrays) if array is not None}
-    header = {"label_names": [part.names[code] for code in sorted(part.names)]}
+    header: dict[str, object] = {"label_names": [part.names[code] for code in sorted(part.names)]}
+    if part.renumbered:
+        header["renumbered"] = True
     arrays["dropped"] = part.losses[:, :3]
     if part.losses[:, 3].any():
         arrays["one_way_entries"] = part.losses[:, 3]
@@ -55,4 +57,5 @@ def load(contents: bytes) -> Part:
     codes = Codes()
     for name in names:
         codes.encode(name, "the file")
-    return Part(columns, np.column_stack([losses, one_way]), codes.names)
+    renumbered = bool(header.get("renumbered"))
+    return Part(columns, np.column_stack([losses, one_way]), codes.names, renumbered=renumbered)

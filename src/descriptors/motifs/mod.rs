@@ -13,23 +13,62 @@ use crate::runtime::Job;
 
 /// Counts of subgraphs, induced or not, that cannot be read off the degrees.
 #[derive(Debug, Default, PartialEq)]
-struct Census {
+pub struct Census {
     /// The triangles at each node.
-    triangles: Vec<u64>,
+    pub triangles: Vec<u64>,
     /// Pairs of triangles that share an edge.
     diamonds: u128,
     /// Walks of three distinct edges, with a walk and its reverse as one.
-    walks: u128,
-    squares: u128,
-    cliques: u128,
+    pub walks: u128,
+    pub squares: u128,
+    pub cliques: u128,
 }
 
+impl Census {
+    /// Each node's clustering coefficient.
+    pub fn clustering(&self, graph: Graph) -> impl Iterator<Item = f64> {
+        self.triangles
+            .iter()
+            .enumerate()
+            .map(move |(node, &count)| {
+                let degree = graph.degree(node).max(2) as f64;
+                2.0 * count as f64 / (degree * (degree - 1.0))
+            })
+    }
+}
+
+/// Takes one census after another, each in the way that suits its graph.
 #[derive(Default)]
-struct Scratch {
+pub struct Counter {
     census: Census,
     bytes: byte_rows::ByteRows,
     bits: Vec<u64>,
     lists: lists::Lists,
+}
+
+impl Counter {
+    /// Without `four_nodes`, only the triangles are counted.
+    pub fn count(&mut self, graph: Graph, four_nodes: bool, job: &Job) -> Result<&Census> {
+        let census = &mut self.census;
+        if graph.num_nodes() <= byte_rows::MOST_NODES {
+            self.bytes.count(graph, four_nodes, census);
+            return Ok(census);
+        }
+        if suits_bit_rows(graph) {
+            bit_rows::count(graph, four_nodes, &mut self.bits, census, job)?;
+        } else {
+            self.lists.count(graph, four_nodes, census, job)?;
+        }
+        if four_nodes {
+            census.walks = orbits::walks(graph);
+        }
+        Ok(census)
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    counter: Counter,
     counts: Vec<u32>,
 }
 
@@ -46,26 +85,12 @@ pub fn describe(
         count,
         job,
         |graph, scratch: &mut Scratch, tables| {
-            let census = &mut scratch.census;
-            if graph.num_nodes() <= byte_rows::MOST_NODES {
-                scratch.bytes.count(graph, with_orbits, census);
-            } else {
-                if suits_bit_rows(graph) {
-                    bit_rows::count(graph, with_orbits, &mut scratch.bits, census, job)?;
-                } else {
-                    scratch.lists.count(graph, with_orbits, census, job)?;
-                }
-                if with_orbits {
-                    census.walks = orbits::walks(graph);
-                }
-            }
+            let census = scratch.counter.count(graph, with_orbits, job)?;
             for (&count, rows) in clustering_bins.iter().zip(&mut *tables) {
                 let bins = Bins::new(count, 0.0, 1.0);
                 scratch.counts.clear();
                 scratch.counts.resize(count, 0);
-                for (node, &triangles) in census.triangles.iter().enumerate() {
-                    let degree = graph.degree(node).max(2) as f64;
-                    let coefficient = 2.0 * triangles as f64 / (degree * (degree - 1.0));
+                for coefficient in census.clustering(graph) {
                     scratch.counts[bins.bin(coefficient)] += 1;
                 }
                 push_shares(rows, &scratch.counts);

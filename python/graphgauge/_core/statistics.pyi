@@ -1,0 +1,6 @@
+from graphgauge._base.types import Floats, GraphArrays, Ints
+
+__all__ = ["figures", "shared_edges"]
+
+def figures(graphs: GraphArrays, with_paths: bool) -> list[tuple[str, Floats]]: ...
+def shared_edges(graphs: GraphArrays, reference: GraphArrays, places: Ints) -> Ints: ...
