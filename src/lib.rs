@@ -7,6 +7,7 @@ pub mod formats;
 pub mod graph;
 pub mod kernels;
 pub mod links;
+pub mod memory;
 pub mod mmd;
 pub mod molecules;
 pub mod perturb;

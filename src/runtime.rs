@@ -8,15 +8,27 @@ use std::time::Duration;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
+use crate::memory::{self, reserve};
 
 /// How long a waiting thread sleeps between looks for Ctrl-C.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Shared between the workers of one call and the thread that waits for them.
-#[derive(Default)]
 pub struct Job {
     cancelled: AtomicBool,
     done: AtomicU64,
+    /// The allocator's count when the job began.
+    refusals: u64,
+}
+
+impl Default for Job {
+    fn default() -> Self {
+        Self {
+            cancelled: AtomicBool::new(false),
+            done: AtomicU64::new(0),
+            refusals: reserve::refusals(),
+        }
+    }
 }
 
 impl Job {
@@ -24,11 +36,14 @@ impl Job {
         self.cancelled.store(true, Relaxed);
     }
 
-    /// Fails once the job is cancelled. Long loops call it every few milliseconds.
+    /// Fails once the job is cancelled or out of memory. Long loops call it every few milliseconds.
     #[inline]
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) {
             return Err(Error::Interrupted);
+        }
+        if reserve::refusals() != self.refusals {
+            return Err(memory::out_of_memory());
         }
         Ok(())
     }
@@ -47,7 +62,9 @@ impl Job {
     ) -> Result<T> {
         let pool = start_pool(rayon::current_num_threads())?;
         let (sender, receiver) = sync_channel(1);
-        let worker = std::thread::spawn(move || drop(sender.send(pool.install(work))));
+        let send = move || drop(sender.send(pool.install(work)));
+        let worker = std::thread::Builder::new().spawn(send);
+        let worker = worker.map_err(|_| memory::out_of_memory())?;
         loop {
             match receiver.recv_timeout(POLL_INTERVAL) {
                 Ok(outcome) => return Ok(outcome),

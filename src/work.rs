@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
-use crate::refuse;
+use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 
 /// The items in one piece of work: few enough to stay in the cache.
@@ -21,7 +21,7 @@ pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<us
 }
 
 /// Outside the pool the calling thread works alone, so that a small call wakes no other.
-fn workers() -> usize {
+pub fn workers() -> usize {
     rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads())
 }
 
@@ -109,10 +109,9 @@ pub fn cut<T>(mut slice: &mut [T], lengths: impl IntoIterator<Item = usize>) -> 
 
 /// A vector of zeros. A large one asks for huge pages, as faults would cost more than the work.
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    let Some(buffer) = try_zeroed::<T>(len) else {
-        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
-        refuse!("this needs {gigabytes:.1} GB of memory at once, which is more than there is");
-    };
+    let bytes = len.saturating_mul(size_of::<T>());
+    memory::check(bytes)?;
+    let buffer = try_zeroed::<T>(len).ok_or_else(|| memory::too_much(bytes))?;
     #[cfg(target_os = "linux")]
     if size_of_val(buffer.as_slice()) >= 4 << 20 {
         let skip = buffer.as_ptr().addr().wrapping_neg() % (1 << 16);
@@ -137,35 +136,49 @@ pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
 
 #[cold]
 fn grow<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
-    /// What must remain for the small allocations that cannot fail gently.
-    const SPARE: usize = 16 << 20;
     // A small buffer doubles. A large one is moved by the system, so short steps cost little.
-    let doubled = buffer.len().min(SPARE / size_of::<T>());
+    let doubled = buffer.len().min((16 << 20) / size_of::<T>());
     let more = more.max(doubled).max(buffer.len() / 8);
-    let bytes = more.saturating_mul(size_of::<T>());
-    let is_large = bytes >= SPARE / 16;
-    if is_large && available_memory().is_some_and(|left| left.saturating_sub(SPARE) < bytes) {
-        return Err(out_of_memory());
+    memory::check(more.saturating_mul(size_of::<T>()))?;
+    let grown = buffer.try_reserve_exact(more);
+    grown.map_err(|_| memory::out_of_memory())
+}
+
+/// Appends `items`, and fails where `Vec::extend` would end the process.
+#[inline]
+pub fn extend<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
+    reserve(buffer, items.len())?;
+    buffer.extend(items);
+    Ok(())
+}
+
+/// `parts` one after another.
+pub fn concat<T: Copy>(job: &Job, parts: &[impl AsRef<[T]>]) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    reserve(&mut all, parts.iter().map(|part| part.as_ref().len()).sum())?;
+    for part in parts {
+        job.check()?;
+        all.extend_from_slice(part.as_ref());
     }
-    let mut spare = Vec::<u8>::new();
-    let kept = spare.try_reserve_exact(if is_large { SPARE } else { 0 });
-    let grown = kept.and_then(|()| buffer.try_reserve_exact(more));
-    drop(std::hint::black_box(spare));
-    grown.map_err(|_| out_of_memory())
+    Ok(all)
 }
 
-/// Linux grants more memory than it has, and ends the process that then uses it.
-fn available_memory() -> Option<usize> {
-    let report = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kilobytes = |name| {
-        let value = report.lines().find_map(|line| line.strip_prefix(name))?;
-        value.trim_end_matches("kB").trim().parse::<usize>().ok()
-    };
-    (kilobytes("MemAvailable:")? + kilobytes("SwapFree:")?).checked_mul(1024)
-}
-
-pub fn out_of_memory() -> Error {
-    Error::Input("this needs more memory than there is; use fewer or smaller graphs".into())
+/// An unstable sort that can be cancelled: a long slice is halved at its median first.
+pub fn sort_by_key<T, K: Ord>(
+    job: &Job,
+    items: &mut [T],
+    key: impl Fn(&T) -> K + Copy,
+) -> Result<()> {
+    if items.len() <= 32 * CHUNK {
+        items.sort_unstable_by_key(key);
+    } else if !items.is_sorted_by_key(key) {
+        let (low, _, high) = items.select_nth_unstable_by_key(items.len() / 2, key);
+        for half in [low, high] {
+            job.check()?;
+            sort_by_key(job, half, key)?;
+        }
+    }
+    Ok(())
 }
 
 /// Unlike `vec!`, it survives a refusal, and touches no page whatever the type is.
@@ -178,5 +191,24 @@ fn try_zeroed<T: Zeroable>(len: usize) -> Option<Vec<T>> {
     unsafe {
         let start = std::alloc::alloc_zeroed(layout).cast::<T>();
         (!start.is_null()).then(|| Vec::from_raw_parts(start, len, len))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Error;
+    use crate::random::mix;
+
+    #[test]
+    fn a_long_sort_is_right_and_can_be_cancelled() {
+        let items: Vec<u8> = (0..33 * CHUNK as u64).map(|at| mix(0, at) as u8).collect();
+        let (job, mut sorted, mut expected) = (Job::default(), items.clone(), items.clone());
+        sort_by_key(&job, &mut sorted, |&item| item).unwrap();
+        expected.sort();
+        assert_eq!(sorted, expected);
+        job.cancel();
+        let cancelled = sort_by_key(&job, &mut items.clone(), |&item| item);
+        assert_eq!(cancelled, Err(Error::Interrupted));
     }
 }

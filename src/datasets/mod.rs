@@ -8,6 +8,7 @@ use rand::RngExt;
 
 use crate::error::Result;
 use crate::graph::{GraphBuffer, GraphBuilder, LabelKinds, build};
+use crate::memory;
 use crate::perturb::Rewirer;
 use crate::random::{Generator, mix, stream};
 use crate::runtime::Job;
@@ -62,14 +63,14 @@ pub enum Family {
 
 /// Draws `count` graphs. A longer run with the same seed starts with the same graphs.
 pub fn generate(family: Family, count: usize, seed: u64, job: &Job) -> Result<GraphBuffer> {
-    let (_, most_edges) = family.expected_size(|size| size.1.into());
+    let (most_nodes, most_edges) = family.expected_size(|size| size.1.into());
     let (nodes, edges) = family.expected_size(|size| f64::from(size.0 + size.1) / 2.0);
     check_request(most_edges, count as f64 * (1.0 + nodes + edges))?;
     // Salted, so that these graphs are independent of whatever else is given the same seed.
     let seed = mix(seed, u64::from_le_bytes(*b"datasets"));
     let make = |index, builder: &mut GraphBuilder| {
-        family.draw(&mut stream(seed, index as u64), builder);
-        Ok(())
+        let _room = memory::claim((128.0 * most_nodes + 16.0 * most_edges) as usize)?;
+        family.draw(&mut stream(seed, index as u64), builder, job)
     };
     Ok(build(0..count, LabelKinds::default(), job, make)?.graphs)
 }
@@ -109,11 +110,11 @@ impl Family {
         (nodes, nodes * degree / 2.0)
     }
 
-    fn draw(self, random: &mut Generator, builder: &mut GraphBuilder) {
+    fn draw(self, random: &mut Generator, builder: &mut GraphBuilder, job: &Job) -> Result<()> {
         let mut pick = |size: Size| random.random_range(size.0..=size.1);
         let edges = &mut builder.edges;
         builder.num_nodes = match self {
-            Self::Planar { nodes } => delaunay(pick(nodes), random, edges),
+            Self::Planar { nodes } => delaunay(pick(nodes), random, edges, job)?,
             Self::Tree { nodes } => tree(pick(nodes), random, edges),
             Self::Lobster {
                 nodes,
@@ -127,31 +128,48 @@ impl Family {
                 p_out,
             } => {
                 let sizes: Vec<u32> = (0..pick(blocks)).map(|_| pick(block_nodes)).collect();
-                block_model(&sizes, p_in, p_out, random, edges)
+                block_model(&sizes, p_in, p_out, random, edges, job)?
             }
             Self::Community {
                 nodes,
                 communities,
                 p_in,
                 bridges,
-            } => community(pick(nodes), pick(communities), p_in, bridges, random, edges),
+            } => community(
+                pick(nodes),
+                pick(communities),
+                p_in,
+                bridges,
+                random,
+                edges,
+                job,
+            )?,
             Self::Grid { rows, columns } => grid(pick(rows), pick(columns), edges),
-            Self::ErdosRenyi { nodes, p } => block_model(&[pick(nodes)], p, 0.0, random, edges),
-            Self::BarabasiAlbert { nodes, m } => preferential(pick(nodes), m, random, edges),
-            Self::WattsStrogatz { nodes, k, p } => small_world(pick(nodes), k, p, random, edges),
+            Self::ErdosRenyi { nodes, p } => {
+                block_model(&[pick(nodes)], p, 0.0, random, edges, job)?
+            }
+            Self::BarabasiAlbert { nodes, m } => preferential(pick(nodes), m, random, edges, job)?,
+            Self::WattsStrogatz { nodes, k, p } => {
+                small_world(pick(nodes), k, p, random, edges, job)?
+            }
         } as usize;
+        Ok(())
     }
 }
 
 // Each of the following adds the edges of one graph, and returns its number of nodes.
 type Edges = Vec<(u32, u32)>;
 
-fn delaunay(nodes: u32, random: &mut Generator, edges: &mut Edges) -> u32 {
+fn delaunay(nodes: u32, random: &mut Generator, edges: &mut Edges, job: &Job) -> Result<u32> {
     let point = |_| delaunator::Point {
         x: random.random(),
         y: random.random(),
     };
-    let mesh = delaunator::triangulate(&(0..nodes).map(point).collect::<Vec<_>>());
+    let points: Vec<_> = (0..nodes).map(point).collect();
+    let mesh = match nodes > 200_000 {
+        true => job.abandonable(move || delaunator::triangulate(&points))?,
+        false => delaunator::triangulate(&points),
+    };
     for (side, &twin) in mesh.halfedges.iter().enumerate() {
         // A side on the hull has the greatest possible number for a twin.
         if side < twin {
@@ -162,7 +180,7 @@ fn delaunay(nodes: u32, random: &mut Generator, edges: &mut Edges) -> u32 {
     if mesh.triangles.is_empty() {
         edges.extend((1..nodes).map(|node| (node - 1, node)));
     }
-    nodes
+    Ok(nodes)
 }
 
 /// Decodes a uniform Prüfer sequence, in linear time.
@@ -220,26 +238,41 @@ fn block_model(
     p_out: f64,
     random: &mut Generator,
     edges: &mut Edges,
-) -> u32 {
+    job: &Job,
+) -> Result<u32> {
     let mut first = 0;
     for &size in sizes {
-        random_pairs(size as usize, p_in, random, |(a, b)| {
+        random_pairs(size as usize, p_in, random, job, |(a, b)| {
             edges.push((first + a, first + b))
-        });
-        join(&(0..first), &(first..first + size), p_out, random, edges);
+        })?;
+        join(
+            &(0..first),
+            &(first..first + size),
+            p_out,
+            random,
+            edges,
+            job,
+        )?;
         first += size;
     }
-    first
+    Ok(first)
 }
 
-fn join(one: &Range<u32>, other: &Range<u32>, p: f64, random: &mut Generator, edges: &mut Edges) {
+fn join(
+    one: &Range<u32>,
+    other: &Range<u32>,
+    p: f64,
+    random: &mut Generator,
+    edges: &mut Edges,
+    job: &Job,
+) -> Result<()> {
     let width = other.len() as u64;
-    successes(one.len() as u64 * width, p, random, |pair| {
+    successes(one.len() as u64 * width, p, random, job, |pair| {
         edges.push((
             one.start + (pair / width) as u32,
             other.start + (pair % width) as u32,
         ));
-    });
+    })
 }
 
 /// Communities of equal size, with about `bridges` × `nodes` edges between them in all, and at
@@ -251,18 +284,20 @@ fn community(
     bridges: f64,
     random: &mut Generator,
     edges: &mut Edges,
-) -> u32 {
+    job: &Job,
+) -> Result<u32> {
     let start = |part: u32| (u64::from(nodes) * u64::from(part) / u64::from(count)) as u32;
     let parts: Vec<Range<u32>> = (0..count)
         .map(|part| start(part)..start(part + 1))
         .collect();
     let sizes: Vec<u32> = parts.iter().map(|part| part.end - part.start).collect();
-    block_model(&sizes, p_in, 0.0, random, edges);
+    block_model(&sizes, p_in, 0.0, random, edges, job)?;
     let p_out = 2.0 * bridges * f64::from(count) / (f64::from(nodes) * f64::from(count - 1));
     for (index, one) in parts.iter().enumerate() {
         for other in &parts[..index] {
+            job.check()?;
             let before = edges.len();
-            join(one, other, p_out, random, edges);
+            join(one, other, p_out, random, edges, job)?;
             if edges.len() == before {
                 edges.push((
                     random.random_range(one.clone()),
@@ -271,7 +306,7 @@ fn community(
             }
         }
     }
-    nodes
+    Ok(nodes)
 }
 
 fn grid(rows: u32, columns: u32, edges: &mut Edges) -> u32 {
@@ -286,10 +321,17 @@ fn grid(rows: u32, columns: u32, edges: &mut Edges) -> u32 {
 }
 
 /// Starts from a star. Each further node joins `m` others, chosen in proportion to their degrees.
-fn preferential(nodes: u32, m: u32, random: &mut Generator, edges: &mut Edges) -> u32 {
+fn preferential(
+    nodes: u32,
+    m: u32,
+    random: &mut Generator,
+    edges: &mut Edges,
+    job: &Job,
+) -> Result<u32> {
     edges.extend((1..=m).map(|leaf| (0, leaf)));
     let mut last_chosen_by = vec![0; nodes as usize];
     for node in m + 1..nodes {
+        job.check()?;
         let earlier = edges.len();
         while edges.len() < earlier + m as usize {
             let end = random.random_range(0..2 * earlier as u32) as usize;
@@ -299,19 +341,27 @@ fn preferential(nodes: u32, m: u32, random: &mut Generator, edges: &mut Edges) -
             }
         }
     }
-    nodes
+    Ok(nodes)
 }
 
 /// A ring with `k` neighbours for each node, whose edges each move their far end with probability `p`.
-fn small_world(nodes: u32, k: u32, p: f64, random: &mut Generator, edges: &mut Edges) -> u32 {
+fn small_world(
+    nodes: u32,
+    k: u32,
+    p: f64,
+    random: &mut Generator,
+    edges: &mut Edges,
+    job: &Job,
+) -> Result<u32> {
     for step in 1..=k / 2 {
         edges.extend((0..nodes).map(|node| (node, (node + step) % nodes)));
     }
-    let mut rewirer = Rewirer::new(nodes as usize, edges);
+    let mut rewirer = Rewirer::new(nodes as usize, edges, job)?;
     for edge in edges {
+        job.check()?;
         if random.random_bool(p) {
             edge.1 = rewirer.move_end(edge.0, edge.1, random);
         }
     }
-    nodes
+    Ok(nodes)
 }

@@ -5,6 +5,7 @@ use rand::{Rng, RngExt};
 use crate::error::Result;
 use crate::random::Generator;
 use crate::refuse;
+use crate::runtime::Job;
 
 /// The most edges drawn for one graph, and the most nodes and edges made by one call.
 const MAX_GRAPH_EDGES: f64 = 5e7;
@@ -30,13 +31,23 @@ pub fn count_pairs(nodes: usize) -> u64 {
 
 /// Calls `hit` with each of `0..trials` with probability `p`, in ascending order.
 #[inline]
-pub fn successes(trials: u64, p: f64, random: &mut Generator, mut hit: impl FnMut(u64)) {
+pub fn successes(
+    trials: u64,
+    p: f64,
+    random: &mut Generator,
+    job: &Job,
+    mut hit: impl FnMut(u64),
+) -> Result<()> {
     if p >= 1.0 {
-        (0..trials).for_each(hit);
+        for trial in 0..trials {
+            job.check()?;
+            hit(trial);
+        }
     } else if p >= 0.08 {
         // Here a draw for each trial costs less than a logarithm for each success.
         let cutoff = (p * 2f64.powi(64)) as u64;
         for first in (0..trials).step_by(64) {
+            job.check()?;
             let draws = 0..(trials - first).min(64);
             let mut hits = draws.fold(0, |hits, bit| {
                 hits | u64::from(random.next_u64() < cutoff) << bit
@@ -51,14 +62,16 @@ pub fn successes(trials: u64, p: f64, random: &mut Generator, mut hit: impl FnMu
         let log_miss = (-p).ln_1p();
         let mut next = 0u64;
         loop {
+            job.check()?;
             next = next.saturating_add(((1.0 - random.random::<f64>()).ln() / log_miss) as u64);
             if next >= trials {
-                return;
+                break;
             }
             hit(next);
             next += 1;
         }
     }
+    Ok(())
 }
 
 /// Turns ascending positions in the list (0, 1), (0, 2), …, (1, 2), … into those pairs.
@@ -75,9 +88,15 @@ pub fn pair_decoder(nodes: usize) -> impl FnMut(u64) -> (u32, u32) {
 }
 
 /// Calls `hit` with each pair of `0..nodes` with probability `p`, in ascending order.
-pub fn random_pairs(nodes: usize, p: f64, random: &mut Generator, mut hit: impl FnMut((u32, u32))) {
+pub fn random_pairs(
+    nodes: usize,
+    p: f64,
+    random: &mut Generator,
+    job: &Job,
+    mut hit: impl FnMut((u32, u32)),
+) -> Result<()> {
     let mut decode = pair_decoder(nodes);
-    successes(count_pairs(nodes), p, random, |position| {
+    successes(count_pairs(nodes), p, random, job, |position| {
         hit(decode(position))
-    });
+    })
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::runtime::Job;
+use crate::work;
 
 pub const NO_ARC: usize = usize::MAX;
 
@@ -24,17 +25,17 @@ pub struct Ranked {
 }
 
 impl Ranked {
-    pub fn load(&mut self, graph: Graph) {
+    pub fn load(&mut self, graph: Graph, job: &Job) -> Result<()> {
         let nodes = graph.num_nodes();
         self.order.clear();
         self.order.extend(0..nodes as u32);
-        self.order
-            .sort_unstable_by_key(|&node| graph.degree(node as usize));
+        work::sort_by_key(job, &mut self.order, |&node| graph.degree(node as usize))?;
         // Where the next arc of each node goes, by the node's original number.
         self.slots.resize(nodes, 0);
         self.starts.clear();
         self.starts.push(0);
         for (rank, &node) in self.order.iter().enumerate() {
+            job.check()?;
             self.slots[node as usize] = self.starts[rank];
             self.starts
                 .push(self.starts[rank] + graph.degree(node as usize));
@@ -42,6 +43,7 @@ impl Ranked {
         self.ends.resize(self.starts[nodes], 0);
         self.splits.clear();
         for (rank, &node) in self.order.iter().enumerate() {
+            job.check()?;
             self.splits.push(self.slots[node as usize]);
             for &other in graph.neighbors(node as usize) {
                 let slot = &mut self.slots[other as usize];
@@ -49,6 +51,7 @@ impl Ranked {
                 *slot += 1;
             }
         }
+        Ok(())
     }
 
     pub fn count_triangles(&mut self, job: &Job) -> Result<()> {
@@ -58,6 +61,7 @@ impl Ranked {
         self.each_triangle(job, |_, _, arcs| arcs.iter().for_each(|&a| counts[a] += 1))?;
         self.slots.clone_from(&self.starts);
         for node in 0..self.len() {
+            job.check()?;
             for arc in self.arcs_up(node) {
                 let reverse = &mut self.slots[self.ends[arc] as usize];
                 counts[*reverse] = counts[arc];

@@ -18,7 +18,7 @@ pub fn read(text: &[u8], labels: LabelKinds, job: &Job) -> Result<Built> {
             text: &text[..starts[number + 1]],
             position: starts[number],
         };
-        read_graph(cursor, number, labels, builder)
+        read_graph(cursor, number, labels, builder, job)
     })
 }
 
@@ -27,6 +27,7 @@ fn read_graph(
     number: usize,
     labels: LabelKinds,
     builder: &mut GraphBuilder,
+    job: &Job,
 ) -> Result<()> {
     let expect = |cursor: &mut Cursor, word: &str| {
         cursor.skip_blanks();
@@ -59,6 +60,7 @@ fn read_graph(
     }
     expect(&mut cursor, "E:")?;
     for _ in 0..size {
+        job.check()?;
         read_row(&mut cursor, &mut values, size)?;
     }
     if cursor.skip_blanks() {
@@ -72,5 +74,5 @@ fn read_graph(
         node_labels: labels.nodes.then_some(classes),
         entries_are_labels: labels.edges,
     };
-    matrix.read(number, Rule::default(), builder)
+    matrix.read(number, Rule::default(), builder, job)
 }

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::graph::{Built, GraphBuilder, LabelKinds, MAX_NODES, build, check_size};
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 /// The character that stands for six zero bits.
 const ZERO: u8 = 63;
@@ -42,6 +43,7 @@ pub fn read(text: &[u8], job: &Job) -> Result<Built> {
                 "the file is past the limit of 10,000,000 nodes plus 16 for each byte",
             )
         })?;
+        work::reserve(&mut lines, 1)?;
         lines.push(line);
     }
     build(
@@ -50,7 +52,7 @@ pub fn read(text: &[u8], job: &Job) -> Result<Built> {
         job,
         |number, builder| {
             let line = &lines[number];
-            line.read(builder)
+            line.read(builder, job)
                 .map_err(|cause| error_at(text, line.position, cause))
         },
     )
@@ -92,12 +94,11 @@ impl<'a> Line<'a> {
         })
     }
 
-    fn read(&self, builder: &mut GraphBuilder) -> Result<()> {
+    fn read(&self, builder: &mut GraphBuilder, job: &Job) -> Result<()> {
         check_characters(self.data)?;
         builder.num_nodes = self.nodes;
         if self.sparse {
-            self.read_sparse(builder);
-            return Ok(());
+            return self.read_sparse(builder, job);
         }
         let (nodes, found) = (self.nodes, self.data.len());
         let pairs = nodes * nodes.saturating_sub(1) / 2;
@@ -110,6 +111,8 @@ impl<'a> Line<'a> {
         // The bits are the upper triangle, column by column.
         let (mut column, mut column_start) = (1, 0);
         for (index, chunk) in self.data.chunks(10).enumerate() {
+            job.check()?;
+            builder.reserve(60, false)?;
             let packed = chunk
                 .iter()
                 .fold(0, |bits, byte| bits << 6 | u64::from(byte - ZERO));
@@ -133,10 +136,12 @@ impl<'a> Line<'a> {
     }
 
     /// Each record is a bit that advances the current node, then a node to jump to or to join.
-    fn read_sparse(&self, builder: &mut GraphBuilder) {
+    fn read_sparse(&self, builder: &mut GraphBuilder, job: &Job) -> Result<()> {
         let width = self.nodes.max(2).next_power_of_two().trailing_zeros();
         let (mut bits, mut available, mut current) = (0u64, 0, 0);
         for byte in self.data {
+            job.check()?;
+            builder.reserve(3, false)?;
             bits = bits << 6 | u64::from(byte - ZERO);
             available += 6;
             while available > width {
@@ -144,7 +149,7 @@ impl<'a> Line<'a> {
                 current += (bits >> (available + width)) as usize & 1;
                 let node = (bits >> available) as usize & ((1 << width) - 1);
                 if node.max(current) >= self.nodes {
-                    return;
+                    return Ok(());
                 } else if node > current {
                     current = node;
                 } else {
@@ -152,5 +157,6 @@ impl<'a> Line<'a> {
                 }
             }
         }
+        Ok(())
     }
 }

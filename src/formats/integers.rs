@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::{error_at, is_line_break};
 use crate::error::{Error, Result};
 use crate::runtime::Job;
+use crate::work;
 
 const CHUNK_BYTES: usize = 1 << 18;
 
@@ -38,6 +39,7 @@ impl Cursor<'_> {
     pub fn read_line(&mut self, values: &mut Vec<i64>) -> Result<usize> {
         let before = values.len();
         loop {
+            work::reserve(values, 1)?;
             // Most of an adjacency matrix is single digits, each with a space: four at a time.
             let mut rest = &self.text[self.position..];
             while let Some((word, after)) = rest.split_first_chunk() {
@@ -45,6 +47,7 @@ impl Cursor<'_> {
                 if digits & !0x0007_0007_0007_0007 != 0 {
                     break;
                 }
+                work::reserve(values, 5)?;
                 values.extend([0, 16, 32, 48].map(|shift| (digits >> shift) as i64 & 7));
                 rest = after;
             }
@@ -120,8 +123,6 @@ pub fn read_table(text: &[u8], job: &Job) -> Result<(Vec<i64>, usize)> {
         Ok(values)
     };
     let chunks: Vec<Result<Vec<i64>>> = cuts.par_windows(2).map(read_chunk).collect();
-    Ok((
-        chunks.into_iter().collect::<Result<Vec<_>>>()?.concat(),
-        width,
-    ))
+    let chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?;
+    Ok((work::concat(job, &chunks)?, width))
 }

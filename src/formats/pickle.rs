@@ -4,6 +4,7 @@
 
 use crate::error::Result;
 use crate::refuse;
+use crate::work;
 
 const DEEPEST: u8 = 100;
 
@@ -14,6 +15,8 @@ pub fn measure(bytes: &[u8]) -> Result<usize> {
         if *opcode == b'.' {
             return Ok(bytes.len() - arguments.len());
         }
+        work::reserve(&mut nesting.marks, 1)?;
+        work::reserve(&mut nesting.stack, 1)?;
         let step = skip(*opcode, arguments, bytes.len() - arguments.len()).and_then(|after| {
             let depth = nesting.follow(*opcode, &arguments[..arguments.len() - after.len()])?;
             Some((after, depth))

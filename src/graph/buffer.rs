@@ -3,7 +3,13 @@
 use std::ops::Range;
 
 use super::{GraphSet, LabelKinds};
+use crate::error::Result;
+use crate::runtime::Job;
 use crate::with_simd;
+use crate::work;
+
+/// Bits are written out in groups, past the end if need be, so that few branches are taken.
+const GROUP: usize = 8;
 
 /// What was left out to make a graph simple.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -52,9 +58,10 @@ impl GraphBuffer {
         }
     }
 
-    /// Adds an unlabelled graph. Edges may come in any order and direction.
+    /// Adds a small unlabelled graph. Edges may come in any order and direction.
     pub fn push(&mut self, num_nodes: usize, edges: &[(u32, u32)]) -> Dropped {
-        self.push_labelled(num_nodes, edges, None, None)
+        let pushed = self.push_labelled(num_nodes, edges, None, None, &Job::default());
+        pushed.expect("a small graph fits")
     }
 
     /// Adds a graph with one label for each node or edge. Every graph of a set has the same kinds.
@@ -64,7 +71,11 @@ impl GraphBuffer {
         edges: &[(u32, u32)],
         node_labels: Option<&[i64]>,
         edge_labels: Option<&[i64]>,
-    ) -> Dropped {
+        job: &Job,
+    ) -> Result<Dropped> {
+        work::reserve(&mut self.node_starts, 1)?;
+        work::reserve(&mut self.arc_starts, num_nodes)?;
+        work::reserve(&mut self.neighbors, 2 * edges.len() + GROUP)?;
         // The dispatch brings the instructions that count and find bits.
         let by_bits = with_simd!(_simd => match num_nodes {
             _ if edge_labels.is_some() => None,
@@ -73,13 +84,16 @@ impl GraphBuffer {
             129..=256 => self.push_bit_rows::<256, 4>(num_nodes, edges),
             _ => None,
         });
-        let dropped =
-            by_bits.unwrap_or_else(|| self.push_sorted_rows(num_nodes, edges, edge_labels));
+        let dropped = match by_bits {
+            Some(dropped) => dropped,
+            None => self.push_sorted_rows(num_nodes, edges, edge_labels, job)?,
+        };
         self.node_starts.push(self.arc_starts.len() as i64 - 1);
         if let Some(labels) = node_labels {
-            self.node_labels.get_or_insert_default().extend(labels);
+            let kept = self.node_labels.get_or_insert_default();
+            work::extend(kept, labels.iter().copied())?;
         }
-        dropped
+        Ok(dropped)
     }
 
     /// Sorts through an adjacency matrix of bits. It can't count repeats, so it declines them.
@@ -105,8 +119,6 @@ impl GraphBuffer {
         }
         let mut dropped = Dropped::default();
         let mut end = self.neighbors.len();
-        // Bits are written out in groups, past the end if need be, so that few branches are taken.
-        const GROUP: usize = 8;
         self.neighbors.resize(end + 2 * edges.len() + GROUP, 0);
         for node in 0..num_nodes {
             let own = 1 << (node % 64);
@@ -137,14 +149,16 @@ impl GraphBuffer {
         num_nodes: usize,
         edges: &[(u32, u32)],
         labels: Option<&[i64]>,
-    ) -> Dropped {
+        job: &Job,
+    ) -> Result<Dropped> {
         // An arc is packed as its far end, the position of its edge, and a bit for "reversed".
         const FAR_END: u32 = 38;
         let position = |arc: u64| (arc & ((1 << FAR_END) - 1)) as usize >> 1;
         let proper = || edges.iter().enumerate().filter(|(_, (a, b))| a != b);
 
-        let mut cursors = vec![0; num_nodes];
+        let mut cursors: Vec<usize> = work::zeroed(num_nodes)?;
         for (_, &(a, b)) in proper() {
+            job.check()?;
             cursors[a as usize] += 1;
             cursors[b as usize] += 1;
         }
@@ -152,8 +166,9 @@ impl GraphBuffer {
         for cursor in &mut cursors {
             total += std::mem::replace(cursor, total);
         }
-        let mut arcs = vec![0u64; total];
+        let mut arcs: Vec<u64> = work::zeroed(total)?;
         for (edge, &(a, b)) in proper() {
+            job.check()?;
             for (near, far, reversed) in [(a, b, 0), (b, a, 1)] {
                 let cursor = &mut cursors[near as usize];
                 arcs[*cursor] = u64::from(far) << FAR_END | (edge as u64) << 1 | reversed;
@@ -166,8 +181,12 @@ impl GraphBuffer {
             ..Dropped::default()
         };
         let mut labels = labels.map(|given| (given, self.edge_labels.get_or_insert_default()));
+        if let Some((_, kept)) = &mut labels {
+            work::reserve(kept, total)?;
+        }
         let mut start = 0;
         for (node, end) in (0..).zip(cursors) {
+            job.check()?;
             let row = &mut arcs[std::mem::replace(&mut start, end)..end];
             row.sort_unstable();
             for copies in row.chunk_by(|x, y| x >> FAR_END == y >> FAR_END) {
@@ -187,56 +206,47 @@ impl GraphBuffer {
             }
             self.arc_starts.push(self.neighbors.len() as i64);
         }
-        dropped
+        Ok(dropped)
     }
 
     /// Copies a run of graphs from another set.
-    pub fn extend(&mut self, source: GraphSet, graphs: Range<usize>) {
+    pub fn extend(&mut self, source: GraphSet, graphs: Range<usize>) -> Result<()> {
         let span =
             |starts: &[i64], of: &Range<usize>| starts[of.start] as usize..starts[of.end] as usize;
         let nodes = span(source.node_starts, &graphs);
         let arcs = span(source.arc_starts, &nodes);
         let shift = self.arc_starts.len() as i64 - 1 - nodes.start as i64;
         let node_ends = &source.node_starts[graphs.start + 1..graphs.end + 1];
-        self.node_starts
-            .extend(node_ends.iter().map(|end| end + shift));
+        work::extend(
+            &mut self.node_starts,
+            node_ends.iter().map(|end| end + shift),
+        )?;
         let shift = self.neighbors.len() as i64 - arcs.start as i64;
         let arc_ends = &source.arc_starts[nodes.start + 1..nodes.end + 1];
-        self.arc_starts
-            .extend(arc_ends.iter().map(|end| end + shift));
-        self.neighbors.extend(&source.neighbors[arcs.clone()]);
+        work::extend(&mut self.arc_starts, arc_ends.iter().map(|end| end + shift))?;
+        work::extend(
+            &mut self.neighbors,
+            source.neighbors[arcs.clone()].iter().copied(),
+        )?;
         if let Some(labels) = source.node_labels {
-            self.node_labels
-                .get_or_insert_default()
-                .extend(&labels[nodes]);
+            let kept = self.node_labels.get_or_insert_default();
+            work::extend(kept, labels[nodes].iter().copied())?;
         }
         if let Some(labels) = source.edge_labels {
-            self.edge_labels
-                .get_or_insert_default()
-                .extend(&labels[arcs]);
+            let kept = self.edge_labels.get_or_insert_default();
+            work::extend(kept, labels[arcs].iter().copied())?;
         }
-    }
-
-    /// Joins the graphs of `parts`, in order.
-    pub fn concat(parts: &[GraphSet]) -> Self {
-        let mut all = Self::default();
-        all.arc_starts
-            .reserve(parts.iter().map(|part| part.arc_starts.len()).sum());
-        all.neighbors
-            .reserve(parts.iter().map(|part| part.neighbors.len()).sum());
-        for &part in parts {
-            all.extend(part, 0..part.len());
-        }
-        all
+        Ok(())
     }
 
     /// Copies the graphs at `indices`, in that order.
-    pub fn take(source: GraphSet, indices: impl IntoIterator<Item = usize>) -> Self {
+    pub fn take(source: GraphSet, indices: &[i64], job: &Job) -> Result<Self> {
         let mut chosen = Self::new(source.label_kinds());
-        for index in indices {
-            chosen.extend(source, index..index + 1);
+        for index in indices.iter().map(|&index| index as usize) {
+            job.check()?;
+            chosen.extend(source, index..index + 1)?;
         }
-        chosen
+        Ok(chosen)
     }
 }
 
@@ -270,7 +280,7 @@ mod tests {
             let mut buffer = GraphBuffer::default();
             buffer.push(2, &[(0, 1)]);
             let dropped = buffer.push(nodes, &edges);
-            prop_assert_eq!(buffer.view().validate(), Ok(()));
+            prop_assert_eq!(buffer.view().validate(&Job::default()), Ok(()));
             prop_assert!(buffer.view().graph(1).edges().eq(pairs.iter().copied()));
             prop_assert_eq!(dropped.repeated_edges, pairs.iter().map(|pair| most(pair) - 1).sum::<u64>());
             prop_assert_eq!(dropped.self_loops, edges.len() as u64 - counts.values().sum::<u64>());

@@ -1,10 +1,9 @@
 //! Making many graphs in parallel, each from a list of edges.
 
-use foldhash::HashSet;
-
 use super::buffer::Dropped;
 use super::{Graph, GraphBuffer};
 use crate::error::Result;
+use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
 use crate::work;
@@ -49,21 +48,33 @@ impl GraphBuilder {
         self.is_matrix = false;
     }
 
+    /// Makes room for `edges` more, and for their labels if they have any.
+    #[inline]
+    pub fn reserve(&mut self, edges: usize, labelled: bool) -> Result<()> {
+        work::reserve(&mut self.edges, edges)?;
+        work::reserve(&mut self.edge_labels, if labelled { edges } else { 0 })
+    }
+
     /// The entries of a matrix without their mirror image, given the arcs of its simple graph.
-    fn one_way_entries(&self, arcs: usize, dropped: Dropped) -> usize {
+    fn one_way_entries(&self, arcs: usize, dropped: Dropped, job: &Job) -> Result<usize> {
         if !self.is_matrix {
-            return 0;
+            return Ok(0);
         }
         if dropped.repeated_edges == 0 {
-            return arcs + dropped.self_loops as usize - self.edges.len();
+            return Ok(arcs + dropped.self_loops as usize - self.edges.len());
         }
-        let entries: HashSet<_> = self.edges.iter().filter(|(a, b)| a != b).collect();
-        arcs - entries.len()
+        let mut entries = work::concat(job, &[&self.edges])?;
+        entries.retain(|(a, b)| a != b);
+        work::sort_by_key(job, &mut entries, |&entry| entry)?;
+        entries.dedup();
+        Ok(arcs - entries.len())
     }
 
     /// Becomes a copy of `graph`, with each edge once as `(low, high)`, in ascending order.
-    pub fn copy(&mut self, graph: Graph) {
+    pub fn copy(&mut self, graph: Graph) -> Result<()> {
         self.clear();
+        memory::check(16 * (graph.num_nodes() + graph.num_edges()))?;
+        work::reserve(&mut self.edges, graph.num_edges())?;
         self.num_nodes = graph.num_nodes();
         self.node_labels
             .extend(graph.node_labels().unwrap_or_default());
@@ -73,9 +84,10 @@ impl GraphBuilder {
             self.edges
                 .extend(neighbors[first..].iter().map(|&high| (low as u32, high)));
             if let Some(labels) = graph.edge_labels(low) {
-                self.edge_labels.extend(&labels[first..]);
+                work::extend(&mut self.edge_labels, labels[first..].iter().copied())?;
             }
         }
+        Ok(())
     }
 
     /// Keeps the edges that `keep` accepts, with their labels. It may also change their ends.
@@ -112,7 +124,7 @@ impl Built {
     }
 
     /// Adds a graph, which a message would call graph `number`.
-    pub fn push(&mut self, number: usize, builder: &GraphBuilder) -> Result<()> {
+    pub fn push(&mut self, number: usize, builder: &GraphBuilder, job: &Job) -> Result<()> {
         let kinds = self.graphs.view().label_kinds();
         let position = self.graphs.view().len() as i64;
         let earlier_arcs = self.graphs.neighbors.len();
@@ -121,14 +133,16 @@ impl Built {
             &builder.edges,
             kinds.nodes.then_some(&builder.node_labels),
             kinds.edges.then_some(&builder.edge_labels),
-        );
+            job,
+        )?;
         if let Some((a, b)) = dropped.label_clash {
             refuse!(
                 "graph {number} gives the edge between its nodes at positions {a} and {b} two \
                  different labels; give it one, or pass edge_labels=False"
             );
         }
-        let one_way = builder.one_way_entries(self.graphs.neighbors.len() - earlier_arcs, dropped);
+        let arcs = self.graphs.neighbors.len() - earlier_arcs;
+        let one_way = builder.one_way_entries(arcs, dropped, job)?;
         if dropped.self_loops + dropped.repeated_edges > 0 || one_way > 0 {
             self.losses.push([
                 position,
@@ -140,18 +154,19 @@ impl Built {
         Ok(())
     }
 
-    pub fn append(&mut self, other: Self) {
+    pub fn append(&mut self, other: Self) -> Result<()> {
         let shift = self.graphs.view().len() as i64;
         let graphs = other.graphs.view();
         if shift == 0 {
             *self = other;
-            return;
+            return Ok(());
         }
-        self.graphs.extend(graphs, 0..graphs.len());
+        self.graphs.extend(graphs, 0..graphs.len())?;
         for mut loss in other.losses {
             loss[0] += shift;
             self.losses.push(loss);
         }
+        Ok(())
     }
 }
 
@@ -172,7 +187,7 @@ pub fn build(
             job.check()?;
             builder.clear();
             make(number, &mut builder)?;
-            part.push(number, &builder)?;
+            part.push(number, &builder, job)?;
         }
         job.advance(end - first)?;
         Ok(part)
@@ -181,12 +196,13 @@ pub fn build(
     let mut all = Built::new(labels);
     let mut finished: Vec<Built> = Vec::new();
     for round in firsts.chunks(parts_in_round) {
-        let ((), parts) = rayon::join(
-            || finished.drain(..).for_each(|part| all.append(part)),
+        let (joined, parts) = rayon::join(
+            || finished.drain(..).try_for_each(|part| all.append(part)),
             || work::map(job, round.iter(), |_, &first| make_part(first)),
         );
+        joined?;
         finished = parts?;
     }
-    finished.into_iter().for_each(|part| all.append(part));
+    finished.into_iter().try_for_each(|part| all.append(part))?;
     Ok(all)
 }

@@ -2,13 +2,14 @@
 
 use super::{Graph, GraphBuffer, GraphBuilder, GraphSet, build};
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 
 pub fn without_isolated_nodes(graphs: GraphSet, job: &Job) -> Result<GraphBuffer> {
     induced(graphs, job, |graph| {
-        (0..graph.num_nodes())
+        Ok((0..graph.num_nodes())
             .map(|node| graph.degree(node) > 0)
-            .collect()
+            .collect())
     })
 }
 
@@ -26,6 +27,7 @@ pub fn largest_component(graphs: GraphSet, job: &Job) -> Result<GraphBuffer> {
             stack.push(root);
             let mut size = (0, 0);
             while let Some(node) = stack.pop() {
+                job.check()?;
                 size = (size.0 + 1, size.1 + graph.degree(node));
                 for &other in graph.neighbors(node) {
                     if std::mem::replace(&mut root_of[other as usize], root) != root {
@@ -37,18 +39,19 @@ pub fn largest_component(graphs: GraphSet, job: &Job) -> Result<GraphBuffer> {
                 (best_root, best_size) = (root, size);
             }
         }
-        root_of.into_iter().map(|root| root == best_root).collect()
+        Ok(root_of.into_iter().map(|root| root == best_root).collect())
     })
 }
 
 fn induced(
     graphs: GraphSet,
     job: &Job,
-    choose: impl Fn(Graph) -> Vec<bool> + Sync,
+    choose: impl Fn(Graph) -> Result<Vec<bool>> + Sync,
 ) -> Result<GraphBuffer> {
     let make = |index, builder: &mut GraphBuilder| {
-        let kept = choose(graphs.graph(index));
-        builder.copy(graphs.graph(index));
+        let _room = memory::claim(32 * graphs.graph(index).num_nodes())?;
+        let kept = choose(graphs.graph(index))?;
+        builder.copy(graphs.graph(index))?;
         let mut count = 0;
         let number = |&stays: &bool| {
             count += u32::from(stays);

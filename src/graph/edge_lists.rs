@@ -3,8 +3,10 @@
 use super::matrices::{Entries, Rule};
 use super::{Built, GraphBuilder, LabelKinds, build, check_size};
 use crate::error::Result;
+use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 /// The most graphs without nodes that a batch may imply.
 const MAX_EMPTY_GRAPHS: usize = 1_000_000;
@@ -52,8 +54,10 @@ pub fn from_lists(
         builder.num_nodes = size;
         builder.is_matrix = weights.is_some();
         if let Some(labels) = columns.node_labels {
-            builder.node_labels.extend(&labels[span(node_starts)]);
+            let labels = labels[span(node_starts)].iter().copied();
+            work::extend(&mut builder.node_labels, labels)?;
         }
+        builder.reserve(span(edge_starts).len(), columns.edge_labels.is_some())?;
         for edge in span(edge_starts) {
             let (a, b) = (columns.sources[edge], columns.targets[edge]);
             if a as usize >= size || b as usize >= size {
@@ -107,9 +111,9 @@ pub fn from_batch(
             batch.len()
         );
     }
-    let nodes = Groups::new(count, batch.len(), |node| Ok(index(batch[node])))?;
+    let nodes = Groups::new(count, batch.len(), job, |node| Ok(index(batch[node])))?;
     job.check()?;
-    let edges = Groups::new(count, columns.sources.len(), |edge| {
+    let edges = Groups::new(count, columns.sources.len(), job, |edge| {
         let (a, b) = (columns.sources[edge], columns.targets[edge]);
         match (batch.get(index(a)), batch.get(index(b))) {
             (Some(one), Some(other)) if one == other => Ok(index(*one)),
@@ -135,11 +139,12 @@ pub fn from_batch(
         let local =
             |id: i64| (ranks.as_ref().map_or(index(id), |ranks| ranks[index(id)]) - first) as u32;
         let ends = |edge: usize| (local(columns.sources[edge]), local(columns.targets[edge]));
+        let count = edges.members(graph).len();
+        builder.reserve(count, columns.edge_labels.is_some())?;
         builder.edges.extend(edges.members(graph).map(ends));
         if let Some(labels) = columns.node_labels {
-            builder
-                .node_labels
-                .extend(nodes.members(graph).map(|node| labels[node]));
+            let labels = nodes.members(graph).map(|node| labels[node]);
+            work::extend(&mut builder.node_labels, labels)?;
         }
         if let Some(labels) = columns.edge_labels {
             builder
@@ -159,10 +164,16 @@ struct Groups {
 }
 
 impl Groups {
-    fn new(graphs: usize, items: usize, graph_of: impl Fn(usize) -> Result<usize>) -> Result<Self> {
-        let mut starts = vec![0; graphs + 1];
+    fn new(
+        graphs: usize,
+        items: usize,
+        job: &Job,
+        graph_of: impl Fn(usize) -> Result<usize>,
+    ) -> Result<Self> {
+        let mut starts: Vec<usize> = work::zeroed(graphs + 1)?;
         let (mut current, mut run_start, mut sorted) = (0, 0, true);
         for item in 0..items {
+            job.check()?;
             let graph = graph_of(item)?;
             if graph != current {
                 starts[current + 1] += item - run_start;
@@ -180,8 +191,10 @@ impl Groups {
                 order: None,
             });
         }
+        memory::check(8 * graphs + 16 * items)?;
         let (mut cursors, mut order) = (starts.clone(), vec![0; items]);
         for item in 0..items {
+            job.check()?;
             let cursor = &mut cursors[graph_of(item)?];
             order[*cursor] = item;
             *cursor += 1;
@@ -192,7 +205,7 @@ impl Groups {
         })
     }
 
-    fn members(&self, graph: usize) -> impl Iterator<Item = usize> {
+    fn members(&self, graph: usize) -> impl ExactSizeIterator<Item = usize> {
         let ranks = self.starts[graph]..self.starts[graph + 1];
         ranks.map(|rank| self.order.as_ref().map_or(rank, |order| order[rank]))
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::GraphBuilder;
 use crate::error::{Error, Result};
 use crate::refuse;
+use crate::runtime::Job;
 use crate::with_simd;
 
 /// A run of matrix entries, in the type in which the caller holds them.
@@ -140,7 +141,13 @@ pub struct Matrix<'a> {
 
 impl Matrix<'_> {
     /// Fills in the empty `builder` of graph `number`.
-    pub fn read(self, number: usize, rule: Rule, builder: &mut GraphBuilder) -> Result<()> {
+    pub fn read(
+        self,
+        number: usize,
+        rule: Rule,
+        builder: &mut GraphBuilder,
+        job: &Job,
+    ) -> Result<()> {
         let is_node = |row: &usize| self.mask.is_none_or(|mask| mask[*row]);
         builder.num_nodes = (0..self.size).filter(is_node).count();
         builder.is_matrix = true;
@@ -160,7 +167,7 @@ impl Matrix<'_> {
             .mask
             .filter(|mask| mask[..builder.num_nodes].contains(&false));
         let rows: Option<Vec<usize>> = gaps.map(|_| (0..self.size).filter(is_node).collect());
-        with_simd!(_simd => with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, builder)))
+        with_simd!(_simd => with_entries!(self.entries, entries => self.read_edges(entries, rows.as_deref(), number, rule, builder, job)))
     }
 
     #[inline(always)]
@@ -171,11 +178,14 @@ impl Matrix<'_> {
         number: usize,
         rule: Rule,
         builder: &mut GraphBuilder,
+        job: &Job,
     ) -> Result<()> {
         let row_of = |node: usize| rows.map_or(node, |rows| rows[node]);
         let zero_is_edge = rule.threshold.is_some_and(|threshold| threshold < 0.0);
         let mut gathered = Vec::new();
         for a in 0..builder.num_nodes {
+            job.check()?;
+            builder.reserve(builder.num_nodes, self.entries_are_labels)?;
             let mut line = &entries[row_of(a) * self.size..][..self.size];
             if let Some(rows) = rows {
                 gathered.clear();

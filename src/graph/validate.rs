@@ -5,10 +5,12 @@ use rayon::prelude::*;
 use super::{Graph, GraphSet, check_size};
 use crate::error::Result;
 use crate::refuse;
+use crate::runtime::Job;
+use crate::work;
 
 impl GraphSet<'_> {
     /// Succeeds only for simple undirected graphs in the documented layout.
-    pub fn validate(&self) -> Result<()> {
+    pub fn validate(&self, job: &Job) -> Result<()> {
         let divides = |starts: &[i64], total: usize| {
             starts.first() == Some(&0)
                 && starts.last() == Some(&(total as i64))
@@ -32,7 +34,7 @@ impl GraphSet<'_> {
         let check = |matched: &mut Vec<u32>, index: usize| {
             let graph = self.graph(index);
             check_size(index, graph.num_nodes() as u64)?;
-            if !is_simple(graph, matched) {
+            if !is_simple(graph, matched, job)? {
                 refuse!("graph {index} is not simple and undirected, with sorted neighbours");
             }
             Ok(())
@@ -43,10 +45,12 @@ impl GraphSet<'_> {
 }
 
 /// Visits the nodes in order. Each arc upward must meet the next unmatched arc of its far end.
-fn is_simple(graph: Graph, matched: &mut Vec<u32>) -> bool {
+fn is_simple(graph: Graph, matched: &mut Vec<u32>, job: &Job) -> Result<bool> {
     matched.clear();
+    work::reserve(matched, graph.num_nodes())?;
     matched.resize(graph.num_nodes(), 0);
     for low in 0..graph.num_nodes() {
+        job.check()?;
         let mut previous = low;
         for (arc, &high) in graph
             .neighbors(low)
@@ -56,18 +60,18 @@ fn is_simple(graph: Graph, matched: &mut Vec<u32>) -> bool {
         {
             let high = high as usize;
             if high <= previous || high >= graph.num_nodes() {
-                return false;
+                return Ok(false);
             }
             let back = matched[high] as usize;
             let label = |node, arc: usize| graph.edge_labels(node).map(|labels| labels[arc]);
             if graph.neighbors(high).get(back) != Some(&(low as u32))
                 || label(low, arc) != label(high, back)
             {
-                return false;
+                return Ok(false);
             }
             matched[high] += 1;
             previous = high;
         }
     }
-    true
+    Ok(true)
 }

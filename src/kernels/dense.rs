@@ -6,9 +6,12 @@
 use std::ops::Range;
 
 use super::{Line, Metric, TILE_WIDTH};
+use crate::error::Result;
 use crate::rows::{Columns, Rows};
+use crate::runtime::Job;
 use crate::simd::{Simd, Vector};
 use crate::with_simd;
+use crate::work;
 
 const ABSOLUTE: u8 = 0;
 const SQUARE: u8 = 1;
@@ -20,10 +23,11 @@ pub struct Dense {
 }
 
 impl Dense {
-    pub fn new(rows: Rows, columns: &Columns, metric: Metric) -> Self {
+    pub fn new(rows: Rows, columns: &Columns, metric: Metric, job: &Job) -> Result<Self> {
         let width = columns.used.len();
-        let mut values = vec![0.0; rows.len() * width];
+        let mut values = work::zeroed(rows.len() * width)?;
         for (index, dense) in values.chunks_exact_mut(width.max(1)).enumerate() {
+            job.check()?;
             let (filled, entries) = rows.row(index);
             if entries.len() == width {
                 dense.copy_from_slice(entries);
@@ -42,7 +46,7 @@ impl Dense {
                 }
             }
         }
-        Self { width, values }
+        Ok(Self { width, values })
     }
 
     #[inline(always)]

@@ -5,7 +5,11 @@ use std::ops::Range;
 use super::dense::{Dense, DensePanel};
 use super::sparse::{Sparse, SparsePanel};
 use super::{Line, Metric, Rescaling};
+use crate::error::Result;
+use crate::memory;
 use crate::rows::{Columns, RowBuffer, Rows};
+use crate::runtime::Job;
+use crate::work;
 
 /// Below this share of filled entries, visiting only those beats the dense loop.
 const SPARSE_BELOW: f64 = 0.4;
@@ -40,25 +44,29 @@ pub struct Panel {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(sides: Vec<Rows<'a>>, metric: Metric) -> Self {
+    pub fn new(sides: Vec<Rows<'a>>, metric: Metric, job: &Job) -> Result<Self> {
         let (inner, form) = match metric {
             Metric::Rescaled(rescaling) => {
-                let rescaled: Vec<_> = sides.iter().map(|&s| rescaled(s, rescaling)).collect();
+                let rescaled = sides.iter().map(|&side| rescaled(side, rescaling, job));
+                let rescaled = rescaled.collect::<Result<Vec<_>>>()?;
                 let views: Vec<_> = rescaled.iter().map(RowBuffer::view).collect();
-                (Metric::Manhattan, Self::form(&views, Metric::Manhattan))
+                (
+                    Metric::Manhattan,
+                    Self::form(&views, Metric::Manhattan, job)?,
+                )
             }
-            _ => (metric, Self::form(&sides, metric)),
+            _ => (metric, Self::form(&sides, metric, job)?),
         };
-        Self {
+        Ok(Self {
             sides,
             metric,
             inner,
             form,
-        }
+        })
     }
 
-    fn form(sides: &[Rows], metric: Metric) -> Form {
-        let columns = Columns::of(sides);
+    fn form(sides: &[Rows], metric: Metric, job: &Job) -> Result<Form> {
+        let columns = Columns::of(sides, job)?;
         let (width, rows) = (
             columns.used.len(),
             sides.iter().map(Rows::len).sum::<usize>(),
@@ -67,21 +75,19 @@ impl<'a> Layout<'a> {
         let cumulative = matches!(metric, Metric::EarthMover { .. });
         let denominator = (!cumulative && width >= COUNTS_FROM.0 && rows >= COUNTS_FROM.1)
             .then(|| common_denominator(sides, metric));
-        if let Some(Some(denominator)) = denominator {
-            Form::Counts(Sparse::new(sides, &columns, metric, denominator))
+        Ok(if let Some(Some(denominator)) = denominator {
+            Form::Counts(Sparse::new(sides, &columns, metric, denominator, job)?)
         } else if cumulative
             || width <= NARROW
             || filled as f64 >= SPARSE_BELOW * (width * rows) as f64
         {
-            Form::Dense(
-                sides
-                    .iter()
-                    .map(|&rows| Dense::new(rows, &columns, metric))
-                    .collect(),
-            )
+            memory::check(8 * width * rows)?;
+            memory::check_tables(work::workers(), size_of::<Line>() * width)?;
+            let dense = |&rows: &Rows| Dense::new(rows, &columns, metric, job);
+            Form::Dense(sides.iter().map(dense).collect::<Result<_>>()?)
         } else {
-            Form::Fractions(Sparse::new(sides, &columns, metric, 1.0))
-        }
+            Form::Fractions(Sparse::new(sides, &columns, metric, 1.0, job)?)
+        })
     }
 
     pub fn load(&self, panel: &mut Panel, columns: Range<usize>) {
@@ -104,12 +110,14 @@ impl<'a> Layout<'a> {
     }
 }
 
-fn rescaled(rows: Rows, rescaling: Rescaling) -> RowBuffer {
-    let mut buffer = RowBuffer::with_capacity(rows.entries().0.len());
+fn rescaled(rows: Rows, rescaling: Rescaling, job: &Job) -> Result<RowBuffer> {
+    let mut buffer = RowBuffer::default();
+    buffer.reserve(rows.len(), rows.entries().0.len())?;
     for (columns, values) in (0..rows.len()).map(|index| rows.row(index)) {
+        job.check()?;
         buffer.push(columns.iter().copied().zip(rescaling.of(values)));
     }
-    buffer
+    Ok(buffer)
 }
 
 /// A `q` such that every value is exactly the quotient of a count and `q`, and no overlap of two

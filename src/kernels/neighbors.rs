@@ -18,7 +18,7 @@ const TIE: f64 = 1e-9;
 
 /// The squared radius of each distinct row's ball. The set must hold more than `k` rows.
 pub fn radii(rows: Rows, weights: &[f64], k: usize, job: &Job) -> Result<Vec<f64>> {
-    let pairs = RowPairs::across(rows, rows, Metric::SquaredEuclidean);
+    let pairs = RowPairs::across(rows, rows, Metric::SquaredEuclidean, job)?;
     let stripes: Vec<_> = spans(0..rows.len(), 4 * TILE_WIDTH).collect();
     let of_stripe = |columns: &std::ops::Range<usize>| {
         // A row is its own nearest neighbour, hence k + 1.
@@ -80,7 +80,12 @@ pub struct Balls<'a> {
 
 /// Precision, recall, density and coverage.
 pub fn overlap(reference: Balls, generated: Balls, k: usize, job: &Job) -> Result<[f64; 4]> {
-    let pairs = RowPairs::across(reference.rows, generated.rows, Metric::SquaredEuclidean);
+    let pairs = RowPairs::across(
+        reference.rows,
+        generated.rows,
+        Metric::SquaredEuclidean,
+        job,
+    )?;
     // For each reference row: generated rows in its ball, and generated balls that it lies in.
     let (mut holding, mut held) = (vec![0.0; pairs.rows], vec![0.0; pairs.rows]);
     // For each generated row: the reference balls that it lies in.

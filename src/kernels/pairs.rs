@@ -62,13 +62,13 @@ impl Tile<'_> {
 
 impl<'a> RowPairs<'a> {
     /// Every row of `a` against every row of `b`.
-    pub fn across(a: Rows<'a>, b: Rows<'a>, metric: Metric) -> Self {
-        Self::of_rows(vec![a, b], metric)
+    pub fn across(a: Rows<'a>, b: Rows<'a>, metric: Metric, job: &Job) -> Result<Self> {
+        Self::of_rows(vec![a, b], metric, job)
     }
 
     /// Each pair of different rows, once.
-    pub fn within(rows: Rows<'a>, metric: Metric) -> Self {
-        Self::of_rows(vec![rows], metric)
+    pub fn within(rows: Rows<'a>, metric: Metric, job: &Job) -> Result<Self> {
+        Self::of_rows(vec![rows], metric, job)
     }
 
     /// The pairs of a kernel matrix that is already computed.
@@ -76,12 +76,13 @@ impl<'a> RowPairs<'a> {
         Self::new(Source::Matrix(values, columns), (rows, columns), triangle)
     }
 
-    fn of_rows(sides: Vec<Rows<'a>>, metric: Metric) -> Self {
+    fn of_rows(sides: Vec<Rows<'a>>, metric: Metric, job: &Job) -> Result<Self> {
         let (shape, triangle) = (
             (sides[0].len(), sides[sides.len() - 1].len()),
             sides.len() == 1,
         );
-        Self::new(Source::Rows(Layout::new(sides, metric)), shape, triangle)
+        let layout = Layout::new(sides, metric, job)?;
+        Ok(Self::new(Source::Rows(layout), shape, triangle))
     }
 
     fn new(source: Source<'a>, (rows, columns): (usize, usize), triangle: bool) -> Self {
@@ -151,7 +152,6 @@ impl<'a> RowPairs<'a> {
         let [mut measures, mut values] = [[Line::default(); TILE_HEIGHT]; 2];
         let mut pairs = 0;
         for columns in spans(block.columns.clone(), TILE_WIDTH) {
-            job.check()?;
             if let Source::Rows(layout) = &self.source {
                 layout.load(&mut panel, columns.clone());
             }
@@ -161,6 +161,7 @@ impl<'a> RowPairs<'a> {
                 block.rows.end
             };
             for rows in spans(block.rows.start..end, TILE_HEIGHT) {
+                job.check()?;
                 let measures = &mut measures[..rows.len()];
                 self.measure(&mut panel, rows.start, &columns, measures);
                 pairs += rows.len() * columns.len();

@@ -6,9 +6,13 @@
 use std::ops::Range;
 
 use super::{Line, Metric, TILE_WIDTH};
+use crate::error::Result;
+use crate::memory;
 use crate::rows::{Columns, Rows};
+use crate::runtime::Job;
 use crate::simd::{Simd, Vector};
 use crate::with_simd;
+use crate::work;
 
 /// With more features than this, a panel holds only those that its own rows have.
 const ALL_FEATURES: usize = 1024;
@@ -59,17 +63,30 @@ impl<T> Side<T> {
 
 impl<T: Value> Sparse<T> {
     /// Stores each value times `scale`.
-    pub fn new(sides: &[Rows], columns: &Columns, metric: Metric, scale: f64) -> Self {
+    pub fn new(
+        sides: &[Rows],
+        columns: &Columns,
+        metric: Metric,
+        scale: f64,
+        job: &Job,
+    ) -> Result<Self> {
+        let size = |rows: &Rows| (8 + size_of::<T>()) * rows.entries().0.len() + 32 * rows.len();
+        let _room = memory::claim(sides.iter().map(size).sum::<usize>() + 20 * columns.used.len())?;
         // The rule for |x - y| needs x, y >= 0, so there each sign is a feature of its own.
         let by_sign = metric == Metric::Manhattan;
-        let keys_of = |rows: &Rows| -> Vec<u32> {
+        let keys_of = |rows: &Rows| -> Result<Vec<u32>> {
             let (filled, values) = rows.entries();
             let key = |(&column, &value): (&i64, &f64)| {
                 2 * columns.number(column) as u32 + u32::from(by_sign && value < 0.0)
             };
-            filled.iter().zip(values).map(key).collect()
+            let mut keys = Vec::with_capacity(filled.len());
+            for part in work::ranges(filled.len(), work::CHUNK) {
+                job.check()?;
+                keys.extend(filled[part.clone()].iter().zip(&values[part]).map(key));
+            }
+            Ok(keys)
         };
-        let keys: Vec<Vec<u32>> = sides.iter().map(keys_of).collect();
+        let keys: Vec<Vec<u32>> = sides.iter().map(keys_of).collect::<Result<_>>()?;
         let (numbers, features) = number_shared(&keys, 2 * columns.used.len());
         let lay_out = |(rows, keys): (&Rows, &Vec<u32>)| {
             let mut side = Side::default();
@@ -78,6 +95,7 @@ impl<T: Value> Sparse<T> {
             side.starts.push(0);
             let mut keys = keys.iter();
             for values in (0..rows.len()).map(|index| rows.row(index).1) {
+                job.check()?;
                 let mut norm = 0.0;
                 for (&value, &key) in values.iter().zip(&mut keys) {
                     let stored = T::of(scale * if by_sign { value.abs() } else { value });
@@ -90,15 +108,15 @@ impl<T: Value> Sparse<T> {
                 side.norms.push(norm);
                 side.starts.push(side.values.len());
             }
-            side
+            Ok(side)
         };
-        let sides = sides.iter().zip(&keys).map(lay_out).collect();
-        Self {
-            sides,
+        let sides = sides.iter().zip(&keys).map(lay_out);
+        Ok(Self {
+            sides: sides.collect::<Result<_>>()?,
             features,
             metric,
             unit: metric.norm(&[scale]).recip(),
-        }
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use super::adjacency::Marks;
 use super::hardest::{Scored, keep_best};
 use super::predictor::{Predictor, Rows};
 use crate::error::Result;
+use crate::runtime::Job;
 use crate::{with_simd, work};
 
 /// The nodes' features, scaled to length 1 and stored one feature after another.
@@ -19,9 +20,10 @@ pub struct Features {
 
 impl Features {
     /// `rows` has `width` finite numbers for each node.
-    pub fn new(rows: &[f32], width: usize) -> Result<Self> {
+    pub fn new(job: &Job, rows: &[f32], width: usize) -> Result<Self> {
         let (nodes, mut columns) = (rows.len() / width, work::zeroed(rows.len())?);
         for (node, row) in rows.chunks(width).enumerate() {
+            job.check()?;
             let squares: f64 = row.iter().map(|&x| f64::from(x).powi(2)).sum();
             let length = squares.sqrt().max(f64::MIN_POSITIVE);
             for (feature, &x) in row.iter().enumerate() {
@@ -33,7 +35,7 @@ impl Features {
 
     /// A row of cosines for each of `batch`. Every sum runs through the features in their order,
     /// so equal nodes tie, whatever the batch or the processor is; zeros cost nothing.
-    fn cosines(&self, batch: &[u32], out: &mut Vec<f32>) {
+    fn cosines(&self, job: &Job, batch: &[u32], out: &mut Vec<f32>) -> Result<()> {
         const TILE: usize = 512;
         let own = |&node: &u32| {
             let values = self.columns[node as usize..].iter().step_by(self.nodes);
@@ -42,9 +44,11 @@ impl Features {
         };
         let owns: Vec<_> = batch.iter().map(own).collect();
         out.clear();
+        work::reserve(out, batch.len() * self.nodes)?;
         out.resize(batch.len() * self.nodes, 0.0);
         with_simd!(_simd => {
             for tile in work::ranges(self.nodes, TILE) {
+                job.check()?;
                 for (own, row) in owns.iter().zip(out.chunks_mut(self.nodes)) {
                     for &(feature, value) in own {
                         let column = &self.columns[feature * self.nodes..][tile.clone()];
@@ -54,7 +58,8 @@ impl Features {
                     }
                 }
             }
-        });
+            Ok(())
+        })
     }
 }
 
@@ -84,20 +89,28 @@ impl<'a> Blender<'a> {
     }
 
     /// Names the next nodes to be ranked, so that the features are read once for all of them.
-    pub fn prepare(&mut self, batch: impl Iterator<Item = u32>) {
+    pub fn prepare(&mut self, job: &Job, batch: impl Iterator<Item = u32>) -> Result<()> {
         if let Some(features) = self.features {
             self.batch.splice(.., batch);
-            features.cosines(&self.batch, &mut self.cosines);
+            features.cosines(job, &self.batch, &mut self.cosines)?;
         }
+        Ok(())
     }
 
     /// The `count` best partners of `node` outside `closed`, and all that tie, best first.
     /// `end` is 0 if the node is a source, and 1 if it is a target.
-    pub fn rank(&mut self, node: u32, end: usize, count: usize, closed: &Marks) -> &[Scored] {
+    pub fn rank(
+        &mut self,
+        job: &Job,
+        node: u32,
+        end: usize,
+        count: usize,
+        closed: &Marks,
+    ) -> Result<&[Scored]> {
         self.ranked.clear();
         for rows in &mut self.rows {
             let mut best = Best::new(count, closed);
-            rows.visit_from(node, end, |other, score| best.offer(other, score));
+            rows.visit_from(job, node, end, |other, score| best.offer(other, score))?;
             best.add_ranks(&mut self.ranked);
         }
         if let Some(features) = self.features {
@@ -111,7 +124,7 @@ impl<'a> Blender<'a> {
         }
         // A node's later places are passed over when the list is read.
         self.ranked.sort_unstable();
-        &self.ranked
+        Ok(&self.ranked)
     }
 }
 

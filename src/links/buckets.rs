@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::work::{self, CHUNK};
 
@@ -86,6 +87,8 @@ impl Buckets {
                 if keys.capacity() < out.len() {
                     *keys = work::zeroed(out.len() + out.len() / 4)?;
                 }
+                // What a sort needs beside the keys.
+                let _room = memory::claim(8 * out.len())?;
                 keys.clear();
                 for piece in self.pieces(bucket) {
                     keys.extend_from_slice(piece);

@@ -15,6 +15,7 @@ use super::pairs::{Kind, Pair, Pairs, Space};
 use super::shuffle::{below, shuffle};
 use super::sort;
 use crate::error::Result;
+use crate::memory;
 use crate::random::{Generator, mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
@@ -68,6 +69,8 @@ pub fn sample(job: &Job, space: Space, barred: &Adjacency, request: Request) -> 
     let mut out = work::zeroed(positives.count().saturating_mul(each))?;
     let by_vertex = sort::each(|index| u64::from(sampler.vertex(index)) << 32 | index as u64);
     let order = sort::sorted(job, 2 * positives.count(), by_vertex, |key| key as u32)?;
+    // The slots and the ends, and what `fill` holds for each node that has one.
+    memory::check(192 * positives.count())?;
     let mut slots = work::cut(&mut out, shares.into_flattened());
     let mut ends: Vec<_> = order
         .into_iter()
@@ -175,8 +178,9 @@ impl Sampler<'_> {
                 (*hubs, scorer.graph.degree(self.node(group[0].index)))
             });
         }
+        let nodes = self.space.sources.max(self.space.targets) as usize;
+        memory::check_tables(work::workers(), nodes / 4)?;
         let start = || {
-            let nodes = self.space.sources.max(self.space.targets) as usize;
             (
                 Pool::new(nodes),
                 scorer.map(Ranker::new),
@@ -186,7 +190,10 @@ impl Sampler<'_> {
         work::map_with(job, groups.chunks_mut(32), start, |state, _, groups| {
             let (pool, ranker, blender) = state;
             if let Some(blender) = blender {
-                blender.prepare(groups.iter().map(|(_, group)| self.node(group[0].index)));
+                blender.prepare(
+                    job,
+                    groups.iter().map(|(_, group)| self.node(group[0].index)),
+                )?;
             }
             for (hubs, group) in groups {
                 let index = group[0].index;
@@ -196,7 +203,9 @@ impl Sampler<'_> {
                 let node = self.node(index);
                 let lists = match (&mut *ranker, &mut *blender) {
                     (Some(ranker), _) => ranker.rank(node, hubs, count, &pool.marks),
-                    (_, Some(blender)) => [blender.rank(node, index % 2, count, &pool.marks), &[]],
+                    (_, Some(blender)) => {
+                        [blender.rank(job, node, index % 2, count, &pool.marks)?, &[]]
+                    }
                     _ => [&[][..]; 2],
                 };
                 let rest = pool.list_best(lists, count, self.partners(index));

@@ -9,6 +9,7 @@ use super::overlaps::Overlaps;
 use super::pairs::{Kind, Space};
 use super::predictor::{Heuristic, Predictor};
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -58,6 +59,8 @@ pub fn non_edge_scores(
     edge_scores: &[f64],
 ) -> Result<(Vec<f64>, Vec<i64>)> {
     let (space, graph) = (predictor.space, predictor.graph);
+    predictor.heuristic.check_memory(graph)?;
+    memory::check(32 * cuts.len() * (2 + work::workers()))?;
     let mut tally = Tally::new(cuts);
     match predictor.heuristic {
         Heuristic::Local(Local::PreferentialAttachment) => {
@@ -69,6 +72,7 @@ pub fn non_edge_scores(
             let start = || Overlaps::new(&scorer);
             let parts = count_by_source(job, space, &mut tally, start, |tally, overlaps, node| {
                 overlaps.add(node, |score| tally.add(score, orders));
+                job.check()
             })?;
             for (score, count) in parts.iter().flat_map(Overlaps::singles) {
                 tally.add(score, orders * count);
@@ -77,11 +81,11 @@ pub fn non_edge_scores(
         _ => {
             let rows = || predictor.rows();
             count_by_source(job, space, &mut tally, rows, |tally, rows, source| {
-                rows.visit(source, |target, score| {
+                rows.visit(job, source, |target, score| {
                     if target > source || space.kind != Kind::Undirected {
                         tally.add(score, 1);
                     }
-                });
+                })
             })?;
         }
     }
@@ -101,7 +105,7 @@ fn count_by_source<S: Send>(
     space: Space,
     tally: &mut Tally,
     scratch: impl Fn() -> S + Sync,
-    count: impl Fn(&mut Tally, &mut S, u32) + Sync,
+    count: impl Fn(&mut Tally, &mut S, u32) -> Result<()> + Sync,
 ) -> Result<Vec<S>> {
     let (_, states) = work::map_with(
         job,
@@ -109,7 +113,7 @@ fn count_by_source<S: Send>(
         || (Tally::new(tally.cuts), scratch()),
         |(tally, scratch), _, sources| {
             for source in sources.clone() {
-                count(tally, scratch, source as u32);
+                count(tally, scratch, source as u32)?;
             }
             job.advance(sources.len())
         },

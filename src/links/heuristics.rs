@@ -8,6 +8,7 @@ use super::pairs::Pairs;
 use super::sort;
 use super::sums::Sums;
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::with_simd;
 use crate::work;
@@ -127,6 +128,7 @@ impl<'a> Scorer<'a> {
             });
             let split = |key| [(key / BLOCK as u64) as u32, (key % BLOCK as u64) as u32];
             let order = sort::sorted(job, scores.len(), by_hub, split)?;
+            memory::check_tables(work::workers(), self.graph.nodes() / 8)?;
             let marks = || Marks::new(self.graph.nodes());
             let (parts, _) = work::map_with(job, order.chunks(4096), marks, |marks, _, order| {
                 // Fetching all the lists first lets their cache misses overlap.

@@ -6,6 +6,7 @@ use super::pairs::{Edges, Kind, Pair, Pairs, Space};
 use super::shuffle::{below, shuffled};
 use super::sort;
 use crate::error::Result;
+use crate::memory;
 use crate::random::{Generator, mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
@@ -137,11 +138,13 @@ fn reject_in_rounds(
         missing -= fresh.len();
         round += 1;
         while let Some(mut last) = layers.pop_if(|last| last.len() <= 2 * fresh.len()) {
+            work::reserve(&mut last, fresh.len())?;
             last.append(&mut fresh);
             fresh = sort::distinct(job, last.len(), sort::each(|index| last[index]))?;
         }
         layers.push(fresh);
     }
+    memory::check(8 * (count - layers.first().map_or(0, Vec::len)))?;
     let join = |mut all: Vec<u64>, layer: Vec<u64>| {
         all.reserve_exact(count - all.len());
         all.extend(layer);
@@ -245,7 +248,9 @@ pub fn within_blocks(
         let [source, sources, target, targets, count] = block.map(|number| number as u64);
         let space = Space::new(whole.kind, sources, targets);
         let start = |row| barred.keys.partition_point(|&key| whole.ends(key).0 < row);
-        let keys: Vec<_> = barred.keys[start(source)..start(source + sources)]
+        let rows = &barred.keys[start(source)..start(source + sources)];
+        memory::check(16 * rows.len())?;
+        let keys: Vec<_> = rows
             .iter()
             .map(|&key| whole.ends(key))
             .filter(|(_, end)| (target..target + targets).contains(end))
@@ -263,5 +268,5 @@ pub fn within_blocks(
         }
         Ok(pairs)
     })?;
-    Ok(parts.concat())
+    work::concat(job, &parts)
 }

@@ -186,12 +186,13 @@ impl Edges<'_> {
     /// The position of each pair among the edges, or -1.
     pub fn locate(self, job: &Job, pairs: Pairs) -> Result<Vec<i64>> {
         let Some(&last) = self.keys.last() else {
-            return Ok(vec![-1; pairs.count()]);
+            return work::tabulate(job, pairs.count(), |_| -1);
         };
         // A directory of the leading bits, no larger than the queries repay, shortens each search.
         let cells = (self.keys.len() / 4).min(pairs.count() / 4);
         let shift = bit_length(last).saturating_sub(bit_length(cells as u64));
         let mut starts = vec![0];
+        work::reserve(&mut starts, (last >> shift) as usize + 1)?;
         for cell in 0..=last >> shift {
             let from = starts[cell as usize];
             starts.push(lookup::gallop(self.keys, from, |key| key >> shift <= cell));

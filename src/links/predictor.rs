@@ -11,8 +11,10 @@ use super::paths::l3::{self, L3};
 use super::paths::pagerank::PageRank;
 use super::paths::{self, Steps, Walker};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Heuristic {
@@ -26,6 +28,16 @@ pub enum Heuristic {
 impl Heuristic {
     pub fn follows_direction(self) -> bool {
         matches!(self, Self::L3 | Self::ShortestPath | Self::Katz(_))
+    }
+
+    /// Refuses unless each worker has room to score whole rows of `graph`.
+    pub fn check_memory(self, graph: &Adjacency) -> Result<()> {
+        let per_node = match self {
+            Self::Katz(_) => 88,
+            Self::L3 | Self::PageRank { .. } => 56,
+            Self::Local(_) | Self::ShortestPath => 40,
+        };
+        memory::check_tables(work::workers(), per_node * graph.nodes())
     }
 
     fn set(&mut self, setting: &str) -> Result<()> {
@@ -102,6 +114,9 @@ impl<'a> Predictor<'a> {
         steps: Steps<'a>,
         mut heuristic: Heuristic,
     ) -> Result<Self> {
+        if !matches!(heuristic, Heuristic::Local(_)) {
+            heuristic.check_memory(graph)?;
+        }
         if let Heuristic::Katz(series) = &mut heuristic {
             series.check(job, steps)?;
             *series = series.lengthened(job, steps)?;
@@ -171,12 +186,18 @@ pub struct Rows<'a> {
 
 impl Rows<'_> {
     /// Calls `visit(target, score)` at most once for each target. Those left out score 0.
-    pub fn visit(&mut self, source: u32, visit: impl FnMut(u32, f64)) {
-        self.visit_from(source, 0, visit);
+    pub fn visit(&mut self, job: &Job, source: u32, visit: impl FnMut(u32, f64)) -> Result<()> {
+        self.visit_from(job, source, 0, visit)
     }
 
     /// [`Self::visit`] if `end` is 0. If it is 1, `node` is a target, and the sources are visited.
-    pub fn visit_from(&mut self, node: u32, end: usize, mut visit: impl FnMut(u32, f64)) {
+    pub fn visit_from(
+        &mut self,
+        job: &Job,
+        node: u32,
+        end: usize,
+        mut visit: impl FnMut(u32, f64),
+    ) -> Result<()> {
         let Predictor { space, steps, .. } = *self.predictor;
         let offset = space.target_offset() as u32;
         let (start, steps, others) = match end {
@@ -189,7 +210,7 @@ impl Rows<'_> {
             }
         };
         match &mut self.method {
-            Method::Walks(walker) => walker.to_all(steps, start, &mut if_partner),
+            Method::Walks(walker) => walker.to_all(job, steps, start, &mut if_partner)?,
             Method::Local(scorer, _) if scorer.heuristic == Local::PreferentialAttachment => {
                 for other in others.clone() {
                     if_partner(other, scorer.finish(0, start, other));
@@ -197,5 +218,6 @@ impl Rows<'_> {
             }
             Method::Local(scorer, hops) => hops.visit(scorer, start, if_partner),
         }
+        job.check()
     }
 }

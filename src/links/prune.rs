@@ -20,7 +20,8 @@ pub fn order(job: &Job, edges: Edges, spare: usize, seed: u64) -> Result<Vec<Pai
     }
     let mut components = Components(work::zeroed(space.nodes())?);
     let offset = space.target_offset() as u32;
-    let mut in_forest = Vec::with_capacity(pairs.len());
+    let mut in_forest = Vec::new();
+    work::reserve(&mut in_forest, pairs.len())?;
     for chunk in pairs.chunks(CHUNK) {
         job.check()?;
         in_forest.extend(

@@ -35,6 +35,7 @@ pub fn parts<T: PartialOrd + Sync>(
         for user in users {
             let [train, val, test] = user.map(|size| size as usize);
             order.clear();
+            work::reserve(&mut order, train + val + test)?;
             order.extend(start..start + train + val + test);
             start += order.len();
             shuffle(&mut generator, &mut order);

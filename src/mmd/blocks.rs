@@ -67,8 +67,12 @@ fn span((side, count): Cut, index: usize) -> Range<usize> {
 fn term(x: Cut, y: Option<Cut>, kernel: Kernel, job: &Job) -> Result<Term> {
     let count = x.1.max(y.map_or(0, |y| y.1));
     let of_block = |index: usize| {
-        let rows = |cut: Cut| cut.0.all.take(cut.0.rows[span(cut, index)].iter().copied());
-        let (x, y) = (rows(x), y.map(rows));
+        let rows = |cut: Cut| {
+            cut.0
+                .all
+                .take(cut.0.rows[span(cut, index)].iter().copied(), job)
+        };
+        let (x, y) = (rows(x)?, y.map(rows).transpose()?);
         let ones = vec![1.0; x.starts.len() + y.as_ref().map_or(0, |y| y.starts.len())];
         let y = y.as_ref().map(|y| Sample::each_once(y.view(), &ones));
         Term::of(Sample::each_once(x.view(), &ones), y, kernel, job)

@@ -28,20 +28,20 @@ pub fn mmd2(
         let against = |&y: &Rows| Ok(vec![by_column::mmd2([x, y], kernel, estimator, job)?]);
         return others.par_iter().map(against).collect();
     }
-    let (rows, weights) = &merge(x);
+    let (rows, weights) = &merge(x, job)?;
     let x = Sample {
         rows: rows.view(),
         weights,
     };
     let xx = within(x, kernels, estimator, job)?;
     let against = |&other: &Rows| {
-        let (rows, weights) = &merge(other);
+        let (rows, weights) = &merge(other, job)?;
         let y = Sample {
             rows: rows.view(),
             weights,
         };
         let yy = within(y, kernels, estimator, job)?;
-        let pairs = RowPairs::across(x.rows, y.rows, kernels[0].metric());
+        let pairs = RowPairs::across(x.rows, y.rows, kernels[0].metric(), job)?;
         let xy = totals(&pairs, kernels, (x.weights, y.weights), job)?;
         let count = x.size() * y.size();
         Ok((0..kernels.len())
@@ -52,7 +52,7 @@ pub fn mmd2(
 }
 
 fn within(sample: Sample, kernels: &[Kernel], estimator: Estimator, job: &Job) -> Result<Vec<f64>> {
-    let pairs = RowPairs::within(sample.rows, kernels[0].metric());
+    let pairs = RowPairs::within(sample.rows, kernels[0].metric(), job)?;
     let totals = totals(&pairs, kernels, (sample.weights, sample.weights), job)?;
     let copies: f64 = sample
         .weights

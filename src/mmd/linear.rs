@@ -10,6 +10,7 @@ use super::{Sample, Term, weighted_mean};
 use crate::error::Result;
 use crate::kernels::sums::{self, add_to};
 use crate::kernels::{Block, Kernel, RowPairs, matrix};
+use crate::memory;
 use crate::rows::{self, Bands, RowBuffer, Rows};
 use crate::runtime::Job;
 use crate::work;
@@ -68,7 +69,7 @@ pub fn terms(sets: [Grouped; 2], job: &Job) -> Result<[Term; 3]> {
 
 /// The root mean square distance between different members, whatever their order.
 pub fn rms_distance(rows: Rows, job: &Job) -> Result<f64> {
-    let (distinct, weights) = rows::group(rows);
+    let (distinct, weights) = rows::group(rows, job)?;
     if distinct.len() < 2 {
         return Ok(0.0);
     }
@@ -108,9 +109,9 @@ fn pair_by_pair(x: Grouped, y: Option<Grouped>, job: &Job) -> Result<Term> {
         let pairs = match y {
             Some(_) => {
                 let (down, along) = band.view().split_at(height);
-                RowPairs::across(down, along, KERNEL.metric())
+                RowPairs::across(down, along, KERNEL.metric(), job)?
             }
-            None => RowPairs::within(band.view(), KERNEL.metric()),
+            None => RowPairs::within(band.view(), KERNEL.metric(), job)?,
         };
         let (rows, columns) = (0..height, 0..width);
         let mut part = work::zeroed(height * width)?;
@@ -247,7 +248,7 @@ fn renumber(columns: &mut [i64], job: &Job) -> Result<usize> {
         job.check()?;
         numbers
             .try_reserve(chunk.len())
-            .map_err(|_| work::out_of_memory())?;
+            .map_err(|_| memory::out_of_memory())?;
         for column in chunk {
             let next = numbers.len() as i64;
             *column = *numbers.entry(*column).or_insert(next);

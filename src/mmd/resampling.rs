@@ -20,6 +20,7 @@ use crate::random;
 use crate::rows::Rows;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work;
 
 const BLOCK: usize = 256;
 /// Subsets in one matrix product.
@@ -34,12 +35,19 @@ pub struct Subsets {
 
 impl Subsets {
     /// `count` uniform subsets of `size` out of `total`. Each `side` is independent of the others.
-    pub fn random(total: usize, size: usize, count: usize, seed: u64, side: u64) -> Self {
+    pub fn random(
+        total: usize,
+        size: usize,
+        count: usize,
+        seed: u64,
+        side: u64,
+        job: &Job,
+    ) -> Result<Self> {
         let words = total.div_ceil(64);
-        let mut bits = vec![0u64; count * words];
+        let mut bits = work::zeroed::<u64>(count * words)?;
         bits.par_chunks_mut(words)
             .enumerate()
-            .for_each(|(index, subset)| {
+            .try_for_each(|(index, subset)| {
                 let mut generator = random::stream(random::mix(seed, side), index as u64);
                 // Floyd's algorithm
                 for last in total - size..total {
@@ -48,20 +56,21 @@ impl Subsets {
                     let member = if taken { last } else { drawn };
                     subset[member / 64] |= 1 << (member % 64);
                 }
-            });
-        Self { size, words, bits }
+                job.check()
+            })?;
+        Ok(Self { size, words, bits })
     }
 
     /// The subsets whose distinct members, `size` of each, are listed end to end.
-    pub fn listed(total: usize, size: usize, members: &[i64]) -> Self {
+    pub fn listed(total: usize, size: usize, members: &[i64]) -> Result<Self> {
         let words = total.div_ceil(64);
-        let mut bits = vec![0u64; members.len() / size * words];
+        let mut bits = work::zeroed::<u64>(members.len() / size * words)?;
         for (subset, members) in bits.chunks_mut(words).zip(members.chunks(size)) {
             for &member in members {
                 subset[member as usize / 64] |= 1 << (member % 64);
             }
         }
-        Self { size, words, bits }
+        Ok(Self { size, words, bits })
     }
 
     /// Makes the first subset the first `size` members, as in the observed samples.
@@ -92,8 +101,11 @@ impl Subsets {
     }
 
     /// The sum of `values` over each subset.
-    fn sums(&self, values: &[f64]) -> Vec<f64> {
-        let sum = |subset| self.members(subset).map(|member| values[member]).sum();
+    fn sums(&self, values: &[f64], job: &Job) -> Result<Vec<f64>> {
+        let sum = |subset| {
+            job.check()?;
+            Ok(self.members(subset).map(|member| values[member]).sum())
+        };
         (0..self.count()).into_par_iter().map(sum).collect()
     }
 
@@ -129,7 +141,7 @@ pub fn permutations(
     job: &Job,
 ) -> Result<Vec<Vec<f64>>> {
     let total = pooled.pairs.rows;
-    let firsts = Subsets::random(total, m, resamples + 1, seed, 0).with_observed();
+    let firsts = Subsets::random(total, m, resamples + 1, seed, 0, job)?.with_observed();
     let (m, n, ones) = (m as f64, (total - m) as f64, vec![1.0; total]);
     let within_firsts = subset_totals(&pooled.pairs, kernels, &firsts, &firsts, job)?;
     let of_kernel = |(&kernel, xx): (&Kernel, &Vec<f64>)| {
@@ -137,7 +149,10 @@ pub fn permutations(
         let all: f64 = margins.rows.iter().sum();
         add_to(&mut margins.rows, &margins.columns);
         let diagonal = pooled.diagonal(kernel);
-        let (touching, own) = (firsts.sums(&margins.rows), firsts.sums(&diagonal));
+        let (touching, own) = (
+            firsts.sums(&margins.rows, job)?,
+            firsts.sums(&diagonal, job)?,
+        );
         let trace: f64 = diagonal.iter().sum();
         let statistic = |b: usize| {
             let xy = touching[b] - 2.0 * xx[b];
@@ -159,10 +174,13 @@ pub fn permutations_in_turn(
     (resamples, seed): (usize, u64),
     job: &Job,
 ) -> Result<Vec<f64>> {
-    let firsts = Subsets::random(pooled.len(), m, resamples + 1, seed, 0).with_observed();
+    let firsts = Subsets::random(pooled.len(), m, resamples + 1, seed, 0, job)?.with_observed();
     let one = |subset: usize| {
         let rest = (0..pooled.len()).filter(|&member| !firsts.holds(subset, member));
-        let (x, y) = (pooled.take(firsts.members(subset)), pooled.take(rest));
+        let (x, y) = (
+            pooled.take(firsts.members(subset), job)?,
+            pooled.take(rest, job)?,
+        );
         job.advance(pooled.len().pow(2) / (resamples + 1))?;
         Ok(grid::mmd2(x.view(), &[y.view()], &[kernel], estimator, job)?[0][0])
     };
@@ -181,7 +199,10 @@ pub fn subsamples(
 ) -> Result<Vec<f64>> {
     let within = |square: &Square, subsets: &Subsets| -> Result<Vec<f64>> {
         let totals = subset_totals(&square.pairs, &[kernel], subsets, subsets, job)?.remove(0);
-        let (own, size) = (subsets.sums(&square.diagonal(kernel)), subsets.size as f64);
+        let (own, size) = (
+            subsets.sums(&square.diagonal(kernel), job)?,
+            subsets.size as f64,
+        );
         let mean =
             |(&total, own): (&f64, f64)| estimator.within_from_total(total, own / size, size);
         Ok(totals.iter().zip(own).map(mean).collect())
@@ -203,7 +224,10 @@ pub fn subsamples_in_turn(
     job: &Job,
 ) -> Result<Vec<f64>> {
     let one = |subset: usize| {
-        let (x, y) = (x.take(of_x.members(subset)), y.take(of_y.members(subset)));
+        let (x, y) = (
+            x.take(of_x.members(subset), job)?,
+            y.take(of_y.members(subset), job)?,
+        );
         Ok(grid::mmd2(x.view(), &[y.view()], &[kernel], estimator, job)?[0][0])
     };
     (0..of_x.count()).into_par_iter().map(one).collect()

@@ -80,10 +80,13 @@ impl Term {
         let metric = kernels[0].metric();
         let (pairs, weights) = match y {
             Some(y) => (
-                RowPairs::across(x.rows, y.rows, metric),
+                RowPairs::across(x.rows, y.rows, metric, job)?,
                 (x.weights, y.weights),
             ),
-            None => (RowPairs::within(x.rows, metric), (x.weights, x.weights)),
+            None => (
+                RowPairs::within(x.rows, metric, job)?,
+                (x.weights, x.weights),
+            ),
         };
         let margins = sums::several_margins(&pairs, kernels, weights, job)?;
         let term = |(margins, kernel): (&Margins, &Kernel)| match y {

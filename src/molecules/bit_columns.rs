@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::simd::{Simd, prefetch};
 use crate::{refuse, with_simd, work};
@@ -52,6 +53,7 @@ impl<'a> Fingerprints<'a> {
     pub fn by_size(&self, job: &Job) -> Result<Vec<(u32, usize)>> {
         let sized = |row| (with_simd!(_simd => self.size(row)), row);
         let mut order = work::tabulate(job, self.count(), sized)?;
+        memory::check(16 * order.len())?;
         order.sort_by_key(|&(size, _)| size);
         Ok(order)
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 pub use super::bit_columns::Fingerprints;
 use super::bit_columns::{Block, Counts, any, before, without};
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::simd::{Simd, Vector, compiled_for};
 use crate::{refuse, with_simd, work};
@@ -62,7 +63,7 @@ fn nearest_with<S: Simd>(
 ) -> Result<Vec<f64>> {
     let blocks = Block::all(references, job)?;
     // A few blocks tell well enough which bits are rare.
-    let mut holders = vec![0; references.bits()];
+    let mut holders = work::zeroed(references.bits())?;
     for block in blocks.iter().step_by(blocks.len().div_ceil(16)) {
         block.tally(&mut holders);
     }
@@ -203,6 +204,7 @@ fn mean_powers_with<S: Simd>(
     job: &Job,
 ) -> Result<(Vec<f64>, Vec<f64>)> {
     let blocks = Block::all(rows, job)?;
+    memory::check(32 * rows.count())?;
     let found = work::map(job, runs(rows), |_, run| {
         let start = |row| Powers {
             bits: rows.set_bits(row),

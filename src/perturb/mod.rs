@@ -12,10 +12,12 @@ use crate::datasets::sampling::{
     check_request, count_pairs, pair_decoder, random_pairs, successes,
 };
 use crate::error::Result;
-use crate::graph::{GraphBuffer, GraphBuilder, GraphSet, build, check_size};
+use crate::graph::{Graph, GraphBuffer, GraphBuilder, GraphSet, build, check_size};
+use crate::memory;
 use crate::random::{Generator, mix, stream};
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Perturbation {
@@ -58,13 +60,15 @@ pub fn perturb(
         builder.copy(graphs.graph(match (kind, replacements[index]) {
             (Collapse(_), Some(other)) => other,
             _ => index,
-        }));
+        }))?;
+        let (new_nodes, new_edges) = growth(graphs.graph(index), kind, level);
+        let _room = memory::claim(32 * (new_nodes + new_edges) as usize + 8 * builder.edges.len())?;
         match kind {
-            AddEdges => add_edges(builder, level, random),
+            AddEdges => add_edges(builder, level, random, job)?,
             RemoveEdges => builder.retain_edges(|_| random.random::<f64>() >= level),
-            RewireEdges => rewire_edges(builder, level, random),
-            AddNodes(count) => add_nodes(builder, count, level, random),
-            Mix if replacements[index].is_some() => scatter_edges(builder, random),
+            RewireEdges => rewire_edges(builder, level, random, job)?,
+            AddNodes(count) => add_nodes(builder, count, level, random, job)?,
+            Mix if replacements[index].is_some() => scatter_edges(builder, random, job)?,
             Mix | Collapse(_) => {}
             RelabelNodes => relabel(&mut builder.node_labels, &alphabet, level, random),
             RelabelEdges => relabel(&mut builder.edge_labels, &alphabet, level, random),
@@ -93,20 +97,23 @@ pub fn perturb(
 fn check_growth(graphs: GraphSet, kind: Perturbation, level: f64) -> Result<()> {
     let (mut most, mut total) = (0.0, 0.0);
     for index in 0..graphs.len() {
-        let graph = graphs.graph(index);
-        let pairs = count_pairs(graph.num_nodes());
-        let (new_nodes, new_pairs) = match kind {
-            Perturbation::AddEdges => (0, pairs - graph.num_edges() as u64),
-            Perturbation::AddNodes(count) => (
-                count,
-                count_pairs(check_size(index, (graph.num_nodes() + count) as u64)?) - pairs,
-            ),
-            _ => return Ok(()),
-        };
-        most = f64::max(most, level * new_pairs as f64);
-        total += level * new_pairs as f64 + new_nodes as f64;
+        let (nodes, edges) = growth(graphs.graph(index), kind, level);
+        check_size(index, graphs.graph(index).num_nodes() as u64 + nodes as u64)?;
+        most = f64::max(most, edges);
+        total += nodes + edges;
     }
     check_request(most, total)
+}
+
+/// The nodes and edges that a graph is expected to gain.
+fn growth(graph: Graph, kind: Perturbation, level: f64) -> (f64, f64) {
+    let pairs = count_pairs(graph.num_nodes());
+    let (new_nodes, new_pairs) = match kind {
+        Perturbation::AddEdges => (0, pairs - graph.num_edges() as u64),
+        Perturbation::AddNodes(count) => (count, count_pairs(graph.num_nodes() + count) - pairs),
+        _ => (0, 0),
+    };
+    (new_nodes as f64, level * new_pairs as f64)
 }
 
 /// For a random share `level` of the graphs, one of `few` graphs to put in its place. With one
@@ -137,48 +144,73 @@ fn alphabet(labels: Option<&[i64]>, kind: &str) -> Result<Vec<i64>> {
     Ok(alphabet)
 }
 
-fn add_edges(builder: &mut GraphBuilder, p: f64, random: &mut Generator) {
+fn add_edges(builder: &mut GraphBuilder, p: f64, random: &mut Generator, job: &Job) -> Result<()> {
     let edges = &mut builder.edges;
     let (old, mut next_old) = (edges.len(), 0);
-    random_pairs(builder.num_nodes, p, random, |pair| {
+    random_pairs(builder.num_nodes, p, random, job, |pair| {
         while next_old < old && edges[next_old] < pair {
             next_old += 1;
         }
         if next_old == old || edges[next_old] != pair {
             edges.push(pair);
         }
-    });
+    })
 }
 
-fn rewire_edges(builder: &mut GraphBuilder, p: f64, random: &mut Generator) {
-    let mut rewirer = Rewirer::new(builder.num_nodes, &builder.edges);
+fn rewire_edges(
+    builder: &mut GraphBuilder,
+    p: f64,
+    random: &mut Generator,
+    job: &Job,
+) -> Result<()> {
+    let mut rewirer = Rewirer::new(builder.num_nodes, &builder.edges, job)?;
     let mut chosen = Vec::new();
-    successes(builder.edges.len() as u64, p, random, |edge| {
+    work::reserve(&mut chosen, builder.edges.len())?;
+    successes(builder.edges.len() as u64, p, random, job, |edge| {
         chosen.push(edge as usize)
-    });
+    })?;
     // Later moves can take the places that earlier ones freed, so node order must not set the order.
     chosen.shuffle(random);
     for edge in chosen {
+        job.check()?;
         let (a, b) = builder.edges[edge];
         let (kept, old) = if random.random() { (a, b) } else { (b, a) };
         builder.edges[edge] = (kept, rewirer.move_end(kept, old, random));
     }
+    Ok(())
 }
 
-fn add_nodes(builder: &mut GraphBuilder, count: usize, p: f64, random: &mut Generator) {
+fn add_nodes(
+    builder: &mut GraphBuilder,
+    count: usize,
+    p: f64,
+    random: &mut Generator,
+    job: &Job,
+) -> Result<()> {
     for node in builder.num_nodes..builder.num_nodes + count {
-        successes(node as u64, p, random, |other| {
+        successes(node as u64, p, random, job, |other| {
             builder.edges.push((other as u32, node as u32))
-        });
+        })?;
     }
     builder.num_nodes += count;
+    Ok(())
 }
 
 /// Makes the graph a uniform one with the same nodes and the same number of edges.
-fn scatter_edges(builder: &mut GraphBuilder, random: &mut Generator) {
+fn scatter_edges(builder: &mut GraphBuilder, random: &mut Generator, job: &Job) -> Result<()> {
     let pairs = count_pairs(builder.num_nodes) as usize;
-    let mut positions = index::sample(random, pairs, builder.edges.len()).into_vec();
-    positions.sort_unstable();
+    let count = builder.edges.len();
+    // A dense draw lists every pair.
+    let _room = memory::claim((48 * count).max(4 * pairs.min(330 * count)))?;
+    let draw = move |mut random: Generator| (index::sample(&mut random, pairs, count), random);
+    let copy = random.clone();
+    let (positions, generator) = match count > 1_000_000 {
+        true => job.abandonable(move || draw(copy))?,
+        false => draw(copy),
+    };
+    *random = generator;
+    let mut positions = positions.into_vec();
+    work::sort_by_key(job, &mut positions, |&position| position)?;
     let mut decode = pair_decoder(builder.num_nodes);
     builder.edges.clear();
     builder.edges.extend(
@@ -187,6 +219,7 @@ fn scatter_edges(builder: &mut GraphBuilder, random: &mut Generator) {
             .map(|position| decode(position as u64)),
     );
     builder.edge_labels.shuffle(random);
+    Ok(())
 }
 
 /// Replaces each label, with probability `p`, by a uniformly chosen different one.

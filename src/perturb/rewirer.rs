@@ -3,7 +3,11 @@
 use foldhash::HashSet;
 use rand::RngExt;
 
+use crate::error::Result;
+use crate::memory;
 use crate::random::Generator;
+use crate::runtime::Job;
+use crate::work;
 
 /// The changing edges of one graph.
 pub struct Rewirer {
@@ -21,29 +25,32 @@ enum EdgeSet {
 }
 
 impl Rewirer {
-    pub fn new(nodes: usize, edges: &[(u32, u32)]) -> Self {
+    pub fn new(nodes: usize, edges: &[(u32, u32)], job: &Job) -> Result<Self> {
         let words = nodes.div_ceil(64);
         let edge_set = if nodes * words <= 16 * (nodes + edges.len()) {
             EdgeSet::Dense {
                 words,
-                bits: vec![0; nodes * words],
+                bits: work::zeroed(nodes * words)?,
             }
         } else {
+            // The table may double once, as removed edges leave their marks.
+            memory::check(48 * edges.len())?;
             EdgeSet::Sparse(HashSet::with_capacity_and_hasher(
                 edges.len(),
                 Default::default(),
             ))
         };
         let mut rewirer = Self {
-            degrees: vec![0; nodes],
+            degrees: work::zeroed(nodes)?,
             edge_set,
         };
         for &(a, b) in edges {
+            job.check()?;
             rewirer.edge_set.toggle(a, b);
             rewirer.degrees[a as usize] += 1;
             rewirer.degrees[b as usize] += 1;
         }
-        rewirer
+        Ok(rewirer)
     }
 
     /// Moves the end `old` of an edge to a uniformly chosen node that `kept` is not yet joined to,

@@ -1,4 +1,5 @@
-//! The one way into the core: it releases the GIL, reports progress and handles Ctrl-C.
+//! The one way into the core: it releases the GIL, reports progress, and watches for Ctrl-C
+//! and for the end of the memory.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
@@ -7,7 +8,9 @@ use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
+use crate::memory::{self, Watch};
 use crate::runtime::{self, Job, POLL_INTERVAL};
+use crate::work::CHUNK;
 
 pyo3::import_exception!(graphgauge, InputError);
 
@@ -33,13 +36,26 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send)
     Ok(result.expect("the work succeeded"))
 }
 
+/// Runs `work` on the pool, or at once if it has so few `steps` that waking the pool costs more.
+pub fn run_sized<T: Send>(
+    py: Python<'_>,
+    steps: usize,
+    work: impl FnOnce(&Job) -> Result<T> + Send,
+) -> PyResult<T> {
+    if steps <= CHUNK {
+        return Ok(work(&Job::default())?);
+    }
+    run(py, work)
+}
+
 /// Boxed, so that the machinery of the pool is compiled once and not for every caller.
 type Work<'a> = Box<dyn FnOnce(&Job) -> Result<()> + Send + 'a>;
 
 fn wait_for(py: Python<'_>, work: Work) -> PyResult<()> {
     // Taken while the GIL is held, so that no other Python thread can fork with the pool locked.
     let pool = runtime::pool(THREADS.load(Relaxed))?;
-    let job = &Job::default();
+    memory::reserve::renew();
+    let (job, mut watch) = (&Job::default(), Watch::default());
     py.detach(|| {
         pool.in_place_scope(|scope| {
             let (sender, receiver) = sync_channel(1);
@@ -54,6 +70,7 @@ fn wait_for(py: Python<'_>, work: Work) -> PyResult<()> {
                 // Also without progress: raising from there stops a call that sees no signals.
                 let polled = Python::attach(|py| {
                     py.check_signals()?;
+                    watch.look()?;
                     report(py, job.take_progress())
                 });
                 if let Err(error) = polled {

@@ -16,7 +16,7 @@ fn has_shape<'py>(py: Python<'py>, graphs: GraphArrays, shape: &str) -> PyResult
     let Some(test) = shapes::test_named(shape) else {
         refuse!("there is no test for {shape} graphs");
     };
-    let verdicts = gateway::run(py, |job| map_graphs(graphs, job, |graph| Ok(test(graph))))?;
+    let verdicts = gateway::run(py, |job| map_graphs(graphs, job, |graph| test(graph, job)))?;
     Ok(verdicts.into_pyarray(py))
 }
 

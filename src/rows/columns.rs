@@ -3,6 +3,10 @@
 use foldhash::HashMap;
 
 use super::Rows;
+use crate::error::Result;
+use crate::memory;
+use crate::runtime::Job;
+use crate::work;
 
 /// The columns that hold a value in any of some rows, numbered from 0 in ascending order.
 pub struct Columns {
@@ -16,7 +20,7 @@ enum Numbers {
 }
 
 impl Columns {
-    pub fn of(sets: &[Rows]) -> Self {
+    pub fn of(sets: &[Rows], job: &Job) -> Result<Self> {
         let all = || sets.iter().flat_map(|rows| rows.entries().0).copied();
         let entries: usize = sets.iter().map(|rows| rows.entries().0.len()).sum();
         let lasts = sets
@@ -24,6 +28,7 @@ impl Columns {
             .flat_map(|rows| (0..rows.len()).filter_map(|row| rows.row(row).0.last()));
         let width = lasts.max().map_or(0, |&last| last as u64 + 1);
         if width <= 4096 + entries as u64 {
+            let _room = memory::claim(20 * width as usize)?;
             let mut table = vec![0; width as usize];
             all().for_each(|column| table[column as usize] = 1);
             let used: Vec<i64> = (0..width as i64)
@@ -33,29 +38,25 @@ impl Columns {
                 table[column as usize] = number as u32;
             }
             let numbers = Numbers::Table(table);
-            return Self { used, numbers };
+            return Ok(Self { used, numbers });
         }
         let mut hashed = HashMap::default();
         for column in all() {
+            job.check()?;
+            if hashed.len() == hashed.capacity() {
+                // A table of twice the size, and the list of its columns.
+                memory::check(56 * hashed.len())?;
+            }
             hashed.entry(column).or_insert(0);
         }
         let mut used: Vec<i64> = hashed.keys().copied().collect();
-        used.sort_unstable();
-        hashed.extend(used.iter().copied().zip(0..));
+        work::sort_by_key(job, &mut used, |&column| column)?;
+        for (column, number) in used.iter().zip(0..) {
+            job.check()?;
+            hashed.entry(*column).insert_entry(number);
+        }
         let numbers = Numbers::Hashed(hashed);
-        Self { used, numbers }
-    }
-
-    /// What replaces `rows.columns` to give the same rows over the numbered columns.
-    pub fn numbers_of(&self, rows: Rows) -> Vec<i64> {
-        let mut numbers = vec![0; rows.starts[0] as usize];
-        numbers.extend(
-            rows.entries()
-                .0
-                .iter()
-                .map(|&column| self.number(column) as i64),
-        );
-        numbers
+        Ok(Self { used, numbers })
     }
 
     /// The number of a column that is in use.

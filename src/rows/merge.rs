@@ -3,19 +3,26 @@
 use rayon::prelude::*;
 
 use super::{RowBuffer, Rows};
+use crate::error::Result;
+use crate::memory;
 use crate::random::mix;
+use crate::runtime::Job;
 use crate::with_simd;
 
 /// The distinct rows and how often each occurs, in the order of [`group`].
-pub fn merge(rows: Rows) -> (RowBuffer, Vec<f64>) {
-    let (distinct, weights) = group(rows);
-    (rows.take(distinct.iter().map(|&row| row as usize)), weights)
+pub fn merge(rows: Rows, job: &Job) -> Result<(RowBuffer, Vec<f64>)> {
+    let (distinct, weights) = group(rows, job)?;
+    Ok((
+        rows.take(distinct.iter().map(|&row| row as usize), job)?,
+        weights,
+    ))
 }
 
 /// The index of one of each set of equal rows, and the size of that set.
 ///
 /// Their order depends on their content alone, so no later sum depends on the order of the graphs.
-pub fn group(rows: Rows) -> (Vec<i64>, Vec<f64>) {
+pub fn group(rows: Rows, job: &Job) -> Result<(Vec<i64>, Vec<f64>)> {
+    let _room = memory::claim(48 * rows.len())?;
     let fingerprint = |index| {
         let (columns, values) = rows.row(index);
         let mut sum = 0u64;
@@ -34,6 +41,7 @@ pub fn group(rows: Rows) -> (Vec<i64>, Vec<f64>) {
     }
     let (mut distinct, mut weights) = (Vec::<i64>::new(), Vec::new());
     for run in order.chunk_by(|a, b| a.0 == b.0) {
+        job.check()?;
         let first = distinct.len();
         for &(_, index) in run {
             let is_copy = |&seen: &usize| rows.row(distinct[seen] as usize) == rows.row(index);
@@ -46,5 +54,5 @@ pub fn group(rows: Rows) -> (Vec<i64>, Vec<f64>) {
             }
         }
     }
-    (distinct, weights)
+    Ok((distinct, weights))
 }

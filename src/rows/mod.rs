@@ -59,14 +59,20 @@ impl<'a> Rows<'a> {
     }
 
     /// A copy of the rows at `indices`.
-    pub fn take(&self, indices: impl IntoIterator<Item = usize>) -> RowBuffer {
-        let indices: Vec<usize> = indices.into_iter().collect();
-        let entries = indices.iter().map(|&index| self.row(index).0.len()).sum();
-        let mut taken = RowBuffer::with_capacity(entries);
+    pub fn take(&self, indices: impl IntoIterator<Item = usize>, job: &Job) -> Result<RowBuffer> {
+        let mut listed = Vec::new();
         for index in indices {
+            work::reserve(&mut listed, 1)?;
+            listed.push(index);
+        }
+        let entries = listed.iter().map(|&index| self.row(index).0.len()).sum();
+        let mut taken = RowBuffer::default();
+        taken.reserve(listed.len(), entries)?;
+        for index in listed {
+            job.check()?;
             taken.push_row(self.row(index));
         }
-        taken
+        Ok(taken)
     }
 }
 
@@ -138,12 +144,14 @@ impl RowBuffer {
     }
 
     /// The rows of a row-major matrix.
-    pub fn of_matrix(matrix: &[f64], height: usize, width: usize) -> Self {
+    pub fn of_matrix(matrix: &[f64], height: usize, width: usize, job: &Job) -> Result<Self> {
         let filled = matrix.iter().filter(|&&value| value != 0.0).count();
         // Every entry is written, and kept if it is not 0; the spare place takes the last zeros.
-        let (mut columns, mut values) = (vec![0; filled + 1], vec![0.0; filled + 1]);
+        let (mut columns, mut values) = (work::zeroed(filled + 1)?, work::zeroed(filled + 1)?);
         let (mut starts, mut end) = (vec![0], 0);
+        work::reserve(&mut starts, height)?;
         for row in 0..height {
+            job.check()?;
             for (column, &value) in (0..).zip(&matrix[row * width..][..width]) {
                 (columns[end], values[end]) = (column, value);
                 end += usize::from(value != 0.0);
@@ -152,18 +160,19 @@ impl RowBuffer {
         }
         columns.pop();
         values.pop();
-        Self {
+        Ok(Self {
             starts,
             columns,
             values,
-        }
+        })
     }
 
     /// Joins the rows of `parts`, in order.
-    pub fn concat(parts: Vec<Self>) -> Self {
-        let mut all = Self::with_capacity(parts.iter().map(|part| part.values.len()).sum());
+    pub fn concat(parts: Vec<Self>) -> Result<Self> {
+        let mut all = Self::default();
+        all.reserve(0, parts.iter().map(|part| part.values.len()).sum())?;
         parts.into_iter().for_each(|part| all.append(part));
-        all
+        Ok(all)
     }
 
     fn append(&mut self, part: Self) {

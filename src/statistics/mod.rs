@@ -7,6 +7,7 @@ mod distances;
 use crate::descriptors::motifs::Counter;
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
+use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
 use crate::work;
@@ -34,6 +35,8 @@ pub fn of_graphs(graphs: GraphSet, with_paths: bool, job: &Job) -> Result<Vec<Co
         Ok(columns)
     })?;
     let mut columns = Vec::new();
+    let values = runs.iter().flatten().map(|(_, values)| values.len());
+    memory::check(16 * values.sum::<usize>())?;
     for run in runs {
         append(&mut columns, run.into_iter());
     }
@@ -60,6 +63,7 @@ impl Scratch {
         job: &Job,
     ) -> Result<Vec<(&'static str, f64)>> {
         let census = self.counter.count(graph, true, job)?;
+        let _room = memory::claim(64 * graph.num_nodes() + 16 * graph.num_edges())?;
         self.degrees.load(graph);
         self.components.find(graph, job)?;
         let (degrees, components) = (&self.degrees, &self.components);
@@ -123,10 +127,15 @@ pub fn shared_edges(
                     .binary_search(&(v as u32))
                     .is_ok()
         };
-        graphs.graph(index).edges().filter(is_shared).count() as i64
+        let mut shared = 0;
+        for edge in graphs.graph(index).edges() {
+            job.check()?;
+            shared += i64::from(is_shared(&edge));
+        }
+        Ok(shared)
     };
     let runs = work::map_runs(job, graphs.len(), |run| {
-        Ok(run.map(count).collect::<Vec<_>>())
+        run.map(count).collect::<Result<Vec<_>>>()
     })?;
-    Ok(runs.concat())
+    work::concat(job, &runs)
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::canonical::{canonical_order, places};
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet, LabelKinds};
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -25,11 +26,17 @@ pub fn certify(graphs: GraphSet, job: &Job) -> Result<Certificates> {
         for graph in indices.map(|index| graphs.graph(index)) {
             job.check()?;
             let order = canonical_order(graph, labels, job)?;
-            write_graph(graph, &order, &mut run.bytes);
+            work::reserve(&mut run.bytes, 4 * (order.len() + graph.num_edges()))?;
+            write_graph(graph, &order, &mut run.bytes, job)?;
             run.ends.push(run.bytes.len() as i64);
         }
         Ok(run)
     })?;
+    memory::check(
+        runs.iter()
+            .map(|run| run.bytes.len() + 8 * run.ends.len())
+            .sum(),
+    )?;
     let mut all = Certificates {
         bytes: Vec::with_capacity(runs.iter().map(|run| run.bytes.len()).sum()),
         ends: Vec::with_capacity(graphs.len()),
@@ -44,7 +51,12 @@ pub fn certify(graphs: GraphSet, job: &Job) -> Result<Certificates> {
 
 /// Writes the node count, the node labels, and for each edge its label and its distance from the
 /// previous one in the lower triangle of the adjacency matrix. The graph can be rebuilt from these.
-pub(super) fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
+pub(super) fn write_graph(
+    graph: Graph,
+    order: &[u32],
+    bytes: &mut Vec<u8>,
+    job: &Job,
+) -> Result<()> {
     write_number(order.len() as u64, bytes);
     if let Some(labels) = graph.node_labels() {
         for &node in order {
@@ -63,8 +75,9 @@ pub(super) fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
     let words = order.len().pow(2).div_ceil(128);
     if words <= graph.num_edges() && (order.is_empty() || graph.edge_labels(0).is_none()) {
         // A bitmap sorts the positions faster than comparisons do.
-        let mut bitmap = vec![0u64; words];
+        let mut bitmap: Vec<u64> = work::zeroed(words)?;
         for node in 0..order.len() {
+            job.check()?;
             for position in graph.neighbors(node).iter().map(|&far| position(node, far)) {
                 bitmap[position as usize / 64] |= 1 << (position % 64);
             }
@@ -75,10 +88,11 @@ pub(super) fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
                 word &= word - 1;
             }
         }
-        return;
+        return Ok(());
     }
     let mut row = Vec::new();
     for node in order.iter().map(|&node| node as usize) {
+        job.check()?;
         let arcs = graph.neighbors(node).iter().enumerate();
         let earlier = arcs.filter(|(_, far)| places[**far as usize] < places[node]);
         row.extend(earlier.map(|(arc, &far)| (position(node, far), arc)));
@@ -90,6 +104,7 @@ pub(super) fn write_graph(graph: Graph, order: &[u32], bytes: &mut Vec<u8>) {
             }
         }
     }
+    Ok(())
 }
 
 /// LEB128: seven bits in each byte, and a high bit that says whether more follow.
@@ -104,7 +119,9 @@ fn write_number(mut number: u64, bytes: &mut Vec<u8>) {
 
 /// For each certificate of `batches` (bytes and ends), the index of the first that equals it.
 pub fn first_equal(batches: &[(&[u8], &[i64])], job: &Job) -> Result<Vec<i64>> {
-    let mut all = Vec::with_capacity(batches.iter().map(|(_, ends)| ends.len()).sum());
+    let count = batches.iter().map(|(_, ends)| ends.len()).sum();
+    memory::check(40 * count)?;
+    let mut all = Vec::with_capacity(count);
     for &(bytes, ends) in batches {
         let spans = std::iter::zip([0].iter().chain(ends), ends);
         all.extend(spans.map(|(&start, &end)| &bytes[start as usize..end as usize]));

@@ -3,7 +3,10 @@
 //! The names follow Brandes, "The Left-Right Planarity Test" (2009). Both depth-first searches keep
 //! their own stacks, so that a long path cannot overflow the thread's.
 
+use crate::error::Result;
 use crate::graph::Graph;
+use crate::memory;
+use crate::runtime::Job;
 
 const NONE: u32 = u32::MAX;
 
@@ -41,14 +44,18 @@ struct Test {
     conflicts: Vec<ConflictPair>,
 }
 
-pub fn is_planar(graph: Graph) -> bool {
+pub fn is_planar(graph: Graph, job: &Job) -> Result<bool> {
     let (nodes, edges) = (graph.num_nodes(), graph.num_edges());
     // K3,3 has nine edges, and Euler's formula bounds the edges of a planar graph.
-    edges < 9 || (edges + 6 <= 3 * nodes && Test::orient(graph).has_left_right_partition())
+    if edges < 9 || edges + 6 > 3 * nodes {
+        return Ok(edges < 9);
+    }
+    let _room = memory::claim(32 * nodes + 48 * edges)?;
+    Test::orient(graph, job)?.has_left_right_partition(job)
 }
 
 impl Test {
-    fn orient(graph: Graph) -> Self {
+    fn orient(graph: Graph, job: &Job) -> Result<Self> {
         let nodes = graph.num_nodes();
         let mut test = Self {
             edges: Vec::with_capacity(graph.num_edges()),
@@ -63,6 +70,7 @@ impl Test {
                 path.push((root, graph.neighbors(root).iter()));
             }
             while let Some((node, neighbors)) = path.last_mut() {
+                job.check()?;
                 let (node, next) = (*node, neighbors.next());
                 let Some(&target) = next else {
                     path.pop();
@@ -90,7 +98,7 @@ impl Test {
                 }
             }
         }
-        test
+        Ok(test)
     }
 
     fn pass_lowpoints_up(&mut self, edge: u32) {
@@ -109,7 +117,7 @@ impl Test {
     }
 
     /// The edges that leave each node, by nesting depth, and where each node's edges start.
-    fn outgoing(&self) -> (Vec<u32>, Vec<usize>) {
+    fn outgoing(&self, job: &Job) -> Result<(Vec<u32>, Vec<usize>)> {
         let mut starts = vec![0; self.height.len() + 1];
         for edge in &self.edges {
             starts[edge.source as usize] += 1;
@@ -123,16 +131,17 @@ impl Test {
             outgoing[starts[edge.source as usize]] = index as u32;
         }
         for (span, &height) in starts.windows(2).zip(&self.height) {
+            job.check()?;
             outgoing[span[0]..span[1]].sort_unstable_by_key(|&edge| {
                 let edge = &self.edges[edge as usize];
                 2 * u64::from(edge.lowpt) + u64::from(edge.lowpt2 < height)
             });
         }
-        (outgoing, starts)
+        Ok((outgoing, starts))
     }
 
-    fn has_left_right_partition(mut self) -> bool {
-        let (outgoing, starts) = self.outgoing();
+    fn has_left_right_partition(mut self, job: &Job) -> Result<bool> {
+        let (outgoing, starts) = self.outgoing(job)?;
         // For each tree edge on the path: its place in `outgoing`, and the conflicts before it.
         let mut path = Vec::with_capacity(self.height.len());
         for root in 0..self.height.len() {
@@ -141,6 +150,7 @@ impl Test {
             }
             let (mut node, mut place) = (root, starts[root]);
             loop {
+                job.check()?;
                 let mut bottom = self.conflicts.len();
                 if place < starts[node + 1] {
                     let edge = outgoing[place];
@@ -162,12 +172,12 @@ impl Test {
                 let edge = outgoing[place];
                 let constrains = place > starts[node] && self.lowpt(edge) < self.height[node];
                 if constrains && !self.add_constraints(edge, self.parent_edge[node], bottom) {
-                    return false;
+                    return Ok(false);
                 }
                 place += 1;
             }
         }
-        true
+        Ok(true)
     }
 
     fn lowpt(&self, edge: u32) -> u32 {

@@ -17,6 +17,7 @@ use crate::random::{Generator, mix, stream};
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work;
 
 /// States are padded with zeros to a multiple of this many numbers.
 const LANES: usize = 8;
@@ -116,13 +117,18 @@ impl RandomGin {
         let at = |node: usize| node * stride..(node + 1) * stride;
         for buffer in [&mut *states, &mut *messages, &mut *sums] {
             buffer.clear();
-            buffer.resize(nodes.next_multiple_of(TILE) * stride, 0.0);
+            work::reserve(buffer, nodes.next_multiple_of(TILE) * stride)?;
+            for _ in 0..nodes.div_ceil(TILE) {
+                job.check()?;
+                buffer.resize(buffer.len() + TILE * stride, 0.0);
+            }
         }
         row.clear();
         for (index, round) in self.rounds.iter().enumerate() {
             // The first layer is linear, so it can come before the sum over neighbours.
             if index == 0 {
                 for node in 0..nodes {
+                    job.check()?;
                     let (input, size) = match graph.node_labels() {
                         Some(labels) => (
                             Input::Node {
@@ -142,7 +148,7 @@ impl RandomGin {
             } else {
                 self.multiply(states, &round.first, messages, job)?;
             }
-            make_sums_exact(&mut messages[..nodes * stride], nodes);
+            make_sums_exact(&mut messages[..nodes * stride], nodes, job)?;
             for node in 0..nodes {
                 job.check()?;
                 let sum = &mut sums[at(node)];
@@ -166,9 +172,10 @@ impl RandomGin {
             self.multiply(sums, &round.second, states, job)?;
             let states = &mut states[..nodes * stride];
             for state in states.chunks_exact_mut(stride) {
+                job.check()?;
                 activate(state, &round.second_bias);
             }
-            make_sums_exact(states, nodes);
+            make_sums_exact(states, nodes, job)?;
             let start = row.len();
             row.resize(start + self.hidden, 0.0);
             for state in states.chunks_exact(stride) {
@@ -227,10 +234,14 @@ fn activate(state: &mut [f64], bias: &[f64]) {
 /// Rounds off the last bits of `values` so that a sum of up to `terms` of them is exact. Node order
 /// then changes no bit of a row, and isomorphic graphs are exact ties for nearest neighbours.
 #[inline(always)]
-fn make_sums_exact(values: &mut [f64], terms: usize) {
+fn make_sums_exact(values: &mut [f64], terms: usize, job: &Job) -> Result<()> {
     let magnitudes = values.iter().map(|value| value.abs().to_bits());
     let largest = f64::from_bits(magnitudes.max().unwrap_or(0));
-    round_to_grid(values, largest * terms as f64);
+    for values in values.chunks_mut(work::CHUNK) {
+        job.check()?;
+        round_to_grid(values, largest * terms as f64);
+    }
+    Ok(())
 }
 
 /// Rounds to multiples of a power of two that is coarse enough for sums up to `bound` to be exact.
@@ -325,7 +336,9 @@ mod tests {
         let (nodes, bonds) = ([5, 0, 0, 7, 5, 1], [1, 1, 2, 3, 1, 2]);
         for (nodes, bonds) in [(None, None), (Some(&nodes[..]), Some(&bonds[..]))] {
             let mut graphs = GraphBuffer::default();
-            graphs.push_labelled(6, &edges, nodes, bonds);
+            graphs
+                .push_labelled(6, &edges, nodes, bonds, &Job::default())
+                .unwrap();
             let gin = RandomGin::new(3, 11, 4);
             let rows = gin.describe(graphs.view(), &Job::default()).unwrap();
             let mut expected = plain(&gin, graphs.view().graph(0));

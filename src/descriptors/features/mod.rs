@@ -6,7 +6,11 @@ pub mod nspdk;
 pub mod orbits5;
 pub mod weisfeiler_lehman;
 
+use crate::error::Result;
 use crate::graph::Graph;
+use crate::rows::RowBuffer;
+use crate::runtime::Job;
+use crate::work;
 
 /// The column of a hashed feature: 63 bits of the hash, below `i64::MAX`.
 #[inline]
@@ -14,11 +18,21 @@ fn column(hash: u64) -> i64 {
     ((hash >> 1) as i64).min(i64::MAX - 1)
 }
 
-/// Each distinct column in ascending order, with the number of times that it occurs.
-fn tally(columns: &mut [i64]) -> impl Iterator<Item = (i64, f64)> {
-    columns.sort_unstable();
-    let runs = columns.chunk_by(|a, b| a == b);
-    runs.map(|run| (run[0], run.len() as f64))
+/// Adds a row that holds how often each of `columns` occurs, divided by `total`.
+fn push_counts(rows: &mut RowBuffer, columns: &mut [i64], total: f64, job: &Job) -> Result<()> {
+    work::sort_by_key(job, columns, |&column| column)?;
+    let runs = || columns.chunk_by(|a, b| a == b);
+    let is_short = columns.len() <= work::CHUNK;
+    rows.reserve(
+        1,
+        if is_short {
+            columns.len()
+        } else {
+            runs().count()
+        },
+    )?;
+    rows.push(runs().map(|run| (run[0], run.len() as f64 / total)));
+    Ok(())
 }
 
 /// A node's label, which is 0 in a graph that has none.

@@ -93,9 +93,8 @@ impl Nspdk {
         job: &Job,
     ) -> Result<()> {
         self.explore(graph, scratch, job)?;
-        self.list_features(scratch)?;
-        job.check()?;
-        self.push_normalised(scratch, rows)
+        self.list_features(scratch, job)?;
+        self.push_normalised(scratch, rows, job)
     }
 
     /// Finds every ball and every pair of roots.
@@ -177,7 +176,7 @@ impl Nspdk {
         }
     }
 
-    fn list_features(self, scratch: &mut Scratch) -> Result<()> {
+    fn list_features(self, scratch: &mut Scratch, job: &Job) -> Result<()> {
         let Scratch {
             balls,
             partners,
@@ -198,6 +197,7 @@ impl Nspdk {
             });
         };
         for &(a, b, distance) in &scratch.pairs {
+            job.check()?;
             let (a, b, distance) = (a as usize, b as usize, distance as usize);
             let distinct = u32::from(a != b);
             for radius in 0..scratch.num_balls[a].min(scratch.num_balls[b]) {
@@ -216,11 +216,11 @@ impl Nspdk {
         Ok(())
     }
 
-    fn push_normalised(self, scratch: &mut Scratch, rows: &mut RowBuffer) -> Result<()> {
+    fn push_normalised(self, scratch: &mut Scratch, rows: &mut RowBuffer, job: &Job) -> Result<()> {
         let Scratch {
             features, squares, ..
         } = scratch;
-        features.sort_unstable_by_key(|feature| feature.column);
+        work::sort_by_key(job, features, |feature| feature.column)?;
         features.dedup_by(|repeat, kept| {
             let same = repeat.column == kept.column;
             kept.count += if same { repeat.count } else { 0 };

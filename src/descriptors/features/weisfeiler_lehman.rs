@@ -3,12 +3,14 @@
 //! A colour is a hash of what it stands for, so graphs need no shared dictionary. A multiset is
 //! hashed as the sum of its members' hashes, which needs no sorting.
 
-use super::{column, labelled_arcs, node_label, tally};
+use super::{column, labelled_arcs, node_label, push_counts};
 use crate::error::Result;
 use crate::graph::GraphSet;
+use crate::memory;
 use crate::random::mix;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
+use crate::work;
 
 #[derive(Default)]
 struct Scratch {
@@ -36,9 +38,11 @@ pub fn describe(
             columns,
         } = scratch;
         let nodes = 0..graph.num_nodes();
+        let _room = memory::claim((16 + 8 * (iterations + 1)) * nodes.len())?;
         colours.clear();
         colours.extend(nodes.clone().map(|node| mix(0, node_label(graph, node))));
         columns.clear();
+        work::reserve(columns, (iterations + 1) * nodes.len())?;
         columns.extend(colours.iter().copied().map(column));
         for _ in 0..iterations {
             job.check()?;
@@ -52,7 +56,6 @@ pub fn describe(
             std::mem::swap(colours, refined);
             columns.extend(colours.iter().copied().map(column));
         }
-        rows.push(tally(columns));
-        Ok(())
+        push_counts(rows, columns, 1.0, job)
     })
 }

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::graph::Graph;
 use crate::runtime::Job;
 use crate::with_simd;
+use crate::work;
 
 pub fn count(
     graph: Graph,
@@ -27,6 +28,7 @@ fn count_with(
     let n = graph.num_nodes();
     let words = n.div_ceil(64);
     bits.clear();
+    work::reserve(bits, (n + 1) * words)?;
     bits.resize((n + 1) * words, 0);
     let (rows, common) = bits.split_at_mut(n * words);
     for (node, row) in rows.chunks_exact_mut(words).enumerate() {
@@ -38,6 +40,7 @@ fn count_with(
     census.triangles.clear();
     let (mut diamonds, mut squares, mut cliques) = (0, 0, 0);
     for u in 0..n {
+        job.check()?;
         let (mut triangles, mut triangle_pairs) = (0, 0);
         for &v in graph.neighbors(u) {
             let shared = overlap(row(u), row(v as usize));
@@ -48,7 +51,6 @@ fn count_with(
         if !four_nodes {
             continue;
         }
-        job.check()?;
         diamonds += u128::from(triangle_pairs - triangles);
         let mut path_pairs = 0;
         for earlier in rows[..u * words].chunks_exact(words) {
@@ -59,6 +61,7 @@ fn count_with(
         // A 4-clique needs three triangles at each of its nodes.
         if triangles >= 6 {
             for &v in graph.neighbors(u).iter().take_while(|&&v| (v as usize) < u) {
+                job.check()?;
                 cliques += u128::from(edges_below(rows, row(u), v as usize, common));
             }
         }

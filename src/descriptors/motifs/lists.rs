@@ -7,6 +7,7 @@ use super::Census;
 use crate::descriptors::ranked::{NO_ARC, Ranked};
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::memory;
 use crate::runtime::Job;
 
 /// The graph, and scratch space.
@@ -29,7 +30,8 @@ impl Lists {
         census: &mut Census,
         job: &Job,
     ) -> Result<()> {
-        self.graph.load(graph);
+        let _room = memory::claim(64 * graph.num_nodes() + 24 * graph.num_edges())?;
+        self.graph.load(graph, job)?;
         reset(&mut self.arc_triangles, self.graph.ends.len(), 0);
         reset(&mut self.arc_to, graph.num_nodes(), NO_ARC);
         reset(&mut self.tally, graph.num_nodes(), 0);
@@ -43,6 +45,7 @@ impl Lists {
         }
         reset(&mut census.triangles, graph.num_nodes(), 0);
         for (u, &node) in self.graph.order.iter().enumerate() {
+            job.check()?;
             for arc in self.graph.arcs_up(u) {
                 let shared = u64::from(self.arc_triangles[arc]);
                 let other = self.graph.order[self.graph.far(arc)];

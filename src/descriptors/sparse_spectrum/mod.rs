@@ -19,6 +19,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::memory;
 use crate::runtime::Job;
 use plan::Plan;
 
@@ -42,6 +43,7 @@ pub fn count_below(graph: Graph, shifts: &[f64], job: &Job) -> Result<Option<Vec
 }
 
 fn count_within(graph: Graph, shifts: &[f64], work: f64, job: &Job) -> Result<Option<Vec<u32>>> {
+    let _room = memory::claim(400 * graph.num_nodes() + 96 * graph.num_edges())?;
     let Some(plan) = Plan::new(graph, work, job)? else {
         return Ok(None);
     };
@@ -49,6 +51,7 @@ fn count_within(graph: Graph, shifts: &[f64], work: f64, job: &Job) -> Result<Op
     if workers == 0 {
         return Ok(None);
     }
+    memory::check(workers * plan.entries() * 16 * factor::lanes())?;
     // A coarse round comes first, since no work is needed between two shifts with the same count.
     let mut counts = vec![None; shifts.len()];
     let stride = shifts.len().div_ceil(workers * factor::lanes()).max(1);

@@ -9,6 +9,7 @@ use super::pieces::Piece;
 use super::tally::{Request, Tally};
 use super::{SOLO_NODES, wavelet};
 use crate::error::Result;
+use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
 
@@ -51,6 +52,8 @@ pub fn eigenpairs(
              spectrum, whose limit is {limit} nodes; leave out the {name} descriptor"
         );
     }
+    // The matrix, the solver's copy of it, and with eigenvectors its other scratch space.
+    let _room = memory::claim(8 * n * n * if with_vectors { 7 } else { 2 })?;
     let mut laplacian = Mat::zeros(n, n);
     piece.laplacian(&mut Vec::new(), |row, column, value| {
         laplacian[(row, column)] = value

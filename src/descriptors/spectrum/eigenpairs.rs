@@ -10,6 +10,7 @@ use super::tridiagonal::Tridiagonals;
 use super::{LANE_NODES, dense, wavelet};
 use crate::error::Result;
 use crate::graph::GraphSet;
+use crate::memory;
 use crate::refuse;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
@@ -37,6 +38,7 @@ pub fn of_graphs(graphs: GraphSet, job: &Job) -> Result<Vec<Eigenpairs>> {
              never holds them"
         );
     }
+    memory::check(8 * entries as usize)?;
     let pieces = Pieces::whole(all);
     let mut pieces: Vec<Piece> = pieces.iter().collect();
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
@@ -111,5 +113,5 @@ pub fn wavelets(graphs: &[(&[f64], MatRef<f64>)], job: &Job) -> Result<RowBuffer
         }
         Ok(request.rows(&tallies).remove(0))
     });
-    Ok(RowBuffer::concat(parts.collect::<Result<_>>()?))
+    RowBuffer::concat(parts.collect::<Result<_>>()?)
 }

@@ -23,6 +23,7 @@ use super::histogram::Bins;
 use super::sparse_spectrum;
 use crate::error::Result;
 use crate::graph::GraphSet;
+use crate::memory;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
 use crate::simd::{MAX_LANES, Simd, Vector};
@@ -66,13 +67,14 @@ pub fn describe(
     }
     let in_input_order = |table: usize| {
         let entries = parts.iter().map(|part| part[table].values.len()).sum();
-        let mut rows = RowBuffer::with_capacity(entries);
+        let mut rows = RowBuffer::default();
+        rows.reserve(places.len(), entries)?;
         for &(part, row) in &places {
             rows.push_row(parts[part][table].view().row(row));
         }
-        rows
+        Ok(rows)
     };
-    Ok((0..request.tables()).map(in_input_order).collect())
+    (0..request.tables()).map(in_input_order).collect()
 }
 
 fn describe_group(
@@ -81,6 +83,9 @@ fn describe_group(
     request: &Request,
     job: &Job,
 ) -> Result<Vec<RowBuffer>> {
+    let nodes = group.iter().map(|&index| graphs.graph(index).num_nodes());
+    let _room =
+        memory::claim(256 * nodes.sum::<usize>() + 4 * group.len() * request.shifts().len())?;
     let mut tallies = vec![Tally::new(request); group.len()];
     let pieces = Pieces::of(group.iter().map(|&index| graphs.graph(index)));
     let mut pieces: Vec<Piece> = pieces.iter().collect();
@@ -89,7 +94,7 @@ fn describe_group(
     for piece in large {
         let tally = &mut tallies[piece.owner];
         if !request.with_wavelet {
-            let alone = piece.to_graph();
+            let alone = piece.to_graph(job)?;
             let graph = alone.view().graph(0);
             if let Some(counts) = sparse_spectrum::count_below(graph, request.shifts(), job)? {
                 tally.add_counts(piece.len(), counts);

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use crate::error::Result;
 use crate::graph::{Graph, GraphBuffer};
+use crate::runtime::Job;
+use crate::work;
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -123,9 +126,11 @@ impl Piece<'_> {
         }
     }
 
-    pub fn to_graph(&self) -> GraphBuffer {
+    pub fn to_graph(&self, job: &Job) -> Result<GraphBuffer> {
         let mut edges = Vec::new();
         for &node in self.nodes {
+            job.check()?;
+            work::reserve(&mut edges, self.graph.degree(node as usize))?;
             let position = |node: u32| self.positions[node as usize];
             let higher = self
                 .graph
@@ -135,7 +140,7 @@ impl Piece<'_> {
             edges.extend(higher.map(|&other| (position(node), position(other))));
         }
         let mut alone = GraphBuffer::default();
-        alone.push(self.len(), &edges);
-        alone
+        alone.push_labelled(self.len(), &edges, None, None, job)?;
+        Ok(alone)
     }
 }

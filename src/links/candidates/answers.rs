@@ -4,6 +4,7 @@ use super::best::{self, Best, GROUP, Lots};
 use super::queries::{HELD_OUT, LATER, Queries, Query};
 use super::{Model, Real, Task};
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::{with_simd, work};
 
@@ -106,6 +107,8 @@ impl Places {
         model: &Model<T>,
         queries: &Queries,
     ) -> Result<Standings> {
+        // A row is moved from list to list.
+        memory::check(queries.count() * (3 * size_of::<Row>() + 12 * self.depth))?;
         let rows = match model {
             #[cfg(target_arch = "x86_64")]
             Model::Vectors(vectors) if self.only_top => {
@@ -138,7 +141,7 @@ impl Places {
             Ok(places)
         })?;
         Ok(Standings {
-            places: places.concat(),
+            places: work::concat(job, &places)?,
             lists,
             scores,
         })

@@ -182,7 +182,7 @@ impl Best {
     }
 
     /// The entries, in no order.
-    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+    pub fn into_entries(self) -> impl ExactSizeIterator<Item = Entry> {
         self.heap.into_iter().map(|Reverse(entry)| entry)
     }
 }

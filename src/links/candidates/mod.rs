@@ -72,17 +72,18 @@ fn by_heuristic<K: Task>(
     queries: &Queries,
     task: &K,
 ) -> Result<Vec<K::Row>> {
+    predictor.heuristic.check_memory(predictor.graph)?;
     let targets = predictor.space.targets as usize;
     let scratch = || (predictor.rows(), vec![0.0; targets], Vec::new());
     let all = 0..queries.count();
     let (rows, _) = work::map_with(job, all, scratch, |(rows, scores, positive), _, index| {
         let query = queries.get(index);
-        rows.visit(query.key() as u32, |target, score| {
+        rows.visit(job, query.key() as u32, |target, score| {
             if score > 0.0 {
                 scores[target as usize] = score;
                 positive.push((target, score));
             }
-        });
+        })?;
         let mut row = start(task, query, scores);
         // A single score costs about as much as a few vectors of them.
         if 16 * positive.len() > targets || !task.take_sparse(query, &mut row, positive, targets) {

@@ -1,11 +1,15 @@
 //! Tasks that set the pairs of all queries against each other.
 
+use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::best::{self, Best, Entry, GROUP, Lots};
+use super::best::{Best, Entry, GROUP, Lots};
 use super::queries::{HELD_OUT, Query};
 use super::{Real, Task};
+use crate::error::Result;
+use crate::runtime::Job;
 use crate::with_simd;
+use crate::work;
 
 /// One value for each thread, so that no lock is waited for.
 struct PerThread<T>(Vec<Mutex<T>>);
@@ -69,11 +73,14 @@ impl BestPairs {
         }
     }
 
-    pub fn finish(self) -> Vec<Entry> {
-        best::falling(
-            self.best.into_values().flat_map(Best::into_entries),
-            self.count,
-        )
+    pub fn finish(self, job: &Job) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for best in self.best.into_values() {
+            work::extend(&mut entries, best.into_entries())?;
+        }
+        work::sort_by_key(job, &mut entries, |&entry| Reverse(entry))?;
+        entries.truncate(self.count);
+        Ok(entries)
     }
 }
 

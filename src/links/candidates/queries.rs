@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::error::Result;
 use crate::links::pairs::Pairs;
 use crate::links::sort::{self, bit_length};
+use crate::memory;
 use crate::runtime::Job;
 
 /// The roles of known answers. One that has several keeps the lowest.
@@ -47,6 +48,7 @@ pub fn known_answers(
     let total = parts.iter().map(|(pairs, _)| pairs.count()).sum();
     let mut entries = sort::distinct(job, total, entries)?;
     entries.dedup_by_key(|entry| *entry >> 2);
+    memory::check(5 * entries.len() + 8 * keys.len())?;
     let starts = (0..=keys.len() as u64)
         .map(|query| entries.partition_point(|entry| entry >> shift < query) as i64);
     let target = |entry: &u64| ((entry & ((1 << shift) - 1)) >> 2) as u32;

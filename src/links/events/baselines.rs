@@ -52,9 +52,9 @@ pub fn edgebank(
         if item(&run[0]) >= known || item(&run[run.len() - 1]) < known {
             continue;
         }
-        job.check()?;
         let (occurred, asked) = run.split_at(run.partition_point(|key| item(key) < known));
         for query in asked.iter().map(item) {
+            job.check()?;
             let row = (query - known) / each;
             let seen = occurred.partition_point(|key| item(key) < queries.seen[row] as usize);
             let latest_first = occurred[..seen].iter().rev().map(item);

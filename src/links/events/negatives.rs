@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::links::adjacency::Marks;
 use crate::links::pairs::{Kind, Pair, Pairs, Space};
 use crate::links::shuffle::below;
+use crate::memory;
 use crate::random::{Generator, stream};
 use crate::runtime::Job;
 use crate::work;
@@ -72,6 +73,7 @@ pub fn sample(job: &Job, request: &Request) -> Result<(Vec<Pair>, usize)> {
     }
     let mut out = work::zeroed(request.part.len().saturating_mul(request.each))?;
     let slots = work::cut(&mut out, pieces.iter().map(|p| p.len() * request.each));
+    memory::check_tables(work::workers(), request.space.targets as usize / 4)?;
     let (rooms, _) = work::map_with(
         job,
         slots.into_iter(),
@@ -133,6 +135,7 @@ impl<'a> Sampler<'a> {
         while start < piece.end {
             let end = request.next_time(start);
             arcs.clear();
+            work::reserve(&mut arcs, 2 * (end - start))?;
             for event in start..end {
                 let (source, target) = request.events.get(event);
                 arcs.push((source as u32, target as u32, Some(event)));
@@ -140,7 +143,7 @@ impl<'a> Sampler<'a> {
                     arcs.push((target as u32, source as u32, None));
                 }
             }
-            arcs.sort_unstable();
+            work::sort_by_key(job, &mut arcs, |&arc| arc)?;
             for run in arcs.chunk_by(|a, b| a.0 == b.0) {
                 let choice = self.close(run[0].0, run.iter().map(|arc| arc.1), start);
                 for event in run.iter().filter_map(|arc| arc.2) {

@@ -41,6 +41,8 @@ impl Past {
             while at < arcs.len() && (arcs[at] >> 32) as usize == source {
                 if !met.has(ends[at]) {
                     met.add(&[ends[at]]);
+                    work::reserve(&mut targets, 1)?;
+                    work::reserve(&mut firsts, 1)?;
                     targets.push(ends[at]);
                     firsts.push(arcs[at] as u32 / ways as u32);
                 }

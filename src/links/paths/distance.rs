@@ -223,9 +223,16 @@ impl Walker for Search {
         Ok(())
     }
 
-    fn to_all(&mut self, steps: Steps, start: u32, visit: &mut dyn FnMut(u32, f64)) {
+    fn to_all(
+        &mut self,
+        _: &Job,
+        steps: Steps,
+        start: u32,
+        visit: &mut dyn FnMut(u32, f64),
+    ) -> Result<()> {
         for (node, distance, _) in self.reach_all(steps, start) {
             visit(node, 1.0 / f64::from(distance));
         }
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ use super::{Steps, Walker};
 use crate::error::Result;
 use crate::links::adjacency::Adjacency;
 use crate::links::sums::Sums;
+use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
 use crate::work;
@@ -97,6 +98,7 @@ fn growth(job: &Job, steps: Steps, enough: f64) -> Result<f64> {
         let row = |node: usize| graph.of(node as u32).iter().map(|&i| x[i as usize]).sum();
         work::tabulate::<f64>(job, x.len(), row)
     };
+    memory::check(32 * steps.forward.nodes())?;
     let (mut x, mut upper) = (vec![1.0; steps.forward.nodes()], 0.0);
     for _ in 0..200 {
         let y = times(steps.backward, &times(steps.forward, &x)?)?;
@@ -184,11 +186,12 @@ impl Katz {
     }
 
     /// The terms up to the cut-off. Walks from the start serve all of the `waiting` ends.
-    fn near(&mut self, steps: Steps, end: u32, waiting: usize) -> f64 {
+    fn near(&mut self, job: &Job, steps: Steps, end: u32, waiting: usize) -> Result<f64> {
         self.to.clear();
         self.to.add(&[end], 1);
         let (mut total, mut arcs) = (self.totals.get(end), steps.backward.degree(end));
         for length in self.depth + 1..=self.series.length {
+            job.check()?;
             let is_last = length == self.series.length;
             // Reading along an arc takes about a quarter of the time of writing along it.
             let walks = if is_last && 4 * self.arcs >= waiting * arcs.min(self.arcs) {
@@ -208,7 +211,7 @@ impl Katz {
             };
             total += self.powers[length] * walks as f64;
         }
-        total
+        Ok(total)
     }
 }
 
@@ -225,7 +228,7 @@ impl Walker for Katz {
         self.search.start(steps, start);
         for (done, &end) in ends.iter().enumerate() {
             job.check()?;
-            let mut score = self.near(steps, end, ends.len() - done);
+            let mut score = self.near(job, steps, end, ends.len() - done)?;
             if score == 0.0
                 && let Some((distance, paths)) = self.search.reach(steps, end, ends.len() - done)
             {
@@ -236,9 +239,16 @@ impl Walker for Katz {
         Ok(())
     }
 
-    fn to_all(&mut self, steps: Steps, start: u32, visit: &mut dyn FnMut(u32, f64)) {
+    fn to_all(
+        &mut self,
+        job: &Job,
+        steps: Steps,
+        start: u32,
+        visit: &mut dyn FnMut(u32, f64),
+    ) -> Result<()> {
         self.start(steps, start);
         while self.depth < self.series.length {
+            job.check()?;
             self.deepen(steps);
         }
         for (node, total) in self.totals.iter() {
@@ -253,5 +263,6 @@ impl Walker for Katz {
                 visit(node, power.1 * paths as f64);
             }
         }
+        Ok(())
     }
 }

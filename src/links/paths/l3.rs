@@ -118,7 +118,13 @@ impl Walker for L3<'_> {
         Ok(())
     }
 
-    fn to_all(&mut self, steps: Steps, start: u32, visit: &mut dyn FnMut(u32, f64)) {
+    fn to_all(
+        &mut self,
+        _: &Job,
+        steps: Steps,
+        start: u32,
+        visit: &mut dyn FnMut(u32, f64),
+    ) -> Result<()> {
         self.take_two_steps(steps, start);
         self.thirds.clear();
         for (second, sum) in self.seconds.iter() {
@@ -128,5 +134,6 @@ impl Walker for L3<'_> {
         for (node, sum) in self.thirds.iter() {
             visit(node, finish(sum));
         }
+        Ok(())
     }
 }

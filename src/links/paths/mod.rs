@@ -12,6 +12,7 @@ use super::adjacency::Adjacency;
 use super::pairs::Pairs;
 use super::sort;
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -52,7 +53,13 @@ pub trait Walker: Send {
     ) -> Result<()>;
 
     /// Calls `visit(node, score)` once for each node whose score from `start` may be above 0.
-    fn to_all(&mut self, steps: Steps, start: u32, visit: &mut dyn FnMut(u32, f64));
+    fn to_all(
+        &mut self,
+        job: &Job,
+        steps: Steps,
+        start: u32,
+        visit: &mut dyn FnMut(u32, f64),
+    ) -> Result<()>;
 }
 
 /// The score of each pair, whose target `t` is the node `offset + t`.
@@ -84,6 +91,7 @@ pub fn score<'a>(
         });
         let order = sort::sorted(job, scores.len(), by_start, |key| key)?;
         let split = |key: u64| (key / BLOCK as u64, key as usize % BLOCK);
+        memory::check(16 * order.len().min(2 * steps.forward.nodes()))?;
         let groups: Vec<_> = order.chunk_by(|&a, &b| split(a).0 == split(b).0).collect();
         let (parts, _) = work::map_with(job, groups.chunks(16), &walker, |walker, _, groups| {
             let mut scores = Vec::new();

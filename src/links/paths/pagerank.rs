@@ -54,17 +54,18 @@ impl<'a> PageRank<'a> {
         }
     }
 
-    fn spread(&mut self, start: u32) {
+    fn spread(&mut self, job: &Job, start: u32) -> Result<()> {
         while let Some(node) = self.reached.pop() {
             self.accounts[node as usize] = self.opened(node);
         }
         if self.graph.degree(start) == 0 {
-            return;
+            return Ok(());
         }
         self.accounts[start as usize].received = ONE;
         self.reached.push(start);
         self.due.push(start);
         while !self.due.is_empty() {
+            job.check()?;
             self.shares.clear();
             while let Some(node) = self.due.pop() {
                 let (limit, degree) = (self.opened(node).due, self.graph.degree(node));
@@ -76,6 +77,7 @@ impl<'a> PageRank<'a> {
             }
             self.push();
         }
+        Ok(())
     }
 
     fn push(&mut self) {
@@ -119,21 +121,28 @@ impl Walker for PageRank<'_> {
 
     fn to_some(
         &mut self,
-        _: &Job,
+        job: &Job,
         _: Steps,
         start: u32,
         ends: &[u32],
         scores: &mut Vec<f64>,
     ) -> Result<()> {
-        self.spread(start);
+        self.spread(job, start)?;
         scores.extend(ends.iter().map(|&end| self.score(start, end)));
         Ok(())
     }
 
-    fn to_all(&mut self, _: Steps, start: u32, visit: &mut dyn FnMut(u32, f64)) {
-        self.spread(start);
+    fn to_all(
+        &mut self,
+        job: &Job,
+        _: Steps,
+        start: u32,
+        visit: &mut dyn FnMut(u32, f64),
+    ) -> Result<()> {
+        self.spread(job, start)?;
         for &node in &self.reached {
             visit(node, self.score(start, node));
         }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use foldhash::fast::FixedState;
 
 use crate::error::Result;
 use crate::links::sort;
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -155,6 +156,8 @@ fn number_text(job: &Job, pieces: &[(&[u8], &[Shard])], shard_count: usize) -> R
         Ok((names, of_piece))
     })?;
     let mut order = Vec::new();
+    let distinct = found.iter().map(|(names, _)| names.len()).sum();
+    work::reserve(&mut order, distinct)?;
     for (shard, (names, _)) in found.iter().enumerate() {
         for (place, &name) in names.iter().enumerate() {
             // The first bytes settle most comparisons without a visit to the text.
@@ -162,7 +165,7 @@ fn number_text(job: &Job, pieces: &[(&[u8], &[Shard])], shard_count: usize) -> R
             order.push((u128::from_be_bytes(head), name, shard as u32, place as u32));
         }
     }
-    order.sort_unstable();
+    work::sort_by_key(job, &mut order, |&(head, name, ..)| (head, name))?;
     let mut ranks: Vec<_> = found
         .iter()
         .map(|(names, _)| vec![0_u32; names.len()])
@@ -187,12 +190,13 @@ fn number_text(job: &Job, pieces: &[(&[u8], &[Shard])], shard_count: usize) -> R
             Ok(())
         },
     )?;
-    let labels = Labels::Text(
-        order
-            .into_iter()
-            .map(|(_, name, ..)| name.to_vec())
-            .collect(),
-    );
+    let mut names = Vec::new();
+    work::reserve(&mut names, distinct)?;
+    for (_, name, ..) in order {
+        job.check()?;
+        names.push(name.to_vec());
+    }
+    let labels = Labels::Text(names);
     Ok(Numbered { codes, labels })
 }
 
@@ -220,13 +224,16 @@ pub fn number_integers(job: &Job, parts: &[&[i64]]) -> Result<Numbered> {
     })?;
     let offsets = if offset(high) / 64 <= total as u64 {
         // One bit for each possible id; an id's number is the count of the bits before it.
-        let mut present = vec![0_u64; offset(high) as usize / 64 + 1];
+        let mut present = work::zeroed::<u64>(offset(high) as usize / 64 + 1)?;
         for &id in &codes {
+            job.check()?;
             present[offset(id) as usize / 64] |= 1 << (offset(id) % 64);
         }
-        let (mut offsets, mut before) = (Vec::new(), Vec::with_capacity(present.len()));
+        let (mut offsets, mut before) = (Vec::new(), Vec::new());
+        work::reserve(&mut before, present.len())?;
         for (word, mut bits) in (0..).zip(present.iter().copied()) {
             before.push(offsets.len() as i64);
+            work::reserve(&mut offsets, 64)?;
             while bits != 0 {
                 offsets.push(64 * word + u64::from(bits.trailing_zeros()));
                 bits &= bits - 1;
@@ -239,7 +246,12 @@ pub fn number_integers(job: &Job, parts: &[&[i64]]) -> Result<Numbered> {
         offsets
     } else {
         let offsets = sort::distinct(job, total, sort::each(|index| offset(codes[index])))?;
-        let numbers: HashMap<u64, i64> = offsets.iter().copied().zip(0..).collect();
+        memory::check(40 * offsets.len())?;
+        let mut numbers = HashMap::with_capacity_and_hasher(offsets.len(), Default::default());
+        for (&offset, number) in offsets.iter().zip(0_i64..) {
+            job.check()?;
+            numbers.insert(offset, number);
+        }
         recode(job, &mut codes, |id| numbers[&offset(id)])?;
         offsets
     };

@@ -9,6 +9,7 @@ use std::ops::Range;
 use self::ids::{Ids, Numbered};
 use self::records::{Dialect, Records, is_line_end};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -100,7 +101,7 @@ pub fn read(job: &Job, data: &[u8], layout: &Layout) -> Result<Columns> {
             .iter()
             .map(|piece| piece.numbers[column].as_slice())
             .collect();
-        numbers.push(parts.concat());
+        numbers.push(work::concat(job, &parts)?);
     }
     let names = (0..layout.names.len()).map(|group| {
         let parts = pieces
@@ -127,6 +128,8 @@ fn read_piece(
         decimal_marks: vec![[None; 2]; layout.numbers.len()],
         unclosed: None,
     };
+    // At most 8 bytes of numbers for 2 of text, in lists that double. A piece after a quote is long.
+    memory::check_tables(1, range.len().saturating_sub(2 * PIECE) * 8)?;
     let mut records = Records::new(&data[..range.end], range.start, &layout.dialect);
     while let Some(row) = records.next() {
         job.check()?;

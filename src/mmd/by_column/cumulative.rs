@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::{Grouped, Totals, add_totals, distances_in_column, sorted, zero_totals};
 use crate::error::Result;
 use crate::kernels::spans;
+use crate::memory;
 use crate::rows::{Columns, RowBuffer, Rows};
 use crate::runtime::Job;
 
@@ -34,7 +35,7 @@ pub fn totals(sets: [Grouped; 2], width: i64, job: &Job) -> Result<Totals> {
     let stairs = Staircases {
         sets,
         counts: sets.map(|set| set.counts()),
-        columns: Columns::of(&sets.map(|set| set.rows)),
+        columns: Columns::of(&sets.map(|set| set.rows), job)?,
         width,
     };
     let rows = sets[0].distinct.len() + sets[1].distinct.len();
@@ -112,6 +113,7 @@ impl Staircases<'_> {
     fn by_table(&self, levels: &[f64], job: &Job) -> Result<Totals> {
         let height = levels.len();
         let ranks: HashMap<u64, usize> = levels.iter().map(|l| l.to_bits()).zip(0..).collect();
+        let _room = memory::claim(32 * height * (self.len() + 1))?;
         let changes = self.changes(&ranks, job)?;
         // For each column and level, that level's total distances in all earlier columns.
         let mut table = vec![[0.0; 2]; height];
@@ -192,6 +194,7 @@ impl Staircases<'_> {
         let mut totals = zero_totals(self.sets);
         for band in spans(0..self.len(), MOST_CELLS.div_ceil(rows)) {
             job.check()?;
+            memory::check(16 * rows * band.len())?;
             let written = self.sets.map(|set| self.written_out(set.rows, &band));
             let sets = [0, 1].map(|side| Grouped {
                 rows: written[side].view(),

@@ -11,6 +11,7 @@ use super::estimate::{Estimator, combine};
 use super::{Sample, Term, weighted_mean};
 use crate::error::Result;
 use crate::kernels::{Kernel, Metric};
+use crate::memory;
 use crate::rows::{self, RowBuffer, Rows};
 use crate::runtime::Job;
 
@@ -31,9 +32,9 @@ impl Grouped<'_> {
     }
 
     /// A copy of some of the distinct rows.
-    fn take(&self, positions: impl IntoIterator<Item = usize>) -> RowBuffer {
+    fn take(&self, positions: impl IntoIterator<Item = usize>, job: &Job) -> Result<RowBuffer> {
         let indices = positions.into_iter().map(|at| self.distinct[at] as usize);
-        self.rows.take(indices)
+        self.rows.take(indices, job)
     }
 
     /// The weight of each stored row, or 0 if another row stands for it. Stored order is far
@@ -58,6 +59,7 @@ pub fn terms(sets: [Grouped; 2], kernel: Kernel, job: &Job) -> Result<[Term; 3]>
     if sets.iter().all(|set| set.distinct.len() <= MEASURED_ROWS) {
         return pair_by_pair(sets, kernel, job);
     }
+    let _room = memory::claim(96 * (sets[0].rows.len() + sets[1].rows.len()))?;
     let totals = match metric {
         Metric::EarthMover { width } => cumulative::totals(sets, width, job)?,
         Metric::Rescaled(rescaling) => sorted::totals(sets, Some(rescaling), job)?,
@@ -93,7 +95,7 @@ pub fn terms(sets: [Grouped; 2], kernel: Kernel, job: &Job) -> Result<[Term; 3]>
 
 /// MMD² alone, of rows that are not yet grouped.
 pub fn mmd2(sets: [Rows; 2], kernel: Kernel, estimator: Estimator, job: &Job) -> Result<f64> {
-    let groups = sets.map(rows::group);
+    let groups = [rows::group(sets[0], job)?, rows::group(sets[1], job)?];
     let sets = [0, 1].map(|side| Grouped {
         rows: sets[side],
         distinct: &groups[side].0,
@@ -109,7 +111,8 @@ pub fn mmd2(sets: [Rows; 2], kernel: Kernel, estimator: Estimator, job: &Job) ->
 }
 
 fn pair_by_pair(sets: [Grouped; 2], kernel: Kernel, job: &Job) -> Result<[Term; 3]> {
-    let rows = sets.map(|set| set.take(0..set.distinct.len()));
+    let [x, y] = sets.map(|set| set.take(0..set.distinct.len(), job));
+    let rows = [x?, y?];
     let [x, y] = [0, 1].map(|side| Sample {
         rows: rows[side].view(),
         weights: sets[side].weights,

@@ -27,9 +27,9 @@ pub fn estimate(
     job: &Job,
 ) -> Result<()> {
     let drawn = [0, 1].map(|side| draw(sets[side], &terms[side]));
-    let rows = [0, 1].map(|side| sets[side].take(drawn[side].iter().map(|row| row.at)));
-    let pooled = RowBuffer::concat(rows.into());
-    let pairs = RowPairs::across(pooled.view(), pooled.view(), kernel.metric());
+    let [x, y] = [0, 1].map(|side| sets[side].take(drawn[side].iter().map(|row| row.at), job));
+    let pooled = RowBuffer::concat(vec![x?, y?])?;
+    let pairs = RowPairs::across(pooled.view(), pooled.view(), kernel.metric(), job)?;
     let mut values = vec![0.0; pairs.rows * pairs.columns];
     matrix::fill(&pairs, kernel, &mut values, job)?;
 

@@ -9,8 +9,10 @@ use super::{Grouped, Totals, add_totals, distances_in_column, zero_totals};
 use crate::error::Result;
 use crate::kernels::Rescaling;
 use crate::links::ranking::ordered_bits;
+use crate::memory;
 use crate::rows::Rows;
 use crate::runtime::Job;
+use crate::work;
 
 /// Enough that each of many long rows gives a run of entries, and not a cache miss for each.
 const BAND_ENTRIES: usize = 1 << 19;
@@ -80,7 +82,11 @@ pub fn totals(sets: [Grouped; 2], rescaling: Option<Rescaling>, job: &Job) -> Re
     let rows: usize = sets.iter().map(|set| set.rows.len()).sum();
     // The rows alone decide the lanes, and so the order of every sum.
     let lanes = (entries / (4 * rows).max(LANE_ENTRIES)).clamp(1, MOST_LANES);
-    let edges = band_edges(sets, entries.div_ceil(BAND_ENTRIES).next_multiple_of(lanes));
+    let edges = band_edges(
+        sets,
+        entries.div_ceil(BAND_ENTRIES).next_multiple_of(lanes),
+        job,
+    )?;
     let bands: Vec<(i64, i64)> = edges.windows(2).map(|edge| (edge[0], edge[1])).collect();
     let parts: Vec<Totals> = bands
         .par_chunks(bands.len().div_ceil(lanes))
@@ -95,20 +101,20 @@ pub fn totals(sets: [Grouped; 2], rescaling: Option<Rescaling>, job: &Job) -> Re
 }
 
 /// Columns that cut the entries into about `count` even bands, from 0 to past the last column.
-fn band_edges(sets: [Grouped; 2], count: usize) -> Vec<i64> {
+fn band_edges(sets: [Grouped; 2], count: usize, job: &Job) -> Result<Vec<i64>> {
     let mut scouted: Vec<i64> = Vec::new();
     for set in sets {
         for &row in set.distinct.iter().take(SCOUTED_ROWS) {
-            scouted.extend(set.rows.row(row as usize).0);
+            work::extend(&mut scouted, set.rows.row(row as usize).0.iter().copied())?;
         }
     }
-    scouted.sort_unstable();
+    work::sort_by_key(job, &mut scouted, |&column| column)?;
     let step = scouted.len().div_ceil(count.max(1)).max(1);
     let mut edges = vec![0];
     edges.extend(scouted.iter().step_by(step).skip(1));
     edges.push(i64::MAX);
     edges.dedup();
-    edges
+    Ok(edges)
 }
 
 fn lane_totals(input: &Input, bands: &[(i64, i64)], job: &Job) -> Result<Totals> {
@@ -123,9 +129,11 @@ fn lane_totals(input: &Input, bands: &[(i64, i64)], job: &Job) -> Result<Totals>
     let (mut totals, mut of_empty_row) = (zero_totals(input.sets), [0.0; 2]);
     for &(_, end) in bands {
         job.check()?;
-        gather(input, &mut cursors, end, &mut entries);
-        sort(&mut entries, &mut spare);
+        gather(input, &mut cursors, end, &mut entries)?;
+        sort(&mut entries, &mut spare, job)?;
         for entries in entries.chunk_by(|a, b| a.column == b.column) {
+            job.check()?;
+            memory::check(64 * entries.len())?;
             let of_zero = match entries {
                 [entry] => add_lone(input, entry, &mut totals),
                 _ => column.add(input, entries, &mut totals),
@@ -142,7 +150,12 @@ fn lane_totals(input: &Input, bands: &[(i64, i64)], job: &Job) -> Result<Totals>
 }
 
 /// Lists each row's entries from its cursor up to the column `end`, and moves the cursor on.
-fn gather(input: &Input, cursors: &mut [Vec<usize>; 2], end: i64, entries: &mut Vec<Entry>) {
+fn gather(
+    input: &Input,
+    cursors: &mut [Vec<usize>; 2],
+    end: i64,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
     entries.clear();
     for (side, cursors) in cursors.iter_mut().enumerate() {
         let rows = input.sets[side].rows;
@@ -168,11 +181,15 @@ fn gather(input: &Input, cursors: &mut [Vec<usize>; 2], end: i64, entries: &mut 
                     row: row as u32,
                     side: side as u8,
                 };
-                entries.extend(columns[..count].iter().zip(&rows.values[rest]).map(entry));
+                work::extend(
+                    entries,
+                    columns[..count].iter().zip(&rows.values[rest]).map(entry),
+                )?;
                 *cursor += count;
             }
         }
     }
+    Ok(())
 }
 
 /// Touches the next entries of some rows. No load waits for another, so their cache misses overlap.
@@ -188,11 +205,11 @@ fn fetch(rows: Rows, cursors: &[usize]) {
 }
 
 /// Deals the entries out to slots of columns, which hashes fill evenly, and sorts each slot.
-fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
+fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>, job: &Job) -> Result<()> {
     let range = |(low, high): (i64, i64), e: &Entry| (low.min(e.column), high.max(e.column));
     let (low, high) = entries.iter().fold((i64::MAX, 0), range);
     if low >= high {
-        return entries.sort_unstable_by_key(|entry| entry.key() as u64);
+        return work::sort_by_key(job, entries, |entry| entry.key() as u64);
     }
     let slots = entries.len();
     let shift = ((high - low).ilog2() + 1).saturating_sub(slots.ilog2());
@@ -205,6 +222,7 @@ fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
     for end in &mut ends {
         total += std::mem::replace(end, total);
     }
+    work::reserve(spare, entries.len().saturating_sub(spare.len()))?;
     spare.resize(entries.len(), Entry::default());
     for entry in entries.iter() {
         let end = &mut ends[slot(entry.column)];
@@ -219,13 +237,14 @@ fn sort(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
             // A common feature fills its slot almost alone, and values are quicker to compare.
             entries.sort_unstable_by_key(|entry| entry.column);
             for column in entries.chunk_by_mut(|a, b| a.column == b.column) {
-                column.sort_unstable_by_key(|entry| entry.key() as u64);
+                work::sort_by_key(job, column, |entry| entry.key() as u64)?;
             }
         } else if entries.len() > 1 {
             entries.sort_unstable_by_key(Entry::key);
         }
     }
     std::mem::swap(entries, spare);
+    Ok(())
 }
 
 /// [`Column::add`] for a column that one row alone fills, as most hashed columns are.

@@ -14,6 +14,7 @@ pub use tokens::Convention;
 use tokens::{CHANNELS, Input};
 
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
 use crate::simd::Simd;
 use crate::{refuse, with_simd, work};
@@ -58,6 +59,7 @@ pub fn activations(
         let read = |smiles: &String| Input::new(smiles, convention);
         Ok(run.iter().map(read).collect::<Vec<_>>())
     })?;
+    memory::check(160 * smiles.len())?;
     let mut inputs: Vec<(Input, usize)> = runs.into_iter().flatten().zip(0..).collect();
     inputs.sort_unstable();
     job.check()?;

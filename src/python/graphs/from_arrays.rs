@@ -79,7 +79,7 @@ fn from_matrices(
             first..first + borrowed.len(),
             kinds,
             job,
-            |number, builder| borrowed[number - first].read(number, rule, builder),
+            |number, builder| borrowed[number - first].read(number, rule, builder, job),
         )
     })
 }
@@ -115,7 +115,7 @@ fn from_padded(
                 node_labels: labels.map(|labels| &labels[rows]),
                 entries_are_labels,
             };
-            matrix.read(number, rule, builder)
+            matrix.read(number, rule, builder, job)
         })
     })
 }

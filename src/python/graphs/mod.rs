@@ -31,7 +31,9 @@ fn take(
     indices: PyReadonlyArray1<i64>,
 ) -> PyResult<GraphBuffer> {
     let (graphs, indices) = (graphs.view()?, indices.as_slice()?);
-    Ok(py.detach(|| GraphBuffer::take(graphs, indices.iter().map(|&index| index as usize))))
+    let arcs = |&index: &i64| 2 * graphs.graph(index as usize).num_edges() + 16;
+    let steps = indices.iter().map(arcs).sum::<usize>() / 16;
+    gateway::run_sized(py, steps, |job| GraphBuffer::take(graphs, indices, job))
 }
 
 #[pyfunction]
@@ -49,7 +51,7 @@ fn largest_component(py: Python<'_>, graphs: GraphArrays) -> PyResult<GraphBuffe
 #[pyfunction]
 fn validate(py: Python<'_>, graphs: GraphArrays) -> PyResult<()> {
     let graphs = graphs.view()?;
-    gateway::run(py, |_| graphs.validate())
+    gateway::run(py, |job| graphs.validate(job))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -8,6 +8,8 @@ use pyo3::types::{PyDict, PyInt, PyString, PyType};
 use super::plain_dicts;
 use crate::graph::{Built, GraphBuilder, LabelKinds};
 use crate::refuse;
+use crate::runtime::Job;
+use crate::work;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -81,7 +83,7 @@ fn from_networkx<'py>(
         // The graphs before a faulty one are built first, so that the first fault is reported.
         py.detach(|| {
             let mut read = (start..end).zip(&builders);
-            read.try_for_each(|(number, builder)| all.push(number, builder))
+            read.try_for_each(|(number, builder)| all.push(number, builder, &Job::default()))
         })?;
         reading?;
     }
@@ -213,6 +215,7 @@ impl<'py> Source<'py> {
                 };
                 let far: u32 = far.extract()?;
                 let mut add_edge = |attributes: Option<Object<'py>>| {
+                    work::reserve(&mut builder.edges, 1)?;
                     builder.edges.push((near, far));
                     if let (Some(key), Some(attributes)) = (&options.edge_key, attributes) {
                         let owner = || format!("edge ({id:?}, {other:?}) of graph {number}");

@@ -9,7 +9,9 @@ use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 
 use crate::graph::GraphBuilder;
+use crate::memory;
 use crate::simd::prefetch;
+use crate::work;
 
 /// How many arcs ahead of its use an id is fetched into the cache.
 const LOOKAHEAD: usize = 32;
@@ -92,6 +94,8 @@ impl Reader {
                 self.nodes.push((id, row));
             })?;
             for (node, &(_, row)) in (0..).zip(&self.nodes) {
+                let arcs = (ffi::PyDict_CheckExact(row) != 0).then(|| ffi::PyDict_Size(row))?;
+                work::reserve(&mut self.arcs, arcs as usize).ok()?;
                 for_each_item(row, |id, _| self.arcs.push((node, id)))?;
             }
         }
@@ -100,6 +104,7 @@ impl Reader {
 
     /// Turns ids into node numbers: by identity, which needs no look at the id, or else by value.
     unsafe fn resolve(&mut self, builder: &mut GraphBuilder) -> Option<()> {
+        memory::check(256 * self.nodes.len() + 8 * self.arcs.len()).ok()?;
         let ids = || self.nodes.iter().map(|node| node.0);
         self.by_address.fill(ids().map(|id| Some(id as u64)));
         builder.num_nodes = self.nodes.len();

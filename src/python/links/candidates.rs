@@ -14,9 +14,11 @@ use crate::links::candidates::queries::{self, Queries};
 use crate::links::candidates::vectors::{Form, Vectors};
 use crate::links::candidates::{Model, Real};
 use crate::links::predictor::Heuristic;
+use crate::memory;
 use crate::python::arrays::Readable;
 use crate::refuse;
 use crate::runtime::Job;
+use crate::work;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -181,9 +183,11 @@ fn best_pairs<'py>(
     undirected: bool,
 ) -> PyResult<(Vector<'py, i64>, Vector<'py, f64>)> {
     let best = with_model!(model, queries, |job, model, queries| {
+        memory::check(96 * count)?;
+        memory::check_tables(work::workers(), 48 * count)?;
         let task = BestPairs::new(count, floor, undirected);
         model.run(job, queries, &task)?;
-        Ok(task.finish())
+        task.finish(job)
     });
     let keys = queries.keys.as_slice()?;
     let rows = best.iter().flat_map(|entry| {
@@ -210,6 +214,7 @@ fn count_pairs<'py>(
 ) -> PyResult<(Vector<'py, i64>, Vector<'py, f64>)> {
     let cuts = cuts.as_slice()?;
     let (counts, highest) = with_model!(model, queries, |job, model, queries| {
+        memory::check(32 * cuts.len() * (3 + work::workers()))?;
         let task = Census::new(cuts, undirected);
         model.run(job, queries, &task)?;
         Ok(task.finish())

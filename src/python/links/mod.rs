@@ -12,24 +12,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::arrays::Readable;
-use super::gateway;
-use crate::error::Result;
+use super::gateway::run_sized as run;
 use crate::links::pairs::{Edges, Kind, Pair, Pairs, Space};
 use crate::refuse;
-use crate::runtime::Job;
-use crate::work::CHUNK;
-
-/// Runs `work` on the pool, or at once if it has so few `steps` that waking the pool costs more.
-fn run<T: Send>(
-    py: Python<'_>,
-    steps: usize,
-    work: impl FnOnce(&Job) -> Result<T> + Send,
-) -> PyResult<T> {
-    if steps <= CHUNK {
-        return Ok(work(&Job::default())?);
-    }
-    gateway::run(py, work)
-}
 
 impl FromPyObject<'_, '_> for Space {
     type Error = PyErr;

@@ -18,6 +18,7 @@ use crate::links::paths::Steps;
 use crate::links::predictor::{Heuristic, Predictor};
 use crate::links::{corruption, exhaustive};
 use crate::runtime::Job;
+use crate::work;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<i64>>;
@@ -68,6 +69,9 @@ impl Neighbors {
         heuristics: &[Heuristic],
         features: Option<(&[f32], usize)>,
     ) -> Result<Ranking<'_>> {
+        for heuristic in heuristics {
+            heuristic.check_memory(&self.graph)?;
+        }
         if let ([Heuristic::Local(local)], None) = (heuristics, features) {
             return Ok(Ranking::Local(Scorer::new(&self.graph, *local, usize::MAX)));
         }
@@ -80,7 +84,7 @@ impl Neighbors {
             predictors.push(self.predictor(job, heuristic)?);
         }
         let features = features
-            .map(|(rows, width)| Features::new(rows, width))
+            .map(|(rows, width)| Features::new(job, rows, width))
             .transpose()?;
         Ok(Ranking::Blend(Blend {
             predictors,
@@ -105,7 +109,8 @@ impl Neighbors {
             Adjacency::new(job, edges, offset)
         })?;
         let has_arrows = space.kind == Kind::Directed && !sided;
-        let arrows = has_arrows.then(|| (edges.keys.to_vec(), OnceLock::new()));
+        let keys = has_arrows.then(|| work::concat(&Job::default(), &[edges.keys]));
+        let arrows = keys.transpose()?.map(|keys| (keys, OnceLock::new()));
         Ok(Self {
             space,
             graph,

@@ -9,6 +9,7 @@ use crate::links::table::ids::{self, Labels, Numbered};
 use crate::links::table::records::{Dialect, Records};
 use crate::links::table::write::{self, Column};
 use crate::links::table::{self, Layout};
+use crate::memory;
 use crate::refuse;
 
 /// The Python `Dialect` tuple.
@@ -33,8 +34,10 @@ fn coded(py: Python<'_>, numbered: Numbered) -> PyResult<Coded<'_>> {
     let labels = match numbered.labels {
         Labels::Numbers(numbers) => numbers.into_pyarray(py).into_any(),
         Labels::Text(names) => {
+            memory::check(names.iter().map(|name| 72 + name.len()).sum())?;
             let list = PyList::empty(py);
             for name in &names {
+                py.check_signals()?;
                 let Ok(name) = str::from_utf8(name) else {
                     return not_utf8(name).map_err(PyErr::from);
                 };

@@ -5,6 +5,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+use crate::error::Result;
 use crate::kernels::sums::Margins;
 use crate::kernels::{Kernel, Metric, Rescaling, RowPairs};
 use crate::mmd::by_column::Grouped;
@@ -14,6 +15,7 @@ use crate::mmd::{Sample, Term};
 use crate::python::arrays::{Readable, RowArrays, into_named_tuple};
 use crate::refuse;
 use crate::rows::Rows;
+use crate::runtime::Job;
 
 pub type Floats<'py> = Readable<'py, f64>;
 
@@ -107,25 +109,25 @@ impl PairArrays<'_> {
 }
 
 impl<'a> PairView<'a> {
-    pub fn pairs(&self, metric: Metric) -> RowPairs<'a> {
-        match *self {
-            Self::Rows(a, Some(b)) => RowPairs::across(a, b, metric),
-            Self::Rows(a, None) => RowPairs::within(a, metric),
+    pub fn pairs(&self, metric: Metric, job: &Job) -> Result<RowPairs<'a>> {
+        Ok(match *self {
+            Self::Rows(a, Some(b)) => RowPairs::across(a, b, metric, job)?,
+            Self::Rows(a, None) => RowPairs::within(a, metric, job)?,
             Self::Matrix(values, shape, triangle) => RowPairs::given(values, shape, triangle),
-        }
+        })
     }
 
-    pub fn square(&self, metric: Metric) -> Square<'a> {
+    pub fn square(&self, metric: Metric, job: &Job) -> Result<Square<'a>> {
         let diagonal = match *self {
             Self::Rows(..) => None,
             Self::Matrix(values, (_, width), _) => {
                 Some(values.iter().step_by(width + 1).copied().collect())
             }
         };
-        Square {
-            pairs: self.pairs(metric),
+        Ok(Square {
+            pairs: self.pairs(metric, job)?,
             diagonal,
-        }
+        })
     }
 }
 

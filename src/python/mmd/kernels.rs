@@ -19,7 +19,12 @@ fn fill_matrix(
 ) -> PyResult<()> {
     let (x, y, out) = (x.view()?, y.view()?, out.as_slice_mut()?);
     run(py, |job| {
-        matrix::fill(&RowPairs::across(x, y, kernel.metric()), kernel, out, job)
+        matrix::fill(
+            &RowPairs::across(x, y, kernel.metric(), job)?,
+            kernel,
+            out,
+            job,
+        )
     })
 }
 

@@ -63,7 +63,7 @@ fn permutations<'py>(
                 resampling::permutations_in_turn(rows, first_size, kernel, estimator, drawing, job);
             return Ok(vec![values?]);
         }
-        let pooled = pooled.square(kernels[0].metric());
+        let pooled = pooled.square(kernels[0].metric(), job)?;
         resampling::permutations(
             &pooled,
             first_size,
@@ -99,17 +99,24 @@ fn subsamples<'py>(
     let values = run(py, |job| {
         let draw = |total, size, side: usize| match members {
             Some(members) => Subsets::listed(total, size, members[side]),
-            None => Subsets::random(total, size, count, seed, side as u64),
+            None => Subsets::random(total, size, count, seed, side as u64, job),
         };
-        let subsets = [&draw(m, x_size, 0), &draw(n, y_size, 1)];
+        let subsets = [&draw(m, x_size, 0)?, &draw(n, y_size, 1)?];
         match xy {
             PairView::Rows(x, Some(y)) if in_turn => {
                 resampling::subsamples_in_turn([x, y], subsets, kernel, estimator, job)
             }
             _ => {
                 let metric = kernel.metric();
-                let squares = [&xx.square(metric), &yy.square(metric)];
-                resampling::subsamples(squares, &xy.pairs(metric), subsets, kernel, estimator, job)
+                let squares = [&xx.square(metric, job)?, &yy.square(metric, job)?];
+                resampling::subsamples(
+                    squares,
+                    &xy.pairs(metric, job)?,
+                    subsets,
+                    kernel,
+                    estimator,
+                    job,
+                )
             }
         }
     })?;

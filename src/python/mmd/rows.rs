@@ -7,15 +7,18 @@ use super::arguments::SampleArrays;
 use crate::kernels::Kernel;
 use crate::mmd::{grid, linear};
 use crate::python::arrays::RowArrays;
-use crate::python::gateway::run;
+use crate::python::gateway::{run, run_sized};
 use crate::rows::{self, RowBuffer, Rows};
+use crate::runtime::Job;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyfunction]
 fn rows_of_matrix(py: Python<'_>, matrix: PyReadonlyArray2<'_, f64>) -> PyResult<RowBuffer> {
     let (height, width, values) = (matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?);
-    Ok(py.detach(|| RowBuffer::of_matrix(values, height, width)))
+    run_sized(py, values.len() / 64, |job| {
+        RowBuffer::of_matrix(values, height, width, job)
+    })
 }
 
 #[pyfunction]
@@ -25,13 +28,9 @@ fn take_rows(
     indices: PyReadonlyArray1<'_, i64>,
 ) -> PyResult<RowBuffer> {
     let (rows, indices) = (rows.view()?, indices.as_slice()?);
-    let chosen = || indices.iter().map(|&index| rows.row(index as usize));
-    py.detach(|| {
-        let mut taken = RowBuffer::default();
-        taken.reserve(indices.len(), chosen().map(|row| row.0.len()).sum())?;
-        chosen().for_each(|row| taken.push_row(row));
-        Ok(taken)
-    })
+    let chosen = || indices.iter().map(|&index| index as usize);
+    let entries: usize = chosen().map(|index| rows.row(index).0.len()).sum();
+    run_sized(py, entries / 64, |job| rows.take(chosen(), job))
 }
 
 #[pyfunction]
@@ -41,8 +40,8 @@ fn group_rows<'py>(
 ) -> PyResult<(Vector<'py, i64>, Vector<'py, f64>)> {
     let rows = rows.view()?;
     let (distinct, weights) = match rows.len() <= Rows::FEW {
-        true => rows::group(rows),
-        false => run(py, |_| Ok(rows::group(rows)))?,
+        true => rows::group(rows, &Job::default())?,
+        false => run(py, |job| rows::group(rows, job))?,
     };
     Ok((distinct.into_pyarray(py), weights.into_pyarray(py)))
 }

@@ -23,7 +23,7 @@ fn margins(
         (weights.0.as_slice()?, weights.1.as_slice()?),
     );
     run(py, |job| {
-        sums::margins(&pairs.pairs(kernel.metric()), kernel, weights, job)
+        sums::margins(&pairs.pairs(kernel.metric(), job)?, kernel, weights, job)
     })
 }
 

@@ -13,17 +13,22 @@ use partition::Partition;
 
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::memory;
 use crate::random::mix;
 use crate::runtime::Job;
+use crate::work;
 
 /// The nodes of `graph` in canonical order. With `labels`, an isomorphism must keep the labels.
 pub fn canonical_order(graph: Graph, labels: bool, job: &Job) -> Result<Vec<u32>> {
     let nodes = graph.num_nodes();
+    // An edge with a label becomes a node.
+    let per_edge = if labels { 192 } else { 32 };
+    let _room = memory::claim(128 * nodes + per_edge * graph.num_edges())?;
     let (adjacency, mut partition) = if labels {
         let (adjacency, colours) = with_labels_as_colours(graph);
         (adjacency, Partition::by_colour(&colours))
     } else {
-        let keys = sorted_by_surroundings(graph);
+        let keys = sorted_by_surroundings(graph, job)?;
         let order = keys.iter().map(|&key| key as u32).collect();
         let differs = |place: usize| keys[place] >> 32 != keys[place - 1] >> 32;
         if (1..nodes).all(differs) {
@@ -45,7 +50,7 @@ pub fn canonical_order(graph: Graph, labels: bool, job: &Job) -> Result<Vec<u32>
 /// Each node, below a hash of the degrees within a few steps of it, in ascending order.
 ///
 /// This tells most nodes apart at a fraction of the cost of exact refinement, which sees to the rest.
-fn sorted_by_surroundings(graph: Graph) -> Vec<u64> {
+fn sorted_by_surroundings(graph: Graph, job: &Job) -> Result<Vec<u64>> {
     let nodes = 0..graph.num_nodes();
     // One flat list, since a loop for each node would mispredict at each node's end.
     let mut arcs = Vec::with_capacity(2 * graph.num_edges());
@@ -59,14 +64,15 @@ fn sorted_by_surroundings(graph: Graph) -> Vec<u64> {
             *sent = mix(round, key);
         }
         for &(near, far) in &arcs {
+            job.check()?;
             keys[far as usize] = keys[far as usize].wrapping_add(sent[near as usize]);
         }
     }
     for (node, key) in (0..).zip(&mut keys) {
         *key = *key << 32 | node;
     }
-    keys.sort_unstable();
-    keys
+    work::sort_by_key(job, &mut keys, |&key| key)?;
+    Ok(keys)
 }
 
 /// Puts a coloured node in the middle of each edge that lacks the commonest label.

@@ -180,7 +180,7 @@ impl Partition {
             self.cells[cell as usize].queued = false;
             if wanted && !self.is_discrete() {
                 job.check()?;
-                self.count_hits(graph, cell);
+                self.count_hits(graph, cell, job)?;
                 self.touched_cells.sort_unstable();
                 let mut digest = 0;
                 while let Some(touched) = self.touched_cells.pop() {
@@ -192,11 +192,12 @@ impl Partition {
         Ok(wanted)
     }
 
-    fn count_hits(&mut self, graph: &OwnedGraph, splitter: u32) {
+    fn count_hits(&mut self, graph: &OwnedGraph, splitter: u32, job: &Job) -> Result<()> {
         // A copy, since the splitter's own nodes move when they are hit.
         let mut members = std::mem::take(&mut self.splitter);
         members.extend_from_slice(self.members(splitter));
         for member in members.drain(..) {
+            job.check()?;
             for &neighbor in graph.neighbors(member) {
                 let node = &mut self.nodes[neighbor as usize];
                 let cell = &mut self.cells[node.cell as usize];
@@ -215,6 +216,7 @@ impl Partition {
             }
         }
         self.splitter = members;
+        Ok(())
     }
 
     /// Takes time in proportion to the nodes that were hit, however large the cell is.

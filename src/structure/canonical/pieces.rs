@@ -10,6 +10,7 @@ use super::partition::Partition;
 use super::search::best_order;
 use crate::error::Result;
 use crate::runtime::Job;
+use crate::work;
 
 /// Gives a cell of its own to each node outside the piece, if any, that has most of the open nodes.
 ///
@@ -33,6 +34,7 @@ pub fn settle_small_pieces(graph: &OwnedGraph, partition: &mut Partition, job: &
         if local[seed as usize] != u32::MAX {
             continue;
         }
+        job.check()?;
         collect_piece(&sparse, seed, &mut piece, &mut local);
         if 2 * piece.len() > open.len() {
             continue;
@@ -55,9 +57,10 @@ pub fn settle_small_pieces(graph: &OwnedGraph, partition: &mut Partition, job: &
             part.write_form(&order, &mut forms);
             settled.extend(order.iter().map(|&node| piece[node as usize]));
         }
+        work::reserve(&mut pieces, 1)?;
         pieces.push((first_word..forms.len(), first_node..settled.len()));
     }
-    pieces.sort_unstable_by_key(|(form, _)| &forms[form.clone()]);
+    work::sort_by_key(job, &mut pieces, |(form, _)| &forms[form.clone()])?;
     for (_, nodes) in pieces {
         for &node in &settled[nodes] {
             partition.isolate(open[node as usize]);

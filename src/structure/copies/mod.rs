@@ -21,6 +21,7 @@ use profile::Profile;
 use super::certificates::write_graph;
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet, LabelKinds};
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -65,7 +66,7 @@ pub fn align(
         Profile::of(theirs, labels, job)?,
     ];
     let (pair, growth) = (profiles.each_ref(), &mut Growth::default());
-    let partners = match certificate(ours, pair[0]) == certificate(theirs, pair[1]) {
+    let partners = match certificate(ours, pair[0], job)? == certificate(theirs, pair[1], job)? {
         true => (0..ours.num_nodes() as u32).collect(),
         false => {
             Matching::first(pair, growth, job)?
@@ -80,10 +81,10 @@ pub fn align(
     Ok(given)
 }
 
-fn certificate(graph: Graph, profile: &Profile) -> Vec<u8> {
+fn certificate(graph: Graph, profile: &Profile, job: &Job) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size(graph) + 8);
-    write_graph(graph, &profile.order, &mut bytes);
-    bytes
+    write_graph(graph, &profile.order, &mut bytes, job)?;
+    Ok(bytes)
 }
 
 fn size(graph: Graph) -> usize {
@@ -111,7 +112,7 @@ impl<'a> Library<'a> {
             let prepare = |position| {
                 let graph = train.graph(position);
                 let profile = Profile::of(graph, train.label_kinds(), job)?;
-                let (bytes, features) = (certificate(graph, &profile), profile.features());
+                let (bytes, features) = (certificate(graph, &profile, job)?, profile.features());
                 let nodes = train.node_starts[position + 1] as usize;
                 let is_kept = nodes + train.arc_starts[nodes] as usize / 2 <= KEPT_SIZE;
                 Ok((bytes, features, is_kept.then(|| Box::new(profile))))
@@ -119,6 +120,7 @@ impl<'a> Library<'a> {
             run.map(prepare).collect::<Result<Vec<_>>>()
         })?;
         let (mut classes, mut features, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
+        memory::check(256 * train.len())?;
         let mut by_certificate = HashMap::default();
         for (first, (bytes, own, profile)) in runs.into_iter().flatten().enumerate() {
             job.check()?;
@@ -159,7 +161,10 @@ impl<'a> Library<'a> {
         job: &Job,
     ) -> Result<Neighbors> {
         let ours = Profile::of(graph, self.train.label_kinds(), job)?;
-        let equal = self.by_certificate.get(&certificate(graph, &ours)).copied();
+        let equal = self
+            .by_certificate
+            .get(&certificate(graph, &ours, job)?)
+            .copied();
         let mut candidates =
             self.index
                 .likest(&ours.features(), size(graph), CANDIDATES + 1, tally);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::graph::{Graph, GraphBuffer, LabelKinds};
+use crate::memory;
 use crate::random::mix;
 use crate::runtime::Job;
 use crate::structure::canonical::{canonical_order, places};
@@ -34,13 +35,15 @@ pub struct Profile {
 impl Profile {
     pub fn of(graph: Graph, labels: LabelKinds, job: &Job) -> Result<Self> {
         let order = canonical_order(graph, labels != LabelKinds::default(), job)?;
+        // The profile, and what its features and a matching will need.
+        let _room = memory::claim(768 * order.len() + 128 * graph.num_edges())?;
         let (nodes, places) = (order.len(), places(&order));
         let node_labels: Option<Vec<i64>> = graph
             .node_labels()
             .map(|all| order.iter().map(|&node| all[node as usize]).collect());
         let build = |edges: &[(u32, u32)], edge_labels: Option<&[i64]>| {
             let mut buffer = GraphBuffer::new(labels);
-            buffer.push_labelled(nodes, edges, node_labels.as_deref(), edge_labels);
+            buffer.push_labelled(nodes, edges, node_labels.as_deref(), edge_labels, job)?;
             Coloured::of(buffer, job)
         };
 
@@ -174,6 +177,7 @@ impl Coloured {
 
         let (mut views, mut own) = (vec![0; ends.len()], vec![0; ends.len()]);
         for (arc, &far) in ends.iter().enumerate() {
+            job.check()?;
             let (far, label) = (far as usize, hash_label(self.edge_labels(), arc));
             let with_degree = join(label, colours[far][0]);
             let with_common = join(with_degree, common[arc]);

@@ -9,6 +9,7 @@ mod tables;
 use super::canonical::{canonical_order, places};
 use crate::error::Result;
 use crate::graph::{Graph, GraphBuffer, GraphSet};
+use crate::memory;
 use crate::runtime::Job;
 use crate::{random, refuse};
 pub use densities::Densities;
@@ -52,6 +53,8 @@ pub fn fit_all(
         most_arcs.resize(most_arcs.len().max(nodes + 1), 0);
         most_arcs[nodes] = most_arcs[nodes].max(2 * edges);
     }
+    let longest = most_arcs.iter().max().unwrap_or(&0);
+    memory::check(8 * longest * most_arcs.len())?;
     let tables = Tables::new(most_arcs);
     super::map_graphs(graphs, job, |graph| match wanted(graph) {
         true => fit(graph, &tables, densities, seed, job),
@@ -65,7 +68,8 @@ fn fit(graph: Graph, tables: &Tables, densities: Densities, seed: u64, job: &Job
     let places = places(&canonical_order(graph, false, job)?);
     let renumber = |(a, b): (u32, u32)| (places[a as usize], places[b as usize]);
     let mut canonical = GraphBuffer::default();
-    canonical.push(places.len(), &Vec::from_iter(graph.edges().map(renumber)));
+    let edges = Vec::from_iter(graph.edges().map(renumber));
+    canonical.push_labelled(places.len(), &edges, None, None, job)?;
     let graph = canonical.view().graph(0);
     let model = search::minimise(graph, tables, random::stream(seed, 0), job)?;
 

@@ -75,6 +75,7 @@ pub fn count(graph: &Ranked, scratch: &mut Scratch, job: &Job) -> Result<Count> 
     places.resize(graph.len(), 0);
     let mut cliques = 0;
     for higher in (0..graph.len()).map(|node| graph.higher(node)) {
+        job.check()?;
         if higher.len() < 4 {
             continue;
         }

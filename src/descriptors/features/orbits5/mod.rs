@@ -12,6 +12,7 @@ mod pairs;
 use crate::descriptors::ranked::Ranked;
 use crate::error::Result;
 use crate::graph::GraphSet;
+use crate::memory;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
 use crate::with_simd;
@@ -29,7 +30,8 @@ struct Scratch {
 
 pub fn describe(graphs: GraphSet, job: &Job) -> Result<RowBuffer> {
     RowBuffer::of_graphs(graphs, job, |graph, scratch: &mut Scratch, rows| {
-        scratch.graph.load(graph);
+        let _room = memory::claim(112 * graph.num_nodes() + 24 * graph.num_edges())?;
+        scratch.graph.load(graph, job)?;
         scratch.graph.count_triangles(job)?;
         let copies = with_simd!(_simd => count_copies(scratch, job))?;
         let nodes = graph.num_nodes().max(1) as f64;
@@ -57,7 +59,7 @@ fn choose<const K: usize>(n: Count) -> Count {
 #[inline(always)]
 fn count_copies(scratch: &mut Scratch, job: &Job) -> Result<[Count; GRAPHLETS]> {
     let mut g = [0; GRAPHLETS];
-    add_node_and_edge_sums(&scratch.graph, &mut g);
+    add_node_and_edge_sums(&scratch.graph, &mut g, job)?;
     scratch.graph.each_triangle(job, |graph, nodes, opposite| {
         let others = opposite.map(|arc| u64::from(graph.triangles[arc]) - 1);
         for corner in 0..3 {
@@ -99,8 +101,9 @@ fn count_copies(scratch: &mut Scratch, job: &Job) -> Result<[Count; GRAPHLETS]> 
 
 /// The graphlets that fall into independent choices once a node or an edge is fixed.
 #[inline(always)]
-fn add_node_and_edge_sums(graph: &Ranked, g: &mut [Count; GRAPHLETS]) {
+fn add_node_and_edge_sums(graph: &Ranked, g: &mut [Count; GRAPHLETS], job: &Job) -> Result<()> {
     for node in 0..graph.len() {
+        job.check()?;
         let d = graph.degree(node) as Count;
         // The steps that lead on from each neighbour, and the triangles at this node.
         let (mut onward, mut onward_squares, mut corners) = (0u64, 0u128, 0u64);
@@ -133,4 +136,5 @@ fn add_node_and_edge_sums(graph: &Ranked, g: &mut [Count; GRAPHLETS]) {
         }
     }
     g[2] /= 3;
+    Ok(())
 }

@@ -4,7 +4,9 @@ use super::cliques::{BitMatrix, common_bits, ones};
 use super::{Count, choose};
 use crate::descriptors::ranked::Ranked;
 use crate::error::Result;
+use crate::memory;
 use crate::runtime::Job;
+use crate::work;
 
 /// Sums over pairs of nodes. A graphlet is counted once for each pair that can play the part.
 #[derive(Default, Debug, PartialEq)]
@@ -101,6 +103,7 @@ fn with_bits(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> 
         common_words,
         ..
     } = scratch;
+    memory::check(graph.len().pow(2) / 8)?;
     matrix.reset(graph.len());
     for node in 0..graph.len() {
         for &other in graph.neighbors(node) {
@@ -109,6 +112,7 @@ fn with_bits(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) -> 
     }
     let mut pairs = PairSums::default();
     for low in first..graph.len() {
+        job.check()?;
         for high in low + 1..graph.len() {
             let adjacent = matrix.get(low, high);
             if !matters(
@@ -158,6 +162,7 @@ fn with_lists(graph: &Ranked, first: usize, scratch: &mut Scratch, job: &Job) ->
         };
         links.clear();
         for &middle in rest {
+            work::reserve(links, graph.degree(middle as usize))?;
             let descending = graph.neighbors(middle as usize).iter().rev();
             for &high in descending.take_while(|&&high| high as usize > low) {
                 let head = &mut heads[high as usize];
@@ -231,7 +236,7 @@ mod tests {
                let mut graphs = GraphBuffer::default();
                graphs.push(nodes as usize, &edges);
                let (mut graph, job) = (Ranked::default(), Job::default());
-               graph.load(graphs.view().graph(0));
+               graph.load(graphs.view().graph(0), &Job::default()).unwrap();
     graph.count_triangles(&job).unwrap();
                let scratch = &mut Scratch::default();
                let bits = with_bits(&graph, 0, scratch, &job);
