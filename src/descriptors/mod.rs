@@ -1,6 +1,7 @@
 //! Descriptors: each turns a graph into one row of numbers.
 
 pub mod degree;
+mod dense_spectrum;
 pub mod features;
 pub mod histogram;
 pub mod motifs;

@@ -17,6 +17,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use super::dense_spectrum::MOST_NODES as DENSE_NODES;
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::memory;
@@ -30,16 +31,31 @@ const TOLERANCE: f64 = 1e-12;
 const MAX_ENTRIES: usize = 1 << 24;
 
 /// The dense method's time for n nodes, in multiply-adds of whole vectors here, divided by n³.
-const DENSE_COST: f64 = 0.04;
+const DENSE_COST: f64 = 0.012;
 
 /// For each of the ascending `shifts`, the number of eigenvalues of the normalised Laplacian below it.
 ///
 /// Gives `None` if the graph fills in so much that the dense method is quicker, if it has an isolated
 /// node, or if the counts cannot be proved, as when a shift is itself an eigenvalue.
 pub fn count_below(graph: Graph, shifts: &[f64], job: &Job) -> Result<Option<Vec<u32>>> {
-    let dense_work = DENSE_COST * (graph.num_nodes() as f64).powi(3);
+    count_within(graph, shifts, affordable(graph.num_nodes(), shifts), job)
+}
+
+/// Whether it is worth looking for an order. Any takes at least edges² / (2 nodes) multiply-adds,
+/// and few graphs take under twice that.
+pub fn may_pay(nodes: usize, edges: usize, shifts: &[f64]) -> bool {
+    (edges as f64).powi(2) / nodes as f64 <= affordable(nodes, shifts)
+}
+
+/// The multiply-adds of one factorisation at which the dense method is as quick.
+fn affordable(nodes: usize, shifts: &[f64]) -> f64 {
     let groups = shifts.len().div_ceil(factor::lanes()).max(1);
-    count_within(graph, shifts, dense_work / groups as f64, job)
+    // Past its limit the dense method is no choice, so a slower factorisation is welcome.
+    let cost = match nodes > DENSE_NODES {
+        true => 0.04,
+        false => DENSE_COST,
+    };
+    cost * (nodes as f64).powi(3) / groups as f64
 }
 
 fn count_within(graph: Graph, shifts: &[f64], work: f64, job: &Job) -> Result<Option<Vec<u32>>> {

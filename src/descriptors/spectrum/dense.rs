@@ -1,4 +1,4 @@
-//! The spectrum of one large component, by faer's dense solver.
+//! The spectrum of one large component, from its dense Laplacian. Eigenvectors are faer's.
 
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
@@ -8,16 +8,14 @@ use faer::{Mat, Par};
 use super::pieces::Piece;
 use super::tally::{Request, Tally};
 use super::{SOLO_NODES, wavelet};
+use crate::descriptors::dense_spectrum::{self, Symmetric};
 use crate::error::Result;
 use crate::memory;
 use crate::refuse;
 use crate::runtime::Job;
 
-/// The largest components, which take about 4 GB each.
-const EIGENVALUE_NODES: usize = 16_000;
+/// The largest component, which takes about 4 GB.
 const EIGENVECTOR_NODES: usize = 8_000;
-
-type Decomposition = (Diag<f64>, Option<Mat<f64>>);
 
 pub fn solve(
     piece: &Piece,
@@ -26,41 +24,47 @@ pub fn solve(
     tally: &mut Tally,
     job: &Job,
 ) -> Result<()> {
-    let (values, vectors) = eigenpairs(piece, graph_index, request.with_wavelet, job)?;
+    if !request.with_wavelet {
+        check_size(piece, graph_index, "spectral", dense_spectrum::MOST_NODES)?;
+        let _room = memory::claim(4 * piece.len().pow(2))?;
+        let mut laplacian = Symmetric::zeros(piece.len())?;
+        piece.laplacian(&mut Vec::new(), |row, column, value| {
+            laplacian.set(row, column, value)
+        });
+        let counts = dense_spectrum::count_below(laplacian, request.shifts(), job)?;
+        tally.add_counts(piece.len(), counts);
+        return Ok(());
+    }
+    let (values, vectors) = eigenpairs(piece, graph_index, job)?;
     let below = |&shift: &f64| values.partition_point(|&value| value < shift) as u32;
     tally.add_counts(piece.len(), request.shifts().iter().map(below));
-    if let Some(vectors) = vectors {
-        wavelet::add_eigenpairs(&values, vectors.as_ref(), tally);
-    }
+    wavelet::add_eigenpairs(&values, vectors.as_ref(), tally);
     job.check()
 }
 
-pub fn eigenpairs(
-    piece: &Piece,
-    graph_index: usize,
-    with_vectors: bool,
-    job: &Job,
-) -> Result<(Vec<f64>, Option<Mat<f64>>)> {
+fn check_size(piece: &Piece, graph_index: usize, name: &str, limit: usize) -> Result<()> {
     let n = piece.len();
-    let (name, limit) = match with_vectors {
-        true => ("wavelet", EIGENVECTOR_NODES),
-        false => ("spectral", EIGENVALUE_NODES),
-    };
     if n > limit {
         refuse!(
             "graph {graph_index} has a connected component of {n} nodes that needs a dense \
              spectrum, whose limit is {limit} nodes; leave out the {name} descriptor"
         );
     }
-    // The matrix, the solver's copy of it, and with eigenvectors its other scratch space.
-    let _room = memory::claim(8 * n * n * if with_vectors { 7 } else { 2 })?;
+    Ok(())
+}
+
+pub fn eigenpairs(piece: &Piece, graph_index: usize, job: &Job) -> Result<(Vec<f64>, Mat<f64>)> {
+    check_size(piece, graph_index, "wavelet", EIGENVECTOR_NODES)?;
+    let n = piece.len();
+    // The matrix, the solver's copy of it, and its other scratch space.
+    let _room = memory::claim(7 * 8 * n * n)?;
     let mut laplacian = Mat::zeros(n, n);
     piece.laplacian(&mut Vec::new(), |row, column, value| {
         laplacian[(row, column)] = value
     });
     let solved = match n > SOLO_NODES {
-        true => job.abandonable(move || decompose(&laplacian, with_vectors, Par::rayon(0)))?,
-        false => decompose(&laplacian, with_vectors, Par::Seq),
+        true => job.abandonable(move || decompose(&laplacian, Par::rayon(0)))?,
+        false => decompose(&laplacian, Par::Seq),
     };
     let Some((values, vectors)) = solved else {
         refuse!("the eigenvalues of graph {graph_index} did not converge");
@@ -68,19 +72,16 @@ pub fn eigenpairs(
     Ok((values.column_vector().iter().copied().collect(), vectors))
 }
 
-/// The ascending eigenvalues of a symmetric matrix, given by its lower triangle.
-fn decompose(matrix: &Mat<f64>, with_vectors: bool, threads: Par) -> Option<Decomposition> {
+/// The ascending eigenvalues and the eigenvectors of a symmetric matrix, from its lower triangle.
+fn decompose(matrix: &Mat<f64>, threads: Par) -> Option<(Diag<f64>, Mat<f64>)> {
     let n = matrix.nrows();
-    let (mut values, mut vectors) = (Diag::zeros(n), with_vectors.then(|| Mat::zeros(n, n)));
-    let wanted = match with_vectors {
-        true => ComputeEigenvectors::Yes,
-        false => ComputeEigenvectors::No,
-    };
+    let (mut values, mut vectors) = (Diag::zeros(n), Mat::zeros(n, n));
+    let wanted = ComputeEigenvectors::Yes;
     let scratch = self_adjoint_evd_scratch::<f64>(n, wanted, threads, Default::default());
     self_adjoint_evd(
         matrix.as_ref(),
         values.as_mut(),
-        vectors.as_mut().map(Mat::as_mut),
+        Some(vectors.as_mut()),
         threads,
         MemStack::new(&mut MemBuffer::new(scratch)),
         Default::default(),

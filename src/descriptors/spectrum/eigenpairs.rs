@@ -57,8 +57,8 @@ pub fn of_graphs(graphs: GraphSet, job: &Job) -> Result<Vec<Eigenpairs>> {
 
 fn of_large(piece: &Piece, job: &Job) -> Result<Eigenpairs> {
     job.advance(1)?;
-    let (values, matrix) = dense::eigenpairs(piece, piece.owner, true, job)?;
-    let rows = matrix.iter().flat_map(|matrix| matrix.row_iter());
+    let (values, matrix) = dense::eigenpairs(piece, piece.owner, job)?;
+    let rows = matrix.row_iter();
     let vectors = rows.flat_map(|row| row.iter().copied()).collect();
     Ok(Eigenpairs { values, vectors })
 }

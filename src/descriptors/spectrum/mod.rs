@@ -93,7 +93,8 @@ fn describe_group(
     let (large, small) = pieces.split_at(pieces.partition_point(|piece| piece.len() > LANE_NODES));
     for piece in large {
         let tally = &mut tallies[piece.owner];
-        if !request.with_wavelet {
+        let may_pay = sparse_spectrum::may_pay(piece.len(), piece.num_edges(), request.shifts());
+        if may_pay && !request.with_wavelet {
             let alone = piece.to_graph(job)?;
             let graph = alone.view().graph(0);
             if let Some(counts) = sparse_spectrum::count_below(graph, request.shifts(), job)? {

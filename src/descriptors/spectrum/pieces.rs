@@ -102,6 +102,11 @@ impl Piece<'_> {
         self.nodes.len()
     }
 
+    pub fn num_edges(&self) -> usize {
+        let degree = |&node: &u32| self.graph.degree(node as usize);
+        self.nodes.iter().map(degree).sum::<usize>() / 2
+    }
+
     /// Visits each non-zero `(row, column, value)` of the normalised Laplacian with `row >= column`.
     /// An entry may be visited twice.
     #[inline(always)]
