@@ -146,6 +146,20 @@ def test_nspdk_on_long_molecules():
     np.testing.assert_allclose(gram(NSPDK()(labelled(graphs))), expected)
 
 
+@pytest.mark.parametrize(("bonds", "radius", "distance"), [(1, 4, 4), (2, 2, 1), (2, 1, 3)])
+def test_nspdk_on_dense_graphs(bonds, radius, distance):
+    shapes = [
+        nx.gnp_random_graph(66, 0.45, seed=0),
+        nx.barbell_graph(31, 3),
+        nx.disjoint_union(nx.lollipop_graph(40, 2), nx.path_graph(3)),
+    ]
+    graphs = [label(graph, 0, atoms=2, bonds=bonds) for graph in shapes]
+    # Beside enough isolated nodes a graph is searched as a sparse one, and its features must recur.
+    graphs += [nx.disjoint_union(each, label(nx.empty_graph(200), 0)) for each in graphs[:2]]
+    expected = products([pairs_of_balls(graph, radius, distance) for graph in graphs])
+    np.testing.assert_allclose(gram(NSPDK(radius, distance)(labelled(graphs))), expected)
+
+
 def test_nspdk_mmd_without_rows_equals_that_of_rows(at_each_thread_count):
     x = labelled([molecule(seed % 250, 5 + seed % 250 % 20) for seed in range(300)])
     y = labelled([*(molecule(seed, 12) for seed in range(200, 270)), molecule(0, 3000)])

@@ -3,7 +3,7 @@
 //! Every loop runs over all edges at once. A loop for each node would end unpredictably, and on
 //! sparse graphs that costs more than the counting.
 
-use super::Census;
+use super::{Census, orbits};
 use crate::graph::Graph;
 use crate::with_simd;
 
@@ -74,7 +74,15 @@ impl ByteRows {
         // Ordered pairs of paths were counted, from all four corners of a square.
         census.squares = u128::from(path_pairs / 8);
         (census.diamonds, census.walks) = (u128::from(diamonds), walks as u128);
-        census.cliques = u128::from(cliques::<WIDTH, WORDS>(&mut self.edges));
+        if orbits::is_dense(graph) {
+            self.edges.clear();
+            for (v, row) in adjacent.iter().enumerate() {
+                let strangers = (0..v).filter(|&u| row[u] == 0);
+                self.edges.extend(strangers.map(|u| (u as u32, v as u32)));
+            }
+        }
+        let found = cliques::<WIDTH, WORDS>(&mut self.edges);
+        orbits::set_cliques(graph, census, found.into());
     }
 }
 

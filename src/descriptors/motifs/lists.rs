@@ -3,7 +3,7 @@
 //! Nodes are ranked by degree and each subgraph is found from one end of that order, so a hub is
 //! never expanded from each of its leaves (Chiba and Nishizeki, 1985).
 
-use super::Census;
+use super::{Census, orbits};
 use crate::descriptors::ranked::{NO_ARC, Ranked};
 use crate::error::Result;
 use crate::graph::Graph;
@@ -55,6 +55,9 @@ impl Lists {
             }
         }
         census.triangles.iter_mut().for_each(|count| *count /= 2);
+        if four_nodes {
+            census.walks = orbits::walks(graph);
+        }
         Ok(())
     }
 

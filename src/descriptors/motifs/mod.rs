@@ -42,7 +42,7 @@ impl Census {
 pub struct Counter {
     census: Census,
     bytes: byte_rows::ByteRows,
-    bits: Vec<u64>,
+    bits: Vec<bit_rows::Block>,
     lists: lists::Lists,
 }
 
@@ -58,9 +58,6 @@ impl Counter {
             bit_rows::count(graph, four_nodes, &mut self.bits, census, job)?;
         } else {
             self.lists.count(graph, four_nodes, census, job)?;
-        }
-        if four_nodes {
-            census.walks = orbits::walks(graph);
         }
         Ok(census)
     }
@@ -116,6 +113,7 @@ mod tests {
 
     use super::*;
     use crate::graph::GraphBuffer;
+    use crate::random::mix;
 
     #[test]
     fn the_largest_counts_fit_in_bytes() {
@@ -133,6 +131,37 @@ mod tests {
         );
     }
 
+    fn assert_counters_agree(nodes: u32, edges: &[(u32, u32)]) {
+        let mut graphs = GraphBuffer::default();
+        graphs.push(nodes as usize, edges);
+        let (graph, job) = (graphs.view().graph(0), Job::default());
+        let (mut by_bits, mut by_lists) = Default::default();
+        bit_rows::count(graph, true, &mut Vec::new(), &mut by_bits, &job).unwrap();
+        let mut lists = lists::Lists::default();
+        lists.count(graph, true, &mut by_lists, &job).unwrap();
+        assert_eq!(by_bits, by_lists);
+        bit_rows::count(graph, false, &mut Vec::new(), &mut by_bits, &job).unwrap();
+        assert_eq!(by_bits.triangles, by_lists.triangles);
+        if graph.num_nodes() <= byte_rows::MOST_NODES {
+            let mut by_bytes = Census::default();
+            byte_rows::ByteRows::default().count(graph, true, &mut by_bytes);
+            assert_eq!(by_bytes, by_lists);
+        }
+    }
+
+    fn random_edges(nodes: u32, percent: u64, seed: u64) -> Vec<(u32, u32)> {
+        let pairs = (0..nodes).flat_map(|v| (0..v).map(move |u| (u, v)));
+        let lot = |&(u, v): &(u32, u32)| mix(mix(seed, u.into()), v.into()) % 100;
+        pairs.filter(|pair| lot(pair) < percent).collect()
+    }
+
+    #[test]
+    fn the_counters_agree_across_blocks() {
+        for (nodes, percent) in [(257, 60), (512, 10), (600, 20)] {
+            assert_counters_agree(nodes, &random_edges(nodes, percent, 0));
+        }
+    }
+
     proptest! {
         #[test]
         fn the_counters_agree(
@@ -140,19 +169,12 @@ mod tests {
             ends in prop::collection::vec(any::<(u32, u32)>(), 0..900),
         ) {
             let edges: Vec<_> = ends.iter().map(|(a, b)| (a % nodes, b % nodes % 40)).collect();
-            let mut graphs = GraphBuffer::default();
-            graphs.push(nodes as usize, &edges);
-            let (graph, job) = (graphs.view().graph(0), Job::default());
-            let (mut by_bits, mut by_lists) = Default::default();
-            bit_rows::count(graph, true, &mut Vec::new(), &mut by_bits, &job).unwrap();
-            lists::Lists::default().count(graph, true, &mut by_lists, &job).unwrap();
-            prop_assert_eq!(&by_bits, &by_lists);
-            if graph.num_nodes() <= byte_rows::MOST_NODES {
-                let mut by_bytes = Census::default();
-                byte_rows::ByteRows::default().count(graph, true, &mut by_bytes);
-                let walks = orbits::walks(graph);
-                prop_assert_eq!(by_bytes, Census { walks, ..by_lists });
-            }
+            assert_counters_agree(nodes, &edges);
+        }
+
+        #[test]
+        fn the_counters_agree_at_any_density(nodes in 1..70u32, percent in 0..=100u64, seed: u64) {
+            assert_counters_agree(nodes, &random_edges(nodes, percent, seed));
         }
     }
 }

@@ -7,6 +7,9 @@
 //! two features to the block (r, d): both balls, unordered, and the second ball alone. Each block is
 //! scaled to unit length, and then the whole row.
 
+mod bit_rows;
+
+use self::bit_rows::BitRows;
 use super::{column, labelled_arcs, node_label};
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
@@ -111,10 +114,11 @@ impl Nspdk {
         scratch.balls.resize(nodes * (self.radius + 1), 0);
         scratch.num_balls.resize(nodes, 0);
         scratch.pairs.clear();
+        let mut bit_rows = BitRows::if_dense(graph)?;
         for root in 0..nodes {
             job.check()?;
             work::reserve(&mut scratch.pairs, nodes - root)?;
-            self.search(graph, root, scratch);
+            self.search(graph, root, bit_rows.as_mut(), scratch);
             if scratch.pairs.len() * (self.radius + 1) > MAX_FEATURES {
                 refuse!(
                     "a graph of {nodes} nodes has more than {} pairs of nodes within {} steps, \
@@ -130,12 +134,21 @@ impl Nspdk {
     }
 
     /// A breadth-first search from `root`, one shell at a time.
-    fn search(self, graph: Graph, root: usize, scratch: &mut Scratch) {
+    fn search(
+        self,
+        graph: Graph,
+        root: usize,
+        mut bits: Option<&mut BitRows>,
+        scratch: &mut Scratch,
+    ) {
         let Scratch { depths, queue, .. } = scratch;
         let reach = self.radius.max(self.distance);
         queue.clear();
         queue.push(root as u32);
         depths[root] = 0;
+        if let Some(bits) = &mut bits {
+            bits.start(root);
+        }
         let (mut ball, mut first) = (0, 0);
         for depth in 0..=reach {
             let shell = first..queue.len();
@@ -144,13 +157,18 @@ impl Nspdk {
             }
             first = shell.end;
             let (mut node_sum, mut edge_sum) = (0u64, 0u64);
+            let is_last = depth == reach || shell.end == graph.num_nodes();
             for place in shell {
                 let node = queue[place] as usize;
                 node_sum = node_sum.wrapping_add(scratch.kinds[node]);
                 if node >= root && depth <= self.distance {
                     scratch.pairs.push((root as u32, node as u32, depth as u32));
                 }
-                if depth == reach {
+                if is_last {
+                    continue;
+                }
+                if let Some(bits) = &mut bits {
+                    edge_sum = edge_sum.wrapping_add(bits.leave(node, queue));
                     continue;
                 }
                 for (other, label) in labelled_arcs(graph, node) {
