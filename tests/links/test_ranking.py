@@ -132,6 +132,12 @@ def test_targets_beyond_what_is_packed_at_once():
     assert np.array_equal(ranking.ranks, listed_ranks(split, a @ b.T))
 
 
+AWKWARD = [
+    *("normal", "lengths", "alike", "signs", "copies", "sparse", "spikes", "tiny", "huge"),
+    *("denormal", "one row", "one column", "all scales", "opposed", "equal"),
+]
+
+
 def awkward(name, random, rows, dimensions):
     vectors = random.normal(size=(rows, dimensions))
     return {
@@ -140,6 +146,7 @@ def awkward(name, random, rows, dimensions):
         "alike": lambda: 5 + vectors / 100,
         "signs": lambda: np.sign(vectors),
         "copies": lambda: vectors[random.integers(50, size=rows)],
+        "near copies": lambda: vectors[random.integers(rows // 8, size=rows)] + vectors * 3e-7,
         "sparse": lambda: vectors * (random.random(vectors.shape) < 0.05),
         "spikes": lambda: random.standard_cauchy(vectors.shape),
         "tiny": lambda: vectors * 1e-22,
@@ -154,13 +161,7 @@ def awkward(name, random, rows, dimensions):
 
 
 @pytest.mark.parametrize(("dimensions", "dtype"), [(9, "f8"), (64, "f4"), (160, "f4")])
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("normal", "lengths", "alike", "signs", "copies", "sparse", "spikes", "tiny", "huge"),
-        *("denormal", "one row", "one column", "all scales", "opposed", "equal"),
-    ],
-)
+@pytest.mark.parametrize("name", AWKWARD)
 def test_a_cut_changes_nothing_above_it(name, dimensions, dtype):
     """With a cut, rounded products screen the targets first."""
     random = np.random.default_rng(4)
@@ -175,6 +176,35 @@ def test_a_cut_changes_nothing_above_it(name, dimensions, dtype):
     assert np.array_equal(top.ranks, np.where(whole.ranks <= 5, whole.ranks, np.inf))
     for metric in ("map@5", "coverage@5"):
         assert np.array_equal(top.values(metric), whole.values(metric))
+
+
+@pytest.mark.parametrize(
+    ("score", "dimensions", "dtype"), [("dot", 33, "f8"), ("dot", 200, "f4"), ("l1", 75, "f4")]
+)
+@pytest.mark.parametrize("name", [*AWKWARD, "near copies"])
+def test_screening_many_queries_changes_no_rank(name, score, dimensions, dtype):
+    """Many queries are screened by 16-bit sums, and a few are not."""
+    random, shape = np.random.default_rng(6), (150, 5201)
+    a, b = (awkward(name, random, rows, dimensions).astype(dtype) for rows in shape)
+    model = links.Embeddings(a, b, score=score)
+    network = links.Network(random.integers(shape, size=(900, 2)), shape)
+    best = links.top_links(network, model, 4, per_source=True).pairs
+    edges = random.permutation(np.concatenate([network.edges, best[::2]]))
+    train, val, test = np.split(edges, [400, 1000])
+
+    def ranking(sources, k):
+        own = val[np.isin(val[:, 0], sources)]
+        split = links.Split.from_parts(train=train, val=own, test=test, num_nodes=shape)
+        return links.rank(split, model, k, "val")._standings
+
+    for k in (None, 5):
+        parts = [ranking(sources, k) for sources in np.array_split(np.arange(150), 3)]
+        whole = ranking(np.arange(150), k)
+        assert np.array_equal(whole.lists, np.concatenate([each.lists for each in parts]))
+        places = np.concatenate([each.places for each in parts])
+        seen = places[:, 0] < (k or np.inf)
+        assert np.array_equal(whole.places[:, 0] < (k or np.inf), seen)
+        assert np.array_equal(whole.places[seen], places[seen])
 
 
 RULES = {

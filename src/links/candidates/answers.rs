@@ -111,9 +111,7 @@ impl Places {
         memory::check(queries.count() * (3 * size_of::<Row>() + 12 * self.depth))?;
         let rows = match model {
             #[cfg(target_arch = "x86_64")]
-            Model::Vectors(vectors) if self.only_top => {
-                super::screen::run(job, vectors, queries, self)?
-            }
+            Model::Vectors(vectors) => super::screen::run(job, vectors, queries, self)?,
             _ => model.run(job, queries, self)?,
         };
         self.standings(job, rows)
@@ -183,6 +181,21 @@ impl Row {
             if score >= self.best.floor {
                 self.best.offer(self.lots.entry(target, score));
             }
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn cuts(&self) -> &[f64] {
+        &self.cuts
+    }
+
+    /// Replaces the counts with how many rivals are above each cut, and how many level with it.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn set_counts(&mut self, counts: impl Iterator<Item = (i64, i64)>) {
+        let mut counted = 0;
+        for (bins, (above, level)) in self.bins.chunks_exact_mut(2).zip(counts) {
+            bins.copy_from_slice(&[above - counted, level]);
+            counted = above + level;
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::links::candidates::Real;
+use crate::links::candidates::screen::{LONGEST, SHORTEST, length, peak};
 use crate::links::candidates::vectors::Vectors;
 use crate::links::sort;
 use crate::runtime::Job;
@@ -13,9 +14,6 @@ pub const PANEL: usize = 64;
 pub const TILE: usize = 6;
 /// The product of two vectors of this length fits in 16 bits, and so the sums may wrap on the way.
 const LENGTH: f64 = 181.0;
-/// Between these lengths no score overflows, and what underflows is far below one rounded unit.
-const SHORTEST: f64 = 1e-15;
-pub const LONGEST: f64 = 1e15;
 
 /// How some vectors were rounded: each was multiplied by `scale`, and then moved by at most `error`.
 #[derive(Clone, Copy)]
@@ -51,16 +49,6 @@ impl Rounding {
         }
         self.error = self.error.max(squares.sqrt());
     }
-}
-
-pub fn length<T: Real>(vector: &[T]) -> f64 {
-    let squares = vector.iter().map(|&value| value.into().powi(2));
-    squares.sum::<f64>().sqrt()
-}
-
-pub fn peak<T: Real>(vector: &[T]) -> f64 {
-    let sizes = vector.iter().map(|&value| value.into().abs());
-    sizes.fold(0.0, |peak, size| if size > peak { size } else { peak })
 }
 
 /// Two dimensions of each target of a panel, plus 128.
