@@ -5,16 +5,16 @@ import networkx as nx
 import numpy as np
 
 
-def molecule_graphs(count, seed=0, atoms="CCCNO"):
-    """Trees with one more edge, whose attribute `label` holds atoms and bonds."""
+def molecule_graphs(count, seed=0, atoms="CCCNO", name="label"):
+    """Trees with one more edge, whose attribute `name` holds atoms and bonds."""
     random, graphs = np.random.default_rng(seed), []
     for nodes in random.integers(6, 10, count):
         graph = nx.Graph((n, int(random.integers(max(0, n - 2), n))) for n in range(1, nodes))
         graph.add_edge(0, 3)
         for node in graph:
-            graph.nodes[node]["label"] = atoms[random.integers(len(atoms))]
+            graph.nodes[node][name] = atoms[random.integers(len(atoms))]
         for edge in graph.edges:
-            graph.edges[edge]["label"] = 1 + int(random.random() < 0.2)
+            graph.edges[edge][name] = 1 + int(random.random() < 0.2)
         graphs.append(graph)
     return graphs
 

@@ -167,11 +167,11 @@ def test_link_results_log_and_render_their_figures():
 
 def test_a_report_opens_with_its_verdict(tmp_path):
     close, far = gg.evaluate(A, B, validity="planar"), gg.evaluate(A, BAD, descriptors="orbit")
-    assert str(close).startswith("The generated graphs can't be told from the reference")
+    assert str(close).startswith("The generated graphs do not differ significantly")
     assert close.verdict.endswith("100% are valid.")
     assert far.verdict == "The generated graphs differ from the reference in Orbit."
     assert "too few" in gg.evaluate(A[:3], BAD).verdict
-    assert str(comparison()).startswith("good is closest to the reference, beyond noise.")
+    assert str(comparison()).startswith("good is significantly closer to the reference")
     tied = gg.compare(A, {"<b>": B, "c": C}, stability=False)
     assert "can't be told apart from" in tied.verdict
     tied.save_html(tmp_path / "page.html")

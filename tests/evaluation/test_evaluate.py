@@ -185,7 +185,17 @@ def test_one_way_entries_of_matrices_are_counted(form, tmp_path):
     report = gg.evaluate([form(chain)], tmp_path / "directed.graphs", protocol="gran")
     assert report.dropped["reference"]["one_way_entries"] == 2
     assert report.dropped["generated"]["one_way_entries"] == 3
-    assert "The matrices of generated are not symmetric: one-way entries, 3 in all" in str(report)
+    assert "generated are not symmetric: entries without a mirror image, 3 in all" in str(report)
+    assert report.verdict.endswith("This ignores edge directions.")
+
+
+def test_the_verdict_counts_graphs_without_nodes():
+    good = gg.datasets.tree(10, seed=1).to_networkx()
+    report = gg.evaluate(gg.datasets.tree(10), [*good, *[nx.Graph()] * 30], validity="tree")
+    assert report.verdict == (
+        "30 of the 40 generated graphs have no nodes. The others do not differ significantly from "
+        "the reference; 25% of all are valid."
+    )
 
 
 def test_repeated_entries_of_a_sparse_matrix_are_one_way_once():

@@ -47,7 +47,7 @@ def test_labels_can_be_ignored(protocol):
     bare = gg.evaluate(*(each.drop_labels() for each in (REFERENCE, GENERATED, TRAIN)), protocol)
     assert (report.scores, report.unique, report.novel) == (bare.scores, bare.unique, bare.novel)
     assert report.novel < 0.5
-    assert "Node labels were passed over: labels=False." in str(report)
+    assert "Node labels were ignored: labels=False." in str(report)
 
 
 @pytest.mark.parametrize("train", [lambda: TRAIN, lambda: (TRAIN[i::3] for i in range(3))])
@@ -73,11 +73,73 @@ def test_a_training_set_without_labels_has_no_baseline_for_them():
     ] == STRUCTURE
     assert report.novel == gg.vun(GENERATED, TRAIN, labels=False).novel
     assert report.unique == gg.vun(GENERATED).unique > gg.vun(GENERATED, labels=False).unique
-    assert "Node labels were passed over in novelty: the training set has" in str(report)
+    assert "Node labels were ignored in novelty: the training set has" in str(report)
 
 
-def test_a_placeholder_label_is_pointed_out():
-    assert "only a placeholder" in str(gg.evaluate(REFERENCE, molecules(20, atoms="C")))
+@pytest.mark.parametrize("dummy", [0, 1])
+def test_placeholders_do_not_make_copies_novel(dummy):
+    train = molecules(30, atoms=(0, 1, 2), edge_labels=False)
+    skeletons = [nx.to_numpy_array(graph) for graph in train.to_networkx()]
+    copies = [([dummy] * len(matrix), matrix) for matrix in skeletons]
+    report = gg.evaluate(train, copies, train, validity="connected")
+    assert (report.novel, report.vun, report.valid) == (None, None, 1)
+    assert "Novelty is left out: every generated node has the class 0" in str(report)
+    assert gg.evaluate(train, copies, train, labels=False).novel == 0
+    with pytest.raises(gg.InputError, match="labels=False if that is a placeholder"):
+        gg.vun(copies, train)
+    real = gg.GraphSet(copies, edge_labels=False)
+    assert gg.evaluate(train, real, train, labels=True).novel == 1
+    assert gg.vun(real, train, labels=True).novel == 1
+
+
+def test_a_model_that_collapsed_to_one_atom_is_scored():
+    report = gg.evaluate(REFERENCE, molecules(50, atoms="C"), TRAIN)
+    assert "differ from the reference in Node labels" in report.verdict
+    assert report.novel > 0.9
+
+
+def written(graphs, folder):
+    folder.mkdir()
+    for number, graph in enumerate(graphs):
+        nx.write_graphml(graph, folder / f"{number}.graphml")
+    return folder
+
+
+@pytest.mark.parametrize("form", ["list", "generator", "files"])
+def test_an_attribute_called_label_is_read_unasked(form, tmp_path):
+    def given(graphs, name):
+        graphs = [nx.Graph(), nx.relabel_nodes(graphs[0].subgraph([0]), str), *graphs]
+        if form == "files":
+            return written(graphs, tmp_path / name)
+        return graphs if form == "list" else iter(graphs)
+
+    sets = molecule_graphs(30), molecule_graphs(30, 1, "NNNOC"), molecule_graphs(30, 2)
+    found = gg.evaluate(*map(given, sets, "abc"))
+    named = [
+        gg.GraphSet(each, node_labels=True, edge_labels=True) for each in map(given, sets, "def")
+    ]
+    expected = gg.evaluate(*named)
+    assert (found.scores, found.novel) == (expected.scores, expected.novel)
+    assert "differ from the reference in Node labels" in found.verdict
+
+
+def test_names_and_partial_labels_are_not_read_unasked():
+    named = nx.convert_node_labels_to_integers(nx.path_graph("abcdefgh"), label_attribute="label")
+    nx.set_edge_attributes(named, 1, "label")
+    assert gg.GraphSet([named])._part.label_kinds == (False, True)
+    nx.set_edge_attributes(named, {edge: edge[0] for edge in named.edges}, "label")
+    assert gg.GraphSet([named])._part.label_kinds == (False, False)
+    mixed = [*molecule_graphs(3), nx.path_graph(3)]
+    for items in (mixed, iter(mixed)):
+        graphs = gg.GraphSet(items)
+        assert graphs == gg.GraphSet(mixed, node_labels=False, edge_labels=False)
+        assert "node_labels='label'" in gg.evaluate(graphs, graphs).labels_passed_over["node"]
+
+
+def test_labels_that_look_like_the_first_id_are_read():
+    graph = nx.path_graph(3)
+    nx.set_node_attributes(graph, dict(enumerate("010")), "label")
+    assert gg.GraphSet([graph]).has_node_labels
 
 
 def test_a_reference_of_one_label_still_refuses_foreign_ones():
@@ -89,8 +151,8 @@ def test_a_reference_of_one_label_still_refuses_foreign_ones():
 
 
 def test_naming_the_bonds_does_not_excuse_the_atoms():
-    bonds_only = gg.GraphSet(molecule_graphs(5), edge_labels=True)
-    with pytest.raises(gg.InputError, match="node_labels='label'"):
+    bonds_only = gg.GraphSet(molecule_graphs(5, name="kind"), edge_labels="kind")
+    with pytest.raises(gg.InputError, match="node_labels='kind'"):
         gg.evaluate(bonds_only, bonds_only, protocol="nspdk")
 
 
@@ -109,14 +171,17 @@ def test_select_passes_over_families_that_cannot_take_labels():
     assert [each.name for each in found.table] == ["degree", "degree", "wl"]
 
 
-def test_one_label_makes_no_column():
-    report = gg.evaluate(molecules(20, atoms="C"), GENERATED)
-    assert list(report.scores) == [*STRUCTURE, "edge_labels"]
+def test_a_reference_of_one_label_has_a_column_only_for_other_labels():
+    evaluator = gg.Evaluator(molecules(20, atoms="C"))
+    assert list(evaluator(molecules(20, 1, "C")).scores) == [*STRUCTURE, "edge_labels"]
+    report = evaluator(GENERATED)
+    assert list(report.scores) == [*STRUCTURE, "node_labels", "edge_labels"]
+    assert "differ from the reference in Node labels" in report.verdict
     assert "no two different node labels" in report.left_out["wl"]
 
 
 def test_a_protocol_of_structure_says_that_it_passed_over_labels():
-    assert "Edge labels were passed over" in str(gg.evaluate(REFERENCE, GENERATED, protocol="gran"))
+    assert "Edge labels were ignored" in str(gg.evaluate(REFERENCE, GENERATED, protocol="gran"))
 
 
 def test_models_are_ranked_on_the_columns_that_all_supply(tmp_path):
@@ -133,14 +198,13 @@ def test_models_are_ranked_on_the_columns_that_all_supply(tmp_path):
 @pytest.mark.parametrize("suffix", [None, ".graphml"])
 @pytest.mark.parametrize("protocol", ["nspdk", "labelled"])
 def test_attributes_that_were_not_read_are_not_scored_as_bare_graphs(protocol, suffix, tmp_path):
-    source = graphs = molecule_graphs(5)
-    if suffix:
-        source = tmp_path
-        for number, graph in enumerate(graphs):
-            nx.write_graphml(graph, tmp_path / f"{number}{suffix}")
-    with pytest.raises(gg.InputError, match="node_labels='label'"):
+    graphs = molecule_graphs(5, name="kind")
+    source = written(graphs, tmp_path / "graphs") if suffix else graphs
+    with pytest.raises(gg.InputError, match="node_labels='kind'"):
         gg.evaluate(source, source, protocol=protocol)
-    assert "node_labels='label'" in gg.evaluate(source, source).labels_passed_over["node"]
+    report = gg.evaluate(source, source)
+    assert "node_labels='kind'" in report.labels_passed_over["node"]
+    assert report.verdict.endswith("This ignores node labels and edge labels.")
     assert gg.evaluate(source, source, protocol="nspdk", labels=False).scores["nspdk"].mmd2 == 0
     declined = gg.GraphSet(graphs, node_labels=False, edge_labels=False)
     assert gg.evaluate(declined, declined, protocol="nspdk").labels_passed_over == {}
@@ -170,4 +234,4 @@ def test_the_command_counts_labels_unless_told_not_to(cli, tmp_path):
     REFERENCE.save(tmp_path / "a.graphs")
     words = ["evaluate", tmp_path / "a.graphs", tmp_path / "a.graphs"]
     assert "Node labels were used" in cli(*words).stdout
-    assert "Node labels were passed over" in cli(*words, "--no-labels").stdout
+    assert "Node labels were ignored" in cli(*words, "--no-labels").stdout

@@ -257,8 +257,32 @@ def test_a_biased_protocol_does_not_tell_set_sizes_apart():
         models = {count: random_graphs(0.3, 3 * seed + count, count) for count in (20, 400)}
         return gg.compare(random_graphs(0.3, 3 * seed), models, protocol="gran", stability=False)
 
-    assert sum(compared(seed).pairs[0].distinguishable for seed in range(30)) <= 3
-    assert "The sets differ in size" in str(compared(0))
+    found = [compared(seed) for seed in range(30)]
+    assert sum(each.pairs[0].distinguishable for each in found) <= 3
+    assert "The sets differ in size" in str(found[0])
+    assert "**" not in found[0].render("markdown").partition("Kernels")[0]
+
+
+def test_more_samples_do_not_lift_a_worse_model():
+    reference = random_graphs(0.3, 0, 200)
+    models = {"right": random_graphs(0.3, 1, 10), "wrong": random_graphs(0.32, 2, 200)}
+    options = {"descriptors": ["clustering", "spectral"], "stability": False}
+    found = gg.compare(reference, models, protocol="gran", **options)
+    right, wrong = found.reports.values()
+    assert all(right.scores[name].mmd2 > wrong.scores[name].mmd2 for name in right.scores)
+    assert found.ranking == ["right", "wrong"]
+    unbiased = gg.Protocol(gg.Protocol.named("gran").measures, "unbiased")
+    assert (
+        found.mean_ranks == gg.compare(reference, models, protocol=unbiased, **options).mean_ranks
+    )
+
+
+def test_equal_models_share_a_rank():
+    models = {name: random_graphs(0.3, seed, 40) for seed, name in enumerate("ab", 1)}
+    models["dense"] = random_graphs(0.6, 3, 40)
+    found = gg.compare(random_graphs(0.3, 0), models, stability=False)
+    assert [row[0] for row in found.tables()[-1].rows] == [1, 1, 3]
+    assert found.verdict.startswith("No model is best")
 
 
 def test_one_value_stands_for_a_list_of_one():

@@ -232,6 +232,11 @@ def test_digress_and_gdss_on_graphs():
     assert (smiles, counts["nc_max"], stability["mol_stable"]) == (found.smiles, 2, -1)
 
 
+def test_a_graph_of_a_chiral_training_molecule_is_not_novel_to_digress():
+    found = Molecules.from_graphs([pair("CCOF", (0, 1, 1), (1, 2, 1), (1, 3, 1))], ATOMS)
+    assert molecules.evaluate(None, found, ["C[C@H](O)F"], "digress").scores["novel"] == 0
+
+
 def test_smiles_stand_for_one_fragment_and_aromatic_bonds_are_single_to_nspdk():
     generated = ["CCCC.[Na+]", "CCCC", None]
     assert molecules.evaluate(None, generated, protocol="digress").scores["unique"] == 1 / 2

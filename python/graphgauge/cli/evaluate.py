@@ -41,7 +41,7 @@ from graphgauge.validity import VALIDITY_KINDS
 @click.option("--resamples", type=int, default=0, help="Add p-values and intervals, from 999 say.")
 @click.option("--stability", is_flag=True, help="Map the winner across σ and bins, as --html does.")
 @click.option("--shards", is_flag=True, help="All GENERATED files are parts of one set.")
-@click.option("--approximate", is_flag=True, help="Use a share of the pairs, for very large sets.")
+@click.option("--approximate", is_flag=True, help="Use a sample of the pairs, for very large sets.")
 @click.option("--target-error", type=float, help="Approximate to this standard deviation.")
 @click.option("--pairs", type=float, help="Approximate with this many pairs for each descriptor.")
 @sets.scheduler_option

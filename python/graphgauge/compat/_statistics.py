@@ -10,7 +10,7 @@ from graphgauge._base.errors import choice
 from graphgauge._base.types import GraphsLike
 from graphgauge.compat._kernels import gaussian, mmd_of_rows
 from graphgauge.descriptors import Descriptor, Orbit
-from graphgauge.graphs import GraphSet, as_graphs
+from graphgauge.graphs import GraphSet
 from graphgauge.mmd.problem import check_sizes
 from graphgauge.rows import as_rows
 
@@ -18,8 +18,10 @@ _MOTIF_ORBITS = {"3path": [1, 2], "4cycle": [8]}
 
 
 def with_nodes(graphs: GraphsLike) -> GraphSet:
-    """The graphs that have nodes."""
-    converted = as_graphs(graphs)
+    """The graphs that have nodes. As in the originals, their attributes are not read."""
+    converted = graphs
+    if not isinstance(converted, GraphSet):
+        converted = GraphSet(graphs, node_labels=False, edge_labels=False)
     sizes = converted.num_nodes
     return converted if sizes.all() else converted[sizes > 0]
 

@@ -14,6 +14,7 @@ from graphgauge.protocols import Protocol
 from graphgauge.validity import VUN
 
 REFERENCE = "the reference set"
+NO_LABELS = "no such labels"
 
 
 def check_labels_were_read(descriptor: Descriptor, found: Inventory, labels: bool | None) -> None:
@@ -53,7 +54,7 @@ def supplied_columns(
         seen = {kind for descriptor in protocol.descriptors for kind in descriptor.sees_labels}
         inventories = {name: each.labels for name, each in sets.items()}
         if adapts:
-            # A reference of one label makes no column, but the others may still be foreign to it.
+            # Labels may be foreign to the reference even where they make no column.
             found = inventories.values()
             shared = [k for k in LABEL_KINDS if not any(k in each.absent for each in found)]
             seen.update(kind for kind in shared if any(each.varies(kind) for each in found))
@@ -64,11 +65,17 @@ def supplied_columns(
 def _why_left_out(
     descriptor: Descriptor, sets: Mapping[str, Descriptions], labels: bool | None
 ) -> str | None:
-    if descriptor.needs_labels is not None:
+    kind = descriptor.needs_labels
+    if kind is not None:
         inventories = {name: each.labels for name, each in sets.items()}
-        reason = _why_unused(descriptor.needs_labels, inventories, labels)
+        reason = _why_unused(kind, inventories, labels)
         if reason is not None:
             return reason
+        # Beside a reference of one label, the frequencies of the labels show any other one.
+        others = [each for name, each in inventories.items() if name != REFERENCE]
+        may_show = descriptor.name == f"{kind}_labels" and all(each.varies(kind) for each in others)
+        if not (inventories[REFERENCE].varies(kind) or may_show):
+            return f"{REFERENCE} has no two different {kind} labels"
     lacking = [name for name, each in sets.items() if descriptor not in each.rows]
     return f"not in the saved rows of {lacking[0]}" if lacking else None
 
@@ -77,12 +84,10 @@ def _why_unused(kind: str, sets: Mapping[str, Inventory], labels: bool | None) -
     if labels is False:
         return "labels=False"
     if not any(kind in each.present for each in sets.values()):
-        return "no such labels"
+        return NO_LABELS
     lacking = [name for name, each in sets.items() if kind in each.absent]
     if lacking:
         return f"{lacking[0]} has graphs without {kind} labels"
-    if not sets[REFERENCE].varies(kind):
-        return f"{REFERENCE} has no two different {kind} labels"
     return None
 
 
@@ -101,7 +106,8 @@ def label_use(
             figures.append("uniqueness")
         if shares is not None and kind in shares.novelty_labels:
             figures.append("novelty")
-        if figures:
+        # One label for all changes no figure.
+        if figures and together.varies(kind):
             used[kind] = figures
         novelty_without = (
             shares is not None and shares.novel is not None and "novelty" not in figures

@@ -13,13 +13,14 @@ from graphgauge._base.errors import InputError, check_int, several
 from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation import grids
 from graphgauge.evaluation.evaluator import Evaluator, Runs
-from graphgauge.evaluation.findings import RunsByModel, shared_columns
+from graphgauge.evaluation.findings import RunsByModel, Score, is_biased_by_size, shared_columns
 from graphgauge.evaluation.report import Presented, Report, Reports
 from graphgauge.evaluation.sources import Graphs
 from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
 from graphgauge.evaluation.wording import verdict
 from graphgauge.mmd import Estimate
 from graphgauge.mmd.differences import LEVEL, Difference, difference_of_runs
+from graphgauge.mmd.estimates import unbiased
 from graphgauge.protocols import ProtocolLike
 from graphgauge.report.figures import Where
 from graphgauge.report.page import Block
@@ -82,7 +83,7 @@ class Comparison(Presented):
 
     @property
     def verdict(self) -> str:
-        """Which model is closest beyond noise, if any is, and what was found about it."""
+        """Which model is significantly closest, if any is, and what was found about it."""
         best = self.ranking[0]
         own = [pair for pair in self.pairs if pair.first == best]
         level = [pair.second for pair in own if not pair.distinguishable]
@@ -92,9 +93,9 @@ class Comparison(Presented):
             doubts.append(f"can't be told apart from {listed(level)}")
         if mixed:
             doubts.append(f"is farther than {listed(mixed)} on some descriptors")
-        ranked = f"{best} is closest to the reference, beyond noise."
+        ranked = f"{best} is significantly closer to the reference than any other model."
         if doubts:
-            ranked = f"{best} ranks first, but {', and '.join(doubts)}."
+            ranked = f"No model is best: {best} {', and '.join(doubts)}."
         return f"{ranked} {verdict({best: self.runs[best]})}"
 
     def tables(self, format: str = "table") -> list[Table]:
@@ -126,26 +127,30 @@ class Comparison(Presented):
         steps = list(zip(self.ranking, self.ranking[1:]))
         rows: list[list[Cell]] = [
             [place, model, self.mean_ranks[model], verdicts.get(step, "")]
-            for place, (model, step) in enumerate(zip(self.ranking, [*steps, ("", "")]), 1)
+            for place, model, step in zip(self._places(), self.ranking, [*steps, ("", "")])
         ]
         notes = [
-            "Models are compared in pairs on their shared reference, at 5% over all descriptors."
+            "Models are compared in pairs on their shared reference, at 5% over all descriptors. "
+            "Those that can't be told apart share a rank."
         ]
         notes += [
             f"{pair.verdict} either."
             for pair in self.pairs
             if not pair.distinguishable and (pair.first, pair.second) not in steps
         ]
-        reports = self.reports.values()
-        biased = {
-            each.sizes["generated"] for each in reports if each.protocol.estimator == "biased"
-        }
-        if len(biased) > 1:
-            notes.append(
-                "The sets differ in size, and a biased MMD² is larger for smaller sets. That "
-                "sways the ranks, but not the comparisons in pairs."
-            )
+        if is_biased_by_size(self.runs):
+            notes.append("Since the sets differ in size, the ranks are those of the unbiased MMD².")
         return Table(["Rank", "Model", "Mean rank", "Against the next"], rows, "Ranking", notes)
+
+    def _places(self) -> list[int]:
+        """A model shares the rank above it unless it differs from a model that has that rank."""
+        apart = {(pair.first, pair.second) for pair in self.pairs if pair.distinguishable}
+        places, start = [], 0
+        for position, model in enumerate(self.ranking):
+            if any((other, model) in apart for other in self.ranking[start:position]):
+                start = position
+            places.append(start + 1)
+        return places
 
 
 class _MappingEvaluator(Evaluator):
@@ -170,7 +175,7 @@ def compare(
         models: Each model's set, or ``Runs``.
         stability: Whether to map which model wins across σ and bins.
         bins: The bin counts of the maps.
-        sigmas: Their widths; by default a wide logarithmic grid around the data's distances.
+        sigmas: Their bandwidths; by default a wide logarithmic grid around the data's distances.
         **options: The other options of ``evaluate``.
 
     Returns:
@@ -211,9 +216,14 @@ def compare(
 
 def _mean_ranks(runs: RunsByModel, columns: Sequence[str]) -> dict[str, float]:
     """Best first. Equal mean ranks are ordered by MMD², scaled to [0, 1] for each descriptor."""
+    without_bias = is_biased_by_size(runs)
+
+    def value(score: Score) -> float:
+        return unbiased(score._estimate) if without_bias and score._estimate else score.mmd2
+
     values = np.array(
         [
-            np.mean([[r.scores[name].mmd2 for name in columns] for r in each], axis=0)
+            np.mean([[value(r.scores[name]) for name in columns] for r in each], axis=0)
             for each in runs.values()
         ]
     )

@@ -20,6 +20,7 @@ from graphgauge.evaluation.report import Report, Reports
 from graphgauge.evaluation.sources import Graphs, Plan, is_one_graph
 from graphgauge.evaluation.training import Training
 from graphgauge.graphs import GraphSet
+from graphgauge.graphs.inventory import PLACEHOLDERS, may_be_placeholders
 from graphgauge.mmd import Approximate, Estimate
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import interval_ends, subsampled
@@ -109,7 +110,7 @@ class Evaluator:
             name: Measure(descriptor, kernel.fitted(self.reference[descriptor]))
             for name, (descriptor, kernel) in own.measures.items()
         }
-        #: The protocol's columns that the reference supplies, with every width worked out.
+        #: The protocol's columns that the reference supplies, with every bandwidth worked out.
         self.protocol = replace(own, measures=fitted)
 
         self._plan = replace(plan, descriptors=tuple(own.descriptors), validity=validity)
@@ -239,6 +240,7 @@ class Evaluator:
             resamples=self._resamples,
             seed=self._plan.seed,
             _described=(self.reference.excerpt(), generated.excerpt()),
+            _why_no_novelty=self._why_no_novelty(generated),
             _readings={key: each.notes for key, each in sets.items()},
         )
 
@@ -276,10 +278,23 @@ class Evaluator:
             if "unique" in self._extras.names:
                 raise InputError("uniqueness needs the graphs, and these are descriptor rows")
             return None
-        if self._training is not None and self._training.shares is not None:
+        if self._training is not None and self._why_no_novelty(generated) is None:
             return self._training.shares_with_novelty(generated, self._plan.labels)
         counted_labels(self._plan.labels, generated.labels)
         return tally(generated.certificates)
+
+    def _why_no_novelty(self, generated: Descriptions) -> str | None:
+        if self._training is None:
+            return None
+        if generated.certificates is None or self._training.shares is None:
+            return "it needs the graphs themselves, not their saved rows"
+        known = self._training.described.labels
+        # Left out and not refused, so that a collapsed model does not end a training run.
+        if self._plan.labels is None and may_be_placeholders(
+            generated.labels, len(generated), known
+        ):
+            return PLACEHOLDERS
+        return None
 
 
 def _validity_name(validity: Validity | None) -> str | None:
@@ -355,7 +370,7 @@ def evaluate(
         resamples: Adds permutation p-values and subsampling intervals.
         seed: Seeds every random choice.
         executor: A Dask client, or any executor.
-        approximate: Uses a share of the pairs, with kernels that would visit them all.
+        approximate: Uses a sample of the pairs, with kernels that would visit them all.
         extras: Any of ``"unique"``, ``"neighbors"``, ``"frechet"``, ``"classifier"`` and
             ``"kernel_check"``.
         labels: They count wherever the sets have them. ``False`` ignores them, and ``True`` insists

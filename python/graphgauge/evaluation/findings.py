@@ -31,7 +31,7 @@ class Score(Result):
     mmd2: float
     #: Its standard deviation over fresh samples; ``None`` below four graphs a side.
     stderr: float | None
-    #: The kernel, with the width that was used.
+    #: The kernel, with the bandwidth that was used.
     kernel: Kernel
     #: MMD² between the reference and the training set.
     baseline: float | None = None
@@ -49,7 +49,7 @@ class Score(Result):
 
     @property
     def sigma(self) -> float | None:
-        """The kernel's width, if it has one."""
+        """The kernel's bandwidth, if it has one."""
         return getattr(self.kernel, "sigma", None)
 
 
@@ -58,7 +58,7 @@ class Findings:
     """The fields of a ``Report``."""
 
     scores: dict[str, Score]
-    #: The protocol, with every width worked out.
+    #: The protocol, with every bandwidth worked out.
     protocol: Protocol
     #: The default protocol's columns that these sets could not supply, and why.
     left_out: dict[str, str]
@@ -88,6 +88,7 @@ class Findings:
     _described: tuple[Descriptions, Descriptions] = field(compare=False)
     #: For each set, how its files were read.
     _readings: dict[str, tuple[str, ...]] = field(compare=False)
+    _why_no_novelty: str | None = None
     version: str = __version__
 
     @property
@@ -119,6 +120,12 @@ RunsByModel = Mapping[str, Sequence[Findings]]
 def shared_columns(reports: Sequence[Findings]) -> list[str]:
     """The columns that all of some sets could supply."""
     return [name for name in reports[0].scores if all(name in each.scores for each in reports)]
+
+
+def is_biased_by_size(runs: RunsByModel) -> bool:
+    """Whether the sets differ in size under a biased estimator, which favours the larger ones."""
+    sizes = {report.sizes["generated"] for reports in runs.values() for report in reports}
+    return len(sizes) > 1 and first_of(runs).protocol.estimator == "biased"
 
 
 def first_of(runs: RunsByModel) -> Findings:

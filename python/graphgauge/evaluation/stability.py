@@ -56,7 +56,7 @@ class WinnerMap(Result):
     sigmas: list[float | None]
     #: Indexed by bins, σ and model.
     mmd2: Floats = field(repr=False)
-    #: For each bins and σ, the model that is closer than all others beyond noise, or else -1.
+    #: For each bins and σ, the model that is significantly closer than all others, or else -1.
     winners: Ints = field(repr=False)
     #: The places in ``bins`` and ``sigmas`` of the protocol's own setting, if it is on this map.
     own: tuple[int, int] | None
@@ -117,14 +117,14 @@ class Stability(Illustrated):
         rows: dict[str, list[Mosaic]] = {}
         for each in self.maps:
             rows.setdefault(each.descriptor, []).append(_mosaic(each))
-        legend = list(self.shares), "no winner beyond noise", "the protocol"
+        legend = list(self.shares), "no significant winner", "the protocol"
         return mosaic_chart(list(rows.values()), *legend, ax)
 
     def _pictures(self) -> Iterator[Block]:
         yield Heading(
             "Which model wins at each setting",
-            "A cell has a model's colour if, at that width and bin count, the model is closer than "
-            "every other beyond noise. Two colours in one row are a ranking that the choice of "
+            "A cell has a model's colour if, at that σ and bin count, the model is significantly "
+            "closer than every other. Two colours in one row are a ranking that the choice of "
             "settings can overturn.",
         )
         yield self.plot()
@@ -145,7 +145,7 @@ class Stability(Illustrated):
         ]
         rows.append(["All", "", *_percent(self.shares), ""])
         notes = [
-            "A model wins a setting if it is closer than every other beyond noise, at 5% over all "
+            "A model wins a setting if it is significantly closer than every other, at 5% over all "
             "settings. A winner that changes with σ or the bins is an accident of the settings."
         ]
         if self.subsampled:

@@ -8,7 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from graphgauge.descriptors.catalog import NAMED, title_of
-from graphgauge.evaluation.findings import Findings, RunsByModel, Score, each_run, first_of
+from graphgauge.evaluation.findings import (
+    Findings,
+    RunsByModel,
+    Score,
+    each_run,
+    first_of,
+    is_biased_by_size,
+)
 from graphgauge.evaluation.wording import notes
 from graphgauge.report.numbers import Number, decimals_for
 from graphgauge.report.result import Entry
@@ -103,6 +110,9 @@ def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Num
         first = next(iter(by_model.values()))[0]
         cells = {model: _cell(figures) for model, figures in by_model.items()}
         best = (min if first.lower_is_better else max)(cell.value for cell in cells.values())
+        has_best = len(runs) > 1
+        if first.score is not None or first.name == "ratio":
+            has_best = has_best and not is_biased_by_size(runs)
         numbers = [first.training] if "train" in first_of(runs).sizes else []
         if not with_stderr:
             numbers = [number and replace(number, spread=None) for number in numbers]
@@ -110,7 +120,7 @@ def _lines(runs: RunsByModel, with_stderr: bool) -> list[tuple[_Figure, list[Num
             cell = cells.get(model)
             if cell is not None:
                 spread = cell.spread if with_stderr or len(by_model[model]) > 1 else None
-                cell = replace(cell, spread=spread, best=len(runs) > 1 and cell.value == best)
+                cell = replace(cell, spread=spread, best=has_best and cell.value == best)
             numbers.append(cell)
         lines.append((first, numbers))
     return lines
@@ -164,7 +174,7 @@ def _share_intervals(reports: Mapping[str, Findings]) -> Table:
         [name, *("{:.3f} to {:.3f}".format(*each[key]) if key in each else "" for key in keys)]
         for name, each in found.items()
     ]
-    return Table(["Model", *(SHARES[key] for key in keys)], rows, "95% intervals of the shares")
+    return Table(["Model", *(SHARES[key] for key in keys)], rows, "95% confidence intervals")
 
 
 def _tests(reports: Mapping[str, Findings]) -> Table:
@@ -178,7 +188,7 @@ def _tests(reports: Mapping[str, Findings]) -> Table:
     title = (
         f"Permutation tests and 95% intervals ({first.resamples:,} resamples, seed {first.seed})"
     )
-    note = "A small p-value says that the model's graphs can be told from the reference."
+    note = "A small p-value says that the model's graphs differ from the reference."
     return Table(["Model", "Descriptor", "MMD²", "Low", "High", "p-value"], rows, title, [note])
 
 

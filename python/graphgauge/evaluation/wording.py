@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from graphgauge.descriptors.catalog import title_of
+from graphgauge.evaluation.columns import NO_LABELS
 from graphgauge.evaluation.findings import (
     ONLY_MODEL,
     Findings,
     RunsByModel,
     each_run,
+    is_biased_by_size,
     shared_columns,
 )
+from graphgauge.graphs.inventory import LABEL_KINDS
 from graphgauge.mmd.differences import LEVEL, pvalue_bound
 from graphgauge.report.numbers import format_number
 from graphgauge.report.table import listed
@@ -23,7 +26,7 @@ _SHARES = {"vun": "valid, unique and novel", "valid": "valid", "novel": "novel",
 
 
 def verdict(runs: RunsByModel) -> str:
-    """A sentence for each model on whether it can be told from the reference, and on its shares."""
+    """A sentence for each model on whether it differs from the reference, and on its shares."""
     return " ".join(_verdict_on(name, reports) for name, reports in runs.items())
 
 
@@ -40,17 +43,33 @@ def _verdict_on(model: str, reports: Sequence[Findings]) -> str:
     elif any(
         report.pvalue is not None and report.pvalue * len(reports) <= LEVEL for report in reports
     ):
-        found = "differ from the reference, though no one column shows it"
+        found = "differ from the reference, though in no single descriptor"
     else:
-        found = "can't be told from the reference with this many graphs"
+        found = "do not differ significantly from the reference"
+    empty = sum(report.dropped["generated"]["empty_graphs"] for report in reports)
+    if empty:
+        total = empty + sum(report.sizes["generated"] for report in reports)
+        subject = f"{empty:,} of the {total:,} {subject[4:]} have no nodes. The others"
     for name, words in _SHARES.items():
         shares = [getattr(report, name) for report in reports]
         if None not in shares:
             # Rounded down, so that a set with faults never reads as 100%.
-            return (
-                f"{subject} {found}; {math.floor(1000 * fmean(shares) + 1e-9) / 10:g}% are {words}."
-            )
-    return f"{subject} {found}."
+            percent = math.floor(1000 * fmean(shares) + 1e-9) / 10
+            found += f"; {percent:g}%{' of all' if empty else ''} are {words}"
+            break
+    return f"{subject} {found}.{_unseen(reports)}"
+
+
+def _unseen(reports: Sequence[Findings]) -> str:
+    """What the graphs have that no figure saw, and so the verdict does not cover."""
+    unseen = [
+        f"{kind} labels"
+        for kind in LABEL_KINDS
+        if any(kind in each.labels_passed_over and kind not in each.labels for each in reports)
+    ]
+    if any("one_way_entries" in counts for each in reports for counts in each.dropped.values()):
+        unseen.append("edge directions")
+    return f" This ignores {listed(unseen)}." if unseen else ""
 
 
 def _pvalue(report: Findings, column: str) -> float:
@@ -77,8 +96,8 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
         one_way = counts.pop("one way entries", 0)
         if one_way:
             notes.append(
-                f"The matrices of {name} are not symmetric: one-way entries, {one_way:,} in all, "
-                "were read as undirected edges."
+                f"The matrices of {name} are not symmetric: entries without a mirror image, "
+                f"{one_way:,} in all, were read as undirected edges."
             )
         if counts:
             listed = ", ".join(
@@ -93,6 +112,11 @@ def notes(runs: RunsByModel, with_stderr: bool) -> list[str]:
         spreads.append("for a model with several sample sets, the deviation between them")
     if spreads:
         notes.append(f"± is {' or, '.join(spreads)}.".replace("is for", "is, for"))
+    if len(runs) > 1 and is_biased_by_size(runs):
+        notes.append(
+            "The sets differ in size, and a biased MMD² is larger for smaller sets, so none is "
+            "marked as best."
+        )
     if first.ratio_omits:
         omitted = ", ".join(map(title_of, first.ratio_omits))
         notes.append(f"The ratio leaves out {omitted}, whose baseline is not above 0.0000.")
@@ -114,19 +138,16 @@ def how_read(name: str, readings: Sequence[str]) -> list[str]:
 
 
 def _notes_on(report: Findings) -> Iterator[str]:
-    for reason in dict.fromkeys(report.left_out.values()):
+    for reason in dict.fromkeys(own for own in report.left_out.values() if own != NO_LABELS):
         columns = [title_of(name) for name, own in report.left_out.items() if own == reason]
         yield f"Left out: {', '.join(columns)} ({reason})."
     for kind, figures in report.labels.items():
         yield f"{kind.title()} labels were used for: {', '.join(map(title_of, figures))}."
     for kind, reason in report.labels_passed_over.items():
         where = " in novelty" if kind in report.labels else ""
-        yield f"{kind.title()} labels were passed over{where}: {reason}."
-    reference, generated = (each.labels for each in report._described)
-    if "node" in report.labels and reference.varies("node") and not generated.varies("node"):
-        yield "All generated nodes have one label. If it is only a placeholder, pass labels=False."
-    if "train" in report.sizes and report.novel is None:
-        yield "Novelty needs the graphs themselves, not their saved rows."
+        yield f"{kind.title()} labels were ignored{where}: {reason}."
+    if report._why_no_novelty is not None:
+        yield f"Novelty is left out: {report._why_no_novelty}."
     if report.classifier is not None:
         yield f"The classifier did best on {title_of(report.classifier.descriptor)}."
     errors = [score.approximation_error for score in report.scores.values()]

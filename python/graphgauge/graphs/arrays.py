@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from graphgauge.io.edges import EdgeList
 
 #: An attribute's name, ``True`` for the usual one, ``False`` for none, or ``None`` for those
-#: labels that are part of the form itself.
+#: labels that are part of the form itself or are called ``"label"``.
 LabelChoice = Optional[Union[str, bool]]
 
 _READ_IN_PLACE = frozenset(map(np.dtype, ["?", "u1", "i1", "i4", "i8", "f4", "f8"]))

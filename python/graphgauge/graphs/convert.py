@@ -15,6 +15,7 @@ from graphgauge.graphs import arrays, geometric
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.labels import looks_discrete
 from graphgauge.graphs.parts import Part, join, part_of
+from graphgauge.graphs.usual import SCOUTED, with_usual_labels
 
 #: Reads items of one form, which messages count from the given number.
 Reader = Callable[[Sequence[Any], Options, int], Part]
@@ -23,7 +24,6 @@ Reader = Callable[[Sequence[Any], Options, int], Part]
 _HELD_AT_ONCE = 512
 # The readers of arrays copy their items once more, so they take long lists in pieces.
 _PIECE = 8192
-_SCOUTED = 64
 
 
 def convert(items: Any, options: Options) -> Part:
@@ -132,10 +132,12 @@ _from_stacks = _each(lambda stack, *rest: arrays.from_padded(stack, None, None, 
 
 
 def _from_networkx(graphs: Sequence[Any], options: Options, first: int) -> Part:
-    keys = options.attributes("label", "label")
-    built = core.from_networkx(graphs, *keys, options.codes, bool(options.symmetrize), first)
-    part = part_of(built, options.codes.names)._replace(unread=options.unread(*_discrete(graphs)))
-    return options.with_ids(part, map(_nodes, graphs))
+    def read(own: Options) -> Part:
+        keys = own.attributes("label", "label")
+        built = core.from_networkx(graphs, *keys, own.codes, bool(own.symmetrize), first)
+        return part_of(built, own.codes.names)._replace(unread=own.unread(*_discrete(graphs)))
+
+    return options.with_ids(with_usual_labels(read, options), map(_nodes, graphs))
 
 
 def _nodes(graph: Any) -> Iterable[object]:
@@ -148,14 +150,11 @@ def _discrete(graphs: Sequence[Any]) -> tuple[list[str], list[str]]:
     """The attributes of a node and of an edge that look like labels, in the first graphs."""
     of_node: Mapping[Any, Any] = {}
     of_edge: Mapping[Any, Any] = {}
-    for graph in graphs[:_SCOUTED]:
+    for graph in graphs[:SCOUTED]:
         # Graphs that networkx 1 pickled have these names without the underscore.
         nodes, adjacency = (vars(graph).get(f"_{n}", vars(graph).get(n)) for n in ("node", "adj"))
-        for node, attributes in islice((nodes or {}).items(), 1):
-            # GML and GEXF repeat a node's name as its label.
-            of_node = {
-                k: v for k, v in attributes.items() if not (type(v) is str and v == str(node))
-            }
+        for attributes in islice((nodes or {}).values(), 1):
+            of_node = {k: v for k, v in attributes.items() if not _repeats_ids(nodes, k)}
         neighbors = next(filter(None, (adjacency or {}).values()), None)
         if neighbors is not None:
             of_edge = next(iter(neighbors.values()))
@@ -167,6 +166,12 @@ def _discrete(graphs: Sequence[Any]) -> tuple[list[str], list[str]]:
         for each in (of_node, of_edge)
     )
     return node_names, edge_names
+
+
+def _repeats_ids(nodes: Any, name: object) -> bool:
+    """GML and GEXF give each node its own id as a label."""
+    values = ((node, attributes.get(name)) for node, attributes in nodes.items())
+    return all(type(value) is str and value == str(node) for node, value in values)
 
 
 def _refuse(items: Sequence[Any], options: Options, first: int) -> Part:

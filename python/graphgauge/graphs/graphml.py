@@ -14,6 +14,7 @@ from graphgauge._base.types import Ints
 from graphgauge._core import graphs as core
 from graphgauge.graphs.arrays import Options
 from graphgauge.graphs.parts import Part, part_of, starts_of
+from graphgauge.graphs.usual import with_usual_labels
 from graphgauge.io.edges import EdgeList
 from graphgauge.io.ids import as_labels
 
@@ -150,6 +151,10 @@ def read_edge_list(contents: bytes) -> EdgeList:
 
 
 def read(contents: bytes, options: Options) -> Part:
+    return with_usual_labels(lambda own: _read(contents, own), options)
+
+
+def _read(contents: bytes, options: Options) -> Part:
     node_key, edge_key = options.attributes("label", "label")
     document = _Document(contents, with_data=bool(node_key or edge_key))
     ends = [graph.ends() for graph in document.graphs]

@@ -14,6 +14,13 @@ from graphgauge.graphs.set import GraphSet, set_of
 LABEL_KINDS = ("node", "edge")
 
 _COUNTED_UP_TO = 2**16
+#: Fewer graphs may have only one class by chance.
+_LEAST_PLACEHOLDERS = 20
+
+PLACEHOLDERS = (
+    "every generated node has the class 0, or every one the class 1, as from a model of structure "
+    "alone; pass labels=False if that is a placeholder, or labels=True if it is a real label"
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,13 @@ def _distinct(labels: Ints) -> frozenset[int]:
     # Counting is several times quicker than sorting.
     small = labels.max() < _COUNTED_UP_TO and labels.min() >= 0
     return frozenset((np.flatnonzero(np.bincount(labels)) if small else np.unique(labels)).tolist())
+
+
+def may_be_placeholders(generated: Inventory, count: int, train: Inventory) -> bool:
+    """Whether copies of training graphs could pass for novel, because their labels are dummies."""
+    if count < _LEAST_PLACEHOLDERS or generated.varies("edge") or not train.varies("node"):
+        return False
+    return not generated.varies("node") and bool(generated.values.get("node", set()) & {0, 1})
 
 
 def check_labels_option(labels: object) -> bool | None:

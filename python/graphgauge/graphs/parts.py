@@ -30,6 +30,8 @@ class Part(NamedTuple):
     renumbered: bool = False
     #: If `Options.keeps_ids`, those ids by the position of their graph. Cutting does not keep them.
     ids: Mapping[int, Collection[object]] | None = None
+    #: The kind and name of each attribute that was read as labels without being named.
+    unasked: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def size(self) -> int:
@@ -38,6 +40,9 @@ class Part(NamedTuple):
     @property
     def label_kinds(self) -> tuple[bool, bool]:
         return self.arrays.node_labels is not None, self.arrays.edge_labels is not None
+
+    def has_labels(self, kind: str) -> bool:
+        return self.label_kinds[0 if kind == "node" else 1]
 
     def keep_labels(self, nodes: bool, edges: bool) -> Part:
         arrays = self.arrays._replace(
@@ -94,8 +99,11 @@ def join(parts: Sequence[Part]) -> Part:
         return Part(GraphArrays(start, start, np.zeros(0, np.uint32)), NO_LOSSES, {})
     if len(parts) == 1:
         return parts[0]
-    if any(part.label_kinds[1] for part in parts):
-        parts = [_with_edge_labels_if_edgeless(part) for part in parts]
+    for kind in ("node", "edge"):
+        if any(part.unasked for part in parts):
+            parts = _unread_unless_all_have(parts, kind)
+        if any(part.has_labels(kind) for part in parts):
+            parts = [_labelled_if_empty(part, kind) for part in parts]
     firsts = starts_of([part.size for part in parts])
     kinds = parts[0].label_kinds
     for first, part in zip(firsts, parts):
@@ -116,6 +124,7 @@ def join(parts: Sequence[Part]) -> Part:
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
     renumbered = any(part.renumbered for part in parts)
     whole = Part(arrays, np.concatenate([NO_LOSSES, *losses]), names, unread, notes, renumbered)
+    whole = whole._replace(unasked=frozenset(each for part in parts for each in part.unasked))
     if not renumbered or any(part.renumbered and part.ids is None for part in parts):
         return whole
     placed = zip(firsts.tolist(), parts)
@@ -123,9 +132,28 @@ def join(parts: Sequence[Part]) -> Part:
     return whole._replace(ids=ids)
 
 
-def _with_edge_labels_if_edgeless(part: Part) -> Part:
-    arrays = part.arrays._replace(edge_labels=np.zeros(0, np.int64))
-    return part if len(part.arrays.neighbors) else part._replace(arrays=arrays)
+def _labelled_if_empty(part: Part, kind: str) -> Part:
+    """Graphs without nodes lack no node labels, nor those without edges any edge labels."""
+    empty = np.zeros(0, np.int64)
+    if kind == "node" and not part.arrays.node_starts[-1]:
+        return part._replace(arrays=part.arrays._replace(node_labels=empty))
+    if kind == "edge" and not len(part.arrays.neighbors):
+        return part._replace(arrays=part.arrays._replace(edge_labels=empty))
+    return part
+
+
+def _unread_unless_all_have(parts: Sequence[Part], kind: str) -> Sequence[Part]:
+    """Labels that nobody asked for are no reason to refuse graphs that lack them."""
+    if all(_labelled_if_empty(part, kind).has_labels(kind) for part in parts):
+        return parts
+    kept = []
+    for part in parts:
+        if given_up := {each for each in part.unasked if each[0] == kind}:
+            part = part.keep_labels(kind != "node", kind != "edge")._replace(
+                unread=part.unread | given_up, unasked=part.unasked - given_up
+            )
+        kept.append(part)
+    return kept
 
 
 def _chain(offsets: Sequence[Ints]) -> Ints:

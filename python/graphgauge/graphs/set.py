@@ -39,8 +39,9 @@ class GraphSet:
             PyG ``Data``, batches or other sets; a single one of these; or a frame of edges, a
             path, or a list of paths.
         node_labels, edge_labels: The networkx or PyG attributes that hold discrete labels.
-            ``True`` means ``"label"`` in networkx, and ``x`` or ``edge_attr`` in PyG. ``False``
-            drops the labels that a form carries by itself.
+            ``True`` means ``"label"`` in networkx, and ``x`` or ``edge_attr`` in PyG. By default
+            ``"label"`` is read, if all nodes or edges have it and it holds no names. ``False``
+            reads no labels.
         threshold: The entries of a matrix that lie above it are edges.
         symmetrize: Whether to accept directed graphs, and ignore their directions.
 
@@ -167,7 +168,7 @@ class GraphSet:
     def dropped(self) -> dict[str, int]:
         """How many ``self_loops`` and ``repeated_edges`` were left out of these graphs.
 
-        If some matrix was not symmetric, ``one_way_entries`` counts the directions that were lost.
+        If a matrix was not symmetric, ``one_way_entries`` counts those without a mirror image.
         """
         _, loops, repeats, one_way = self._part.losses.sum(axis=0).tolist()
         counts = {"self_loops": loops, "repeated_edges": repeats}
@@ -223,7 +224,8 @@ class GraphSet:
         >>> gg.GraphSet([([6, 8], [[0, 2], [2, 0]])]).drop_labels().has_node_labels
         False
         """
-        return set_of(self._part.keep_labels(False, False)._replace(names={}, unread=frozenset()))
+        bare = self._part.keep_labels(False, False)
+        return set_of(bare._replace(names={}, unread=frozenset(), unasked=frozenset()))
 
     def to_networkx(self, *, node_labels: str = "label", edge_labels: str = "label") -> list[Any]:
         """A list of networkx graphs with the nodes 0 to n - 1, and labels under the given names.

@@ -1,4 +1,4 @@
-"""Whether one model is closer to a shared reference than another, beyond noise."""
+"""Whether one model is closer to a shared reference than another, significantly."""
 
 from __future__ import annotations
 
@@ -73,8 +73,8 @@ def difference_of_runs(first: Sequence[Estimate], second: Sequence[Estimate]) ->
 
 
 def lead(models: Sequence[Sequence[Estimate]]) -> tuple[int, float]:
-    """The model with the lowest MMD², and the largest p-value of its lead over another."""
-    means = [sum(each.mmd2 for each in runs) / len(runs) for runs in models]
+    """The model with the lowest unbiased MMD², and the largest p-value of its lead over another."""
+    means = [sum(map(unbiased, runs)) / len(runs) for runs in models]
     best, *others = sorted(range(len(models)), key=means.__getitem__)
     largest = 0.0
     for other in others:

@@ -25,12 +25,12 @@ def valid(generated: Molecules) -> float:
 
 def unique(generated: Molecules) -> float:
     drawn, total = _draw(generated, distinct=False)
-    return figures.ratio(len(_flat(drawn)._distinct), total)
+    return figures.ratio(len(flat(drawn)._distinct), total)
 
 
 def novel(generated: Molecules, train: Molecules) -> float:
     drawn, total = _draw(generated, distinct=True)
-    return figures.ratio(len(set(_flat(drawn)._distinct).difference(_flat(train)._distinct)), total)
+    return figures.ratio(len(set(flat(drawn)._distinct).difference(flat(train)._distinct)), total)
 
 
 def fcd_score(generated: Molecules, reference: Molecules, network: ChemNet) -> float:
@@ -39,7 +39,7 @@ def fcd_score(generated: Molecules, reference: Molecules, network: ChemNet) -> f
 
 
 def kl_score(generated: Molecules, reference: Molecules) -> float:
-    sides = _flat(_subset(reference)), _flat(_draw(generated, distinct=True)[0])
+    sides = flat(_subset(reference)), flat(_draw(generated, distinct=True)[0])
     if any(len(side._distinct) < 2 for side in sides):
         return math.nan
     base, sample = map(_properties, sides)
@@ -84,14 +84,14 @@ def _taken(found: Molecules, name: str, codes: Ints) -> Molecules:
     return found._view(f"guacamol {name}", lambda: of_canonical(smiles))
 
 
-def _flat(found: Molecules) -> Molecules:
+def flat(found: Molecules) -> Molecules:
     """The distinct molecules, once stereochemistry and isotopes are ignored."""
     from graphgauge.molecules import chemistry
 
     def flatten() -> Molecules:
         marked = list(filter(re.compile(r"[@/\\]|\[\d").search, found._distinct))
-        flat = dict(zip(marked, each("Removing stereochemistry", chemistry.flat, marked, 2e-4)))
-        return of_canonical(dict.fromkeys(flat.get(text, text) for text in found._distinct))
+        plain = dict(zip(marked, each("Removing stereochemistry", chemistry.flat, marked, 2e-4)))
+        return of_canonical(dict.fromkeys(plain.get(text, text) for text in found._distinct))
 
     return found._view("flat", flatten)
 

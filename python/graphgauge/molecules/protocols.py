@@ -75,7 +75,7 @@ def _moses_novel(generated: Molecules, train: Molecules) -> float:
 def _moses_notes(generated: Molecules) -> Iterator[str]:
     count = generated.valid.sum()
     if 0 < count < 10_000:
-        yield f"Where k is more, Unique@k is over the {count:,} valid molecules."
+        yield f"With {count:,} valid molecules, Unique@k uses them all where k is larger."
 
 
 def _guacamol_notes(generated: Molecules) -> Iterator[str]:
@@ -133,6 +133,8 @@ def _digress_novel(generated: Molecules, train: Molecules) -> float:
 
     known = parsed(_by_rule(train, "relaxed")) if train._structures else train
     distinct, seen = parsed(_samples(generated, "relaxed")), set(known._distinct)
+    # DiGress builds its training SMILES from graphs, which have no stereochemistry.
+    seen.update(guacamol.flat(known)._distinct)
     return figures.ratio(sum(smiles not in seen for smiles in distinct), len(distinct))
 
 
@@ -176,7 +178,7 @@ def _gdss_nspdk(generated: Molecules, reference: Molecules) -> float:
 def _gdss_notes(generated: Molecules) -> Iterator[str]:
     if generated._structures is None:
         yield (
-            "Valid is the share of the SMILES that parse. If they were corrected before they were "
+            "Valid is the fraction of SMILES that parse. If they were corrected before they were "
             "saved, only the model's graphs can give validity without correction."
         )
 

@@ -57,7 +57,7 @@ class _Presented(Illustrated):
             lines.append([f"{column.heading}{unit} {arrow}", *cells])
         title = f"{protocol.title} protocol, RDKit {reports[0].rdkit}"
         if format in ("table", "html"):
-            return [Table(["Figure", *self.runs], lines, title, self._notes(), upright=True)]
+            return [Table(["Metric", *self.runs], lines, title, self._notes(), upright=True)]
         header, *rows = zip(["Model", *self.runs], *lines)
         return [Table(list(map(str, header)), rows, title, self._notes())]
 

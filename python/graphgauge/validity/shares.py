@@ -12,7 +12,13 @@ from graphgauge._base.errors import InputError, check_int, share
 from graphgauge._base.records import plain
 from graphgauge._base.types import Bools, GraphsLike, Ints
 from graphgauge.graphs import as_graphs
-from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_comparable
+from graphgauge.graphs.inventory import (
+    LABEL_KINDS,
+    PLACEHOLDERS,
+    Inventory,
+    check_comparable,
+    may_be_placeholders,
+)
 from graphgauge.report.numbers import Number
 from graphgauge.report.result import Entry, Result
 from graphgauge.report.table import Cell, Table
@@ -72,12 +78,12 @@ class VUN(Result):
         for name, ends in self.intervals.items():
             shares = (Number(each, is_share=True) for each in (getattr(self, name), *ends))
             rows.append([SHARES[name], *shares])
-        note = f"Shares of {self.count:,} graphs"
+        note = f"Fractions of {self.count:,} graphs"
         if self.labels:
             note += f", with their {' and '.join(self.labels)} labels"
         if self.novel is not None and self.novelty_labels != self.labels:
             note += ", but for novelty without those that the training set lacks"
-        columns = ["Figure", "Value", "95% low", "95% high"]
+        columns = ["Metric", "Value", "95% low", "95% high"]
         return [Table(columns, rows, notes=[f"{note}."], upright=True)]
 
     def _entries(self) -> list[Entry]:
@@ -128,6 +134,8 @@ def vun(
         return tally(own)
     train = train if isinstance(train, Certificates) else as_graphs(train)
     known = train.labels if isinstance(train, Certificates) else Inventory.of(train)
+    if labels is None and may_be_placeholders(own[0].labels, len(graphs), known):
+        raise InputError(PLACEHOLDERS)
     kinds = counted_labels(labels, own[0].labels, known)
     if not isinstance(train, Certificates):
         train = certify_with(train, kinds)
