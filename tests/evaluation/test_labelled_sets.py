@@ -136,10 +136,14 @@ def test_names_and_partial_labels_are_not_read_unasked():
         assert "node_labels='label'" in gg.evaluate(graphs, graphs).labels_passed_over["node"]
 
 
-def test_labels_that_look_like_the_first_id_are_read():
+@pytest.mark.parametrize(
+    ("values", "are_labels"), [("010", True), ("012", False), ([0, 1, 2], True)]
+)
+def test_ids_as_text_are_no_labels(values, are_labels, tmp_path):
     graph = nx.path_graph(3)
-    nx.set_node_attributes(graph, dict(enumerate("010")), "label")
-    assert gg.GraphSet([graph]).has_node_labels
+    nx.set_node_attributes(graph, dict(enumerate(values)), "label")
+    for source in ([graph], written([graph], tmp_path / "graphs")):
+        assert gg.GraphSet(source).has_node_labels == are_labels
 
 
 def test_a_reference_of_one_label_still_refuses_foreign_ones():

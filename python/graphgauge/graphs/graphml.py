@@ -100,7 +100,16 @@ class _Document:
         """The attributes of nodes or edges that could be labels."""
         of_kind = [key for key in self.keys if key.get("for", "all") in (kind, "all")]
         exact = [key for key in of_kind if _TYPES.get(key.get("attr.type", "")) is not float]
+        if kind == "node":
+            exact = [key for key in exact if not self._repeats_ids(key)]
         return [key["attr.name"] for key in exact if key.get("attr.name", "weight") != "weight"]
+
+    def _repeats_ids(self, key: Tag) -> bool:
+        """Graphs that came from GML or GEXF give each node its own id as a label."""
+        if key.get("attr.type", "string") != "string":
+            return False
+        nodes = (node for graph in self.graphs for node in graph.nodes)
+        return all(node.get(("data", key.get("id"))) == node["id"] for node in nodes)
 
     def labels(self, kind: str, name: str | None, options: Options) -> Ints | None:
         """The values of the attribute ``name`` for every node or for every edge."""
@@ -156,7 +165,7 @@ def read(contents: bytes, options: Options) -> Part:
 
 def _read(contents: bytes, options: Options) -> Part:
     node_key, edge_key = options.attributes("label", "label")
-    document = _Document(contents, with_data=bool(node_key or edge_key))
+    document = _Document(contents, with_data=bool(node_key or edge_key) or b"label" in contents)
     ends = [graph.ends() for graph in document.graphs]
     for number, graph in enumerate([] if options.symmetrize else document.graphs):
         _refuse_one_way_arcs(graph, number)
