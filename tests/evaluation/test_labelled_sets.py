@@ -184,6 +184,13 @@ def test_a_reference_of_one_label_has_a_column_only_for_other_labels():
     assert "no two different node labels" in report.left_out["wl"]
 
 
+def test_foreign_atoms_rank_below_the_one_label_of_the_reference():
+    models = {"foreign": molecules(40, 1), "right": molecules(40, 1, "C")}
+    found = gg.compare(molecules(40, atoms="C"), models, sigmas=[1], bins=[10], resamples=19)
+    assert found.pairs[0].verdict == "right is closer on Node labels"
+    assert found.reports["right"].scores["node_labels"].mmd2 == 0
+
+
 def test_a_protocol_of_structure_says_that_it_passed_over_labels():
     assert "Edge labels were ignored" in str(gg.evaluate(REFERENCE, GENERATED, protocol="gran"))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from graphgauge.evaluation.report import Presented, Report, Reports
 from graphgauge.evaluation.sources import Graphs
 from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
 from graphgauge.evaluation.wording import verdict
+from graphgauge.graphs.inventory import LABEL_KINDS
 from graphgauge.mmd import Estimate
 from graphgauge.mmd.differences import LEVEL, Difference, difference_of_runs
 from graphgauge.mmd.estimates import unbiased
@@ -196,7 +197,7 @@ def compare(
     evaluator = (_MappingEvaluator if stability else Evaluator)(
         reference, train, protocol, **options
     )
-    reports = evaluator(models)
+    reports = _with_matching_labels(evaluator(models))
     columns = shared_columns(list(reports.values()))
     if not columns:
         raise InputError("the models' saved rows have no column in common; describe them alike")
@@ -212,6 +213,27 @@ def compare(
             evaluator.protocol.only(columns), excerpt, sets, counts, grid, subsampled
         )
     return Comparison(reports, ranking, ranks, pairs, maps)
+
+
+def _with_matching_labels(reports: Reports) -> Reports:
+    """A model with just the reference's one label scores 0, where a rival is scored on others."""
+    measures = {name: m for each in reports.values() for name, m in each.protocol.measures.items()}
+
+    def filled(report: Report) -> Report:
+        reference, generated = (each.labels for each in report._described)
+        for kind in LABEL_KINDS:
+            name, own = f"{kind}_labels", generated.values.get(kind, ())
+            matches = len(own) == 1 and own == reference.values.get(kind)
+            if matches and name in measures and name in report.left_out:
+                zero = Score(0.0, 0.0, measures[name].kernel, _estimate=Estimate(0.0, 0.0))
+                report = replace(
+                    report,
+                    scores={**report.scores, name: zero},
+                    left_out={key: why for key, why in report.left_out.items() if key != name},
+                )
+        return report
+
+    return Reports({model: list(map(filled, runs)) for model, runs in reports.runs.items()})
 
 
 def _mean_ranks(runs: RunsByModel, columns: Sequence[str]) -> dict[str, float]:
