@@ -15,15 +15,18 @@ from graphgauge._base.records import Record
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge._core import structure
 from graphgauge.graphs import GraphSet
-from graphgauge.graphs.inventory import Inventory, with_labels
-from graphgauge.validity.isomorphism import counted_labels
+from graphgauge.graphs.inventory import with_labels
 
 #: This many real graphs set the standard. Training graphs make up for a small held-out set.
-_REAL = 256
-#: A sample is judged by this many of them, the nearest in size, and by this quantile of theirs.
-_PEERS, _QUANTILE = 64, 0.05
-#: The level of the tests for a reference that overlaps the training set, and for padded training.
-_CHANCE = 0.01
+_REAL, _FEWEST_STAND_INS = 256, 64
+#: A graph is judged by this many real ones, the nearest in size.
+_PEERS = 32
+#: A nearness up to this marks a copy by itself, if no more than this share of real graphs has it.
+_PLAIN, _RARE = 0.5, 0.01
+#: How many cutoffs of nearness are tried. A power of two keeps them exact.
+_STEPS = 16
+#: One share exceeds another if it is this many times as large, at this level of significance.
+_TIMES, _CHANCE = 3, 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,15 @@ class Copies(Record):
     flags: Bools
 
 
+class _Nearest(NamedTuple):
+    """For each of some graphs, its nearest training graph; -1 where there is none."""
+
+    position: Ints
+    edits: Ints
+    #: The edits to the next nearest that is not isomorphic to it.
+    rival: Ints
+
+
 class _Found(NamedTuple):
     """What the training set holds near each of some graphs; -1 where there is nothing."""
 
@@ -51,18 +63,21 @@ class _Found(NamedTuple):
     other_edits: Ints
     runner_up_edits: Ints
 
-    def distances(self, left_out: Bools | bool = False) -> Ints:
-        """The edits to the nearest training graph, perhaps with one equal graph left out."""
-        return np.where(self.equal_count > left_out, 0, self.other_edits)
+    def nearest(self, left_out: Ints | Bools | int = 0) -> _Nearest:
+        """The nearest training graphs, once this many equal ones are left out."""
+        equal = self.equal, np.zeros_like(self.equal), self.other_edits
+        other = self.other, self.other_edits, self.runner_up_edits
+        return _Nearest(*np.where(self.equal_count > left_out, equal, other))
 
 
 def find_copies(generated: GraphSet, train: GraphSet, held_out: GraphSet) -> Copies:
     """Find each sample's nearest training graph, and judge it by how near real graphs come.
 
-    A distance is the number of edits under the best node matching found, as `align` gives it. It
-    is never below the edit distance, and 0 exactly for isomorphic graphs. "Nearest" is among the
-    isomorphic training graphs and the eight that share the most rare local features. A near copy
-    is less than half as far as real graphs of its size come, and as the next training graph is.
+    A distance is the number of edits under the best node matching found, which `align` gives. It is
+    never below the edit distance, and is 0 exactly for isomorphic graphs. "Nearest" is an
+    isomorphic training graph if there is one, and else the best of up to 13 that look most alike.
+    A near copy is less than half as far from it as real graphs of that size are from theirs, and as
+    it is from the next training graph; and real graphs must seldom come that near.
     docs/definitions.md has the whole rule. Labels count if all three sets have them.
 
     Args:
@@ -88,27 +103,22 @@ def find_copies(generated: GraphSet, train: GraphSet, held_out: GraphSet) -> Cop
         raise InputError("near copies need at least one training graph")
     generated, train, held_out = _with_shared_labels(generated, train, held_out)
     held_out = _spread(held_out, _REAL)
-    stand_ins = _spread(train, _REAL - len(held_out) // 2)
+    stand_ins = _spread(train, max(_REAL - len(held_out), _FEWEST_STAND_INS))
     queries = GraphSet([generated, held_out, stand_ins])
     with progress.stage("near copies", len(queries)):
         columns = np.array(structure.near_graphs(queries.arrays, train.arrays))
     parts = np.split(columns, [len(generated), len(generated) + len(held_out)], axis=1)
     samples, unseen, seen = (_Found(*part) for part in parts)
 
-    held_out_distances = unseen.distances(left_out=_overlap(unseen, seen))
-    real = _Standard.of(held_out, held_out_distances)
-    within = _Standard.of(stand_ins, seen.distances(left_out=True))
-    is_padded = real.is_contradicted_by(within)
-    standard = real if is_padded else real.joined(within)
-
-    is_equal, distances = samples.equal >= 0, samples.distances()
-    nearest = np.where(is_equal, samples.equal, samples.other)
-    usual = standard.usual_distances(_sizes(train)[nearest])
-    rival = np.where(is_equal, samples.other_edits, samples.runner_up_edits)
-    if not is_padded:
-        usual = np.where(rival < 0, usual, np.minimum(usual, rival))
-    threshold = np.where(generated.num_nodes > 0, _threshold(usual), -1)
-    return Copies(nearest, distances, held_out_distances, threshold, distances <= threshold)
+    own, real = samples.nearest(), unseen.nearest(left_out=_overlap(unseen, seen))
+    standard = _standard(real, seen, _sizes(train))
+    usual = standard.usual(own)
+    usual[generated.num_nodes == 0] = 0
+    cutoff = _cutoff(_nearness(own, usual), standard.nearness(standard.real))
+    # The most edits whose nearness is within the cutoff, and below 1.
+    threshold = np.minimum(cutoff * usual, np.maximum(usual - 1, 0)).astype(np.int64) // 2 - 1
+    held_out_distances = real.edits[real.position >= 0]
+    return Copies(own.position, own.edits, held_out_distances, threshold, own.edits <= threshold)
 
 
 def align(sample: GraphSet, original: GraphSet) -> Ints:
@@ -134,65 +144,96 @@ def align(sample: GraphSet, original: GraphSet) -> Ints:
 
 
 class _Standard(NamedTuple):
-    """Real graphs' sizes, and their distances from the training set."""
+    """How near real graphs come to the training set."""
 
-    sizes: Ints
-    distances: Ints
+    real: _Nearest
+    train_sizes: Ints
+    #: Whether a second training graph nearby shows that a graph is merely typical.
+    has_rivals: bool
 
-    @classmethod
-    def of(cls, graphs: GraphSet, distances: Ints) -> _Standard:
-        has_neighbor = distances >= 0
-        return cls(_sizes(graphs)[has_neighbor], distances[has_neighbor])
+    def usual(self, graphs: _Nearest) -> Ints:
+        """The edits that chance would put between each graph and its nearest training graph."""
+        is_known = self.real.position >= 0
+        known = np.maximum(self.train_sizes[self.real.position[is_known]], 1)
+        if not len(known):
+            return np.zeros_like(graphs.edits)
+        order, peers = np.argsort(known, kind="stable"), min(_PEERS, len(known))
+        shares = (self.real.edits[is_known] / known)[order]
+        medians = np.median(sliding_window_view(shares, peers), axis=1)
+        sizes = self.train_sizes[graphs.position]
+        ends = [np.searchsorted(known[order], sizes, side) for side in ("left", "right")]
+        first = np.clip((ends[0] + ends[1] - peers) // 2, 0, len(medians) - 1)
+        usual: Ints = np.rint(medians[first] * sizes).astype(np.int64)
+        has_rival = self.has_rivals & (graphs.rival >= 0)
+        return np.where(has_rival, np.minimum(usual, graphs.rival), usual)
 
-    def joined(self, other: _Standard) -> _Standard:
-        return _Standard(*map(np.concatenate, zip(self, other)))
-
-    def usual_distances(self, sizes: Ints, quantile: float = _QUANTILE) -> Floats:
-        """How near real graphs come, in proportion to their size, at each of these sizes."""
-        if not len(self.sizes):
-            return np.zeros(len(sizes))
-        order = np.argsort(self.sizes, kind="stable")
-        peers = min(_PEERS, len(order))
-        windows = sliding_window_view((self.distances / self.sizes)[order], peers)
-        shares = np.sort(windows)[:, int(quantile * peers)]
-        ends = [np.searchsorted(self.sizes[order], sizes, side) for side in ("left", "right")]
-        first = np.clip((sum(ends) - peers) // 2, 0, len(shares) - 1)
-        return np.asarray(shares[first] * sizes)
-
-    def is_contradicted_by(self, within: _Standard) -> bool:
-        """Whether training graphs are copies of one another more often than chance allows.
-
-        A set that was padded with repeats or variants would otherwise excuse every copy.
-        """
-        if not len(within.sizes):
-            return False
-        is_copy = within.distances <= _threshold(self.usual_distances(within.sizes, 0))
-        return bool((1 - is_copy.mean()) ** len(self.sizes) < _CHANCE)
+    def nearness(self, graphs: _Nearest) -> Floats:
+        return _nearness(graphs, self.usual(graphs))[graphs.position >= 0]
 
 
-def _threshold(usual: Floats) -> Ints:
-    """The most edits d with 2d + 2 below ``usual``. One moved edge is two edits."""
-    return np.maximum((np.rint(usual).astype(np.int64) - 3) // 2, -1)
+def _nearness(graphs: _Nearest, usual: Ints) -> Floats:
+    """Below 1 for less than half the usual edits. The 2 keeps the smallest steps from counting."""
+    return np.asarray((2 * graphs.edits + 2) / np.maximum(usual, 1))
+
+
+def _standard(held_out: _Nearest, seen: _Found, train_sizes: Ints) -> _Standard:
+    """The held-out graphs, and training graphs that are left out in turn, if these behave alike.
+
+    A training set that was padded with repeats or variants would otherwise excuse every copy.
+    """
+    alone = _Standard(held_out, train_sizes, has_rivals=False)
+    for left_out in (1, seen.equal_count):
+        stand_ins = seen.nearest(left_out)
+        if not _exceeds(alone.nearness(stand_ins) < 1, alone.nearness(held_out) < 1):
+            return _Standard(_Nearest(*np.hstack([held_out, stand_ins])), train_sizes, True)
+    return alone
+
+
+def _cutoff(samples: Floats, real: Floats) -> float:
+    """The nearness up to which samples are copies.
+
+    Real graphs must almost never have it, or samples far more often. Past the plain cases it rises
+    only while most of the samples that it takes in are copies.
+    """
+    best, most = 0.0, -np.inf
+    for cutoff in (np.arange(1, _STEPS + 1) / _STEPS).tolist():
+        ours, theirs = (samples <= cutoff) & (samples < 1), (real <= cutoff) & (real < 1)
+        expected = theirs.sum() / max(len(real), 1)
+        gain = ours.sum() - _TIMES * len(samples) * (expected + _RARE * cutoff)
+        if (cutoff <= _PLAIN and expected <= _RARE) or (gain > most and _exceeds(ours, theirs)):
+            best, most = cutoff, gain
+    return best
+
+
+def _exceeds(ours: Bools, theirs: Bools, times: int = _TIMES, chance: float = _CHANCE) -> bool:
+    """Whether our share is ``times`` theirs, and greater by Fisher's exact test."""
+    own, other = int(ours.sum()), int(theirs.sum())
+    if own * len(theirs) <= times * other * len(ours):
+        return False
+    total, hits = len(ours) + len(theirs), own + other
+    ways = sum(comb(hits, k) * comb(total - hits, len(theirs) - k) for k in range(other + 1))
+    return ways / comb(total, len(theirs)) < chance
 
 
 def _overlap(unseen: _Found, seen: _Found) -> Bools:
     """Which held-out graphs are in fact training graphs.
 
-    None is, unless more are equal to one than the training set's own repeats explain. Each training
-    graph then accounts for one of them, and further equal graphs are so by chance.
+    None is, if the training set's own repeats explain how many are equal to one. Otherwise each
+    training graph accounts for one of them, and further equal graphs are so by chance.
     """
-    total, equal = len(unseen.equal), np.count_nonzero(unseen.equal >= 0)
-    rate = (np.count_nonzero(seen.equal_count > 1) + 1) / (len(seen.equal) + 2)
-    fewer = sum(comb(total, k) * rate**k * (1 - rate) ** (total - k) for k in range(equal))
-    if fewer < 1 - _CHANCE:
-        return np.zeros(total, bool)
+    is_repeated = seen.equal_count > 1
+    if is_repeated.any() and not _exceeds(unseen.equal >= 0, is_repeated, times=1, chance=0.05):
+        return np.zeros(len(unseen.equal), bool)
     earlier = np.tril(unseen.equal[:, None] == unseen.equal, -1).sum(axis=1)
     return np.asarray(earlier < unseen.equal_count)
 
 
 def _with_shared_labels(*sets: GraphSet) -> list[GraphSet]:
-    kinds = counted_labels(None, *map(Inventory.of, sets))
-    return [with_labels(graphs, kinds) for graphs in sets]
+    has_kind = {
+        "node": all(each.has_node_labels or not len(each) for each in sets),
+        "edge": all(each.has_edge_labels or not each.num_edges.any() for each in sets),
+    }
+    return [with_labels(each, filter(has_kind.get, has_kind)) for each in sets]
 
 
 def _sizes(graphs: GraphSet) -> Ints:

@@ -1,8 +1,7 @@
 //! Grows a matching of two graphs' nodes from a seed, always taking the surest pair next.
 
-use std::cmp::Reverse;
-
-use super::profile::{Coloured, LEVELS};
+use super::profile::Coloured;
+use super::seeds::{COLOUR, Seed, likeness};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::with_simd;
@@ -13,69 +12,14 @@ pub const NONE: u32 = u32::MAX;
 /// What a pair gains for each matched neighbour that its nodes share, and loses for each other.
 const SHARED: i32 = 4;
 const UNSHARED: i32 = 4;
-/// What it gains for each equal colour.
-const COLOUR: i32 = 2;
-/// What it loses if another pair would do as well.
+/// What it loses if another pair would do as well, and if it is a seed.
 const DOUBT: i32 = 6;
+const UNANCHORED: i32 = 18;
 /// The queue tells apart this many scores, which start at `LOWEST`.
 const PRIORITIES: usize = 64;
 const LOWEST: i32 = -24;
 /// How many nodes are looked at where there could be very many.
 const WINDOW: usize = 32;
-
-/// Two nodes that look alike.
-#[derive(Clone, Copy)]
-pub struct Seed {
-    pub ours: u32,
-    pub theirs: u32,
-    pub likeness: i32,
-}
-
-/// The pairs of nodes that share a colour which no other node of `ours` has, likest first.
-pub fn seeds(ours: &Coloured, theirs: &Coloured) -> Vec<Seed> {
-    const SEVERAL: u32 = NONE - 1;
-    let mask = (4 * LEVELS * ours.colours.len()).next_power_of_two() - 1;
-    let mut holder = vec![NONE; mask + 1];
-    for (node, colours) in (0..).zip(&ours.colours) {
-        for &colour in colours {
-            let slot = &mut holder[colour as usize & mask];
-            *slot = if *slot == NONE { node } else { SEVERAL };
-        }
-    }
-    let mut seeds = Vec::new();
-    for (node, colours) in (0..).zip(&theirs.colours) {
-        let shared = (0..LEVELS).rev().find_map(|level| {
-            let other = holder[colours[level] as usize & mask];
-            (ours.colours.get(other as usize)?[level] == colours[level]).then_some(other)
-        });
-        seeds.extend(shared.map(|other| Seed {
-            ours: other,
-            theirs: node,
-            likeness: likeness(ours, other, theirs, node) + overlap(ours, other, theirs, node),
-        }));
-    }
-    seeds.sort_by_key(|seed| Reverse(seed.likeness));
-    seeds
-}
-
-#[inline(always)]
-fn likeness(ours: &Coloured, a: u32, theirs: &Coloured, b: u32) -> i32 {
-    let (a, b) = (a as usize, b as usize);
-    let pairs = std::iter::zip(&ours.colours[a], &theirs.colours[b]);
-    let equal: i32 = pairs.map(|(a, b)| i32::from(a == b)).sum();
-    COLOUR * equal - ours.arcs(a).len().abs_diff(theirs.arcs(b).len()) as i32
-}
-
-/// From -8 to 8, how alike two nodes' edges are in their triangles and far ends.
-fn overlap(ours: &Coloured, a: u32, theirs: &Coloured, b: u32) -> i32 {
-    let kinds = |graph: &Coloured, node: u32| {
-        let views = graph.views[graph.arcs(node as usize)].iter();
-        views.fold(0u128, |bits, view| bits ^ 1 << ((view >> 40) % 128))
-    };
-    let (a, b) = (kinds(ours, a), kinds(theirs, b));
-    let (both, one) = ((a & b).count_ones() as i32, (a ^ b).count_ones() as i32);
-    8 * (2 * both - one) / (2 * both + one + 4)
-}
 
 /// What is known of a node of either graph.
 #[derive(Clone, Copy)]
@@ -120,17 +64,28 @@ pub struct Growth {
     /// A bit for each priority at which nodes wait.
     waiting: u64,
     matched: usize,
+    /// Which of several equally good partners is chosen.
+    last_wins: bool,
     /// The unmatched neighbours of a pair, with their views.
     our_free: Vec<(u64, u32)>,
     their_free: Vec<(u64, u32)>,
 }
 
 impl Growth {
-    /// The partner of each of our nodes. The first seed is taken on trust, and the rest compete.
-    pub fn grow(&mut self, pair: [&Coloured; 2], seeds: &[Seed], job: &Job) -> Result<Vec<u32>> {
+    /// The partner of each of our nodes, unless more than `limit` edges turn out to differ.
+    /// The first seed is taken on trust, and the rest compete with the neighbours of matched nodes.
+    pub fn grow(
+        &mut self,
+        pair: [&Coloured; 2],
+        seeds: &[Seed],
+        last_wins: bool,
+        limit: usize,
+        job: &Job,
+    ) -> Result<Option<Vec<u32>>> {
         self.reset(pair);
-        with_simd!(_simd => self.match_all(pair, seeds, job))?;
-        Ok(self.ours.iter().map(|node| node.partner).collect())
+        self.last_wins = last_wins;
+        let is_complete = with_simd!(_simd => self.match_all(pair, seeds, limit, job))?;
+        Ok(is_complete.then(|| self.ours.iter().map(|node| node.partner).collect()))
     }
 
     fn reset(&mut self, pair: [&Coloured; 2]) {
@@ -158,14 +113,20 @@ impl Growth {
     }
 
     #[inline(always)]
-    fn match_all(&mut self, pair: [&Coloured; 2], seeds: &[Seed], job: &Job) -> Result<()> {
+    fn match_all(
+        &mut self,
+        pair: [&Coloured; 2],
+        seeds: &[Seed],
+        limit: usize,
+        job: &Job,
+    ) -> Result<bool> {
         for seed in seeds.iter().rev() {
-            self.choose(seed.ours, seed.theirs, seed.likeness - 2 * DOUBT);
+            self.choose(seed.ours, seed.theirs, seed.likeness - UNANCHORED);
         }
         if let Some(first) = seeds.first() {
             self.accept(pair, first.ours, first.theirs);
         }
-        let mut left_over = None;
+        let (mut left_over, mut differing) = (None, 0);
         while self.matched < self.ours.len().min(self.theirs.len()) {
             job.check()?;
             let (a, b) = match self.surest(pair[1]) {
@@ -175,9 +136,14 @@ impl Growth {
                     self.likest_left_over(pair, lists)
                 }
             };
+            differing +=
+                (self.ours[a as usize].bits ^ self.theirs[b as usize].bits).count_ones() as usize;
+            if differing > limit {
+                return Ok(false);
+            }
             self.accept(pair, a, b);
         }
-        Ok(())
+        Ok(true)
     }
 
     #[inline(always)]
@@ -258,23 +224,18 @@ impl Growth {
     fn offer(&mut self, a: u32, view: u64, first: usize, end: usize) {
         let node = self.ours[a as usize];
         let (mut best, mut second) = (i32::MIN, i32::MIN);
-        let (mut best_view, mut partner) = (0, NONE);
+        let (mut partner, bias) = (NONE, i32::from(self.last_wins));
         for &(other_view, b) in &self.their_free[first..end] {
-            let other = &self.theirs[b as usize];
-            let gap = node.degree.abs_diff(other.degree) as i32;
-            let score = node.agreement(other) + COLOUR * equal_bytes(view, other_view) - gap;
-            // Branches that look the same to the end may be taken either way.
-            if other_view != best_view {
-                second = second.max(score.min(best));
-            }
-            if score > best {
-                (best, best_view, partner) = (score, other_view, b);
-            }
+            let score =
+                node.agreement(&self.theirs[b as usize]) + COLOUR * equal_bytes(view, other_view);
+            second = second.max(score.min(best));
+            partner = std::hint::select_unpredictable(score + bias > best, b, partner);
+            best = best.max(score);
         }
         if partner == NONE {
             return;
         }
-        let score = best - if second == best { DOUBT } else { 0 };
+        let score = best - (DOUBT - best.saturating_sub(second)).max(0);
         let choice = self.choices[a as usize];
         match self.score(a) {
             Some(present) if present >= score => self.choose(a, choice.partner, choice.likeness),

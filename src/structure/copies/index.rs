@@ -1,14 +1,13 @@
 //! An inverted index, which names the graphs that share the most rare features with a query.
 
-use std::cmp::Reverse;
-
+use super::shortlist::Shortlist;
 use crate::error::Result;
 use crate::refuse;
 use crate::runtime::Job;
 use crate::work;
 
 /// The entries read for each feature of a query, on average; and the most that a large index adds.
-const READS_PER_FEATURE: usize = 6;
+const READS_PER_FEATURE: usize = 5;
 const MOST_EXTRA_READS: usize = 1 << 15;
 
 pub struct Index {
@@ -17,7 +16,6 @@ pub struct Index {
     holders: Vec<u32>,
     /// Each graph's number of nodes and edges.
     sizes: Vec<usize>,
-    by_size: Vec<u32>,
 }
 
 /// A thread's scratch space. Between queries, every score is 0.
@@ -55,18 +53,14 @@ impl Index {
                 holders[*start as usize] = graph;
             }
         }
-        let mut by_size: Vec<u32> = (0..sizes.len() as u32).collect();
-        by_size.sort_by_key(|&graph| sizes[graph as usize]);
         Ok(Self {
             starts,
             holders,
             sizes,
-            by_size,
         })
     }
 
-    /// The `count` graphs most like one with these `features` and this `size`, likest first.
-    /// If too few share a feature with it, those nearest in size make up the number.
+    /// Up to `count` graphs that are most like one with these `features` and `size`, likest first.
     pub fn likest(
         &self,
         features: &[u32],
@@ -75,35 +69,17 @@ impl Index {
         tally: &mut Tally,
     ) -> Vec<u32> {
         let scored = self.score(features, tally);
-        let mut best: Vec<(Reverse<u32>, u32)> = Vec::with_capacity(count + 1);
-        let mut least = 0;
+        let mut best = Shortlist::new(count);
         for &graph in &tally.scored[..scored] {
             let shared = std::mem::take(&mut tally.scores[graph as usize]);
-            if shared < least {
-                continue;
-            }
-            // A large graph shares many features by chance.
-            let other = self.sizes[graph as usize];
-            let ratio = size.min(other) as f64 / size.max(other).max(1) as f64;
-            let entry = (Reverse((f64::from(shared) * ratio * ratio) as u32), graph);
-            best.insert(best.partition_point(|better| *better < entry), entry);
-            best.truncate(count);
-            if best.len() == count {
-                least = best[count - 1].0.0;
+            if shared > best.bar {
+                // A large graph shares many features by chance.
+                let other = self.sizes[graph as usize];
+                let ratio = size.min(other) as f64 / size.max(other).max(1) as f64;
+                best.offer((f64::from(shared) * ratio * ratio) as u32, graph);
             }
         }
-        let mut likest: Vec<u32> = best.into_iter().map(|(_, graph)| graph).collect();
-        if likest.len() < count {
-            let size_of = |graph: u32| self.sizes[graph as usize];
-            let middle = self.by_size.partition_point(|&graph| size_of(graph) < size);
-            let around = self.by_size[middle.saturating_sub(count)..].iter();
-            let mut others: Vec<u32> = around.take(2 * count).copied().collect();
-            others.retain(|graph| !likest.contains(graph));
-            others.sort_by_key(|&graph| size_of(graph).abs_diff(size));
-            likest.extend(others);
-            likest.truncate(count);
-        }
-        likest
+        best.graphs()
     }
 
     /// Adds the rarity of each feature to the scores of its holders, and says how many got one.
@@ -114,7 +90,7 @@ impl Index {
             let bucket = feature as usize & (self.starts.len() - 2);
             &self.holders[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
         };
-        let lists: Vec<&[u32]> = features.iter().map(holders_of).collect();
+        let mut lists: Vec<&[u32]> = features.iter().map(holders_of).collect();
         let bits = |len: usize| usize::BITS - len.leading_zeros();
         let mut reads = [0; usize::BITS as usize];
         for list in &lists {
@@ -130,12 +106,18 @@ impl Index {
         tally.scores.resize(graphs, 0);
         tally.scored.resize(graphs + 1, 0);
         let mut scored = 0;
-        let is_rare = |list: &&[u32]| (1..common).contains(&(bits(list.len()) as usize));
-        for list in lists.into_iter().filter(is_rare) {
+        // Without a branch, since it would be a toss-up.
+        let mut rare = 0;
+        for index in 0..lists.len() {
+            lists[rare] = lists[index];
+            rare += usize::from((1..common).contains(&(bits(lists[rare].len()) as usize)));
+        }
+        let (scores, marked) = (&mut tally.scores[..], &mut tally.scored[..]);
+        for &list in &lists[..rare] {
             let rarity = 8 * (bits(graphs) + 1).saturating_sub(bits(list.len())).max(1);
             for &graph in list {
-                let score = &mut tally.scores[graph as usize];
-                tally.scored[scored] = graph;
+                let score = &mut scores[graph as usize];
+                marked[scored] = graph;
                 scored += usize::from(*score == 0);
                 *score = score.saturating_add(rarity);
             }

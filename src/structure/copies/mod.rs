@@ -7,7 +7,11 @@
 mod growth;
 mod index;
 mod matching;
+mod outlines;
 mod profile;
+mod seeds;
+mod shortlist;
+mod swaps;
 
 use std::borrow::Cow;
 
@@ -15,7 +19,8 @@ use foldhash::HashMap;
 
 use growth::{Growth, NONE};
 use index::{Index, Tally};
-use matching::Matching;
+use matching::{Matching, SLACK};
+use outlines::{Outline, Outlines};
 use profile::Profile;
 
 use super::certificates::write_graph;
@@ -25,10 +30,14 @@ use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
-/// How many training graphs a query is matched with, if one of them looks close.
-const CANDIDATES: usize = 8;
-/// How many of those matchings are improved.
-const FINALISTS: usize = 2;
+/// How many candidates the index names, and how many the outlines do.
+const BY_FEATURES: usize = 5;
+const BY_OUTLINE: usize = 8;
+/// Above this many nodes, a copy's original is nearly always the first candidate, and the search
+/// ends with the first that is far. A smaller graph, which is cheaper to match, tries more.
+const DECISIVE_NODES: usize = 56;
+/// How many of a query's matchings are improved.
+const FINALISTS: usize = 3;
 /// Profiles are kept for this many nodes and edges of the training set. The rest are made again.
 const KEPT_SIZE: usize = 1 << 20;
 
@@ -38,7 +47,7 @@ pub struct Neighbors {
     pub equal: Option<(usize, usize)>,
     /// The nearest of the others, and its edits.
     pub nearest: Option<(usize, usize)>,
-    /// The edits to the next nearest, which is isomorphic to neither, if it is close as well.
+    /// The edits to the next nearest, which is isomorphic to neither, if one was found.
     pub runner_up: Option<usize>,
 }
 
@@ -69,9 +78,9 @@ pub fn align(
     let partners = match certificate(ours, pair[0], job)? == certificate(theirs, pair[1], job)? {
         true => (0..ours.num_nodes() as u32).collect(),
         false => {
-            Matching::first(pair, growth, job)?
-                .improved(pair, growth, job)?
-                .partners
+            let first = Matching::first(pair, usize::MAX, growth, job)?;
+            let first = first.expect("there is no limit");
+            first.improved(pair, growth, job)?.partners
         }
     };
     let mut given = vec![None; partners.len()];
@@ -98,16 +107,22 @@ struct Class {
     profile: Option<Box<Profile>>,
 }
 
+/// A matching with a training graph, that graph's position, and its profile.
+type Matched<'a> = (Matching, usize, Cow<'a, Profile>);
+
 /// A training set, ready to be searched. Repeats are indexed once.
 struct Library<'a> {
     train: GraphSet<'a>,
     classes: Vec<Class>,
     by_certificate: HashMap<Vec<u8>, usize>,
     index: Index,
+    outlines: Outlines,
 }
 
 impl<'a> Library<'a> {
     fn new(train: GraphSet<'a>, job: &Job) -> Result<Self> {
+        // The certificates, features and outlines.
+        memory::check(768 * train.len() + 20 * train.arc_starts.len() + 2 * train.neighbors.len())?;
         let runs = work::map_runs(job, train.len(), |run| {
             let prepare = |position| {
                 let graph = train.graph(position);
@@ -115,14 +130,15 @@ impl<'a> Library<'a> {
                 let (bytes, features) = (certificate(graph, &profile, job)?, profile.features());
                 let nodes = train.node_starts[position + 1] as usize;
                 let is_kept = nodes + train.arc_starts[nodes] as usize / 2 <= KEPT_SIZE;
-                Ok((bytes, features, is_kept.then(|| Box::new(profile))))
+                let outline = Outline::of(&profile.plain);
+                Ok((bytes, features, outline, is_kept.then(|| Box::new(profile))))
             };
             run.map(prepare).collect::<Result<Vec<_>>>()
         })?;
         let (mut classes, mut features, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
-        memory::check(256 * train.len())?;
+        let mut outlines = Vec::new();
         let mut by_certificate = HashMap::default();
-        for (first, (bytes, own, profile)) in runs.into_iter().flatten().enumerate() {
+        for (first, (bytes, own, outline, profile)) in runs.into_iter().flatten().enumerate() {
             job.check()?;
             let class = *by_certificate.entry(bytes).or_insert(classes.len());
             if class == classes.len() {
@@ -132,6 +148,7 @@ impl<'a> Library<'a> {
                     profile,
                 });
                 features.push(own);
+                outlines.push(outline);
                 sizes.push(size(train.graph(first)));
             }
             classes[class].count += 1;
@@ -142,6 +159,7 @@ impl<'a> Library<'a> {
             classes,
             by_certificate,
             index,
+            outlines: Outlines::new(outlines),
         })
     }
 
@@ -161,47 +179,93 @@ impl<'a> Library<'a> {
         job: &Job,
     ) -> Result<Neighbors> {
         let ours = Profile::of(graph, self.train.label_kinds(), job)?;
-        let equal = self
-            .by_certificate
-            .get(&certificate(graph, &ours, job)?)
-            .copied();
-        let mut candidates =
-            self.index
-                .likest(&ours.features(), size(graph), CANDIDATES + 1, tally);
+        let bytes = certificate(graph, &ours, job)?;
+        let equal = self.by_certificate.get(&bytes).copied();
+        let (mut candidates, patience) = self.candidates(&ours, tally);
         candidates.retain(|&class| Some(class as usize) != equal);
-
-        let mut matched: Vec<(Matching, usize, Cow<Profile>)> = Vec::new();
-        for &class in candidates.iter().take(CANDIDATES) {
-            let class = &self.classes[class as usize];
-            let theirs = self.profile(class, job)?;
-            if let Some((best, _, nearest)) = matched.first() {
-                if !best.is_promising([&ours, nearest]) {
-                    break;
-                }
-                if ours.least_edits(&theirs) > 2 * best.edits + 2 {
-                    continue;
-                }
-            }
-            let matching = Matching::first([&ours, &theirs], growth, job)?;
-            matched.push((matching, class.first, theirs));
-            matched.sort_by_key(|(matching, first, _)| (matching.edits, *first));
-        }
+        let matched = self.first_matchings(&ours, &candidates, patience, growth, job)?;
 
         let mut ranked: Vec<(usize, usize)> = Vec::new();
-        for (rank, (mut matching, first, theirs)) in matched.into_iter().enumerate() {
+        for (rank, (mut matching, position, theirs)) in matched.into_iter().enumerate() {
             let may_win = ranked
                 .first()
-                .is_none_or(|best| matching.edits <= 2 * best.0 + 4);
+                .is_none_or(|best| matching.edits <= 2 * best.0 + SLACK);
             if rank < FINALISTS && may_win {
                 matching = matching.improved([&ours, &theirs], growth, job)?;
             }
-            ranked.push((matching.edits, first));
+            ranked.push((matching.edits, position));
         }
+        // The sort is stable, so the winner is one that was improved, as `align` does it.
         ranked.sort_by_key(|&(edits, _)| edits);
         Ok(Neighbors {
             equal: equal.map(|class| (self.classes[class].first, self.classes[class].count)),
-            nearest: ranked.first().map(|&(edits, first)| (first, edits)),
+            nearest: ranked.first().map(|&(edits, position)| (position, edits)),
             runner_up: ranked.get(1).map(|&(edits, _)| edits),
         })
+    }
+
+    /// The classes to try, in order, and how many of them may be far before the search ends.
+    fn candidates(&self, ours: &Profile, tally: &mut Tally) -> (Vec<u32>, usize) {
+        let graph = ours.plain.graph();
+        let features = ours.features();
+        let mut candidates = self
+            .index
+            .likest(&features, size(graph), BY_FEATURES, tally);
+        let (mut alike, stands_out) = self.outlines.nearest(&Outline::of(&ours.plain), BY_OUTLINE);
+        let mut nodes = graph.num_nodes();
+        if let Some(&class) = alike.first() {
+            let position = self.classes[class as usize].first;
+            nodes = nodes.max(self.train.graph(position).num_nodes());
+        }
+        let mut patience = DECISIVE_NODES.pow(2) / nodes.max(1).pow(2);
+        if stands_out && candidates.first().is_some_and(|&first| first != alike[0]) {
+            candidates.retain(|&class| class != alike[0]);
+            candidates.insert(1, alike[0]);
+            patience += 1;
+        }
+        alike.retain(|class| !candidates.contains(class));
+        candidates.extend(alike);
+        (candidates, patience)
+    }
+
+    /// A matching with each candidate that could be the nearest, or a close second, best first.
+    fn first_matchings(
+        &'a self,
+        ours: &Profile,
+        candidates: &[u32],
+        patience: usize,
+        growth: &mut Growth,
+        job: &Job,
+    ) -> Result<Vec<Matched<'a>>> {
+        let (mut matched, mut far) = (Vec::<Matched>::new(), 0);
+        for &class in candidates {
+            let class = &self.classes[class as usize];
+            let theirs = self.profile(class, job)?;
+            // A runner-up matters if it is at most about twice as far as the best.
+            let of_interest = match &matched[..] {
+                [] => usize::MAX,
+                [best] => 2 * best.0.edits + 2,
+                [best, next, ..] => next.0.edits.min(2 * best.0.edits + 2),
+            };
+            if ours.least_edits(&theirs) > of_interest {
+                continue;
+            }
+            let limit = of_interest.saturating_add(SLACK);
+            let mut is_far = true;
+            if let Some(matching) = Matching::first([ours, &theirs], limit, growth, job)? {
+                is_far = !matching.is_promising([ours, &theirs]);
+                matched.push((matching, class.first, theirs));
+                matched.sort_by_key(|(matching, position, _)| (matching.edits, *position));
+            }
+            far += usize::from(is_far);
+            // The looser a likeness, the more it matters whether other graphs have it too.
+            let close = matched
+                .first()
+                .filter(|best| best.0.is_promising([ours, &best.2]));
+            if far > patience + close.map_or(0, |best| best.0.edits / 4) {
+                break;
+            }
+        }
+        Ok(matched)
     }
 }

@@ -1,5 +1,6 @@
 //! What the search knows of one graph: its canonical form, and colours of its nodes and arcs.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use crate::error::Result;
@@ -17,8 +18,12 @@ pub const LEVELS: usize = 2 + ROUNDS;
 /// A node of a higher degree shows its neighbours only its label and rough degree. Otherwise one
 /// edit at a hub, or anywhere in a dense graph, would change every colour.
 const HUB: usize = 12;
-/// The kinds of edge that stand for a graph in the index, for each of its nodes.
-const EDGES_PER_NODE: usize = 2;
+/// The colours that stand for a graph in the index. The first says too little, and the last
+/// survives too few edits.
+const INDEXED: Range<usize> = 1..LEVELS - 1;
+/// One in this many arcs stands for it too, and at least about this many.
+const ARCS_PER_FEATURE: usize = 8;
+const FEWEST_ARCS: usize = 48;
 
 /// A graph in canonical order, so that nothing made from it depends on how it was numbered.
 #[derive(Clone)]
@@ -77,7 +82,7 @@ impl Profile {
     pub fn least_edits(&self, other: &Self) -> usize {
         let (ours, theirs) = (&self.degrees, &other.degrees);
         let shared = ours.len().min(theirs.len());
-        let gaps = std::iter::zip(ours, theirs).map(|(a, b)| a.abs_diff(*b) as usize);
+        let gaps = zip(ours, theirs).map(|(a, b)| a.abs_diff(*b) as usize);
         let rest = ours[shared..].iter().chain(&theirs[shared..]);
         let changes = gaps.sum::<usize>() + rest.map(|&degree| degree as usize).sum::<usize>();
         ours.len().abs_diff(theirs.len()) + changes / 2
@@ -86,17 +91,25 @@ impl Profile {
     /// Hashes of the graph's local features. Each repeat of a feature has a hash of its own.
     pub fn features(&self) -> Vec<u32> {
         let mut features = Vec::new();
-        self.plain.add_features(0, &mut features);
+        // Nearly complete graphs all look alike.
+        if self
+            .complement
+            .as_ref()
+            .is_none_or(|few| 4 * few.ends().len() > self.plain.ends().len())
+        {
+            self.plain.add_features(0, &mut features);
+        }
         if let Some(complement) = &self.complement {
             complement.add_features(1 << 31, &mut features);
         }
-        let mask = (16 * features.len()).next_power_of_two() - 1;
+        let mask = (16 * features.len()).min(1 << 24).next_power_of_two() - 1;
         let mut seen = vec![0u16; mask + 1];
         for feature in &mut features {
             let count = &mut seen[*feature as usize & mask];
             *feature = join(*feature, u32::from(*count));
             *count = count.wrapping_add(1);
         }
+        features.shrink_to_fit();
         features
     }
 }
@@ -175,21 +188,20 @@ impl Coloured {
             open[node] = if degree > HUB { 0 } else { u32::MAX };
         }
 
+        // The bytes of a view that see only the arc and its far end.
         let (mut views, mut own) = (vec![0; ends.len()], vec![0; ends.len()]);
-        for (arc, &far) in ends.iter().enumerate() {
+        for (arc, (&far, &common)) in zip(ends, &common).enumerate() {
             job.check()?;
             let (far, label) = (far as usize, hash_label(self.edge_labels(), arc));
-            let with_degree = join(label, colours[far][0]);
-            let with_common = join(with_degree, common[arc]);
-            let with_triangles = join(label, colours[far][1]);
-            let hashes = [
-                label ^ labels[far],
-                with_degree,
-                with_common,
-                with_triangles,
-            ];
-            views[arc] = hashes.into_iter().fold(0, append_byte);
-            own[arc] = join(label, rough[far]);
+            let [with_degree, with_triangles, ..] = colours[far];
+            let with_common = with_degree.wrapping_add(common.wrapping_mul(0x9e37_79b9));
+            let hashes = [labels[far], with_degree, with_common, with_triangles];
+            // Turned, so that an edge's label does not cancel an equal label of its end.
+            let label = label.rotate_left(16);
+            views[arc] = hashes
+                .into_iter()
+                .fold(0, |view, hash| append_byte(view, hash ^ label));
+            own[arc] = rough[far].wrapping_add(label);
         }
 
         let (mut ahead, mut next) = (own.clone(), own.clone());
@@ -202,9 +214,10 @@ impl Coloured {
             for ((next, &far), &back) in next.iter_mut().zip(ends).zip(&reverse) {
                 *next = sums[far as usize].wrapping_sub(ahead[back as usize]) & open[far as usize];
             }
-            for arc in 0..ends.len() {
-                ahead[arc] = join(own[arc], next[arc]);
-                views[arc] = append_byte(views[arc], ahead[arc]);
+            for ((ahead, view), (&own, &next)) in zip(zip(&mut ahead, &mut views), zip(&own, &next))
+            {
+                *ahead = join(own, next);
+                *view = append_byte(*view, *ahead);
             }
         }
         Ok((colours, views))
@@ -232,11 +245,12 @@ impl Coloured {
     #[inline(always)]
     fn reverse_arcs(&self) -> Vec<u32> {
         let mut next = self.buffer.arc_starts.clone();
-        let take = |&far: &u32| {
+        let mut reverse = vec![0; self.ends().len()];
+        for (back, &far) in reverse.iter_mut().zip(self.ends()) {
+            *back = next[far as usize] as u32;
             next[far as usize] += 1;
-            next[far as usize] as u32 - 1
-        };
-        self.ends().iter().map(take).collect()
+        }
+        reverse
     }
 
     /// For each arc, how many nodes are joined to both of its ends.
@@ -280,12 +294,15 @@ impl Coloured {
         Ok(common)
     }
 
-    /// Every colour of every node; and the edges, by their ends' degrees and triangles, which few
-    /// edits change even in a dense graph. The hashes choose among the edges.
+    /// The nodes' colours; and some edges, by their ends' degrees and triangles, which few edits
+    /// change even in a dense graph. The hashes choose among the edges.
     fn add_features(&self, salt: u32, features: &mut Vec<u32>) {
-        features.extend(self.colours.as_flattened().iter().map(|hash| hash ^ salt));
         let arcs = self.ends().len().max(1);
-        let wanted = (EDGES_PER_NODE * self.colours.len()).min(arcs) as u64;
+        features.reserve(LEVELS * self.colours.len() + arcs);
+        for colours in &self.colours {
+            features.extend(colours[INDEXED].iter().map(|hash| hash ^ salt));
+        }
+        let wanted = (arcs / ARCS_PER_FEATURE).max(FEWEST_ARCS).min(arcs) as u64;
         let limit = (wanted << 32) / arcs as u64;
         let mut count = features.len();
         features.resize(count + arcs + 1, 0);
@@ -311,7 +328,7 @@ fn rough_degree(degree: usize) -> usize {
 }
 
 #[inline(always)]
-fn hash_label(labels: Option<&[i64]>, index: usize) -> u32 {
+pub fn hash_label(labels: Option<&[i64]>, index: usize) -> u32 {
     labels.map_or(1, |all| mix(0, all[index] as u64) as u32)
 }
 
@@ -322,7 +339,7 @@ fn append_byte(view: u64, hash: u32) -> u64 {
 
 /// A hash of two values. Unlike [`mix`], it fits the lanes of every vector instruction set.
 #[inline(always)]
-fn join(first: u32, second: u32) -> u32 {
+pub fn join(first: u32, second: u32) -> u32 {
     let hash = (first.rotate_left(13) ^ second ^ 0x9e37_79b9).wrapping_mul(0x85eb_ca6b);
     let hash = (hash ^ hash >> 15).wrapping_mul(0xc2b2_ae35);
     hash ^ hash >> 16
