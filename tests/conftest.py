@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 from inspect import signature
 from pathlib import Path
@@ -12,6 +13,8 @@ from hypothesis import HealthCheck, settings
 
 # Importing ogb would otherwise ask PyPI for its latest version.
 sys.modules["outdated"] = None
+# A shell's background job ignores SIGINT, which some tests send to themselves.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

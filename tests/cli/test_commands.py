@@ -7,6 +7,7 @@ import os
 import pty
 import subprocess
 import sys
+from unittest import mock
 
 import graphgauge as gg
 import numpy as np
@@ -217,4 +218,32 @@ def test_a_closed_pipe_is_quiet(files):
     words = ["evaluate", "test.graphs", "good.graphs"]
     result = subprocess.run([*COMMAND, *words], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert result.stderr == b""
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("redirection", "status", "said"),
+    [
+        (">/dev/full", 2, "No space left"),
+        (">/dev/full 2>/dev/full", 2, ""),
+        (">&-", 0, ""),
+        ("2>&-", 0, "leak"),
+    ],
+)
+def test_no_stream_makes_a_clean_audit_exit_with_1(redirection, status, said, tmp_path):
+    gg.links.split([(n, (n + step) % 30) for n in range(30) for step in (1, 2)]).save(tmp_path)
+    words = ["sh", "-c", f'"$@" {redirection}', "sh", *COMMAND, "links", "audit", tmp_path]
+    result = subprocess.run(words, capture_output=True, text=True)
+    assert result.returncode == status
+    assert said in result.stdout + result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "said"),
+    [(MemoryError, 2, "more memory"), (KeyError, 70, "Traceback"), (BaseException, 70, "Trace")],
+)
+def test_a_failed_audit_does_not_exit_with_1(cli, monkeypatch, fault, status, said):
+    monkeypatch.setattr(gg.links, "audit", mock.Mock(side_effect=fault))
+    result = cli("links", "audit", "split")
+    assert result.exit_code == status and said in result.stderr

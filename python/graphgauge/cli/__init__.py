@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import importlib
 import io
+import os
 import sys
-from typing import Any
+import traceback
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import click
 
@@ -31,19 +34,46 @@ class _Commands(click.Group):
         return command
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:
+                setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         # Tables hold σ and users' names, which a redirected stream's code page may lack.
         if isinstance(sys.stdout, io.TextIOWrapper):
             encoding = None if sys.stdout.isatty() else "utf-8"
             sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-        return super().main(*arguments, **options)
+        # Python would exit with 1, which means that an audit found a leak.
+        try:
+            return super().main(*arguments, **options)
+        except OSError as error:
+            _leave(2, f"Error: {error}")
+        except (SystemExit, KeyboardInterrupt):
+            raise
+        except BaseException:  # a panic of the core is no Exception
+            _leave(70, traceback.format_exc())
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
+        except MemoryError:
+            raise _BadInput("this needs more memory than there is; use a smaller input") from None
+        except BrokenPipeError:
+            _leave(141)
         except KeyboardInterrupt:
             ctx.exit(130)
+
+
+def _leave(status: int, message: str = "") -> NoReturn:
+    """Exit, though a stream may take nothing more, not even what waits in its buffer."""
+    with suppress(OSError):
+        click.echo(message, nl=bool(message), err=True)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
