@@ -1,43 +1,21 @@
 """Damaged and hostile files give an InputError, quickly and in little memory."""
 
 import gzip
-import io
-import os
 import pickle
 import random
 import subprocess
 import sys
-import zipfile
 
 import graphgauge as gg
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from damage import ROUNDS, damaged, damaged_member
 from graphgauge.io import container, files
 from graphs import samples
 from graphs.helpers import structure, structure_of_networkx
 from graphs.samples import FILES, written
 from io_cases import NETWORK_FILES
-
-ROUNDS = int(os.environ.get("GRAPHGAUGE_FUZZ_ROUNDS", "100"))
-
-
-def damaged(contents, generator):
-    changed = bytearray(contents)
-    for _ in range(generator.choice([1, 1, 2, 5])):
-        at, other = generator.randrange(len(changed)), generator.randrange(len(changed))
-        changed[at : at + generator.choice([0, 1, 1, 1, 4])] = generator.choice(
-            [generator.randbytes(1), changed[other : other + 4], b"\xff", b"9" * 13, b"-", b""]
-        )
-    return bytes(changed)
-
-
-def damaged_member(contents, generator):
-    """Damage inside an archive, where its checksums would otherwise hide it from the readers."""
-    zipped = zipfile.ZipFile(io.BytesIO(contents))
-    members = {name: zipped.read(name) for name in zipped.namelist()}
-    name = generator.choice(list(members))
-    return samples.archive({**members, name: damaged(members[name], generator)})
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -71,9 +71,13 @@ def read_folder(
         path = paths[name]
         if Path(path).suffix.lower() == ".npy":
             with reading(path):
-                array = load_npy(open_file(path)[1])
+                array = np.asarray(load_npy(open_file(path)[1]))
+                if array.shape == (0,):
+                    array = array.reshape(0, 2)
+                if array.ndim not in (2, 3) or array.dtype == bool:
+                    raise InputError("it must hold a row of ids for each edge")
                 edges = number_parts({name: array}, bool(table.bipartite), are_ids=True)[0]
-            shapes[name] = np.shape(array)[:-1]
+            shapes[name] = array.shape[:-1]
         else:
             time = table.time if name in PARTS else None
             edges = from_file(path, replace(table, part=name, time=time))

@@ -13,7 +13,7 @@ from graphgauge.graphs.arrays import as_indices
 from graphgauge.io.archives import load_npy
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import open_file, reading
-from graphgauge.io.formats import load
+from graphgauge.io.formats import MOST_ISOLATED, load
 from graphgauge.io.stubs import settled
 from graphgauge.links.splits.split import Split
 
@@ -69,6 +69,12 @@ def ogb_split(
         max(int(rows[..., end].max()) if rows.size else -1 for rows in arrays.values()) + 1
         for end in (0, -1)
     )
+    highest = max(int(rows.max(initial=0)) for rows in arrays.values())
+    if highest > sum(rows.size for rows in arrays.values()) + MOST_ISOLATED:
+        raise InputError(
+            f"OGB's arrays have the number {highest:,}, so over {MOST_ISOLATED:,} nodes would be "
+            "in no pair; if that is right, pass the arrays and num_nodes to Split.from_parts"
+        )
     size = (sources, targets) if bipartite else max(sources, targets)
     return Split.from_parts(**arrays, num_nodes=size, directed=directed)  # type: ignore[arg-type]
 
@@ -84,7 +90,8 @@ def _edges_and_negatives(part: Mapping[str, object], name: str) -> tuple[Ints, I
 
     if "edge" in part:
         edges = numbers("edge", 2)
-        return edges, as_indices(settled(part.get("edge_neg", edges[:0])), f"{name}['edge_neg']")
+        listed = as_indices(settled(part.get("edge_neg", edges[:0])), f"{name}['edge_neg']")
+        return edges, np.atleast_1d(listed)
     keys = next((keys for keys in _COLUMNS if set(keys) <= set(part)), None)
     if keys is None:
         raise InputError(
