@@ -58,3 +58,17 @@ def test_small_differences_on_a_huge_column_are_kept():
     x, y = random.integers(64, size=(2, 900, 3)) / 8
     expected = gg.mmd2(x, y + 1, Linear())
     assert gg.mmd2(x + 2.0**49, y + 1 + 2.0**49, Linear()) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("width", [4, 500])
+def test_a_huge_constant_column_changes_no_test_or_interval(width):
+    def figures(x, y):
+        return [
+            gg.mmd_test(x, y, Linear(), resamples=99).pvalue,
+            *gg.mmd_interval(x, y, Linear(), resamples=20).subsamples,
+            *(gg.mmd2(x, y, Linear(), estimator) for estimator in ("biased", "paired", "linear")),
+        ]
+
+    x, y = (sparse_rows(60, 5, width, seed).toarray() for seed in (1, 2))
+    shifted = [np.insert(rows, 2, 1e18 / 3, axis=1) for rows in (x, y)]
+    assert figures(*shifted) == pytest.approx(figures(x, y), rel=1e-9)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,9 @@ from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
 
-Scores = NDArray[np.floating[Any]]
+FloatScores = NDArray[np.floating[Any]]
+#: Floats, or integers that are too large for floats to tell apart.
+Scores = NDArray[Union[np.floating[Any], np.integer[Any]]]
 
 #: The arrays of a split.
 PARTS = ("train", "val", "test")
@@ -88,7 +90,7 @@ def check_range(pairs: Ints, name: str, sizes: tuple[int, int], remedy: str = ""
 
 
 def as_scores(positive: Any, negative: Any) -> tuple[Scores, Scores]:
-    """Contiguous scores of one float type: (p,), and (n,) or (p, k)."""
+    """Contiguous scores of one float type, if that holds them: (p,), and (n,) or (p, k)."""
     arrays = as_array(positive, "positive_scores"), as_array(negative, "negative_scores")
     for name, array in zip(("positive_scores", "negative_scores"), arrays):
         if array.dtype.kind not in "biuf":
@@ -111,7 +113,16 @@ def as_scores(positive: Any, negative: Any) -> tuple[Scores, Scores]:
     return _plain(first, dtype), _plain(second, dtype)
 
 
+def are_large_integers(array: NDArray[Any]) -> bool:
+    """Whether a float might stand for two of them."""
+    if array.dtype.kind not in "iu" or array.itemsize < 8:
+        return False
+    return max(int(array.max(initial=0)), -int(array.min(initial=0))) > 2**53
+
+
 def _plain(array: NDArray[Any], dtype: Any) -> Scores:
+    if are_large_integers(array):
+        return array
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
     return np.array(array, dtype, order="C")

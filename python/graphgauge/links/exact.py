@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -74,6 +75,7 @@ def exact_metrics(
     held_out = network.with_edges(held_out).edges
     if not len(held_out):
         raise InputError(f"the split has no {part} edges to score, other than loops")
+    scorer = replace(scorer, is_pooled=True)
     queries = unlinked(network, held=held_out)
     scored = scorer.each(core.score_answers, queries, "Scoring the held-out edges", executor)
     positives = np.sort(np.concatenate(list(scored)))

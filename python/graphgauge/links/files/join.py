@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphgauge._base.errors import InputError
-from graphgauge._base.types import Bools, Floats, Ints
+from graphgauge._base.types import Bools, Ints
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids
 from graphgauge.io.times import Times, are_dates, plain_time
-from graphgauge.links.arrays import HELD_OUT
+from graphgauge.links.arrays import HELD_OUT, Scores
 from graphgauge.links.networks.network import Network
 from graphgauge.links.splits.split import Split
 
@@ -179,13 +179,15 @@ class Join:
                 "those of the split; pass the split that was scored, or remove the labels"
             )
 
-    def sides(self, part: str, name: str, values: Floats) -> tuple[Floats, Floats]:
+    def sides(self, part: str, name: str, values: Scores) -> tuple[Scores, Scores]:
         """A column's scores in the order and the shapes of the part's arrays."""
-        scores = np.empty(len(self.keys))
+        scores = np.empty(len(self.keys), values.dtype)
         scores[self.codes] = values
         others = np.flatnonzero(scores[self.codes] != values)
         # A model in single precision may round one pair differently in two batches.
         apart = ~np.isclose(values[others], scores[self.codes[others]], rtol=1e-6, atol=0)
+        if values.dtype.kind != "f":
+            apart[:] = True
         if apart.any():
             row = int(others[np.argmax(apart)])
             raise InputError(

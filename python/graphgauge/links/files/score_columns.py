@@ -26,6 +26,7 @@ from graphgauge.io.names import (
     truth,
 )
 from graphgauge.io.tables import Column, Frame, Table, frame_table, is_frame
+from graphgauge.links.arrays import Scores
 from graphgauge.links.splits.folders import PART_WORDS
 
 _RUN_NAMES = ("seed", "fold", "run")
@@ -66,7 +67,7 @@ class PairRows:
     run_columns: dict[str, Coded]
     #: ``train``, ``val`` or ``test``.
     parts: Coded | None
-    scores: dict[str, Floats]
+    scores: dict[str, Scores]
     #: How the file was read.
     notes: list[str]
     times: Coded | None = None
@@ -193,7 +194,7 @@ def read_pair_rows(
         found[groups[0]].codes if groups else None,
         {table.name(column): found[column] for column in runs},
         _parts(found[parts[0]]) if parts else None,
-        dict(zip(names, values)),
+        {name: _unrounded(table, c, own) for name, c, own in zip(names, scores, values)},
         table.how_read(roles),
         found[clock[0]] if clock else None,
     )
@@ -211,6 +212,27 @@ def _open(source: PathLike | Frame, columns: Columns) -> Table:
     if not table.rows:
         raise InputError("it has a header but no rows of data")
     return table
+
+
+def _unrounded(table: Table, column: int, values: Floats) -> Scores:
+    """The column as integers, if floats would round some of them."""
+    large = values[abs(values) >= 2**53]
+    if np.isinf(large).all():
+        return values
+    codes, texts = table.read([[column]], text=True)[0][0]
+    whole = [int(text) for text in texts.tolist() if re.fullmatch(r"[-+]?\d{1,20}", text)]
+    if all(float(number) == number for number in whole):
+        return values
+    dtype = np.iinfo(np.uint64 if max(whole) >= 2**63 else np.int64)
+    if len(whole) < len(texts) or min(whole) < dtype.min or max(whole) > dtype.max:
+        if len(set(map(float, whole))) == len(set(whole)):
+            return values
+        raise InputError(
+            f"{table.listing([column])} has whole numbers that a float would tie, so it must hold "
+            "nothing but 64-bit integers"
+        )
+    exact: Scores = np.array(whole, dtype.dtype)[codes[:, 0]]
+    return exact
 
 
 def _is_text(table: Table, column: int) -> bool:

@@ -11,6 +11,7 @@ from graphgauge._base.types import Floats
 from graphgauge._core import links as core
 from graphgauge.links.arrays import Scores
 from graphgauge.links.measures.figures import parse, value_of
+from graphgauge.links.measures.large_integers import as_floats
 from graphgauge.links.measures.measuring import measure_later
 from graphgauge.links.measures.metrics import TIES, Metrics
 from graphgauge.links.measures.paired import Influence
@@ -31,10 +32,11 @@ class Scored:
     @classmethod
     def copy_of(cls, positives: Scores, negatives: Scores, ties: str, has_ends: bool) -> Scored:
         """From scores with no NaN. It copies them, since the tests are worked out later."""
+        (positives, negatives), levels = as_floats([positives, negatives])
         scores = np.concatenate([positives, negatives.ravel()], dtype=float)
         first, second = np.split(scores, [len(positives)])
         single = positives.dtype == np.float32
-        metrics = measure_later(first, second.reshape(negatives.shape), ties, single)
+        metrics = measure_later(first, second.reshape(negatives.shape), ties, single, levels)
         return cls(metrics, scores, by_query=metrics.per_positive and not has_ends)
 
     @property

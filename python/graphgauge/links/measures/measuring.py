@@ -11,6 +11,7 @@ from graphgauge._base.errors import choice
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import Scores, nan_error
+from graphgauge.links.measures.large_integers import Levels, as_floats
 from graphgauge.links.measures.metrics import (
     TIES,
     Metrics,
@@ -69,6 +70,7 @@ def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> floa
 def measure(positives: Scores, negatives: Scores, ties: str = "average") -> Metrics:
     """`evaluate` for arrays from `as_scores` that are known to be the two sides' scores."""
     tie_share = TIES[choice("ties", ties, TIES)]
+    (positives, negatives), levels = as_floats([positives, negatives])
     scores: Sorted | PerPositive
     if negatives.ndim == 1:
         scores = sort_sides(positives, negatives)
@@ -77,21 +79,29 @@ def measure(positives: Scores, negatives: Scores, ties: str = "average") -> Metr
         if ranked is None:
             raise nan_error(positives, negatives)
         scores = PerPositive(positives.copy(), negatives, *ranked)
-    return Metrics(len(positives), negatives.size, ties, scores, positives.dtype == np.float32)
+    single = positives.dtype == np.float32
+    return Metrics(len(positives), negatives.size, ties, scores, single, levels)
 
 
-def measure_later(positives: Floats, negatives: Floats, ties: str, single: bool) -> Metrics:
+def measure_later(
+    positives: Floats, negatives: Floats, ties: str, single: bool, levels: Levels | None
+) -> Metrics:
     """`measure` for private copies with no NaN, which are sorted only once a figure needs it."""
     if negatives.ndim == 2:
-        return replace(measure(positives, negatives, ties), _single_precision=single)
+        return replace(
+            measure(positives, negatives, ties), _single_precision=single, _levels=levels
+        )
     scores = Unsorted(positives, negatives)
-    return Metrics(len(positives), len(negatives), choice("ties", ties, TIES), scores, single)
+    return Metrics(
+        len(positives), len(negatives), choice("ties", ties, TIES), scores, single, levels
+    )
 
 
 def measure_hits(positives: Scores, negatives: Scores, k: int) -> float:
     """The same for `hits`."""
     if negatives.ndim == 2:
         return measure(positives, negatives).hits(k)
+    (positives, negatives), _ = as_floats([positives, negatives])
     count = core.count_hits(positives, negatives, check_hits(k, len(negatives)))
     if count is None:
         raise nan_error(positives, negatives)

@@ -16,7 +16,8 @@ from graphgauge._base.errors import InputError, check_int, share
 from graphgauge._base.records import plain
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
-from graphgauge.links.arrays import Scores, nan_error
+from graphgauge.links.arrays import FloatScores, nan_error
+from graphgauge.links.measures.large_integers import Levels
 from graphgauge.links.measures.plots import Matrix, Method, overview
 from graphgauge.links.measures.prevalence import Sample
 from graphgauge.links.networks.network import Network
@@ -89,8 +90,8 @@ class Unsorted(NamedTuple):
 class PerPositive(NamedTuple):
     """Negatives for each positive. They are too many to copy, so a checksum guards them."""
 
-    positives: Scores
-    negatives: Scores
+    positives: FloatScores
+    negatives: FloatScores
     ranks: Floats
     checksum: int
 
@@ -114,6 +115,7 @@ class Metrics(Illustrated):
     ties: str
     _scores: Sorted | Unsorted | PerPositive
     _single_precision: bool = False
+    _levels: Levels | None = None
     #: How many non-edges the negatives stand for, if that is more than themselves.
     _non_edges: int | None = None
 
@@ -236,13 +238,17 @@ class Metrics(Illustrated):
         if self._single_precision and abs(bar) < 3e38:
             # A float32 score of 0.1 is not above the threshold 0.1.
             bar = float(np.float32(bar))
+        if self._levels is None:
+            threshold = float(threshold)
+        else:
+            bar = self._levels.to_float(threshold)
         tp, fp = self._above(bar, "right")
         if self._sample is not None:
             self._sample.precision(tp, round(fp / self._weight)).require()
         fn, tn = self.num_positives - tp, self._weight * self.num_negatives - fp
         precision, recall = tp / (tp + fp) if tp else 0.0, tp / self.num_positives
         f1 = 2 * tp / (2 * tp + fp + fn)
-        return Confusion(float(threshold), tp, fp, fn, tn, precision, recall, f1)
+        return Confusion(threshold, tp, fp, fn, tn, precision, recall, f1)
 
     def best_f1(self) -> Confusion:
         """The confusion matrix at the threshold with the best F1, the highest if several tie.
@@ -257,7 +263,8 @@ class Metrics(Illustrated):
         """
 
         def f1(threshold: float) -> float:
-            tp, fp = self._above(threshold, "right")
+            bar = threshold if self._levels is None else self._levels.to_float(threshold)
+            tp, fp = self._above(bar, "right")
             return 2 * tp / (tp + fp + self.num_positives)
 
         best = self._best_threshold
@@ -414,7 +421,8 @@ class Metrics(Illustrated):
         if lowest is None:
             return None
         below = (side[: np.searchsorted(side, lowest)] for side in self._sorted[:2])
-        return max(float(side[-1]) for side in below if len(side))
+        best = max(float(side[-1]) for side in below if len(side))
+        return best if self._levels is None else self._levels.to_score(best)
 
     @cached_property
     def _sorted(self) -> Sorted:
@@ -459,7 +467,7 @@ class Metrics(Illustrated):
         return float(sure + share * (with_ties - sure))
 
 
-def sort_sides(positives: Scores, negatives: Scores) -> Sorted:
+def sort_sides(positives: FloatScores, negatives: FloatScores) -> Sorted:
     with progress.stage("Ranking scores"):
         sides = core.sort_scores(positives, negatives.ravel())
     if sides is None:

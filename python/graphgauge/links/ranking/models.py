@@ -16,8 +16,9 @@ from graphgauge._base.executors import Executor, check_executor, run_in_order, s
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
-from graphgauge.links.arrays import Scores
+from graphgauge.links.arrays import FloatScores, are_large_integers
 from graphgauge.links.heuristics import check_heuristic
+from graphgauge.links.measures.large_integers import as_floats
 from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.embeddings import SCORES, Embeddings, Vectors
 from graphgauge.links.ranking.queries import SIDES, Layout, Nodes, Queries
@@ -31,7 +32,7 @@ T = TypeVar("T")
 Function = Callable[..., ArrayLike]
 Model = Union[Embeddings, str, Function]
 #: A model's part in one call of the core.
-Batch = Union[Vectors, Scores, tuple[core.Neighbors, str]]
+Batch = Union[Vectors, FloatScores, tuple[core.Neighbors, str]]
 
 POPULARITY = "popularity"
 #: The scores that a function returns at once, which should still be in the cache when read.
@@ -53,6 +54,8 @@ class Scorer:
     batch_size: int
     #: If only some nodes exist, the core numbers those without gaps.
     nodes: Nodes | None
+    #: Whether the scores of different queries are compared.
+    is_pooled: bool = False
 
     @classmethod
     def of(
@@ -134,6 +137,13 @@ class Scorer:
             raise InputError(f"{what} has masked scores; fill them with -inf")
         if self.nodes is not None and len(self.nodes[1]) < self.layout.targets:
             scores = scores.take(self.nodes[1], axis=1)
+        if are_large_integers(scores):
+            (scores,), levels = as_floats([scores])
+            if levels is not None and self.is_pooled:
+                raise InputError(
+                    f"{what} has integers past 2**53, which can be ranked only within a query; "
+                    "subtract a constant from them, or return floats"
+                )
         is_single = np.can_cast(scores.dtype, np.float32)
         scores = np.require(scores, np.float32 if is_single else np.float64, "A")
         return scores if scores.strides[1] == scores.itemsize else np.ascontiguousarray(scores)

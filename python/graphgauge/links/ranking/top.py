@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -107,7 +107,8 @@ def top_links(
     else:
         check_symmetric(model, network)
         best = _Best(k, network.kind == "undirected")
-        rows, scores = best.of(scorer.each(best.in_batch, queries, _LABEL, executor))
+        pooled = replace(scorer, is_pooled=True)
+        rows, scores = best.of(pooled.each(best.in_batch, queries, _LABEL, executor))
     return TopLinks(layout.edges(rows[:, 0], rows[:, 1]), scorer.true_scores(scores), network)
 
 
