@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
+from graphgauge._base import interrupts
 from graphgauge._base.errors import InputError
 from graphgauge._core import __version__
 from graphgauge.cli.bars import progress_bars
@@ -61,6 +62,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             _leave(141)
         except KeyboardInterrupt:
+            if interrupts.is_step_running():
+                # An orderly exit would wait for LAPACK.
+                os._exit(130)
             ctx.exit(130)
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphgauge._base.errors import InputError, check_int, check_seed
-from graphgauge._base.types import RowsLike
+from graphgauge._base.interrupts import interruptible
+from graphgauge._base.types import Floats, RowsLike
 from graphgauge.kernels import KernelLike, as_kernel
 from graphgauge.report.result import Result
 from graphgauge.rows import as_rows
@@ -55,6 +56,10 @@ def check_kernel(
     kernel = as_kernel(kernel).fitted(rows)
     sample = rows.sample(check_int("max_rows", max_rows, 2, 10_000), check_seed(seed))
     matrix = kernel.block(sample, sample, rows.width)
+    return interruptible(lambda: _verdict(matrix))
+
+
+def _verdict(matrix: Floats) -> KernelCheck:
     rounding = 1e-11 * len(matrix) * np.abs(matrix).max()
     matrix = matrix - matrix.mean(axis=0)
     values = np.linalg.eigvalsh(matrix - matrix.mean(axis=1, keepdims=True))

@@ -11,9 +11,10 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.interrupts import interruptible
 from graphgauge._base.progress import stage
 from graphgauge._base.types import Floats, Ints, RowsLike
-from graphgauge.rows import as_rows
+from graphgauge.rows import Rows, as_rows
 from graphgauge.scores.columns import select_columns
 
 #: The largest side of a matrix whose singular values are taken.
@@ -44,6 +45,10 @@ def frechet_distance(x: RowsLike, y: RowsLike) -> float:
     for name, rows in zip("xy", sides):
         if len(rows) < 2:
             raise InputError(f"a covariance needs two rows or more, and {name} has {len(rows)}")
+    return interruptible(lambda: _distance(sides))
+
+
+def _distance(sides: tuple[Rows, Rows]) -> float:
     used = [np.unique(rows.arrays.columns) for rows in sides]
     shared = np.intersect1d(used[0], used[1], assume_unique=True)
     if min(len(shared), *map(len, sides)) > MAX_SIDE:

@@ -1,0 +1,154 @@
+"""Ctrl-C stops every call within a second."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import graphgauge as gg
+import numpy as np
+import pytest
+from chemnet_cases import random_layers
+from graphgauge import datasets, descriptors, kernels, links
+from graphgauge.descriptors.features import nspdk_mmd
+from graphgauge.molecules import chemnet, tanimoto
+from large_inputs import in_child, normal_rows, random_network, star_with_embeddings, wide_rows
+
+
+def nothing():
+    return None
+
+
+def fingerprints():
+    return np.random.default_rng(0).integers(256, size=(200_000, 128), dtype=np.uint8)
+
+
+def activations(strings):
+    layers = random_layers(units=(128, 512))
+    return chemnet.of_tensors([state for _, (state, _, _) in layers]).activations(strings, "fcd")
+
+
+def mmd(kernel):
+    return lambda sides: gg.mmd2(*sides, kernel)
+
+
+def permutations(kernel, resamples):
+    return lambda sides: gg.mmd_test(*sides, kernel, resamples=resamples)
+
+
+def dense_graph():
+    return datasets.erdos_renyi(1, nodes=3000, p=0.6)
+
+
+#: What makes the input, and the call.
+CASES = {
+    "kernel sums": (lambda: normal_rows(50_000), mmd(kernels.Gaussian())),
+    "a fitted width": (lambda: wide_rows(1000, 8000), mmd(kernels.Gaussian("rms"))),
+    "linear sums": (lambda: wide_rows(1000, 8000), mmd(kernels.Linear())),
+    "linear sums of few rows": (lambda: wide_rows(10, 800_000), mmd(kernels.Linear())),
+    "permutations": (lambda: normal_rows(30_000), permutations(kernels.Gaussian(), 999)),
+    "many permutations": (lambda: normal_rows(20_000, 2), permutations(kernels.Energy(), 99_999)),
+    "wide permutations": (lambda: wide_rows(1000, 8000), permutations(kernels.Linear(), 999)),
+    "neighbours": (lambda: normal_rows(50_000), lambda rows: gg.neighbor_scores(*rows)),
+    "Fréchet": (lambda: normal_rows(2500, 2500), lambda rows: gg.frechet_distance(*rows)),
+    "many spectra": (lambda: datasets.tree(2000, nodes=250), descriptors.Wavelet()),
+    "one spectrum": (lambda: datasets.tree(1, nodes=2500), descriptors.Wavelet()),
+    "orbits": (dense_graph, descriptors.Orbit()),
+    "five-node orbits": (dense_graph, descriptors.Orbit(size=5)),
+    "GIN": (
+        lambda: datasets.grid(1, rows=500, columns=500),
+        descriptors.RandomGIN(rounds=16, hidden=128),
+    ),
+    "WL": (lambda: datasets.tree(1, nodes=400_000), descriptors.WeisfeilerLehman(100)),
+    "NSPDK": (lambda: datasets.tree(20_000, nodes=100), lambda graphs: nspdk_mmd(graphs, graphs)),
+    "a large random graph": (nothing, lambda _: datasets.erdos_renyi(1, nodes=30_000, p=0.1)),
+    "a large small world": (nothing, lambda _: datasets.watts_strogatz(1, nodes=10**6, k=40)),
+    "a large planar graph": (nothing, lambda _: datasets.planar(1, nodes=10**6)),
+    "a perturbation": (
+        lambda: datasets.tree(1, nodes=30_000),
+        lambda graphs: gg.perturb(graphs, "add_edges", 0.1),
+    ),
+    "nearest Tanimoto": (fingerprints, lambda rows: tanimoto.nearest(rows, rows, skip_self=True)),
+    "mean Tanimoto": (fingerprints, tanimoto.mean_powers),
+    "ChemNet": (lambda: [f"{number:b}".replace("0", "C") for number in range(50_000)], activations),
+    "a long SMILES": (lambda: ["C" * 100_000], activations),
+    "ranks": (star_with_embeddings, lambda given: links.rank(*given)),
+    "top ranks": (star_with_embeddings, lambda given: links.rank(*given, k=5)),
+    "top links": (
+        star_with_embeddings,
+        lambda given: links.top_links(given[0].network, "jaccard", 5),
+    ),
+    "PageRank": (
+        lambda: random_network(300_000, 2_000_000),
+        lambda network: links.score(network, [[0, 1]], "ppr:tolerance=1e-15"),
+    ),
+}
+
+
+def seconds_to_stop(make, call, delay=0.2):
+    """Send SIGINT after ``delay`` seconds of work, and time the rest.
+
+    A busy machine stretches the clock, and many threads the processor time, so the lesser counts.
+    """
+    gg.set_num_threads(2)
+    data, looked = make(), [time.monotonic()]
+    due = time.process_time() + delay
+
+    def interrupt():
+        while time.process_time() < due:
+            looked.append(time.monotonic())
+            time.sleep(0.005)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        threading.Thread(target=interrupt, daemon=True).start()
+        while True:
+            call(data)
+    seconds = min(time.process_time() - due, time.monotonic() - looked[-1])
+    assert gg.mmd2([0], [1], kernels.Linear(), "biased") == 1
+    return seconds
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_ctrl_c_stops_a_long_call(case):
+    seconds = in_child(seconds_to_stop, *CASES[case])
+    assert isinstance(seconds, float) and seconds < 1
+
+
+ABANDONING = """
+import os, signal, threading, time, numpy as np
+from graphgauge._base.interrupts import interruptible
+
+def products():
+    matrix = np.ones((1500, 1500))
+    os.kill(os.getpid(), signal.SIGINT)
+    while True:
+        matrix @ matrix
+
+def endless_step():
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    time.sleep(999)
+"""
+
+
+def exit_status(script):
+    threaded = {**os.environ, "OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    command = [sys.executable, "-c", ABANDONING + script]
+    return subprocess.run(command, env=threaded, capture_output=True, timeout=120).returncode
+
+
+@pytest.mark.parametrize("then", ["pass", "os.fork() and os.wait()"])
+def test_a_script_goes_on_after_a_step_is_abandoned(then):
+    assert exit_status(f"try: interruptible(products)\nexcept KeyboardInterrupt: {then}") == 0
+
+
+def test_neither_a_dying_script_nor_the_command_waits_for_the_step():
+    assert exit_status("interruptible(endless_step)") == -signal.SIGINT
+    command = """
+from graphgauge.cli import demo, main
+demo.command.callback = lambda **_: interruptible(endless_step)
+main(["demo"])
+"""
+    assert exit_status(command) == 130
