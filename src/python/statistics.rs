@@ -7,12 +7,14 @@ use super::arrays::GraphArrays;
 use super::gateway::run;
 use crate::statistics;
 
+type NamedColumn<'py> = (&'static str, Bound<'py, PyArray1<f64>>);
+
 #[pyfunction]
 fn figures<'py>(
     py: Python<'py>,
     graphs: GraphArrays<'_>,
     with_paths: bool,
-) -> PyResult<Vec<(&'static str, Bound<'py, PyArray1<f64>>)>> {
+) -> PyResult<Vec<NamedColumn<'py>>> {
     let graphs = graphs.view()?;
     let columns = run(py, |job| statistics::of_graphs(graphs, with_paths, job))?.into_iter();
     Ok(columns
