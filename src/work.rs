@@ -37,9 +37,21 @@ pub fn map<I, R: Send>(
 /// [`map`] with one scratch state for each worker, and those states.
 pub fn map_with<I, S: Send, R: Send>(
     job: &Job,
-    items: impl ExactSizeIterator<Item = I> + Send,
+    mut items: impl ExactSizeIterator<Item = I> + Send,
     start: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, usize, I) -> Result<R> + Sync,
+) -> Result<(Vec<R>, Vec<S>)> {
+    share_out(job, &mut items, &start, &work)
+}
+
+type Work<'a, I, S, R> = dyn Fn(&mut S, usize, I) -> Result<R> + Sync + 'a;
+
+/// Generic over the data alone, so that it is compiled for each type and not for every loop.
+fn share_out<I, S: Send, R: Send>(
+    job: &Job,
+    items: &mut (dyn ExactSizeIterator<Item = I> + Send),
+    start: &(dyn Fn() -> S + Sync),
+    work: &Work<I, S, R>,
 ) -> Result<(Vec<R>, Vec<S>)> {
     let mut outcomes: Vec<Option<Result<R>>> = (0..items.len()).map(|_| None).collect();
     let workers = workers().min(items.len());
@@ -56,10 +68,12 @@ pub fn map_with<I, S: Send, R: Send>(
         }
         states.lock().expect("a push cannot panic").push(state);
     });
-    drop(queue);
     // Items are taken in order, so any that was left comes after an error.
-    let results: Result<_> = outcomes.into_iter().flatten().collect();
-    Ok((results?, states.into_inner().expect("a push cannot panic")))
+    let mut results = Vec::with_capacity(outcomes.len());
+    for outcome in outcomes.into_iter().flatten() {
+        results.push(outcome?);
+    }
+    Ok((results, states.into_inner().expect("a push cannot panic")))
 }
 
 /// Not generic, so that the machinery of the pool is compiled once and not for every loop.
