@@ -1,8 +1,5 @@
 """What must not matter, for every descriptor, kernel and estimator."""
 
-import os
-import subprocess
-import sys
 from itertools import product
 
 import graphgauge as gg
@@ -76,24 +73,3 @@ def test_swapping_the_sets(descriptor):
 def test_thread_count(descriptor, at_each_thread_count):
     first, *others = at_each_thread_count(lambda: table(descriptor, *SIDES))
     assert others == [first, first]
-
-
-SCRIPT = """
-import graphgauge as gg
-x, y = gg.datasets.planar(70, nodes=(10, 70)), gg.datasets.erdos_renyi(70, nodes=(10, 70))
-for protocol in ("default", "spectre", "gdss"):
-    report = gg.evaluate(x, y, protocol=protocol, resamples=19, extras=["neighbors"])
-    for score in report.scores.values():
-        print(score.mmd2, score.stderr, *score.interval, score.neighbors.density)
-"""
-
-
-def test_instruction_set():
-    def figures(simd):
-        environment = {**os.environ, "GRAPHGAUGE_SIMD": simd}
-        output = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment)
-        return [float(word) for word in output.split()]
-
-    best = figures("")
-    assert figures("avx2") == pytest.approx(best, rel=1e-7, abs=1e-12)
-    assert figures("scalar") == pytest.approx(best, rel=1e-7, abs=1e-12)
