@@ -46,7 +46,11 @@ def test_fractions():
     assert spectre.eval_fraction_unique(GENERATED) == 0.8
     assert spectre.eval_fraction_isomorphic(GENERATED, [PATH]) == 0.4
     assert spectre.eval_fraction_isomorphic(GENERATED, []) == 0
-    for test in (spectre.is_planar_graph, lambda g: nx.is_connected(g) and nx.is_planar(g)):
+
+    def plain_test(graph):
+        return nx.is_connected(graph) and nx.check_planarity(graph)[0]
+
+    for test in (spectre.is_planar_graph, plain_test):
         for given in (GENERATED, iter(GENERATED), gg.GraphSet(GENERATED)):
             found = spectre.eval_fraction_unique_non_isomorphic_valid(given, [TRIANGLE], test)
             assert found == (0.8, 0.6, 0.2)

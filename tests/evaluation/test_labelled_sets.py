@@ -108,7 +108,7 @@ def written(graphs, folder):
 @pytest.mark.parametrize("form", ["list", "generator", "files"])
 def test_an_attribute_called_label_is_read_unasked(form, tmp_path):
     def given(graphs, name):
-        graphs = [nx.Graph(), nx.relabel_nodes(graphs[0].subgraph([0]), str), *graphs]
+        graphs = [nx.Graph(), nx.relabel_nodes(graphs[0].subgraph([0]), {0: "0"}), *graphs]
         if form == "files":
             return written(graphs, tmp_path / name)
         return graphs if form == "list" else iter(graphs)

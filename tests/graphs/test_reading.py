@@ -207,7 +207,7 @@ def test_one_sparse_matrix(read):
 
 def test_pickles_of_graphs_that_have_been_used(read):
     graphs = [kind(GRAPHS[0]) for kind in (nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph)]
-    graphs.append(nx.relabel_nodes(GRAPHS[0], np.int64))
+    graphs.append(nx.relabel_nodes(GRAPHS[0], {node: np.int64(node) for node in GRAPHS[0]}))
     graphs.append(graphs[0].subgraph(range(5)).subgraph(range(5)))
     for graph in graphs:
         graph.graph["positions"] = np.zeros((5, 2)), np.float32(1), np.str_("é"), {1, 2}
