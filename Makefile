@@ -2,56 +2,107 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked
-# The other tools live in an environment of their own, and import graphgauge from this folder.
+INSTALL := $(BIN)/uv pip install --quiet --python
+# The other tools and the oldest libraries live in environments of their own, and import
+# graphgauge from this folder.
 PEERS ?= .venv-peers
-BESIDE_PEERS := PYTHONPATH=$(abspath python) $(PEERS)/bin/python
-BENCHES ?= generators graph_statistics labelled molecules molecule_kernels validity reading scale links splits negatives paths ranking temporal compat_graphs compat_links calibration link_calibration
+OLDEST := .venv-oldest
+FROM_HERE := PYTHONPATH=$(abspath python)
+OLDEST_PYTHON := $(shell sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject.toml)
+# Every script in benches/, except the one that needs graph-tool.
+SCRIPTS := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
+BENCHES ?= $(filter-out sbm_agreement,$(SCRIPTS))
 
-.PHONY: demo test lint build test-peers bench check-aarch64
+# `cargo clippy` would compile every dependency again. Inside a release build it reuses them.
+# The bindings' crates get unoptimised copies: maturin's would be rebuilt without its settings,
+# and the core after them.
+BINDINGS := pyo3-ffi pyo3 numpy
+CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver PYO3_BUILD_EXTENSION_MODULE=1 \
+	cargo rustc --release --locked --all-features \
+	$(BINDINGS:%=--config profile.release.package.%.opt-level=0)
+
+export UV_SYSTEM_CERTS := 1
+# uv leaves bytecode to the first import, and the tests start many interpreters.
+unexport PYTHONDONTWRITEBYTECODE
+# Python's lints run while Rust compiles. Cargo must not take this count of jobs for its own.
+MAKEFLAGS += --jobs=2
+unexport MAKEFLAGS
+
+.PHONY: demo build test lint lint-rust lint-python test-rust test-peers test-oldest test-wheel \
+	bench check-aarch64
 
 demo: build
 	$(BIN)/graphgauge demo
 
-test: lint
-	cargo test --release --locked
+build: $(VENV)/ready
+	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --uv
+
+test: lint test-rust
 	$(BIN)/pytest -n auto
 
-lint: build $(VENV)/dev-tools
-	cargo clippy --version && cargo fmt --version || rustup component add clippy rustfmt
-	cargo fmt --check
-	cargo clippy --locked --all-targets --all-features -- -D warnings
+lint: lint-python lint-rust build
+	$(BIN)/python -m mypy.stubtest graphgauge._core
+
+lint-python: $(VENV)/dev-tools
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
-	$(BIN)/python -m mypy.stubtest graphgauge._core
+	$(FROM_HERE) $(BIN)/lint-imports --no-cache
 
-build: $(BIN)/maturin
-	$(DEVELOP)
+lint-rust: build
+	cargo clippy --version && cargo fmt --version || rustup component add clippy rustfmt
+	cargo fmt --check
+	$(CLIPPY) --crate-type rlib -- -C opt-level=0 -D warnings
+	$(CLIPPY) --tests -- -C opt-level=0 -D warnings
+
+# The Python tests run the fully optimised core, which takes far longer to compile.
+test-rust: build
+	cargo test --release --locked --config profile.release.package.graphgauge.opt-level=1
 
 test-peers: build $(PEERS)/ready
-	$(BESIDE_PEERS) -m pytest tests/peers
+	$(FROM_HERE) $(PEERS)/bin/python -m pytest -n auto tests/peers
+
+test-oldest: build $(OLDEST)/ready
+	$(FROM_HERE) $(OLDEST)/bin/python -m pytest -n auto
+
+test-wheel: build $(VENV)/dev-tools
+	rm -rf dist
+	$(BIN)/maturin build --release --locked --interpreter $(abspath $(BIN))/python --out dist
+	$(BIN)/maturin sdist --out dist
+	$(BIN)/pytest tests/release
 
 bench: build $(PEERS)/ready
-	for name in $(BENCHES); do $(BESIDE_PEERS) benches/$$name.py || exit; done
+	for name in $(BENCHES); do $(FROM_HERE) $(PEERS)/bin/python benches/$$name.py || exit; done
 
 check-aarch64:
 	rustup target add aarch64-unknown-linux-gnu
 	cargo check --locked --all-features --target aarch64-unknown-linux-gnu
 
-$(BIN)/maturin:
+$(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet "maturin>=1.9.4,<2"
+	$(BIN)/pip install --quiet uv
 
-$(VENV)/dev-tools: pyproject.toml | build
-	$(DEVELOP) --extras dev
+$(VENV)/ready: pyproject.toml | $(BIN)/uv
+	$(INSTALL) $(BIN)/python -r pyproject.toml "maturin>=1.9.4,<2"
+	touch $@
+
+$(VENV)/dev-tools: $(VENV)/ready
+	$(INSTALL) $(BIN)/python -r pyproject.toml --all-extras --group test --group lint
 	touch $@
 
 # PyPI's torch brings several GB of CUDA, so conda-forge's CPU build is used where it can be.
-$(PEERS)/ready: benches/requirements.txt
+$(PEERS)/ready: benches/requirements.txt | $(BIN)/uv
 	test -x $(PEERS)/bin/python || if command -v micromamba; \
-		then micromamba create -y -p $(abspath $(PEERS)) -c conda-forge python=3.11 pytorch-cpu pip; \
+		then micromamba create -qy -p $(abspath $(PEERS)) -c conda-forge python=3.11 pytorch-cpu; \
 		else $(PYTHON) -m venv $(PEERS); fi
-	$(PEERS)/bin/python -m pip install -r $<
+	$(INSTALL) $(PEERS)/bin/python -r $<
+	touch $@
+
+$(OLDEST)/ready: pyproject.toml | $(BIN)/uv
+	rm -rf $(OLDEST)
+	if command -v micromamba; \
+		then micromamba create -qy -p $(abspath $(OLDEST)) -c conda-forge python=$(OLDEST_PYTHON); \
+		else $(BIN)/uv venv --python $(OLDEST_PYTHON) $(OLDEST); fi
+	$(INSTALL) $(OLDEST)/bin/python --resolution lowest-direct --only-binary :all: \
+		-r pyproject.toml --all-extras --group test
 	touch $@
