@@ -7,17 +7,16 @@ pub mod answers;
 mod best;
 pub mod pooled;
 pub mod queries;
-mod real;
 #[cfg(target_arch = "x86_64")]
 mod screen;
 pub mod vectors;
 
 use self::queries::{Queries, Query};
-pub use self::real::Real;
 use self::vectors::Vectors;
 use super::predictor::Predictor;
 use crate::error::Result;
 use crate::runtime::Job;
+pub use crate::simd::Real;
 use crate::work;
 
 /// What is wanted of the scores. It must not depend on how they are cut into runs.

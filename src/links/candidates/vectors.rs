@@ -71,21 +71,21 @@ impl<S: Simd, T: Real> Term<S, T> {
     #[inline(always)]
     fn new(simd: S, form: Form) -> Self {
         // Hidden from the compiler, so that an addition goes to the multipliers, which are idle.
-        let one = black_box(T::narrowed(1.0)).splat(simd);
+        let one = T::splat(simd, black_box(T::narrowed(1.0)));
         Self { simd, form, one }
     }
 
     #[inline(always)]
     fn add(self, sum: T::Lanes<S>, query: T, weight: T, target: T::Lanes<S>) -> T::Lanes<S> {
-        let (simd, query) = (self.simd, query.splat(self.simd));
+        let (simd, query) = (self.simd, T::splat(self.simd, query));
         let gap = match self.form {
-            Form::Dot => return T::add_product(simd, sum, query, target),
-            Form::Weighted => T::add_product(simd, query, weight.splat(simd), target),
+            Form::Dot => return T::fused_mul_add(simd, query, target, sum),
+            Form::Weighted => T::fused_mul_add(simd, T::splat(simd, weight), target, query),
             _ => T::sub(simd, query, target),
         };
         match self.form {
-            Form::Manhattan => T::add_product(simd, sum, T::abs(simd, gap), self.one),
-            _ => T::add_product(simd, sum, gap, gap),
+            Form::Manhattan => T::fused_mul_add(simd, T::abs(simd, gap), self.one, sum),
+            _ => T::fused_mul_add(simd, gap, gap, sum),
         }
     }
 
@@ -133,7 +133,7 @@ impl<'a, T: Real> Vectors<'a, T> {
                 let mut sums = [Zeroable::zeroed(); SUMS];
                 for (at, (&query, &weight)) in query.iter().zip(weights).enumerate() {
                     for (sum, row) in sums.iter_mut().zip(rows) {
-                        *sum = term.add(*sum, query, weight, row[at].splat(scalar));
+                        *sum = term.add(*sum, query, weight, T::splat(scalar, row[at]));
                     }
                 }
                 for sum in sums.into_iter().take(targets.len()) {

@@ -135,9 +135,9 @@ fn estimate<S: Simd, T: Real>(simd: S, a: &[T], b: &[T]) -> f64 {
             pod_read_unaligned(cast_slice(a)),
             pod_read_unaligned(cast_slice(b)),
         );
-        sums = T::add_product(simd, sums, a, b);
+        sums = T::fused_mul_add(simd, a, b, sums);
     }
-    rest + T::total(simd, sums).into()
+    rest + T::sum(simd, sums).into()
 }
 
 struct Screen<'a, T> {
