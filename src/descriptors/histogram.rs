@@ -27,13 +27,14 @@ impl Bins {
     }
 
     /// The bin of a value inside the range. The last bin includes its upper edge.
-    #[inline]
+    #[inline(always)]
     pub fn bin(&self, value: f64) -> usize {
-        let last = self.count - 1;
-        let guess = (((value - self.low) * self.per_unit) as u32 as usize).min(last);
-        let too_high = guess > 0 && value < self.edge(guess);
-        let too_low = guess < last && value >= self.edge(guess + 1);
-        guess - usize::from(too_high) + usize::from(too_low)
+        // Adding this rounds to a whole number and leaves it in the low bits, in vectors too.
+        const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+        let nearest = (value - self.low) * self.per_unit + ROUNDER;
+        let is_below = value < (nearest - ROUNDER) * self.step + self.low;
+        let bin = (nearest.to_bits() as u32).wrapping_sub(u32::from(is_below));
+        bin.min(self.count as u32 - 1) as usize
     }
 }
 

@@ -36,8 +36,7 @@ pub fn solve(
         return Ok(());
     }
     let (values, vectors) = eigenpairs(piece, graph_index, job)?;
-    let below = |&shift: &f64| values.partition_point(|&value| value < shift) as u32;
-    tally.add_counts(piece.len(), request.shifts().iter().map(below));
+    tally.add_eigenvalues(&values, request.shifts());
     wavelet::add_eigenpairs(&values, vectors.as_ref(), tally);
     job.check()
 }

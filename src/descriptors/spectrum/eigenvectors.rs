@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::pieces::Piece;
-use super::tridiagonal::Tridiagonals;
+use super::tridiagonal::{CENTRE, Tridiagonals};
 use crate::simd::{Simd, Vector};
 
 /// Eigenvalues lie in [0, 2], so a coupling below this is rounding error.
@@ -63,6 +63,10 @@ impl<S: Simd> Rotations<S> {
                 (first, end) = (first.min(*top), end.max(bottom));
             }
             if end == 0 {
+                let centre = Vector::splat(reduced.simd, CENTRE);
+                for value in &mut diagonal {
+                    *value = *value + centre;
+                }
                 return diagonal;
             }
             self.sweeps.push(first..end);

@@ -3,13 +3,16 @@
 //! Both add up over connected components. Small components are reduced several at a time, one in
 //! each vector lane. Large ones use their sparsity where that pays, and else a dense solver.
 
+mod counts;
 mod dense;
 pub mod eigenpairs;
 mod eigenvectors;
+mod laguerre;
 mod pieces;
 mod sturm;
 mod tally;
 mod tridiagonal;
+mod twisted;
 mod wavelet;
 
 use std::cmp::Reverse;
@@ -18,7 +21,6 @@ use rayon::prelude::*;
 
 use self::pieces::{Piece, Pieces};
 use self::tally::{Request, Tally};
-use self::tridiagonal::Tridiagonals;
 use super::histogram::Bins;
 use super::sparse_spectrum;
 use crate::error::Result;
@@ -26,7 +28,7 @@ use crate::graph::GraphSet;
 use crate::memory;
 use crate::rows::RowBuffer;
 use crate::runtime::Job;
-use crate::simd::{MAX_LANES, Simd, Vector};
+use crate::simd::MAX_LANES;
 use crate::with_simd;
 
 /// The largest component that shares vector lanes; beyond it a batch falls out of the cache.
@@ -48,10 +50,10 @@ pub fn describe(
     order.sort_by_key(|&index| Reverse(size(index)));
     let (large, small) = order.split_at(order.partition_point(|&index| size(index) > LANE_NODES));
     let (solo, medium) = large.split_at(large.partition_point(|&index| size(index) > SOLO_NODES));
-    let batches = small.len() / (16 * MAX_LANES * rayon::current_num_threads());
-    let shared = medium
-        .chunks(1)
-        .chain(small.chunks(MAX_LANES * batches.clamp(1, 16)));
+    // Long groups fill the lanes of the few pieces that need a second try.
+    let batches = small.len() / (4 * MAX_LANES * rayon::current_num_threads());
+    let batches = (batches - batches % 2).clamp(1, 16);
+    let shared = medium.chunks(1).chain(small.chunks(MAX_LANES * batches));
     let shared: Vec<&[usize]> = shared.collect();
 
     let run = |group: &[usize]| describe_group(graphs, group, &request, job);
@@ -104,37 +106,12 @@ fn describe_group(
         }
         dense::solve(piece, group[piece.owner], request, tally, job)?;
     }
-    with_simd!(simd => solve_in_lanes(simd, small, request, &mut tallies, job))?;
+    match request.with_wavelet {
+        true => {
+            with_simd!(simd => wavelet::add_pieces(simd, small, request.shifts(), &mut tallies, job))?
+        }
+        false => with_simd!(simd => counts::add(simd, small, request.shifts(), &mut tallies, job))?,
+    }
     job.advance(group.len())?;
     Ok(request.rows(&tallies))
-}
-
-#[inline(always)]
-fn solve_in_lanes<S: Simd>(
-    simd: S,
-    pieces: &[Piece],
-    request: &Request,
-    tallies: &mut [Tally],
-    job: &Job,
-) -> Result<()> {
-    let mut reduced = Tridiagonals::new(simd);
-    let mut rotations = eigenvectors::Rotations::default();
-    let mut vectors = Vec::new();
-    let mut sturm = sturm::Sturm::default();
-    let mut counts = vec![0; request.padded_shifts().len()];
-    for batch in pieces.chunks(Vector::<S>::LANES) {
-        job.check()?;
-        reduced.reduce(batch);
-        for (lane, piece) in batch.iter().enumerate() {
-            sturm.load(&reduced, lane, piece.len());
-            sturm.count_below(simd, request.padded_shifts(), &mut counts);
-            tallies[piece.owner].add_counts(piece.len(), counts.iter().copied());
-        }
-        if request.with_wavelet {
-            let eigenvalues = rotations.diagonalize(&reduced, batch);
-            rotations.eigenvectors(&reduced, &mut vectors);
-            wavelet::add_lanes(simd, &eigenvalues, &vectors, batch, tallies);
-        }
-    }
-    Ok(())
 }

@@ -22,6 +22,7 @@ pub struct Pieces<'a> {
 }
 
 /// One connected component, or a whole small graph.
+#[derive(Clone, Copy)]
 pub struct Piece<'a> {
     /// The position of its graph among those that were cut.
     pub owner: usize,
@@ -131,7 +132,7 @@ impl Piece<'_> {
         }
     }
 
-    pub fn to_graph(&self, job: &Job) -> Result<GraphBuffer> {
+    pub fn to_graph(self, job: &Job) -> Result<GraphBuffer> {
         let mut edges = Vec::new();
         for &node in self.nodes {
             job.check()?;

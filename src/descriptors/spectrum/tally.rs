@@ -3,15 +3,13 @@
 use super::wavelet;
 use crate::descriptors::histogram::{Bins, push_shares};
 use crate::rows::RowBuffer;
-use crate::simd::MAX_LANES;
 
 /// An eigenvalue this close to a bin edge lies on it, and belongs to the bin above.
 const EDGE_TOLERANCE: f64 = 1e-9;
 
 pub struct Request {
-    /// The inner edges of all histograms less the tolerance, ascending, then padding.
+    /// The inner edges of all histograms less the tolerance, ascending.
     shifts: Vec<f64>,
-    distinct: usize,
     /// For each histogram, which shift stands for each of its inner edges.
     edges: Vec<Vec<usize>>,
     pub with_wavelet: bool,
@@ -27,22 +25,14 @@ impl Request {
         let edges = histograms
             .iter()
             .map(|bins| inner(bins).map(find).collect());
-        let (edges, distinct) = (edges.collect(), shifts.len());
-        shifts.resize(distinct.next_multiple_of(MAX_LANES), -1.0);
         Self {
+            edges: edges.collect(),
             shifts,
-            distinct,
-            edges,
             with_wavelet,
         }
     }
 
     pub fn shifts(&self) -> &[f64] {
-        &self.shifts[..self.distinct]
-    }
-
-    /// The shifts, in a whole number of vectors.
-    pub fn padded_shifts(&self) -> &[f64] {
         &self.shifts
     }
 
@@ -84,7 +74,7 @@ impl Tally {
     pub fn new(request: &Request) -> Self {
         Self {
             nodes: 0,
-            below: vec![0; request.distinct],
+            below: vec![0; request.shifts.len()],
             responses: vec![0; usize::from(request.with_wavelet) * wavelet::WIDTH],
         }
     }
@@ -95,5 +85,19 @@ impl Tally {
         for (total, count) in self.below.iter_mut().zip(below) {
             *total += count;
         }
+    }
+
+    /// Counts eigenvalues below each of the request's `shifts`.
+    #[inline(always)]
+    pub fn add_eigenvalues(&mut self, values: &[f64], shifts: &[f64]) {
+        let mut newly_below = vec![0; shifts.len() + 1];
+        for value in values {
+            newly_below[shifts.partition_point(|shift| shift <= value)] += 1;
+        }
+        let running = newly_below.iter().scan(0, |below, more| {
+            *below += more;
+            Some(*below)
+        });
+        self.add_counts(values.len(), running);
     }
 }

@@ -5,18 +5,24 @@
 //! See Golub and Van Loan, *Matrix Computations*, section 8.3.1.
 
 use super::pieces::Piece;
-use crate::simd::{Simd, Vector};
+use crate::simd::{Packed, Real, Simd};
 
 /// A row whose squares sum to less than this is already reduced, far below rounding error.
-const NEGLIGIBLE: f64 = 1e-40;
+const NEGLIGIBLE: f64 = 1e-34;
+/// The middle of the spectrum. Taking it off the diagonal makes rounding errors smaller.
+pub const CENTRE: f64 = 1.0;
 
-pub struct Tridiagonals<S: Simd> {
+/// Rows that are updated together.
+const ROWS: usize = 4;
+
+/// Each lane is similar to a Laplacian less [`CENTRE`] times the identity.
+pub struct Tridiagonals<S: Simd, T: Real = f64> {
     pub simd: S,
-    pub diagonal: Vec<Vector<S>>,
+    pub diagonal: Vec<Packed<S, T>>,
     /// `coupling[k]` joins rows `k - 1` and `k`.
-    pub coupling: Vec<Vector<S>>,
+    pub coupling: Vec<Packed<S, T>>,
     /// The lower triangle, row by row. Reduction leaves in row `k` the `u` of reflector `I - u uᵀ`.
-    packed: Vec<Vector<S>>,
+    packed: Vec<Packed<S, T>>,
     scales: Vec<f64>,
 }
 
@@ -25,7 +31,7 @@ fn row_start(row: usize) -> usize {
     row * (row + 1) / 2
 }
 
-impl<S: Simd> Tridiagonals<S> {
+impl<S: Simd, T: Real> Tridiagonals<S, T> {
     pub fn new(simd: S) -> Self {
         Self {
             simd,
@@ -37,19 +43,20 @@ impl<S: Simd> Tridiagonals<S> {
     }
 
     #[inline(always)]
-    pub fn reflector(&self, row: usize) -> &[Vector<S>] {
+    pub fn reflector(&self, row: usize) -> &[Packed<S, T>] {
         &self.packed[row_start(row)..][..row]
     }
 
     /// Reduces the Laplacians of `batch`, whose first piece is its largest.
     #[inline(always)]
     pub fn reduce(&mut self, batch: &[Piece]) {
-        let (n, zero) = (batch[0].len(), Vector::splat(self.simd, 0.0));
+        let (n, zero) = (batch[0].len(), Packed::splat(self.simd, 0.0));
         self.packed.clear();
         self.packed.resize(row_start(n), zero);
         for (lane, piece) in batch.iter().enumerate() {
             piece.laplacian(&mut self.scales, |row, column, value| {
-                self.packed[row_start(row) + column].lanes_mut()[lane] = value;
+                let value = if row == column { value - CENTRE } else { value };
+                self.packed[row_start(row) + column].lanes_mut()[lane] = T::narrowed(value);
             });
         }
         self.diagonal.resize(n, zero);
@@ -68,13 +75,13 @@ impl<S: Simd> Tridiagonals<S> {
             self.coupling[k] = make_reflector(self.simd, u);
             let step = Step { v: &v, w: &w, u };
             // Single rows are slow for their length, so they are the shortest.
-            for first in 0..k % 4 {
+            for first in 0..k % ROWS {
                 step.update_rows::<1>(zero, first, above, &mut p);
             }
-            for first in (k % 4..k).step_by(4) {
-                step.update_rows::<4>(zero, first, above, &mut p);
+            for first in (k % ROWS..k).step_by(ROWS) {
+                step.update_rows::<ROWS>(zero, first, above, &mut p);
             }
-            let half = dot(zero, u, &p[..k]) * Vector::splat(self.simd, 0.5);
+            let half = dot(zero, u, &p[..k]) * Packed::splat(self.simd, 0.5);
             for ((v, w), (&u, &p)) in v.iter_mut().zip(&mut w).zip(u.iter().zip(&p)) {
                 (*v, *w) = (u, p.sub_product(half, u));
             }
@@ -84,15 +91,15 @@ impl<S: Simd> Tridiagonals<S> {
 
 /// Turns `row` into the `u` that reflects it onto its last entry, and returns that entry.
 #[inline(always)]
-fn make_reflector<S: Simd>(simd: S, row: &mut [Vector<S>]) -> Vector<S> {
-    let (zero, negligible) = (Vector::splat(simd, 0.0), Vector::splat(simd, NEGLIGIBLE));
+fn make_reflector<S: Simd, T: Real>(simd: S, row: &mut [Packed<S, T>]) -> Packed<S, T> {
+    let (zero, negligible) = (Packed::splat(simd, 0.0), Packed::splat(simd, NEGLIGIBLE));
     let Some((last, rest)) = row.split_last_mut() else {
         return zero;
     };
     let (entry, others) = (*last, dot(zero, rest, rest));
     let squares = others.add_product(entry, entry);
     let norm = entry.if_below(zero, zero - squares.sqrt(), squares.sqrt());
-    let scale = Vector::splat(simd, 1.0) / squares.add_product(norm, entry).sqrt();
+    let scale = Packed::splat(simd, 1.0) / squares.add_product(norm, entry).sqrt();
     let scale = others.if_below(negligible, zero, scale);
     for value in rest {
         *value = *value * scale;
@@ -102,7 +109,11 @@ fn make_reflector<S: Simd>(simd: S, row: &mut [Vector<S>]) -> Vector<S> {
 }
 
 #[inline(always)]
-fn dot<S: Simd>(zero: Vector<S>, a: &[Vector<S>], b: &[Vector<S>]) -> Vector<S> {
+fn dot<S: Simd, T: Real>(
+    zero: Packed<S, T>,
+    a: &[Packed<S, T>],
+    b: &[Packed<S, T>],
+) -> Packed<S, T> {
     // One sum would wait for each product in turn.
     let mut sums = [zero; 4];
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
@@ -117,21 +128,21 @@ fn dot<S: Simd>(zero: Vector<S>, a: &[Vector<S>], b: &[Vector<S>]) -> Vector<S> 
     (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
 
-struct Step<'a, S: Simd> {
-    v: &'a [Vector<S>],
-    w: &'a [Vector<S>],
-    u: &'a [Vector<S>],
+struct Step<'a, S: Simd, T: Real> {
+    v: &'a [Packed<S, T>],
+    w: &'a [Packed<S, T>],
+    u: &'a [Packed<S, T>],
 }
 
-impl<S: Simd> Step<'_, S> {
+impl<S: Simd, T: Real> Step<'_, S, T> {
     /// Updates `N` rows from `first`, and adds their part of `A u` to `p`.
     #[inline(always)]
     fn update_rows<const N: usize>(
         &self,
-        zero: Vector<S>,
+        zero: Packed<S, T>,
         first: usize,
-        packed: &mut [Vector<S>],
-        p: &mut [Vector<S>],
+        packed: &mut [Packed<S, T>],
+        p: &mut [Packed<S, T>],
     ) {
         let (v, w, u) = (self.v, self.w, self.u);
         let mut rest = &mut packed[row_start(first)..];
@@ -140,7 +151,8 @@ impl<S: Simd> Step<'_, S> {
             (row, rest) = std::mem::take(&mut rest).split_at_mut(first + i + 1);
             row.split_at_mut(first)
         });
-        let own = |values: &[Vector<S>]| -> [_; N] { std::array::from_fn(|i| values[first + i]) };
+        let own =
+            |values: &[Packed<S, T>]| -> [_; N] { std::array::from_fn(|i| values[first + i]) };
         let (own_v, own_w, own_u) = (own(v), own(w), own(u));
         let mut sums = [zero; N];
         let (v, w, u, earlier) = (&v[..first], &w[..first], &u[..first], &mut p[..first]);
