@@ -50,20 +50,21 @@ def race_table(make, count: int, target: float) -> None:
 
 @case
 def planar_table() -> None:
-    race_table(gg.datasets.planar, 4096, 100)
+    race_table(gg.datasets.planar, 4096, 120)
 
 
 @case
 def default_table() -> None:
     reference, generated = two_sets(gg.datasets.planar, 4096)
     polygraph_table(reference[:2], generated[:2])
-    race(
-        "`default` table, 4,096 planar graphs a side",
-        lambda: gg.evaluate(reference, generated),
-        "PolyGraph",
-        lambda: polygraph_table(reference, generated),
-        target=180,
-    )
+    for protocol, target in (("default", 180), ("spectre", 50)):
+        race(
+            f"`{protocol}` table, 4,096 planar graphs a side",
+            lambda protocol=protocol: gg.evaluate(reference, generated, protocol=protocol),
+            "PolyGraph",
+            lambda: polygraph_table(reference, generated),
+            target=target,
+        )
 
 
 @case

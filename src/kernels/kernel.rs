@@ -2,7 +2,7 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::{Line, TILE_WIDTH};
+use super::{Line, TILE_HEIGHT, TILE_WIDTH};
 use crate::simd::{Simd, Vector};
 use crate::with_simd;
 
@@ -148,6 +148,17 @@ impl Kernel {
         with_simd!(simd => self.apply_with(simd, measures, values));
     }
 
+    /// The same for measures that are whole numbers of `unit`.
+    pub fn apply_to_whole(self, wholes: &[Line<u16>], unit: f64, values: &mut [Line]) {
+        let mut measures = [Line::default(); TILE_HEIGHT];
+        with_simd!(_simd => for (wholes, measures) in wholes.iter().zip(&mut measures) {
+            for (&whole, measure) in wholes.0.iter().zip(&mut measures.0) {
+                *measure = f64::from(whole) * unit;
+            }
+        });
+        self.apply(&measures, values);
+    }
+
     #[inline(always)]
     fn apply_with<S: Simd>(self, simd: S, measures: &[Line], values: &mut [Line]) {
         macro_rules! each {
@@ -188,6 +199,10 @@ impl Kernel {
     /// The kernel's value for each of some pairs of rows.
     pub fn of_pairs<'a>(self, pairs: impl Iterator<Item = (Row<'a>, Row<'a>)>) -> Vec<f64> {
         let measures: Vec<f64> = pairs.map(|(a, b)| self.metric().between(a, b)).collect();
+        self.of_measures(&measures)
+    }
+
+    pub fn of_measures(self, measures: &[f64]) -> Vec<f64> {
         let mut values = Vec::with_capacity(measures.len());
         for run in measures.chunks(TILE_WIDTH) {
             let mut line = [Line::default()];

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use super::bytes::{self, BytePanel};
 use super::dense::{Dense, DensePanel};
 use super::sparse::{Sparse, SparsePanel};
-use super::{Line, Metric, Rescaling};
+use super::tile::{Measures, Scale};
+use super::{Line, Metric, Rescaling, TILE_HEIGHT, TILE_WIDTH};
 use crate::error::Result;
 use crate::memory;
 use crate::rows::{Columns, RowBuffer, Rows};
@@ -15,8 +17,11 @@ use crate::work;
 const SPARSE_BELOW: f64 = 0.4;
 /// Up to this width the dense loop beats visiting fractions, whatever the share.
 const NARROW: usize = 16;
-/// From this width, and this many rows, it pays to find out whether the values are counts.
-const COUNTS_FROM: (usize, usize) = (12, 256);
+/// From this many rows it pays to find out whether the values are counts.
+const COUNTS_FROM: usize = 256;
+/// A table of kernel values pays from this many pairs, and so many more for each of its entries.
+const TABLE_FROM: usize = 1 << 17;
+const PAIRS_PER_ENTRY: usize = 32;
 
 pub struct Layout<'a> {
     /// One set for its own pairs, or two.
@@ -32,15 +37,21 @@ enum Form {
     Dense(Vec<Dense>),
     Fractions(Sparse<f64>),
     /// Histograms with a common denominator, four times as many to a vector.
-    Counts(Sparse<u16>),
+    Counts(Sparse<u16>, Scale),
+    /// Small counts, eight times as many.
+    Bytes(Sparse<u16>, Scale),
 }
 
-/// A few rows of the second set, held feature by feature. Only the layout's own form is in use.
+/// A few rows of the second set, held feature by feature, and their latest measures. Only the
+/// layout's own form is in use.
 #[derive(Default)]
 pub struct Panel {
     dense: DensePanel,
     fractions: SparsePanel<f64>,
     counts: SparsePanel<u16>,
+    bytes: BytePanel,
+    pub reals: [Line; TILE_HEIGHT],
+    wholes: bytes::Tiles,
 }
 
 impl<'a> Layout<'a> {
@@ -73,10 +84,14 @@ impl<'a> Layout<'a> {
         );
         let filled: usize = sides.iter().map(|rows| rows.entries().0.len()).sum();
         let cumulative = matches!(metric, Metric::EarthMover { .. });
-        let denominator = (!cumulative && width >= COUNTS_FROM.0 && rows >= COUNTS_FROM.1)
-            .then(|| common_denominator(sides, metric));
+        let denominator =
+            (!cumulative && rows >= COUNTS_FROM).then(|| common_denominator(sides, metric));
         Ok(if let Some(Some(denominator)) = denominator {
-            Form::Counts(Sparse::new(sides, &columns, metric, denominator, job)?)
+            let pairs = sides[0].len() * sides[sides.len() - 1].len();
+            Self::whole_form(
+                Sparse::new(sides, &columns, metric, denominator, job)?,
+                pairs,
+            )
         } else if cumulative
             || width <= NARROW
             || filled as f64 >= SPARSE_BELOW * (width * rows) as f64
@@ -90,22 +105,60 @@ impl<'a> Layout<'a> {
         })
     }
 
+    fn whole_form(sparse: Sparse<u16>, pairs: usize) -> Form {
+        let norms = sparse.sides.iter().flat_map(|side| &side.norms);
+        let largest = norms.map(|&norm| 2 * norm as usize).max().unwrap_or(0);
+        let len = largest + 1;
+        let scale = Scale {
+            unit: sparse.unit,
+            table: (pairs >= TABLE_FROM + PAIRS_PER_ENTRY * len).then_some(len),
+        };
+        match BytePanel::suits(&sparse) {
+            true => Form::Bytes(sparse, scale),
+            false => Form::Counts(sparse, scale),
+        }
+    }
+
+    /// How many rows of the second set a panel holds.
+    pub fn panel_width(&self) -> usize {
+        match self.form {
+            Form::Bytes(..) => bytes::TILES * TILE_WIDTH,
+            _ => TILE_WIDTH,
+        }
+    }
+
     pub fn load(&self, panel: &mut Panel, columns: Range<usize>) {
         match &self.form {
             Form::Dense(sides) => panel.dense.load(&sides[sides.len() - 1], columns),
             Form::Fractions(sparse) => panel.fractions.load(sparse, columns),
-            Form::Counts(sparse) => panel.counts.load(sparse, columns),
+            Form::Counts(sparse, _) => panel.counts.load(sparse, columns),
+            Form::Bytes(sparse, _) => panel.bytes.load(sparse, columns),
         }
     }
 
-    /// Measures the rows from `first` on against the panel, which begins at the column `left`.
-    pub fn measure(&self, panel: &mut Panel, first: usize, left: usize, tile: &mut [Line]) {
+    /// Measures `rows` against the panel, which begins at the column `left`.
+    pub fn measure(&self, panel: &mut Panel, rows: Range<usize>, left: usize) {
         let (down, along) = (self.sides[0], self.sides[self.sides.len() - 1]);
         let directly = |row, lane| self.metric.between(down.row(row), along.row(left + lane));
+        let (first, reals) = (rows.start, &mut panel.reals[..rows.len()]);
         match &self.form {
-            Form::Dense(sides) => panel.dense.measure(self.inner, &sides[0], first, tile),
-            Form::Fractions(sparse) => panel.fractions.measure(sparse, first, tile, &directly),
-            Form::Counts(sparse) => panel.counts.measure(sparse, first, tile, &directly),
+            Form::Dense(sides) => panel.dense.measure(self.inner, &sides[0], first, reals),
+            Form::Fractions(sparse) => panel.fractions.measure(sparse, first, reals, &directly),
+            Form::Counts(sparse, _) => {
+                let wholes = &mut panel.wholes[0][..rows.len()];
+                panel.counts.measure(sparse, first, wholes);
+            }
+            Form::Bytes(sparse, _) => panel.bytes.measure(sparse, rows, &mut panel.wholes),
+        }
+    }
+
+    /// The latest measures, of `height` rows against one tile of the panel.
+    pub fn measures<'p>(&self, panel: &'p Panel, tile: usize, height: usize) -> Measures<'p> {
+        match self.form {
+            Form::Dense(_) | Form::Fractions(_) => Measures::Real(&panel.reals[..height]),
+            Form::Counts(_, scale) | Form::Bytes(_, scale) => {
+                Measures::Whole(&panel.wholes[tile][..height], scale)
+            }
         }
     }
 }
@@ -120,29 +173,37 @@ fn rescaled(rows: Rows, rescaling: Rescaling, job: &Job) -> Result<RowBuffer> {
     Ok(buffer)
 }
 
-/// A `q` such that every value is exactly the quotient of a count and `q`, and no overlap of two
+/// A `q` such that every value is exactly the quotient of a count and `q`, and no measure of two
 /// rows of those counts passes 16 bits.
 fn common_denominator(sides: &[Rows], metric: Metric) -> Option<f64> {
-    let fits =
-        |value: f64, q: u32| f64::from((value * f64::from(q) + 0.5) as u16) / f64::from(q) == value;
-    let most = if metric == Metric::Manhattan {
-        u16::MAX.into()
-    } else {
-        255
+    let most: u16 = match metric {
+        Metric::Manhattan => u16::MAX,
+        _ => 255,
     };
     let (mut q, mut largest_norm) = (1, 0.0f64);
     for rows in sides {
-        for values in (0..rows.len()).map(|index| rows.row(index).1) {
-            for &value in values {
-                if !fits(value, q) {
-                    q = (2 * q..=most)
-                        .step_by(q as usize)
-                        .find(|&q| fits(value, q))?;
-                }
+        for values in rows.entries().1.chunks(256) {
+            while !are_counts(values, q) {
+                let misfit = values.chunks(1).find(|value| !are_counts(value, q))?;
+                q = (2..=most / q)
+                    .map(|k| k * q)
+                    .find(|&q| are_counts(misfit, q))?;
             }
-            largest_norm = largest_norm.max(metric.norm(values));
         }
+        let norms = (0..rows.len()).map(|index| metric.norm(rows.row(index).1));
+        largest_norm = norms.fold(largest_norm, f64::max);
     }
     let q = f64::from(q);
-    (largest_norm * metric.norm(&[q]) < f64::from(u16::MAX)).then_some(q)
+    (2.0 * largest_norm * metric.norm(&[q]) < f64::from(u16::MAX)).then_some(q)
+}
+
+/// Whether each value is the quotient of a count and `q`.
+fn are_counts(values: &[f64], q: u16) -> bool {
+    // Adding this rounds to a whole number, which is quicker than asking to.
+    const ROUNDER: f64 = (1u64 << 52) as f64;
+    let q = f64::from(q);
+    let is_count = |value: f64| (value >= 0.0) & ((value * q + ROUNDER - ROUNDER) / q == value);
+    values
+        .iter()
+        .fold(true, |all, &value| all & is_count(value))
 }

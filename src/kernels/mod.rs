@@ -3,6 +3,7 @@
 //! [`RowPairs`] cuts all pairs of two sets of rows into blocks for the threads, and each block into
 //! cache-sized tiles. Matrices, sums, resampling and nearest neighbours are consumers of those tiles.
 
+mod bytes;
 mod dense;
 mod kernel;
 mod layout;
@@ -11,12 +12,14 @@ pub mod neighbors;
 mod pairs;
 mod sparse;
 pub mod sums;
+mod tile;
 
 pub use kernel::{Kernel, Metric, Rescaling};
-pub use pairs::{Block, RowPairs, Tile, spans};
+pub use pairs::{Block, RowPairs, spans};
 
 /// The columns of a tile: four AVX-512 vectors, so that a panel of 200 features about fills L1.
 pub const TILE_WIDTH: usize = 32;
+const TILE_HEIGHT: usize = 32;
 
 /// One row of a tile.
 #[derive(Clone, Copy, Default)]

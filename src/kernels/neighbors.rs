@@ -32,7 +32,7 @@ pub fn radii(rows: Rows, weights: &[f64], k: usize, job: &Job) -> Result<Vec<f64
                 let lists =
                     &mut nearest[tile.columns.start - columns.start..][..tile.columns.len()];
                 let weights = &weights[tile.rows.clone()];
-                with_simd!(simd => keep_nearest(simd, tile.measures, weights, lists));
+                with_simd!(simd => keep_nearest(simd, tile.measures(), weights, lists));
             })?;
         }
         Ok(nearest.iter().map(|list| list[k] * (1.0 + TIE)).collect())
@@ -97,12 +97,13 @@ pub fn overlap(reference: Balls, generated: Balls, k: usize, job: &Job) -> Resul
             pairs.tiles(block, job, |tile| {
                 let radii = Line::of(&generated.radii[tile.columns.clone()]);
                 let left = tile.columns.start - block.columns.start;
-                with_simd!(simd => for (row, line) in tile.rows.clone().zip(tile.measures) {
+                let lanes = tile.columns.len();
+                with_simd!(simd => for (row, line) in tile.rows.clone().zip(tile.measures()) {
                     let radius = reference.radii[row];
                     if !any_inside(simd, line, radius, &radii) {
                         continue;
                     }
-                    for (lane, &distance) in line.0[..tile.columns.len()].iter().enumerate() {
+                    for (lane, &distance) in line.0[..lanes].iter().enumerate() {
                         let in_reference = f64::from(u8::from(distance <= radius));
                         part[0][row - block.rows.start] += in_reference;
                         part[1][row - block.rows.start] += f64::from(u8::from(distance <= radii.0[lane]));

@@ -6,12 +6,12 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::layout::{Layout, Panel};
-use super::{Kernel, Line, Metric, TILE_WIDTH};
+use super::tile::{Measures, Tables, Tile};
+use super::{Line, Metric, TILE_HEIGHT, TILE_WIDTH};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::runtime::Job;
 
-const TILE_HEIGHT: usize = 32;
 /// Blocks whose results are held at once, which bounds memory.
 const WAVE: usize = 512;
 
@@ -29,35 +29,21 @@ pub struct RowPairs<'a> {
     /// Whether both sides are one set, of whose pairs only those with `row < column` count.
     pub triangle: bool,
     /// Kept between blocks, since a wide layout makes them costly to set up.
-    idle_panels: Mutex<Vec<Panel>>,
+    idle: Mutex<Vec<Workspace>>,
+}
+
+/// What one thread needs.
+#[derive(Default)]
+struct Workspace {
+    panel: Panel,
+    tables: Tables,
+    values: [Line; TILE_HEIGHT],
 }
 
 #[derive(Clone)]
 pub struct Block {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
-}
-
-/// The measures of a few rows against up to [`TILE_WIDTH`] columns. Further lanes are finite junk.
-pub struct Tile<'a> {
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
-    pub measures: &'a [Line],
-    values: &'a mut [Line],
-    triangle: bool,
-}
-
-impl Tile<'_> {
-    /// The values of `kernel`, with 0 for the pairs that lie outside a triangle.
-    pub fn values(&mut self, kernel: Kernel) -> &[Line] {
-        kernel.apply(self.measures, self.values);
-        if self.triangle && self.rows.end > self.columns.start {
-            for (row, line) in self.rows.clone().zip(&mut *self.values) {
-                line.0[..(row + 1).saturating_sub(self.columns.start)].fill(0.0);
-            }
-        }
-        self.values
-    }
 }
 
 impl<'a> RowPairs<'a> {
@@ -86,13 +72,12 @@ impl<'a> RowPairs<'a> {
     }
 
     fn new(source: Source<'a>, (rows, columns): (usize, usize), triangle: bool) -> Self {
-        let idle_panels = Mutex::default();
         Self {
             source,
             rows,
             columns,
             triangle,
-            idle_panels,
+            idle: Mutex::default(),
         }
     }
 
@@ -143,46 +128,58 @@ impl<'a> RowPairs<'a> {
 
     /// Shows `visit` each tile of a block, and counts its pairs as progress.
     pub fn tiles(&self, block: &Block, job: &Job, mut visit: impl FnMut(&mut Tile)) -> Result<()> {
-        let idle = || {
-            self.idle_panels
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut workspace = idle().pop().unwrap_or_default();
+        let Workspace {
+            panel,
+            tables,
+            values,
+        } = &mut workspace;
+        let panel_width = match &self.source {
+            Source::Rows(layout) => layout.panel_width(),
+            Source::Matrix(..) => TILE_WIDTH,
         };
-        let mut panel = idle().pop().unwrap_or_default();
-        let [mut measures, mut values] = [[Line::default(); TILE_HEIGHT]; 2];
         let mut pairs = 0;
-        for columns in spans(block.columns.clone(), TILE_WIDTH) {
+        for held in spans(block.columns.clone(), panel_width) {
             if let Source::Rows(layout) = &self.source {
-                layout.load(&mut panel, columns.clone());
+                layout.load(panel, held.clone());
             }
             let end = if self.triangle {
-                block.rows.end.min(columns.end)
+                block.rows.end.min(held.end)
             } else {
                 block.rows.end
             };
             for rows in spans(block.rows.start..end, TILE_HEIGHT) {
                 job.check()?;
-                let measures = &mut measures[..rows.len()];
-                self.measure(&mut panel, rows.start, &columns, measures);
-                pairs += rows.len() * columns.len();
-                visit(&mut Tile {
-                    values: &mut values[..rows.len()],
-                    rows,
-                    columns: columns.clone(),
-                    measures,
-                    triangle: self.triangle,
-                });
+                self.measure(panel, &rows, &held);
+                for (number, columns) in spans(held.clone(), TILE_WIDTH).enumerate() {
+                    if self.triangle && rows.start >= columns.end {
+                        continue;
+                    }
+                    pairs += rows.len() * columns.len();
+                    visit(&mut Tile {
+                        measures: match &self.source {
+                            Source::Rows(layout) => layout.measures(panel, number, rows.len()),
+                            Source::Matrix(..) => Measures::Real(&panel.reals[..rows.len()]),
+                        },
+                        values: &mut values[..rows.len()],
+                        rows: rows.clone(),
+                        columns,
+                        tables,
+                        triangle: self.triangle,
+                    });
+                }
             }
         }
-        idle().push(panel);
+        idle().push(workspace);
         job.advance(pairs)
     }
 
-    fn measure(&self, panel: &mut Panel, first: usize, columns: &Range<usize>, tile: &mut [Line]) {
+    fn measure(&self, panel: &mut Panel, rows: &Range<usize>, columns: &Range<usize>) {
         match &self.source {
-            Source::Rows(layout) => layout.measure(panel, first, columns.start, tile),
+            Source::Rows(layout) => layout.measure(panel, rows.clone(), columns.start),
             Source::Matrix(values, width) => {
-                for (row, line) in (first..).zip(tile) {
+                for (row, line) in rows.clone().zip(&mut panel.reals) {
                     *line = Line::of(&values[row * width..][columns.clone()]);
                 }
             }

@@ -15,16 +15,13 @@ use crate::with_simd;
 use crate::work;
 
 /// With more features than this, a panel holds only those that its own rows have.
-const ALL_FEATURES: usize = 1024;
+pub const ALL_FEATURES: usize = 1024;
 /// A distance below this share of the norms has lost digits, and is measured again directly.
 const CANCELLED: f64 = 1e-4;
 
-type Entries<'a, T> = (&'a [u32], &'a [T]);
+pub type Entries<'a, T> = (&'a [u32], &'a [T]);
 
 pub trait Value: Copy + Default + Into<f64> + Send + Sync {
-    /// Whether sums are exact, so that nothing cancels.
-    const EXACT: bool;
-
     fn of(value: f64) -> Self;
 
     /// Σ min(x, y) if `MINIMUM`, and else Σ xy, of one row with each row of the panel.
@@ -32,30 +29,30 @@ pub trait Value: Copy + Default + Into<f64> + Send + Sync {
         simd: S,
         row: Entries<Self>,
         panel: &[Line<Self>],
-        out: &mut Line,
+        out: &mut Line<Self>,
     );
 }
 
 pub struct Sparse<T> {
-    sides: Vec<Side<T>>,
-    features: usize,
-    metric: Metric,
+    pub sides: Vec<Side<T>>,
+    pub features: usize,
+    pub metric: Metric,
     /// What a measure of the stored values is worth in the original ones.
-    unit: f64,
+    pub unit: f64,
 }
 
 /// Only features that two rows can share. The others are in the norms alone.
 #[derive(Default)]
-struct Side<T> {
+pub struct Side<T> {
     starts: Vec<usize>,
     features: Vec<u32>,
-    values: Vec<T>,
-    norms: Vec<f64>,
+    pub values: Vec<T>,
+    pub norms: Vec<f64>,
 }
 
 impl<T> Side<T> {
     #[inline(always)]
-    fn row(&self, index: usize) -> Entries<'_, T> {
+    pub fn row(&self, index: usize) -> Entries<'_, T> {
         let entries = self.starts[index]..self.starts[index + 1];
         (&self.features[entries.clone()], &self.values[entries])
     }
@@ -185,28 +182,33 @@ impl<T: Value> SparsePanel<T> {
         *line
     }
 
+    #[inline(always)]
+    fn overlaps<S: Simd>(&mut self, simd: S, sparse: &Sparse<T>, row: usize, line: &mut Line<T>) {
+        let entries = sparse.sides[0].row(row);
+        let entries = match self.line_of.is_empty() {
+            true => entries,
+            false => shared_entries(entries, &self.line_of, &mut self.hits),
+        };
+        match sparse.metric {
+            Metric::Manhattan => T::overlap::<_, true>(simd, entries, &self.lines, line),
+            _ => T::overlap::<_, false>(simd, entries, &self.lines, line),
+        }
+    }
+}
+
+impl SparsePanel<f64> {
     /// Measures rows from `first` on. `directly(row, lane)` measures a pair that cancelled.
     pub fn measure(
         &mut self,
-        sparse: &Sparse<T>,
+        sparse: &Sparse<f64>,
         first: usize,
         tile: &mut [Line],
         directly: &dyn Fn(usize, usize) -> f64,
     ) {
-        let side = &sparse.sides[0];
         with_simd!(simd => for (row, line) in (first..).zip(tile) {
-            let entries = match self.line_of.is_empty() {
-                true => side.row(row),
-                false => shared_entries(side.row(row), &self.line_of, &mut self.hits),
-            };
-            match sparse.metric {
-                Metric::Manhattan => T::overlap::<_, true>(simd, entries, &self.lines, line),
-                _ => T::overlap::<_, false>(simd, entries, &self.lines, line),
-            }
-            let norm = side.norms[row];
-            if sparse.metric == Metric::Product {
-                line.0.iter_mut().for_each(|product| *product *= sparse.unit);
-            } else if to_distances(simd, norm, &self.norms, sparse.unit, line) && !T::EXACT {
+            self.overlaps(simd, sparse, row, line);
+            let norm = sparse.sides[0].norms[row];
+            if sparse.metric != Metric::Product && to_distances(simd, norm, &self.norms, line) {
                 for (lane, distance) in line.0.iter_mut().enumerate() {
                     if *distance < CANCELLED * (norm + self.norms.0[lane]) {
                         *distance = directly(row, lane);
@@ -214,6 +216,31 @@ impl<T: Value> SparsePanel<T> {
                 }
             }
         });
+    }
+}
+
+impl SparsePanel<u16> {
+    /// Measures rows from `first` on, in whole units.
+    pub fn measure(&mut self, sparse: &Sparse<u16>, first: usize, tile: &mut [Line<u16>]) {
+        let norms = Line(self.norms.0.map(|norm| norm as u16));
+        with_simd!(simd => for (row, line) in (first..).zip(tile) {
+            self.overlaps(simd, sparse, row, line);
+            if sparse.metric != Metric::Product {
+                to_whole_distances(simd, sparse.sides[0].norms[row], &norms, line);
+            }
+        });
+    }
+}
+
+/// Turns overlaps into distances, in place.
+#[inline(always)]
+pub fn to_whole_distances<S: Simd>(simd: S, norm: f64, norms: &Line<u16>, line: &mut Line<u16>) {
+    let (norm, norms) = (simd.splat_u16s(norm as u16), bytemuck::cast_slice(&norms.0));
+    for (overlap, &other) in bytemuck::cast_slice_mut(&mut line.0).iter_mut().zip(norms) {
+        *overlap = simd.sub_u16s(
+            simd.add_u16s(norm, other),
+            simd.add_u16s(*overlap, *overlap),
+        );
     }
 }
 
@@ -239,13 +266,13 @@ fn shared_entries<'a, T: Value>(
 
 /// Turns overlaps into distances, and tells whether any is small enough to have cancelled.
 #[inline(always)]
-fn to_distances<S: Simd>(simd: S, norm: f64, norms: &Line, unit: f64, line: &mut Line) -> bool {
+fn to_distances<S: Simd>(simd: S, norm: f64, norms: &Line, line: &mut Line) -> bool {
     let (two, share) = (Vector::splat(simd, 2.0), Vector::splat(simd, CANCELLED));
     let mut margin = Vector::splat(simd, 0.0);
     for index in 0..TILE_WIDTH / Vector::<S>::LANES {
         let both = Vector::splat(simd, norm) + Vector::load(simd, &norms.0, index);
         let distance = both.sub_product(two, Vector::load(simd, &line.0, index));
-        (distance * Vector::splat(simd, unit)).store(&mut line.0, index);
+        distance.store(&mut line.0, index);
         margin = margin.min(distance.sub_product(share, both));
     }
     margin.least() < 0.0
@@ -267,8 +294,6 @@ macro_rules! each_entry {
 }
 
 impl Value for f64 {
-    const EXACT: bool = false;
-
     fn of(value: f64) -> Self {
         value
     }
@@ -304,8 +329,6 @@ impl Value for f64 {
 }
 
 impl Value for u16 {
-    const EXACT: bool = true;
-
     fn of(value: f64) -> Self {
         (value + 0.5) as u16
     }
@@ -315,7 +338,7 @@ impl Value for u16 {
         simd: S,
         row: Entries<Self>,
         panel: &[Line<u16>],
-        out: &mut Line,
+        out: &mut Line<u16>,
     ) {
         let vectors = size_of::<Line<u16>>() / size_of::<S::u16s>();
         let mut sums = [[simd.splat_u16s(0); TILE_WIDTH]; 2];
@@ -336,15 +359,8 @@ impl Value for u16 {
             };
         }
         each_entry!(row, sums, add);
-        let mut totals = Line::<u16>::default();
-        for (k, total) in bytemuck::cast_slice_mut(&mut totals.0)
-            .iter_mut()
-            .enumerate()
-        {
+        for (k, total) in bytemuck::cast_slice_mut(&mut out.0).iter_mut().enumerate() {
             *total = simd.add_u16s(sums[0][k], sums[1][k]);
-        }
-        for (out, total) in out.0.iter_mut().zip(totals.0) {
-            *out = total.into();
         }
     }
 }

@@ -90,6 +90,22 @@ def test_histograms_that_are_summed_as_counts(kernel, width, totals, divided):
     assert_allclose(kernel(x, y), oracles.kernel_matrix(kernel, x, y), rtol=1e-10, atol=1e-13)
 
 
+@pytest.mark.parametrize("kind", [GaussianTV, Laplacian, Gaussian])
+@pytest.mark.parametrize(("width", "total"), [(30, 64), (300, 768), (30, 3000)])
+def test_large_sets_of_counts_use_tables_of_kernel_values(kind, width, total, at_each_thread_count):
+    random = np.random.default_rng(total)
+    x, y = (
+        random.multinomial(total, random.dirichlet([5] * width), count) / total
+        for count in (701, 643)
+    )
+    # More kernels than get a table.
+    kernels = [kind(sigma) for sigma in np.geomspace(0.05, 2, 19)]
+    first, *others = at_each_thread_count(lambda: list(gg.mmd2_sweep(x, y, kernels)))
+    assert others == [first, first]
+    for index in (0, 18):
+        assert first[index] == pytest.approx(oracles.mmd2(x, y, kernels[index]), abs=1e-13)
+
+
 @pytest.mark.parametrize("estimator", ["unbiased", "biased"])
 def test_a_sweep_equals_its_single_values(estimator):
     x, y = (oracles.random_rows(seed, 150, 50, 0.2, copies=True) for seed in (1, 2))
