@@ -188,6 +188,39 @@ pub fn permutations_in_turn(
     (0..=resamples).map(one).collect()
 }
 
+/// The column sums of the first `m` rows of a row-major matrix, and then of the rows that each of
+/// `resamples` random permutations puts in their place.
+pub fn permuted_sums(
+    matrix: &[f64],
+    (height, width): (usize, usize),
+    m: usize,
+    (resamples, seed): (usize, u64),
+    job: &Job,
+) -> Result<Vec<f64>> {
+    // So many subsets share each 64 rows while they are in the cache.
+    const TOGETHER: usize = 25;
+    let firsts = Subsets::random(height, m, resamples + 1, seed, 0, job)?.with_observed();
+    let mut sums = vec![0.0; (resamples + 1) * width];
+    let batches = sums.par_chunks_mut(TOGETHER * width).enumerate();
+    batches.try_for_each(|(batch, sums)| {
+        with_simd!(_simd => for (word, rows) in matrix.chunks(64 * width).enumerate() {
+            if job.check().is_err() {
+                break;
+            }
+            for (subset, sums) in (batch * TOGETHER..).zip(sums.chunks_mut(width)) {
+                let mut rest = firsts.words_from(subset, 64 * word)[0];
+                while rest != 0 {
+                    let row = &rows[rest.trailing_zeros() as usize * width..][..width];
+                    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+                    rest &= rest - 1;
+                }
+            }
+        });
+        job.check()
+    })?;
+    Ok(sums)
+}
+
 /// MMD² between each subset of `x` and the subset of `y` with the same number.
 pub fn subsamples(
     [x, y]: [&Square; 2],

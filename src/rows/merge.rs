@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::random::mix;
 use crate::runtime::Job;
-use crate::with_simd;
+use crate::{with_simd, work};
 
 /// The distinct rows and how often each occurs, in the order of [`group`].
 pub fn merge(rows: Rows, job: &Job) -> Result<(RowBuffer, Vec<f64>)> {
@@ -22,6 +22,21 @@ pub fn merge(rows: Rows, job: &Job) -> Result<(RowBuffer, Vec<f64>)> {
 ///
 /// Their order depends on their content alone, so no later sum depends on the order of the graphs.
 pub fn group(rows: Rows, job: &Job) -> Result<(Vec<i64>, Vec<f64>)> {
+    group_and_note(rows, job, |_, _| {})
+}
+
+/// Each row's place in the result of [`group`].
+pub fn group_numbers(rows: Rows, job: &Job) -> Result<Vec<i64>> {
+    let mut numbers = work::zeroed(rows.len())?;
+    group_and_note(rows, job, |row, number| numbers[row] = number as i64)?;
+    Ok(numbers)
+}
+
+fn group_and_note(
+    rows: Rows,
+    job: &Job,
+    mut note: impl FnMut(usize, usize),
+) -> Result<(Vec<i64>, Vec<f64>)> {
     let _room = memory::claim(48 * rows.len())?;
     let fingerprint = |index| {
         let (columns, values) = rows.row(index);
@@ -45,7 +60,9 @@ pub fn group(rows: Rows, job: &Job) -> Result<(Vec<i64>, Vec<f64>)> {
         let first = distinct.len();
         for &(_, index) in run {
             let is_copy = |&seen: &usize| rows.row(distinct[seen] as usize) == rows.row(index);
-            match (first..distinct.len()).find(is_copy) {
+            let seen = (first..distinct.len()).find(is_copy);
+            note(index, seen.unwrap_or(distinct.len()));
+            match seen {
                 Some(seen) => weights[seen] += 1.0,
                 None => {
                     distinct.push(index as i64);

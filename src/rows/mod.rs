@@ -7,7 +7,7 @@ mod merge;
 
 pub use bands::Bands;
 pub use columns::Columns;
-pub use merge::{group, merge};
+pub use merge::{group, group_numbers, merge};
 
 use std::sync::Mutex;
 

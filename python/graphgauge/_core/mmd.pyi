@@ -18,6 +18,7 @@ __all__ = [
     "column_terms",
     "difference",
     "fill_matrix",
+    "group_numbers",
     "group_rows",
     "linear_time",
     "margins",
@@ -28,6 +29,7 @@ __all__ = [
     "neighbor_radii",
     "paired_correction",
     "permutations",
+    "permuted_sums",
     "rms_distance",
     "rows_of_matrix",
     "subsamples",
@@ -42,6 +44,7 @@ __all__ = [
 def rows_of_matrix(matrix: Floats) -> RowArrays: ...
 def take_rows(rows: RowArrays, indices: Ints) -> RowArrays: ...
 def group_rows(rows: RowArrays) -> tuple[Ints, Floats]: ...
+def group_numbers(rows: RowArrays) -> Ints: ...
 def rms_distance(rows: RowArrays) -> float: ...
 def typical_distance(sample: SampleArrays, kernel: KernelSpec) -> float: ...
 def fill_matrix(x: RowArrays, y: RowArrays, kernel: KernelSpec, out: Floats) -> None: ...
@@ -75,6 +78,9 @@ def permutations(
     kernels: list[KernelSpec],
     estimator: str,
     resamples_and_seed: tuple[int, int],
+) -> Floats: ...
+def permuted_sums(
+    matrix: Floats, first_size: int, resamples_and_seed: tuple[int, int]
 ) -> Floats: ...
 def subsamples(
     blocks: tuple[PairArrays, PairArrays, PairArrays],

@@ -1,6 +1,6 @@
 //! MMD² over grids of kernels, permutations and subsamples.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::arguments::{PairArrays, PairView};
@@ -77,6 +77,20 @@ fn permutations<'py>(
 }
 
 #[pyfunction]
+fn permuted_sums<'py>(
+    py: Python<'py>,
+    matrix: PyReadonlyArray2<'_, f64>,
+    first_size: usize,
+    resamples_and_seed: (usize, u64),
+) -> Flat<'py> {
+    let (shape, values) = ((matrix.shape()[0], matrix.shape()[1]), matrix.as_slice()?);
+    let sums = run(py, |job| {
+        resampling::permuted_sums(values, shape, first_size, resamples_and_seed, job)
+    })?;
+    Ok(sums.into_pyarray(py))
+}
+
+#[pyfunction]
 fn subsamples<'py>(
     py: Python<'py>,
     blocks: (PairArrays<'_>, PairArrays<'_>, PairArrays<'_>),
@@ -126,5 +140,6 @@ fn subsamples<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(mmd2_grid, module)?)?;
     module.add_function(wrap_pyfunction!(permutations, module)?)?;
+    module.add_function(wrap_pyfunction!(permuted_sums, module)?)?;
     module.add_function(wrap_pyfunction!(subsamples, module)?)
 }

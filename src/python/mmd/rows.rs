@@ -47,6 +47,12 @@ fn group_rows<'py>(
 }
 
 #[pyfunction]
+fn group_numbers<'py>(py: Python<'py>, rows: RowArrays<'_>) -> PyResult<Vector<'py, i64>> {
+    let rows = rows.view()?;
+    Ok(run(py, |job| rows::group_numbers(rows, job))?.into_pyarray(py))
+}
+
+#[pyfunction]
 fn rms_distance(py: Python<'_>, rows: RowArrays<'_>) -> PyResult<f64> {
     let rows = rows.view()?;
     run(py, |job| linear::rms_distance(rows, job))
@@ -61,6 +67,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(rows_of_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(take_rows, module)?)?;
     module.add_function(wrap_pyfunction!(group_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(group_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(typical_distance, module)?)?;
     module.add_function(wrap_pyfunction!(rms_distance, module)?)
 }
