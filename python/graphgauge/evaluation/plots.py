@@ -15,7 +15,8 @@ from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.evaluation.findings import RunsByModel, first_of
 from graphgauge.graphs import GraphSet
 from graphgauge.protocols import Protocol
-from graphgauge.report.figures import INK, Line, Panel, Where, color, graph_chart, line_chart
+from graphgauge.report.drawings import DRAWN_NODES, graph_chart
+from graphgauge.report.figures import INK, Line, Panel, Where, color, line_chart
 from graphgauge.report.page import Block, Heading
 from graphgauge.rows import Rows
 from graphgauge.scores.columns import select_columns
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 #: The columns of a hashed descriptor that are drawn: those with the largest means.
 _COMMONEST = 60
-#: Larger graphs take too long to lay out, and show nothing at this size.
-_DRAWN_NODES = 500
 
 
 def _sets(runs: RunsByModel) -> Iterator[tuple[str, str, Descriptions]]:
@@ -81,21 +80,21 @@ def _profile(descriptor: Descriptor, sets: list[Rows]) -> tuple[Floats, str, lis
     return np.arange(1.0, len(kept) + 1), "commonest features", matrices
 
 
-def _drawable(runs: RunsByModel) -> Iterator[tuple[str, str, GraphSet]]:
+def drawable(runs: RunsByModel) -> Iterator[tuple[str, str, GraphSet]]:
     """The name, colour and sample graphs of each set that has some that can be drawn."""
     for name, tint, each in _sets(runs):
         if each.examples is not None:
             # In the order of their random keys, so that the first few are a uniform sample too.
             graphs = each.examples.graphs[np.argsort(each.examples.keys)]
-            if (graphs.num_nodes <= _DRAWN_NODES).any():
-                yield name, tint, graphs[graphs.num_nodes <= _DRAWN_NODES]
+            if (graphs.num_nodes <= DRAWN_NODES).any():
+                yield name, tint, graphs[graphs.num_nodes <= DRAWN_NODES]
 
 
 def graphs(runs: RunsByModel, count: int, ax: Where) -> Figure:
     count = check_int("count", count, 1, 12)
-    rows = [(name, tint, each[:count].to_networkx()) for name, tint, each in _drawable(runs)]
+    rows = [(name, tint, each[:count].to_networkx()) for name, tint, each in drawable(runs)]
     if not rows:
-        raise InputError(f"there are no graphs of up to {_DRAWN_NODES} nodes to draw")
+        raise InputError(f"there are no graphs of up to {DRAWN_NODES} nodes to draw")
     return graph_chart(rows, count, ax)
 
 
@@ -104,7 +103,7 @@ def of_reports(runs: RunsByModel) -> Iterator[Block]:
     yield from how_it_was_chosen(first_of(runs).protocol)
     yield Heading("Descriptors", "The mean row of each set, from up to 1,000 of its graphs.")
     yield descriptors(runs, None)
-    if any(_drawable(runs)):
+    if any(drawable(runs)):
         yield Heading("Sample graphs", "Chosen at random, not for their looks.")
         yield graphs(runs, 6, None)
 

@@ -197,26 +197,3 @@ def mosaic_chart(
     patches = [Patch(color=tint, label=literal(name)) for tint, name in zip(tints, [*names, blank])]
     canvas.legend([*patches, Line2D([], [], label=star, **_STAR)])
     return canvas.figure
-
-
-def graph_chart(rows: Sequence[tuple[str, str, Sequence[Any]]], count: int, ax: Where) -> Figure:
-    """For each name and colour, a row of ``count`` drawings of networkx graphs."""
-    import networkx as nx
-
-    canvas = Canvas(len(rows) * count, count, (1.55, 1.45), "Sample graphs of each set", ax)
-    for axes in canvas.panels:
-        axes.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim", frame_on=False)
-    for index, (name, tint, graphs) in enumerate(rows):
-        panels = canvas.panels[index * count : (index + 1) * count]
-        name_axes(panels[0], "", ylabel=name)
-        for axes, graph in zip(panels, graphs):
-            neat = len(graph) <= 200 and nx.is_connected(graph)
-            places = nx.kamada_kawai_layout(graph) if neat else nx.spring_layout(graph, seed=0)
-            points = np.array([places[node] for node in graph])
-            # One line with gaps keeps the file small.
-            path = np.full((graph.number_of_edges(), 3, 2), np.nan)
-            path[:, :2] = points[np.array(graph.edges, int).reshape(-1, 2)]
-            axes.plot(*path.reshape(-1, 2).T, color="#999999", linewidth=0.4)
-            area = min(18, 300 / len(graph) + 1)
-            axes.scatter(*points.T, s=area, color=tint, zorder=3, linewidths=0)
-    return canvas.figure
