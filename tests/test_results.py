@@ -60,6 +60,7 @@ RESULTS = {
     "pair": lambda: comparison().pairs[0],
     "stability": lambda: comparison().stability,
     "map": lambda: comparison().stability.maps[0],
+    "diagnosis": lambda: gg.diagnose(A, BAD, C, protocol="gran", validity="planar"),
     "molecules": lambda: molecules.evaluate(["CCO", "CCN"], ["CO", None], metrics=["snn", "scaf"]),
     "selection": selection,
     "candidate": lambda: selection().table[0],

@@ -13,6 +13,7 @@ __all__ = [
     "Approximate",
     "Comparison",
     "Descriptions",
+    "Diagnosis",
     "Evaluator",
     "GraphSet",
     "InputError",
@@ -32,6 +33,7 @@ __all__ = [
     "datasets",
     "describe",
     "descriptors",
+    "diagnose",
     "evaluate",
     "frechet_distance",
     "get_num_threads",
@@ -60,6 +62,7 @@ _NAMES = {
     "evaluation.aggregated": ["aggregated_test"],
     "evaluation.comparison": ["Comparison", "compare"],
     "evaluation.descriptions": ["Descriptions"],
+    "evaluation.diagnosis": ["Diagnosis", "diagnose"],
     "evaluation.evaluator": ["Evaluator", "Runs", "evaluate"],
     "evaluation.extras": ["EXTRAS"],
     "evaluation.report": ["Report", "Reports"],
@@ -83,6 +86,7 @@ if TYPE_CHECKING:
     from graphgauge.evaluation.aggregated import aggregated_test
     from graphgauge.evaluation.comparison import Comparison, compare
     from graphgauge.evaluation.descriptions import Descriptions
+    from graphgauge.evaluation.diagnosis import Diagnosis, diagnose
     from graphgauge.evaluation.evaluator import Evaluator, Runs, evaluate
     from graphgauge.evaluation.extras import EXTRAS
     from graphgauge.evaluation.findings import Score

@@ -26,7 +26,16 @@ class _Commands(click.Group):
     """Loads a command's module only when it is used, and turns bad input into one message."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["demo", "evaluate", "statistics", "describe", "select", "molecules", "links"]
+        return [
+            "demo",
+            "evaluate",
+            "diagnose",
+            "statistics",
+            "describe",
+            "select",
+            "molecules",
+            "links",
+        ]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

@@ -16,7 +16,6 @@ from graphgauge.evaluation.evaluator import Runs, evaluate
 from graphgauge.evaluation.extras import EXTRAS
 from graphgauge.evaluation.report import Presented
 from graphgauge.mmd import Approximate
-from graphgauge.validity import VALIDITY_KINDS
 
 
 @click.command("evaluate")
@@ -25,12 +24,8 @@ from graphgauge.validity import VALIDITY_KINDS
 @click.option("--train", metavar="SET", help="Add the baseline, ratio, uniqueness and novelty.")
 @sets.protocol_option
 @sets.descriptors_option
-@click.option("--validity", type=click.Choice(VALIDITY_KINDS), help="What a valid graph is.")
-@click.option(
-    "--labels/--no-labels",
-    default=None,
-    help="Insist on labels, or ignore them.  [default: use those that the sets have]",
-)
+@sets.validity_option
+@sets.labels_option
 @click.option(
     "--extras",
     multiple=True,

@@ -16,6 +16,7 @@ from graphgauge.cli.reading import edge_list_options, stack
 from graphgauge.descriptors.catalog import NAMED
 from graphgauge.evaluation.sources import Shards
 from graphgauge.protocols import PROTOCOLS
+from graphgauge.validity import VALIDITY_KINDS
 
 _READING = (
     *("node_labels", "edge_labels", "symmetrize", "bipartite", "source", "target", "threshold"),
@@ -28,6 +29,14 @@ protocol_option = click.option(
     show_default=True,
     metavar="NAME|FILE",
     help=f"{', '.join(PROTOCOLS)}, or a file from select.",
+)
+validity_option = click.option(
+    "--validity", type=click.Choice(VALIDITY_KINDS), help="What a valid graph is."
+)
+labels_option = click.option(
+    "--labels/--no-labels",
+    default=None,
+    help="Insist on labels, or ignore them.  [default: use those that the sets have]",
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."

@@ -68,7 +68,7 @@ class Descriptions:
     labels: Inventory = Inventory()  # noqa: RUF009
     certificates: list[Certificates] | None = None
     examples: Examples | None = None
-    #: The graphs themselves, batch by batch, if they may have to be certified again.
+    #: The graphs themselves, batch by batch, if they may have to be certified again or drawn.
     graphs: tuple[GraphSet, ...] = ()
     #: How the set's files were read. Saved rows don't keep these.
     notes: tuple[str, ...] = ()

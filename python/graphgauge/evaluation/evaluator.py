@@ -75,6 +75,8 @@ class Evaluator:
 
     #: The graphs of each set that are kept for pictures.
     _EXAMPLES = 12
+    #: Whether all graphs are kept beside their rows.
+    _KEEPS_ALL = False
 
     def __init__(
         self,
@@ -103,6 +105,7 @@ class Evaluator:
             check_validity(validity)
 
         plan = replace(Plan.of(chosen, labels), examples=self._EXAMPLES, seed=self._estimating.seed)
+        plan = replace(plan, keeps_all=self._KEEPS_ALL)
         self.reference = plan.describe(reference, REFERENCE, executor)
         check_sizes({REFERENCE: len(self.reference)}, chosen.estimator)
         own, _ = supplied_columns(chosen, {REFERENCE: self.reference}, plan.labels)

@@ -88,7 +88,9 @@ class Plan:
     #: The kinds of label that certificates of isomorphism count, or ``None`` to make none.
     certified: tuple[str, ...] | None = None
     validity: Validity | None = None
+    #: Whether to keep the batches that have labels; and whether to keep every batch.
     keeps_graphs: bool = False
+    keeps_all: bool = False
     examples: int = 0
     seed: int = 0
 
@@ -173,7 +175,7 @@ class Plan:
             keys = np.random.Generator(bits).random(len(kept))
             examples = Examples.of(kept, keys, self.examples)
         rows = catalog.describe_together(kept, wanted)
-        held = (graphs,) if self.keeps_graphs and labels.present else ()
+        held = (graphs,) if self.keeps_all or (self.keeps_graphs and labels.present) else ()
         return Descriptions(
             {d: rows[d] for d in wanted},
             dropped,

@@ -37,17 +37,23 @@ class Training:
         self, protocol: Protocol, estimates: Mapping[str, Estimate]
     ) -> tuple[float | None, tuple[str, ...]]:
         """The mean of MMD² over its baseline, and the columns that it leaves out."""
-        # An unbiased baseline scatters around 0, so dividing by it means nothing.
         if protocol.estimator != "biased":
             return None, ()
-        ratios, omitted = [], []
-        for name, baseline in self.baselines.items():
-            value, base = estimates[name].mmd2, baseline.mmd2
-            if protocol.name in _DEFOG:
-                value, base = abs(value), round(abs(base), 4)
-            # A kernel that is not positive definite can make it negative, and reverse the ranking.
-            if round(base, 4) > 0:
-                ratios.append(value / base)
-            else:
-                omitted.append(name)
-        return (fmean(ratios) if ratios else None), tuple(omitted)
+        divisors = self.divisors(protocol)
+        values = {name: estimates[name].mmd2 for name in divisors}
+        if protocol.name in _DEFOG:
+            values = {name: abs(value) for name, value in values.items()}
+        ratios = [value / divisors[name] for name, value in values.items()]
+        omitted = tuple(name for name in self.baselines if name not in divisors)
+        return (fmean(ratios) if ratios else None), omitted
+
+    def divisors(self, protocol: Protocol) -> dict[str, float]:
+        """The baseline of each column that the ratio counts."""
+        # An unbiased baseline scatters around 0, so dividing by it means nothing.
+        if protocol.estimator != "biased":
+            return {}
+        bases = {name: baseline.mmd2 for name, baseline in self.baselines.items()}
+        if protocol.name in _DEFOG:
+            bases = {name: round(abs(base), 4) for name, base in bases.items()}
+        # A kernel that is not positive definite can make it negative, and reverse the ranking.
+        return {name: base for name, base in bases.items() if round(base, 4) > 0}

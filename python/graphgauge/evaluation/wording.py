@@ -30,15 +30,23 @@ def verdict(runs: RunsByModel) -> str:
     return " ".join(_verdict_on(name, reports) for name, reports in runs.items())
 
 
+def differing_columns(reports: Sequence[Findings]) -> list[str]:
+    """The headings of the columns in which one model's sets can be told from the reference."""
+    pvalues = _pvalues(reports)
+    tests = len(pvalues) * len(reports)
+    return [title_of(name) for name, pvalue in pvalues.items() if pvalue * tests < LEVEL]
+
+
+def _pvalues(reports: Sequence[Findings]) -> dict[str, float]:
+    return {name: min(_pvalue(each, name) for each in reports) for name in shared_columns(reports)}
+
+
 def _verdict_on(model: str, reports: Sequence[Findings]) -> str:
     subject = "The generated graphs" if model == ONLY_MODEL else f"The graphs of {model}"
-    columns = shared_columns(reports)
-    pvalues = {name: min(_pvalue(report, name) for report in reports) for name in columns}
-    tests = len(columns) * len(reports)
-    differing = [title_of(name) for name, pvalue in pvalues.items() if pvalue * tests < LEVEL]
+    differing = differing_columns(reports)
     if differing:
         found = f"differ from the reference in {listed(differing)}"
-    elif all(map(math.isinf, pvalues.values())):
+    elif all(map(math.isinf, _pvalues(reports).values())):
         found = "or the reference are too few to say whether they differ"
     elif any(
         report.pvalue is not None and report.pvalue * len(reports) <= LEVEL for report in reports

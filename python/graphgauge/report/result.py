@@ -142,7 +142,10 @@ class Illustrated(Result):
         Raises:
             InputError: If matplotlib is not installed, or the file can't be written.
         """
-        write_page(path, title or self._PAGE_TITLE, self.render("html"), self._pictures())
+        write_page(path, title or self._PAGE_TITLE, self._page_opening(), self._pictures())
+
+    def _page_opening(self) -> str:
+        return self.render("html")
 
     def _pictures(self) -> Iterable[Block]:
         raise NotImplementedError

@@ -1,0 +1,232 @@
+"""What a perfect sampler would score, and how far a model's own figures scatter.
+
+MMD² is a squared distance between two means in the kernel's space. A perfect sampler's mean is that
+of the real graphs, plus an error from its own n samples and one from our knowing only N real
+graphs. Draws from the real graphs, scaled to 1/n + 1/N, stand in for both errors.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphgauge._base.records import Record
+from graphgauge._base.types import Floats, Ints, Term
+from graphgauge._core import mmd as core
+from graphgauge.evaluation.descriptions import Descriptions
+from graphgauge.evaluation.findings import Findings
+from graphgauge.evaluation.training import Training
+from graphgauge.mmd.differences import pvalue_bound
+from graphgauge.mmd.estimates import Estimate, Estimating, unbiased
+from graphgauge.mmd.problem import Problem
+from graphgauge.rows import Rows
+
+RATIO = "ratio"
+BOTH = ("reference", "train")
+#: The real graphs that a floor needs, of which at least four are in the reference.
+FEWEST_REAL = 10
+
+_DRAWS = 500
+_LANDMARKS = 160
+#: The mean of more graphs than this is as good as normal, so it is rescaled and not drawn.
+_MOST_DRAWN = 100
+#: A training set is another distribution than the reference below this p-value.
+_APART = 0.01
+#: The standard deviations that a test at 5% needs to find a gap four times in five.
+_DETECTED = 2.8
+
+
+@dataclass(frozen=True)
+class Floor(Record):
+    """What a perfect sampler scores: on average, and nine times in ten from low to high."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """One column's kernel on the landmarks, which are some of the real graphs."""
+
+    #: U-centred, with a diagonal of 0, so that a graph that is drawn twice adds no likeness.
+    centred: Floats
+    #: Each landmark's squared distance from the mean.
+    squares: Floats
+    #: How far each landmark pulls the figure up, given where this reference happens to lie.
+    witness: Floats
+    #: The figure that infinitely many samples would get.
+    limit: float
+    #: The witness at each of the model's samples.
+    of_samples: Floats
+
+
+class Noise:
+    """The sampling noise of a report's figures, for any number of samples."""
+
+    def __init__(
+        self,
+        report: Findings,
+        reference: Descriptions,
+        generated: Descriptions,
+        training: Training | None,
+    ) -> None:
+        self._estimator, self._seed = report.protocol.estimator, report.seed
+        self._samples = len(generated)
+        self._divisors = training.divisors(report.protocol) if training else {}
+        #: Which sets stand for the real graphs.
+        self.sources = _sources(report, reference, training)
+        self._real = sum(report.sizes[name] for name in self.sources)
+        self._columns: dict[str, _Column] = {}
+        if len(reference) < 4 or self._real < FEWEST_REAL:
+            return
+        generator = np.random.default_rng(self._seed)
+        chosen = np.sort(generator.choice(self._real, min(self._real, _LANDMARKS), replace=False))
+        for name, (descriptor, kernel) in report.protocol.measures.items():
+            x = reference[descriptor]
+            model = _Split(Problem(x, generated[descriptor], kernel), report.scores[name]._estimate)
+            train = None
+            if training is not None and "train" in self.sources:
+                problem = Problem(x, training.described[descriptor], kernel)
+                train = _Split(problem, training.baselines[name])
+            self._columns[name] = self._column(model, train, chosen)
+
+    def _column(self, model: _Split, train: _Split | None, chosen: Ints) -> _Column:
+        x, kernel = model.problem.x, model.problem.kernel
+        if train is None:
+            rows, witness, limit, spread = x[chosen], np.zeros(len(chosen)), 0.0, model.spread(0)
+        else:
+            # Only the training set's share of the real graphs can lie apart from the reference.
+            y = train.problem.y
+            share = len(y) / self._real
+            first = len(x) if self.sources == ("train",) else 0
+            places = chosen + first
+            rows = Rows.concat([x[places[places < len(x)]], y[places[places >= len(x)] - len(x)]])
+            witness = share * np.concatenate([train.witness(0), train.witness(1)])[places]
+            limit = share**2 * unbiased(train.estimate)
+            spread = share * train.spread(1) + (1 - share) * train.spread(0)
+        if self._estimator == "biased":
+            limit += model.spread(0) / len(x)
+        width = max(rows.width, (train or model).problem.width)
+        centred, squares = _centred(kernel.block(rows, rows, width))
+        return _Column(centred, squares - squares.mean() + spread, witness, limit, model.witness(1))
+
+    def floors(self, samples: int) -> dict[str, Floor]:
+        """The floor of each column, and of the ratio."""
+        if not self._columns:
+            return {}
+        generator = np.random.default_rng([self._seed, 1])
+        errors = self._errors(samples, generator)
+        draws, means = {}, {}
+        for name, column in self._columns.items():
+            pairs = np.einsum("ij,ij->i", errors @ column.centred, errors)
+            values = column.limit + 2 * errors @ column.witness
+            if self._estimator == "biased":
+                own = column.squares.mean() / samples
+                draws[name] = np.maximum(
+                    values + pairs + own + errors @ column.squares / samples, 0
+                )
+                means[name] = max(column.limit + own, 0)
+            else:
+                draws[name], means[name] = values + pairs * samples / (samples - 1), column.limit
+            if self._estimator == "linear":
+                deviation = math.sqrt(4 * np.mean(column.centred**2) / (samples // 2))
+                draws[name] += generator.normal(0, deviation, _DRAWS)
+        if self._divisors:
+            draws[RATIO], means[RATIO] = self._as_ratio(draws), float(self._as_ratio(means))
+        ends = np.quantile(list(draws.values()), [0.05, 0.95], axis=1).T.tolist()
+        return {name: Floor(float(means[name]), *own) for name, own in zip(draws, ends)}
+
+    def _errors(self, samples: int, generator: np.random.Generator) -> Floats:
+        """For each draw, the weights of the landmarks in a perfect sampler's error."""
+        count = min(self._real, _LANDMARKS)
+        variance = 1 / samples + 1 / self._real
+        drawn = min(max(round(1 / variance), 1), _MOST_DRAWN)
+        cells = generator.integers(count, size=(_DRAWS, drawn)) + count * np.arange(_DRAWS)[:, None]
+        shares = np.bincount(cells.ravel(), minlength=_DRAWS * count).reshape(_DRAWS, count) / drawn
+        errors: Floats = (shares - 1 / count) * math.sqrt(drawn * variance)
+        return errors
+
+    def samples_needed(self, figure: str, gap: float) -> int:
+        """The samples with which two models like this one show a ``gap`` in a figure."""
+        matrices = {name: column.centred for name, column in self._columns.items()}
+        witnesses = {name: column.of_samples for name, column in self._columns.items()}
+        if figure in self._columns:
+            centred, witness = matrices[figure], witnesses[figure]
+        else:
+            centred, witness = self._as_ratio(matrices), self._as_ratio(witnesses)
+        # With n samples the figure's variance is first / n + second / n².
+        residual = float(np.mean(centred**2))
+        first, second = 4 * max(float(witness.var()) - residual / self._samples, 0), 2 * residual
+        if self._estimator == "linear":
+            first += 8 * residual
+        allowed = (gap / _DETECTED) ** 2 / 2
+        needed = (first + math.sqrt(first**2 + 4 * allowed * second)) / (2 * allowed)
+        return max(math.ceil(needed), 2)
+
+    def _as_ratio(self, columns: Mapping[str, Floats | float]) -> Floats:
+        ratio: Floats = np.array([columns[k] / base for k, base in self._divisors.items()]).mean(0)
+        return ratio
+
+
+def _sources(
+    report: Findings, reference: Descriptions, training: Training | None
+) -> tuple[str, ...]:
+    """The training set counts if it adds graphs, and alone if it is unlike the reference."""
+    if training is None or len(training.described) < 4:
+        return ("reference",)
+    if not set(report.scores) <= set(training.baselines):
+        return ("reference",)
+    descriptors = report.protocol.descriptors
+    if all(_same(reference[each], training.described[each]) for each in descriptors):
+        return ("reference",)
+    if min(map(pvalue_bound, training.baselines.values())) * len(training.baselines) < _APART:
+        return ("train",)
+    return BOTH
+
+
+def _same(x: Rows, y: Rows) -> bool:
+    """Whether two sets have the same rows, in any order."""
+    if not np.array_equal(x.groups[1], y.groups[1]):
+        return False
+    return all(map(np.array_equal, x.merged[0], y.merged[0]))
+
+
+class _Split:
+    """An estimate, taken apart by graph. Side 0 is the reference."""
+
+    def __init__(self, problem: Problem, estimate: Estimate | None) -> None:
+        if estimate is None or estimate._terms is None:
+            (estimate,) = Estimating("unbiased")([problem])
+        assert estimate._terms is not None
+        self.problem, self.estimate = problem, estimate
+        (xx, _), (yy, _), self._across = estimate._terms
+        self._within: tuple[Term, Term] = xx, yy
+
+    def spread(self, side: int) -> float:
+        """The mean squared distance of a set's graphs from their mean."""
+        return self._within[side].diagonal - self._within[side].mean
+
+    def witness(self, side: int) -> Floats:
+        """Each graph's mean kernel value with the other set, less that with the reference."""
+        rows, within = (self.problem.x, self.problem.y)[side], self._within[side]
+        own = within.row_means
+        if len(rows) > 2:
+            # U-centring's factor, without which the origin of the kernel's space would matter.
+            own = own + (own - within.mean) / (len(rows) - 2)
+        values = own - self._across.column_means if side else self._across.row_means - own
+        return values[core.group_numbers(rows.arrays)]
+
+
+def _centred(matrix: Floats) -> tuple[Floats, Floats]:
+    """A kernel matrix after U-centring (Székely and Rizzo, 2014), and its diagonal apart."""
+    size = len(matrix)
+    sums = matrix.sum(axis=1) - matrix.diagonal()
+    shifts = (sums - sums.sum() / (2 * (size - 1))) / (size - 2)
+    centred = matrix - shifts - shifts[:, None]
+    diagonal = centred.diagonal().copy()
+    np.fill_diagonal(centred, 0)
+    return centred, diagonal

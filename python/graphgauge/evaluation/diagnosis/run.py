@@ -1,0 +1,189 @@
+"""``diagnose``: describes each set once, and gathers the findings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Floats, Ints
+from graphgauge.evaluation.columns import REFERENCE, supplied_columns
+from graphgauge.evaluation.copies import Copies, find_copies
+from graphgauge.evaluation.diagnosis.differences import differences_of, oddities
+from graphgauge.evaluation.diagnosis.distances import Distances
+from graphgauge.evaluation.diagnosis.features import Feature, features_of
+from graphgauge.evaluation.diagnosis.findings import KEPT, Exhibit, NearPair, Variety
+from graphgauge.evaluation.diagnosis.floor import BOTH, Noise
+from graphgauge.evaluation.diagnosis.result import Diagnosis
+from graphgauge.evaluation.diagnosis.sets import KeptSet
+from graphgauge.evaluation.evaluator import Evaluator, Runs
+from graphgauge.evaluation.sources import Graphs
+from graphgauge.mmd.problem import Problem
+from graphgauge.protocols import PROTOCOLS, Protocol, ProtocolLike
+from graphgauge.rows import Rows
+from graphgauge.validity import Validity, isomorphism_classes
+
+_GENERATED = "the generated set"
+#: Training graphs make up the real ones to this many. More would cost time, and add little.
+_ENOUGH_REAL = 500
+_MOST_COUNTED = 200
+
+
+class _KeepingEvaluator(Evaluator):
+    _KEEPS_ALL = True
+
+
+def diagnose(
+    reference: Graphs,
+    generated: Graphs,
+    train: Graphs | None = None,
+    seed: int = 0,
+    *,
+    protocol: ProtocolLike = "default",
+    validity: Validity | None = None,
+    labels: bool | None = None,
+) -> Diagnosis:
+    """Say what is wrong with a model's samples, and how well a perfect sampler would score.
+
+    Args:
+        reference, generated: One set each, in any form that ``evaluate`` takes.
+        train: Adds near copies and the ratio, and sharpens the noise floor.
+        seed: Seeds every random choice.
+        protocol: That of the scores and their noise floor. Features and outliers always come from
+            the default protocol's descriptors.
+        validity: As in ``is_valid``; invalid graphs are marked.
+        labels: As in ``evaluate``.
+
+    Returns:
+        The findings. Print them, or draw them with ``save_html``.
+
+    Raises:
+        InputError: If ``evaluate`` would refuse the sets, or ``generated`` holds several models.
+
+    >>> import graphgauge as gg
+    >>> samples = gg.GraphSet.concat([gg.datasets.planar(30, seed=1), gg.datasets.tree(1)])
+    >>> int(gg.diagnose(gg.datasets.planar(40), samples).outliers[0])
+    30
+    """
+    if isinstance(generated, (Mapping, Runs)):
+        raise InputError("diagnose takes one set of generated graphs; call it for each model")
+    evaluator = _KeepingEvaluator(
+        reference, train, protocol, validity=validity, seed=seed, labels=labels
+    )
+    described = evaluator._describe(generated, _GENERATED)
+    report, training = evaluator._report(described, _GENERATED), evaluator._training
+    noise, seed = Noise(report, evaluator.reference, described, training), report.seed
+
+    real, model = KeptSet(evaluator.reference, labels), KeptSet(described, labels)
+    known = None if training is None else KeptSet(training.described, labels)
+    sets = {REFERENCE: real.described, _GENERATED: model.described}
+    default, _ = supplied_columns(PROTOCOLS["default"], sets, labels)
+    features, size = _features(default, real, known if noise.sources == BOTH else None, model, seed)
+
+    problems = {
+        name: Problem(real.described[descriptor], model.described[descriptor], kernel)
+        for name, (descriptor, kernel) in default.measures.items()
+    }
+    between = Distances(problems, report)
+    distances = model.by_position(between.to_reference, np.inf)
+    gaps = real.by_position(between.to_generated, -np.inf)
+    outliers, uncovered = (np.argsort(-each, kind="stable") for each in (distances, gaps))
+    copies, pairs = _copies(model, known, real)
+    return Diagnosis(
+        report=report,
+        differences=tuple(differences_of(features, size, seed)),
+        outliers=outliers,
+        distances=distances,
+        uncovered=uncovered,
+        is_valid=None if report.shares is None else report.shares.is_valid,
+        near_copies=None if copies is None else copies.flags,
+        nearest_train=None if copies is None else copies.nearest,
+        edits=None if copies is None else copies.distances,
+        floor=noise.floors(len(described)),
+        _noise=noise,
+        _real=size,
+        _strays=between.strays(),
+        _variety=_variety(real, model, seed),
+        _shown_outliers=_exhibits(model, outliers, distances, features, size, slice(size)),
+        _shown_uncovered=_exhibits(real, uncovered, gaps, features, 0, slice(size, None)),
+        _shown_pairs=pairs,
+        _copies=copies,
+    )
+
+
+def _features(
+    default: Protocol, real: KeptSet, known: KeptSet | None, model: KeptSet, seed: int
+) -> tuple[list[Feature], int]:
+    """The features of the real graphs and then of the samples, and how many are real.
+
+    Training graphs join the reference's, unless some feature tells the two apart.
+    """
+    size, sets = len(real.described), [real.with_rows, model.with_rows]
+    parts = {d: [real.described[d], model.described[d]] for d in default.descriptors}
+    more = 0
+    if known is not None and set(parts) <= set(known.described.rows):
+        more = min(_ENOUGH_REAL - size, len(known.described))
+    if known is not None and more > 0:
+        chosen = np.random.default_rng([seed, 4]).choice(len(known.described), more, replace=False)
+        sets.insert(1, None if known.with_rows is None else known.with_rows[chosen])
+        for descriptor, rows in parts.items():
+            rows.insert(1, known.described[descriptor][chosen])
+    columns = {name: Rows.concat(parts[each.descriptor]) for name, each in default.measures.items()}
+    features = features_of(columns, sets)
+    if more <= 0:
+        return features, size
+    end = size + more
+    if differences_of([replace(each, values=each.values[:end]) for each in features], size, seed):
+        return _features(default, real, None, model, seed)
+    return features, end
+
+
+def _exhibits(
+    own: KeptSet,
+    order: Ints,
+    distances: Floats,
+    features: Sequence[Feature],
+    first: int,
+    others: slice,
+) -> tuple[Exhibit, ...]:
+    """The farthest graphs of a set, whose features begin at ``first``."""
+    shown = [each for each in order[:KEPT].tolist() if distances[each] >= 0]
+    with_rows = [each for each in shown if np.isfinite(distances[each])]
+    places = first + np.searchsorted(own.positions, with_rows)
+    remarks = dict(zip(with_rows, oddities(features, places, others)))
+    return tuple(
+        Exhibit(each, float(distances[each]), own.graph(each), remarks.get(each, "no nodes"))
+        for each in shown
+    )
+
+
+def _variety(real: KeptSet, model: KeptSet, seed: int) -> Variety | None:
+    """How many of each set's graphs are distinct, if many samples may be repeats."""
+    # Distinct rows belong to distinct graphs, which mostly saves the test of isomorphism.
+    distinct = max(len(rows.groups[1]) for rows in model.described.rows.values())
+    if real.with_rows is None or model.with_rows is None or distinct > 0.8 * len(model.with_rows):
+        return None
+    generator = np.random.default_rng([seed, 3])
+    among, counts = min(len(real.described), len(model.described), _MOST_COUNTED), []
+    for graphs in (real.with_rows, model.with_rows):
+        chosen = graphs[generator.choice(len(graphs), among, replace=False)]
+        counts.append(len(np.unique(isomorphism_classes(chosen))))
+    return Variety(among, *counts)
+
+
+def _copies(
+    model: KeptSet, known: KeptSet | None, real: KeptSet
+) -> tuple[Copies | None, tuple[NearPair, ...]]:
+    """The verdicts, and the pairs to show: near copies first, by their share of changed parts."""
+    if known is None or known.graphs is None or model.graphs is None or real.graphs is None:
+        return None, ()
+    copies, own = find_copies(model.graphs, known.graphs, real.graphs), model.positions
+    changed = copies.distances[own] / (model.graphs.num_nodes + model.graphs.num_edges)[own]
+    pairs = []
+    for position in own[np.lexsort([changed, ~copies.flags[own]])[:KEPT]].tolist():
+        edits, other = int(copies.distances[position]), int(copies.nearest[position])
+        sample = Exhibit(position, edits, model.graph(position))
+        pairs.append(NearPair(sample, Exhibit(other, edits, known.graph(other))))
+    return copies, tuple(pairs)
