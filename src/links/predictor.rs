@@ -7,6 +7,7 @@ use super::heuristics::{Local, Scorer, TwoHops};
 use super::pairs::{Pairs, Space};
 use super::paths::distance::Search;
 use super::paths::katz::{Katz, LONGEST, Series};
+use super::paths::katz_sweeps::KatzSweeps;
 use super::paths::l3::{self, L3};
 use super::paths::pagerank::PageRank;
 use super::paths::{self, Steps, Walker};
@@ -33,8 +34,8 @@ impl Heuristic {
     /// Refuses unless each worker has room to score whole rows of `graph`.
     pub fn check_memory(self, graph: &Adjacency) -> Result<()> {
         let per_node = match self {
-            Self::Katz(_) => 88,
-            Self::L3 | Self::PageRank { .. } => 56,
+            Self::Katz(_) | Self::PageRank { .. } => 88,
+            Self::L3 => 56,
             Self::Local(_) | Self::ShortestPath => 40,
         };
         memory::check_tables(work::workers(), per_node * graph.nodes())
@@ -85,6 +86,7 @@ impl FromStr for Heuristic {
                 beta: 0.005,
                 length: 5,
                 may_lengthen: true,
+                is_countable: true,
             }),
             "ppr" => Self::PageRank {
                 tolerance: 1e-6,
@@ -118,8 +120,7 @@ impl<'a> Predictor<'a> {
             heuristic.check_memory(graph)?;
         }
         if let Heuristic::Katz(series) = &mut heuristic {
-            series.check(job, steps)?;
-            *series = series.lengthened(job, steps)?;
+            *series = series.fitted(job, steps)?;
         }
         let l3_weights = match heuristic {
             Heuristic::L3 => l3::weights(graph),
@@ -164,7 +165,8 @@ impl<'a> Predictor<'a> {
         match self.heuristic {
             Heuristic::L3 => Box::new(L3::new(&self.l3_weights)),
             Heuristic::ShortestPath => Box::new(Search::new(nodes, false)),
-            Heuristic::Katz(series) => Box::new(Katz::new(nodes, series)),
+            Heuristic::Katz(series) if series.is_countable => Box::new(Katz::new(nodes, series)),
+            Heuristic::Katz(series) => Box::new(KatzSweeps::new(nodes, series)),
             Heuristic::PageRank { tolerance, one_way } => {
                 Box::new(PageRank::new(self.graph, tolerance, one_way))
             }

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from graphgauge import InputError, links
@@ -36,19 +34,10 @@ def test_katz_is_left_out_where_it_diverges_unless_it_is_named():
         links.baselines(split, ["katz"])
 
 
-def test_katz_is_left_out_where_its_cut_off_matters():
-    split = links.split(random_network("undirected", 300, 0.5), 20, 0, train_ratio=0)
-    assert "katz" not in links.baselines(split, exact=False).metrics
-    assert "katz" in links.baselines(split, "katz", exact=False).metrics
-
-
-def test_the_note_on_katz_has_its_bound():
-    split = links.split(random_network("directed", 80, 0.2))
-    matrix = np.zeros((80, 80))
-    matrix[tuple(split.train.T)] = 1
-    ratio = 0.03 * np.linalg.norm(matrix, 2)
-    note = links.baselines(split, "katz:beta=0.03:length=7").notes[0]
-    assert float(re.search(r"at most (.*)\.$", note)[1]) == approx(ratio**8 / (1 - ratio), rel=0.05)
+def test_katz_is_left_out_where_its_series_is_slow_to_sum():
+    for nodes, density, is_run in ((300, 0.3, True), (400, 0.49, False)):
+        split = links.split(random_network("undirected", nodes, density), 20, 0, train_ratio=0)
+        assert ("katz" in links.baselines(split, exact=False).metrics) == is_run
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from link_cases import KINDS, large_network, networks, random_network, ring
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 FAR = ("l3", "shortest_path", "katz", "ppr")
 
@@ -85,33 +86,55 @@ def test_katz_of_a_large_network_counts_five_edges():
     assert_array_equal(links.score(network, network.edges, "katz"), usual)
 
 
-def test_katz_warns_of_a_cut_off_that_nobody_chose(recwarn):
-    split = links.split(random_network("undirected", 150, 0.8), 20, 0, train_ratio=0)
-    links.score(split.pruned, split.test, "katz:length=5")
-    assert "cut-off" in links.baselines(split, "katz").notes[0] and not recwarn
-    with pytest.warns(UserWarning, match="would add at most 0.0"):
-        links.score(split.pruned, split.test, "katz")
-    with pytest.warns(UserWarning, match="katz:length=5"):
-        links.rank(split, "katz")
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("ratio", [0.3, 0.7, 0.95])
+def test_katz_near_divergence_is_the_whole_series(kind, ratio):
+    network = random_network(kind, 40, 0.5)
+    matrix = matrix_of(network)
+    beta = ratio / np.linalg.norm(matrix, 2)
+    whole = np.linalg.inv(np.eye(len(matrix)) - beta * matrix) + 1e-15
+    assert_scores(network, f"katz:beta={beta}", whole, 1e-8, rtol=1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:The walks past")
+@pytest.mark.parametrize("core", [40, 130])
+def test_katz_of_a_large_network_with_a_dense_core_is_the_whole_series(core):
+    edges = [*large_network(3000, 7000).edges, *np.argwhere(np.tri(core, k=-1))]
+    network = links.Network(np.array(edges), 3000)
+    matrix = 0.005 * sparse.csr_matrix(matrix_of(network))
+    walks, whole = np.eye(3000, 1), 0
+    for _ in range(100):
+        walks = matrix @ walks
+        whole += walks[1:, 0]
+    found = links.score(network, [(0, node) for node in range(1, 3000)], "katz")
+    assert_allclose(found, whole, rtol=1e-9, atol=1e-6)
+
+
+def test_katz_beyond_whole_counts_keeps_ties_and_distant_pairs():
+    tail = [(node, node + 1) for node in range(149, 260)]
+    network = links.Network([*map(tuple, np.argwhere(np.tri(150, k=-1))), *tail])
+    found = links.score(network, [(0, node) for node in range(1, 261)], "katz:length=20")
+    assert len(set(found[:148])) == 1 and (np.diff(found[148:]) < 0).all()
+    split = links.Split.from_parts(train=network.edges, test=[(0, 151), (3, 200)])
+    assert links.rank(split, "katz:length=20").ranks[0] == 2
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_katz_is_refused_just_where_it_diverges(kind):
     network = random_network(kind, 60, 0.3)
     limit = 1 / np.linalg.norm(matrix_of(network), 2)
-    assert links.score(network, network.edges, f"katz:beta={0.999 * limit}").all()
+    assert links.score(network, network.edges, f"katz:beta={0.999 * limit}:length=5").all()
+    with pytest.raises(InputError, match="all but diverges"):
+        links.score(network, network.edges, f"katz:beta={0.999 * limit}")
     with pytest.raises(InputError, match="diverge") as refusal:
         links.score(network, network.edges, f"katz:beta={1.001 * limit}")
     assert links.score(network, network.edges, re.search("katz:.*", str(refusal.value))[0]).all()
 
 
-def test_katz_refuses_more_walks_than_it_can_count():
+@pytest.mark.parametrize(("length", "rtol"), [(9, 1e-13), (10, 1e-9), (30, 1e-9)])
+def test_katz_on_either_side_of_the_walks_that_it_can_count(length, rtol):
     network = random_network("undirected", 101, 1.0)
-    with pytest.raises(InputError, match="a length of at most 9"):
-        links.score(network, [(0, 1)], "katz:length=10")
-    expected = sum(0.005**n * (100**n - (-1) ** n) / 101 for n in range(1, 10))
-    assert_allclose(links.score(network, [(0, 1)], "katz:length=9"), expected, rtol=1e-13)
+    expected = sum(0.005**n * (100**n - (-1) ** n) / 101 for n in range(1, length + 1))
+    assert_allclose(links.score(network, [(0, 1)], f"katz:length={length}"), expected, rtol=rtol)
 
 
 @given(networks(), st.sampled_from([("ppr", 1e-6), ("ppr:tolerance=0.01", 0.01)]))
@@ -165,3 +188,16 @@ def test_far_apart_nodes_keep_their_order():
 def test_bad_settings_are_named(name, message):
     with pytest.raises(InputError, match=message):
         links.score(links.Network(ring(5)), [(0, 2)], name)
+
+
+def test_ppr_puts_distant_nodes_above_those_of_other_components():
+    network = links.Network([*ring(201), (201, 202)])
+    scores = links.score(network, [(0, node) for node in (*range(1, 101), 201)], "ppr")
+    assert (np.diff(scores) < 0).all() and scores[-1] == 0
+
+
+def test_ppr_has_the_auc_of_the_exact_pagerank_on_the_power_grid(data):
+    split = links.split(links.read_network(data / "networks" / "Power.mat"))
+    # Solving the linear system gives 0.633. With 0 for every distant pair it would be 0.767.
+    auc = links.baselines(split, "ppr", exact=False).metrics["ppr"].roc_auc
+    assert auc == pytest.approx(0.633, abs=0.003)

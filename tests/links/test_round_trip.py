@@ -121,9 +121,6 @@ def test_the_round_trip_from_the_shell_gives_the_baselines(cli, split, options):
     random.Random(0).shuffle(rows)
     Path("scores.csv").write_text("".join([header, *rows]))
     expected = links.baselines("out", exact=False).to_dict()
-    for run in expected.get("runs", [expected]):
-        # A file of scores cannot say where Katz was cut off.
-        assert "cut-off of katz" in run["notes"].pop(0)
     assert report(cli, "scores.csv", "--split", "out") == expected
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -28,9 +27,6 @@ HEURISTICS = (
 TWO_HOPS = HEURISTICS[:4]
 #: The baseline of a split by node, in which all of the above give every held-out pair 0.
 KNOWN_DEGREE = "known_degree"
-#: How the warning of Katz's cut-off begins.
-KATZ_CUT_OFF = "The walks past the cut-off of"
-_KATZ_TOLERANCE = 1e-6
 
 
 def suitable_heuristics(network: Network) -> tuple[str, ...]:
@@ -48,16 +44,7 @@ def check_heuristic(network: Network, name: str) -> str:
             f"{name} is 0 for every pair of a bipartite network, whose sides have no neighbour in "
             f"common; use {', '.join(HEURISTICS[4:])}"
         )
-    if bare == "katz" and "length" not in name:
-        error = network._neighbors.katz_error(name)
-        if error > _KATZ_TOLERANCE:
-            remedy = f"Lower beta, or choose the cut-off yourself, as in {name}:length=5."
-            warnings.warn(f"{katz_note(name, error)} {remedy}", stacklevel=3)
     return name
-
-
-def katz_note(name: str, error: float) -> str:
-    return f"{KATZ_CUT_OFF} {name} would add at most {error:.2g}."
 
 
 def degrees_of_ends(network: Network, rows: Ints) -> Ints:
@@ -79,7 +66,7 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
         pairs: Node numbers.
         heuristic: Its name. Only ``l3``, ``shortest_path`` and ``katz`` follow direction. Two take
             settings, as in ``katz:beta=0.005:length=5`` and ``ppr:tolerance=1e-6``. Without a
-            ``length``, ``katz`` warns if the walks that it leaves out could add over 1e-6.
+            ``length``, ``katz`` sums its whole series, to within 1e-6.
             ``known_degree``, the higher degree of the two ends, is for a split by node.
 
     Returns:

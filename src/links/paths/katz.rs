@@ -1,7 +1,8 @@
 //! The Katz index (Katz 1953): the walks between two nodes, those of `l` edges weighted by βˡ.
 //!
 //! Walks of up to `length` edges are counted, from both ends. A pair that is further apart than
-//! that gets its shortest paths, the first term of its series that is not 0.
+//! that gets its shortest paths, the first term of its series that is not 0. Where the counts
+//! could overflow, [`super::katz_sweeps`] sums the same terms in floating point.
 
 use super::distance::Search;
 use super::{Steps, Walker};
@@ -19,69 +20,77 @@ pub struct Series {
     pub length: usize,
     /// Whether `length` is only the least, since nobody asked for it.
     pub may_lengthen: bool,
+    /// Whether 64 bits hold the counts, as [`Series::fitted`] finds.
+    pub is_countable: bool,
 }
 
 pub const LONGEST: usize = 30;
+/// The most that the walks left out may add to a score, unless a length was asked for.
+const TOLERANCE: f64 = 1e-6;
+/// Closer to divergence than this, the series would need thousands of terms.
+const SLOWEST: f64 = 0.99;
 
 impl Series {
-    /// Counts longer walks while they matter, 64 bits hold them, and the network is so small that
-    /// all of its pairs would still be quick.
-    pub fn lengthened(mut self, job: &Job, steps: Steps) -> Result<Self> {
+    /// With the length that this network needs. Refuses a series that has no sum.
+    pub fn fitted(mut self, job: &Job, steps: Steps) -> Result<Self> {
         const QUICK_STEPS: usize = 100_000_000;
-        let sweeps = steps.forward.nodes().saturating_mul(steps.forward.arcs());
-        let longest = LONGEST.min(QUICK_STEPS / sweeps.max(1));
-        if self.may_lengthen && self.length < longest {
-            let growth = growth(job, steps, 0.0)?;
-            while self.length < longest
+        let quick =
+            QUICK_STEPS / (steps.forward.nodes().saturating_mul(steps.forward.arcs())).max(1);
+        // Any bound below this gives the same length, so it need not be close.
+        let harmless = match (self.may_lengthen, quick > self.length) {
+            (false, _) => 1.0,
+            (true, false) => 0.09,
+            (true, true) => 0.0,
+        };
+        let growth = growth(job, steps, countable(self.length).min(harmless / self.beta))?;
+        self.check(steps, growth)?;
+        if self.may_lengthen {
+            while self.left_out(growth) > TOLERANCE {
+                self.length += 1;
+            }
+            // A small network gets more terms, for as long as they are summed in the same way.
+            let is_countable = growth < countable(self.length);
+            while self.length < quick
                 && self.left_out(growth) > 1e-15
-                && growth < countable(self.length + 1)
+                && is_countable == (growth < countable(self.length + 1))
             {
                 self.length += 1;
             }
         }
+        self.is_countable = growth < countable(self.length);
         Ok(self)
     }
 
-    /// Refuses a series that has no sum, or counts that 64 bits might not hold.
-    pub fn check(self, job: &Job, steps: Steps) -> Result<()> {
-        let (beta, length) = (self.beta, self.length);
-        let countable = countable(length);
-        let growth = growth(job, steps, countable.min(1.0 / beta))?;
-        if growth * beta >= 1.0 {
-            let scale = 10f64.powi(growth.log10() as i32 + 2);
-            let smaller = (0.5 / growth * scale).floor() / scale;
-            let outcome = if std::ptr::eq(steps.forward, steps.backward) {
-                "diverges"
-            } else {
-                "may diverge"
-            };
-            refuse!(
-                "the Katz series {outcome} at beta {beta}: this network's walks multiply by up to \
-                 {growth:.1} with each edge, so beta must be below {:.3e}; use katz:beta={smaller}",
-                1.0 / growth
-            );
+    fn check(self, steps: Steps, growth: f64) -> Result<()> {
+        let beta = self.beta;
+        let limit = if self.may_lengthen { SLOWEST } else { 1.0 };
+        if growth * beta < limit {
+            return Ok(());
         }
-        if growth >= countable {
-            refuse!(
-                "this network has too many walks of {length} edges to count; give katz a length \
-                 of at most {}",
-                (63.0 / growth.log2()).ceil() - 1.0
-            );
-        }
-        Ok(())
+        let scale = 10f64.powi(growth.log10() as i32 + 2);
+        let smaller = (0.5 / growth * scale).floor() / scale;
+        let outcome = match (
+            growth * beta < 1.0,
+            std::ptr::eq(steps.forward, steps.backward),
+        ) {
+            (true, _) => "all but diverges",
+            (false, true) => "diverges",
+            (false, false) => "may diverge",
+        };
+        refuse!(
+            "the Katz series {outcome} at beta {beta}: this network's walks multiply by up to \
+             {growth:.1} with each edge, so beta must be below {:.3e}; use katz:beta={smaller}",
+            limit / growth
+        )
     }
 
-    /// The most that the walks past the cut-off add to any score.
-    pub fn error_bound(self, job: &Job, steps: Steps) -> Result<f64> {
-        Ok(self.left_out(growth(job, steps, 0.0)?))
-    }
-
+    /// The most that the longer walks add to any score.
     fn left_out(self, growth: f64) -> f64 {
         let ratio = self.beta * growth;
         ratio.powi(self.length as i32 + 1) / (1.0 - ratio)
     }
 
-    fn term(self, length: u32, walks: u64) -> f64 {
+    pub fn term(self, length: u32, walks: u64) -> f64 {
         libm::pow(self.beta, length.into()) * walks as f64
     }
 }

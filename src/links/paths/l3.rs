@@ -1,6 +1,6 @@
 //! L3 (Kovács et al. 2019): the walks a-u-v-b, each weighted by 1 / √(degree(u) · degree(v)).
 
-use super::{SEARCH_COST, Steps, Walker};
+use super::{SEARCH_COST, Steps, Walker, rounded};
 use crate::error::Result;
 use crate::links::adjacency::{Adjacency, Marks};
 use crate::links::sums::Sums;
@@ -16,11 +16,9 @@ pub fn weights(graph: &Adjacency) -> Vec<u64> {
     (0..graph.nodes() as u32).map(weight).collect()
 }
 
-/// Rounds to 32 bits, so that 1/√2 · 1/√8 ties with 1/√4 · 1/√4.
+/// Rounded, so that 1/√2 · 1/√8 ties with 1/√4 · 1/√4.
 fn finish(sum: u128) -> f64 {
-    const DROPPED: u64 = (1 << 21) - 1;
-    let bits = (sum as f64 / (ONE * ONE)).to_bits();
-    f64::from_bits((bits + DROPPED / 2) & !DROPPED)
+    rounded(sum as f64 / (ONE * ONE))
 }
 
 pub struct L3<'a> {

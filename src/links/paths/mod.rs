@@ -1,10 +1,11 @@
 //! Heuristics that look further than two hops.
 //!
-//! All of them add whole numbers and round once. So a score is the same alone, among other
-//! pairs or in a row with every target, and under any numbering of the nodes.
+//! They add whole numbers, or else round to 32 bits. So a score is the same alone, among other
+//! pairs or in a row with every target, and the numbering of the nodes breaks no tie.
 
 pub mod distance;
 pub mod katz;
+pub mod katz_sweeps;
 pub mod l3;
 pub mod pagerank;
 
@@ -33,6 +34,12 @@ impl Steps<'_> {
             backward: self.forward,
         }
     }
+}
+
+/// To 32 bits, which hides the rounding errors of a sum.
+fn rounded(score: f64) -> f64 {
+    const DROPPED: u64 = (1 << 21) - 1;
+    f64::from_bits((score.to_bits() + DROPPED / 2) & !DROPPED)
 }
 
 /// A heuristic together with one worker's scratch space.

@@ -2,7 +2,11 @@
 //!
 //! All nodes that hold too much push in the same round, so their order does not matter. When none
 //! holds `tolerance` for each of its edges, no node lacks more than that for each of its own.
+//!
+//! A node that the mass does not reach scores next to nothing, by its distance. With 0 it would tie
+//! with the nodes of other components, which on a sparse network changes the AUC by several points.
 
+use super::distance::Search;
 use super::{Steps, Walker};
 use crate::error::Result;
 use crate::links::adjacency::Adjacency;
@@ -11,6 +15,8 @@ use crate::runtime::Job;
 const RESTART: f64 = 0.15;
 /// The mass of the start. No node receives more than this over [`RESTART`].
 const ONE: u64 = 1 << 60;
+/// Over its distance, the score of a node that is not reached.
+const FAR: f64 = 1e-30;
 
 #[derive(Clone, Copy, Default)]
 struct Account {
@@ -28,6 +34,7 @@ pub struct PageRank<'a> {
     reached: Vec<u32>,
     due: Vec<u32>,
     shares: Vec<(u32, u64)>,
+    search: Search,
 }
 
 impl<'a> PageRank<'a> {
@@ -40,6 +47,7 @@ impl<'a> PageRank<'a> {
             reached: Vec::new(),
             due: Vec::new(),
             shares: Vec::new(),
+            search: Search::new(graph.nodes(), false),
         };
         let nodes = 0..graph.nodes() as u32;
         walker.accounts = nodes.map(|node| walker.opened(node)).collect();
@@ -122,20 +130,30 @@ impl Walker for PageRank<'_> {
     fn to_some(
         &mut self,
         job: &Job,
-        _: Steps,
+        steps: Steps,
         start: u32,
         ends: &[u32],
         scores: &mut Vec<f64>,
     ) -> Result<()> {
         self.spread(job, start)?;
-        scores.extend(ends.iter().map(|&end| self.score(start, end)));
+        self.search.start(steps, start);
+        for (done, &end) in ends.iter().enumerate() {
+            job.check()?;
+            let mut score = self.score(start, end);
+            if score == 0.0
+                && let Some((distance, _)) = self.search.reach(steps, end, ends.len() - done)
+            {
+                score = FAR * (1.0 / f64::from(distance));
+            }
+            scores.push(score);
+        }
         Ok(())
     }
 
     fn to_all(
         &mut self,
         job: &Job,
-        _: Steps,
+        steps: Steps,
         start: u32,
         visit: &mut dyn FnMut(u32, f64),
     ) -> Result<()> {
@@ -143,6 +161,15 @@ impl Walker for PageRank<'_> {
         for &node in &self.reached {
             visit(node, self.score(start, node));
         }
-        Ok(())
+        // Hard negatives are the highest ranks, which need no search of the whole network.
+        if self.one_way {
+            return Ok(());
+        }
+        self.search
+            .to_all(job, steps, start, &mut |node, nearness| {
+                if self.accounts[node as usize].received == 0 {
+                    visit(node, FAR * nearness);
+                }
+            })
     }
 }

@@ -135,13 +135,12 @@ impl Neighbors {
         Ok(scores.into_pyarray(py))
     }
 
-    /// How far Katz's scores may lie below the sum of the whole series.
-    fn katz_error(&self, py: Python<'_>, heuristic: Heuristic) -> PyResult<f64> {
+    /// The longest walks that Katz's default series needs here.
+    fn katz_length(&self, py: Python<'_>) -> PyResult<usize> {
         run(py, usize::MAX, |job| {
-            let predictor = self.predictor(job, heuristic)?;
-            match predictor.heuristic {
-                Heuristic::Katz(series) => series.error_bound(job, predictor.steps),
-                _ => Ok(0.0),
+            match self.predictor(job, "katz".parse()?)?.heuristic {
+                Heuristic::Katz(series) => Ok(series.length),
+                _ => unreachable!("that is its name"),
             }
         })
     }

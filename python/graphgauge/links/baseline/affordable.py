@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphgauge._base.errors import InputError
-from graphgauge.links.heuristics import HEURISTICS, katz_note, suitable_heuristics
+from graphgauge.links.heuristics import HEURISTICS, suitable_heuristics
 from graphgauge.links.networks.network import Network
 
 #: The paths of two edges up to which common neighbours are counted for all pairs.
@@ -16,8 +16,6 @@ _QUICK_PATHS = 200_000_000
 _QUICK_STEPS = 1_000_000_000
 #: How often a heuristic walks each edge at most, to score one source against every target.
 _SWEEPS = {"l3": 3, "shortest_path": 2, "katz": 12, "ppr": 60}
-#: With a wider bound than this, the cut-off could decide the figures.
-_KATZ_OF_AN_EDGE = 0.005
 
 
 def default_heuristics(networks: Sequence[Network], sampled: bool) -> tuple[list[str], list[str]]:
@@ -31,8 +29,8 @@ def default_heuristics(networks: Sequence[Network], sampled: bool) -> tuple[list
                 names.append(name)
         elif not (sampled and name in usual) and not _is_quick(networks, name, not sampled):
             slow.append(name)
-        elif name == "katz" and not all(map(_suits_katz, networks)):
-            notes.append("Left out katz, whose usual beta is too large for this network.")
+        elif name == "katz" and not all(map(_katz_length, networks)):
+            notes.append("Left out katz, whose series diverges on this network at the usual beta.")
         else:
             names.append(name)
     if slow:
@@ -59,22 +57,16 @@ def default_exact(networks: Sequence[Network], names: Sequence[str]) -> tuple[li
 def _is_quick(networks: Sequence[Network], name: str, exact: bool) -> bool:
     # Against all non-edges, every source is visited once for its edges and once for the rest.
     sweeps = _SWEEPS.get(name.partition(":")[0], 0) * (4 if exact else 1)
-    return sweeps * sum(n._space.sources * n.num_edges for n in networks) <= _QUICK_STEPS
+    steps: float = sum(n._space.sources * n.num_edges for n in networks)
+    if name == "katz" and sweeps * steps <= _QUICK_STEPS:
+        # Large hubs need more than the usual five terms.
+        steps = sum(n._space.sources * n.num_edges * _katz_length(n) / 5 for n in networks)
+    return sweeps * steps <= _QUICK_STEPS
 
 
-def _suits_katz(network: Network) -> bool:
+def _katz_length(network: Network) -> int:
+    """The number of terms in its series, or 0 if that diverges."""
     try:
-        return network._neighbors.katz_error("katz") < _KATZ_OF_AN_EDGE
+        return network._neighbors.katz_length()
     except InputError:
-        # The series diverges.
-        return False
-
-
-def katz_notes(networks: Sequence[Network], names: Sequence[str]) -> list[str]:
-    """The error bound of each Katz index among ``names``."""
-    notes = []
-    for name in names:
-        if name.startswith("katz"):
-            error = max(network._neighbors.katz_error(name) for network in networks)
-            notes.append(katz_note(name, error))
-    return notes
+        return 0

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 
 from graphgauge._base.errors import InputError, several
 from graphgauge._base.types import Floats
 from graphgauge.io.times import Duration
-from graphgauge.links.baseline.affordable import default_exact, default_heuristics, katz_notes
+from graphgauge.links.baseline.affordable import default_exact, default_heuristics
 from graphgauge.links.baseline.time_baselines import (
     TIME_BASELINES,
     History,
@@ -19,7 +18,6 @@ from graphgauge.links.comparisons import Run, Sides, compare_runs
 from graphgauge.links.exact import exact_metrics, held_out_edges
 from graphgauge.links.heuristics import (
     HEURISTICS,
-    KATZ_CUT_OFF,
     KNOWN_DEGREE,
     check_heuristic,
     score,
@@ -40,7 +38,7 @@ def baselines(
     *,
     part: str = "test",
     exact: bool | None = None,
-    metric: str = "roc_auc",
+    metric: str | None = None,
     k: int | Sequence[int] | None = None,
     window: Duration | None = None,
 ) -> Comparison | RunsComparison:
@@ -57,7 +55,7 @@ def baselines(
         part: ``test``, for which the validation part chooses the thresholds, or ``val``.
         exact: Whether to add the metrics against all non-edges; by default, where that is quick.
         metric, k: As in `compare`.
-        window: How far back the baselines in time look; by default 15% of the span of training.
+        window: How far back the temporal baselines look; by default 15% of the span of training.
 
     Returns:
         A `Comparison` for one split, and a `RunsComparison` for several.
@@ -74,11 +72,7 @@ def baselines(
     splits = as_splits(split)
     for one in splits:
         held_out_edges(one, part)
-    with warnings.catch_warnings():
-        # The result's notes say it.
-        warnings.filterwarnings("ignore", KATZ_CUT_OFF)
-        runs = _runs(splits, heuristics, part, exact, window)
-    return compare_runs(runs, metric=metric, k=k)
+    return compare_runs(_runs(splits, heuristics, part, exact, window), metric=metric, k=k)
 
 
 def _runs(
@@ -124,8 +118,8 @@ def _by_node(split: Split, part: str, names: Sequence[str], window: Duration | N
             "one with negatives, and with more held-out nodes if these are linked to all others"
         )
     note = (
-        "Neighbourhood heuristics score every pair with a new end 0. known_degree is the "
-        "training degree of the other end."
+        "Neighbourhood heuristics score every pair with a new node 0. known_degree is the "
+        "training degree of the other node."
     )
     tuning = _heuristic_scores(split, "val", names, window) if part == "test" else {}
     return Run(judged, tuning, Origin(split, part), notes=[note])
@@ -144,14 +138,15 @@ def _chosen(
         raise InputError(f"heuristics must name at least one of {', '.join(HEURISTICS)}")
     static = [name for name in names if name not in TIME_BASELINES]
     if static != names and not sampled:
-        raise InputError(f"baselines in time need {part} negatives; make a split that has some")
+        raise InputError(f"temporal baselines need {part} negatives; make a split that has some")
     if names and not static:
         return names, [], notes
     known = [as_of(one, part).pruned for one in splits]
     if heuristics is None:
         static, notes = default_heuristics(known, sampled)
         names = [*suitable_time_baselines(splits[0]), *static] if sampled else static
-    notes += katz_notes(known, [check_heuristic(known[0], name) for name in static])
+    for name in static:
+        check_heuristic(known[0], name)
     exact_names = static if exact or not sampled else []
     if exact is None and sampled:
         exact_names, left_out = default_exact(known, static)
