@@ -111,7 +111,7 @@ def one_split():
                 for trial in range(TRIALS):
                     split = splits[trial % len(splits)]
                     scores = {m: models.scores(kind, split, models.errors(network)) for m in "AB"}
-                    plain.append([links.compare(scores).pairs[0].pvalue < 0.05])
+                    plain.append([links.compare(scores).pairs_on("roc_auc")[0].pvalue < 0.05])
                     result = links.compare(scores, split)
                     rejected.append([result.pairs_on(m)[0].pvalue < 0.05 for m in metrics])
                 target = "" if kind == "trained" else outcome(rejected)

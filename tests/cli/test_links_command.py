@@ -58,7 +58,9 @@ def test_events_from_the_split_to_a_models_scores(cli, folder):
     rows = zip(events.pairs.tolist(), events.times.astype("datetime64[D]"))
     (folder / "log.txt").write_text("".join(f"{a} {b} {day}\n" for (a, b), day in rows))
     cuts = "--cut", "1970-05-01", "--cut", "1970-06-01"
-    merged = cli("links", "split", "log.txt", "-o", "net", "--negatives", "none", *cuts)
+    merged = cli(
+        "links", "split", "log.txt", "-o", "net", "--negatives", "none", "--no-events", *cuts
+    )
     assert "--events keeps" in merged.stdout
     made = cli("links", "split", "log.txt", "-o", "s", "--negatives", "inductive", *cuts)
     split = links.load_split("s")
@@ -71,7 +73,7 @@ def test_events_from_the_split_to_a_models_scores(cli, folder):
 
     options = "--window", "2w", "--windows", 3, "--html", "page.html"
     shown = cli("links", "baselines", "s", "--heuristic", "edgebank_window", *options).stdout
-    assert "window is 14 days" in shown and "AUC by window" in shown
+    assert "window is 14 days" in shown and "MRR by window" in shown
     assert "AUC by window" in (folder / "page.html").read_text(encoding="utf-8")
 
     cli("links", "pairs", "s", "-o", "pairs.csv")
@@ -111,7 +113,7 @@ def test_a_scores_file_gives_the_table_and_the_plots(cli, folder):
     words = "links", "evaluate", "scores.csv", "--threshold", "0.89", "--non-edges", "300"
     first = json.loads(cli(*words, "--format", "json").stdout)["metrics"]["=x"]
     assert [first["at_threshold"][count] for count in ("tp", "fp", "fn", "tn")] == [3, 1, 1, 2]
-    assert "true_prevalence" not in first and "True" not in cli(*words).stdout
+    assert "true_prevalence" not in first and "at true prevalence" not in cli(*words).stdout
     assert cli(*words, "--format", "csv").stdout.splitlines()[1].startswith("'=x,")
     assert "0.7500" in cli(*words, "--html", "report.html").stdout
     page = (folder / "report.html").read_text(encoding="utf-8")
@@ -183,7 +185,7 @@ def test_the_demo_follows_the_seed(cli):
 
     first, again, other = map(link_half, (0, 0, 1))
     assert first == again != other and "adamic_adar" in first
-    assert not any(text in first for text in ("True", "Best F1", "-inf", "estimate"))
+    assert not any(text in first for text in ("at true prevalence", "Best F1", "-inf", "estimate"))
 
 
 @pytest.mark.parametrize("name", ["cora.cites", "wiki-Vote.txt"])

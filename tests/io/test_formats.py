@@ -265,7 +265,8 @@ def test_the_newer_public_networks(data):
             assert (*graphs.num_nodes, *graphs.num_edges) == counts
     lastfm = links.read_network(folder / "lastfm/train.txt", bipartite=True)
     assert [*lastfm.num_nodes, lastfm.num_edges] == list(expected["lastfm/train.txt"].values())
-    assert "bipartite=True" in links.read_network(folder / "lastfm/train.txt").notes[-1]
+    with pytest.raises(InputError, match="numbered separately"):
+        links.read_network(folder / "lastfm/train.txt")
     uci = links.read_network(folder / "ml_uci.csv", source="u", target="i", time="ts")
     assert uci.num_nodes == expected["ml_uci.csv"]["nodes"]
     rows = uci.num_edges + uci.merged_repeats + uci.dropped_loops

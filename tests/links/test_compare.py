@@ -122,7 +122,7 @@ def test_a_real_difference_is_found_on_every_metric(network):
     scores = {m: with_node_errors(split, random.normal(size=250), s) for m, s in skills.items()}
     result = links.compare(scores, split)
     assert [result.pairs_on(metric)[0].winner for metric in METRICS[:4]] == ["strong"] * 4
-    assert result.verdict == "strong is better than weak on AUC (p < 0.001)."
+    assert result.verdict == "strong is better than weak on AUC in this run (p < 0.001)."
 
 
 def test_repeating_a_run_adds_no_evidence(network):

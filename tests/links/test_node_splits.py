@@ -197,7 +197,7 @@ def test_a_cut_too_large_for_a_class_is_left_out_of_it():
     result = links.baselines(links.split(HUBS, by_node=True), k=200)
     whole, one, two = result.tables()[:3]
     assert "Hits@200" in set(whole.columns) & set(one.columns) - set(two.columns)
-    assert "Two new ends AUC" in result.render("csv") and json.dumps(result.to_dict())
+    assert "Two new nodes AUC" in result.render("csv") and json.dumps(result.to_dict())
 
 
 def test_classes_are_averaged_over_seeds():
@@ -205,7 +205,7 @@ def test_classes_are_averaged_over_seeds():
     result = links.baselines(splits)
     aucs = [run.by_new_ends[1]["known_degree"].roc_auc for run in result.runs]
     mean = result.to_dict()["one_new_end_means"]["known_degree"]["roc_auc"]["mean"]
-    assert mean == pytest.approx(np.mean(aucs)) and "Two new ends" in result.render()
+    assert mean == pytest.approx(np.mean(aucs)) and "Two new nodes" in result.render()
     with pytest.raises(InputError, match="differ in by_node"):
         links.baselines([splits[0], dataclasses.replace(splits[1], settings={})])
 
@@ -214,7 +214,7 @@ def run_commands(cli, path, folder, *options):
     assert cli("links", "split", path, "-o", folder, "--by-node", *options).exit_code == 0
     assert cli("links", "audit", folder).exit_code == 0
     result = cli("links", "baselines", folder)
-    assert result.exit_code == 0 and "One new end" in result.stdout
+    assert result.exit_code == 0 and "One new node" in result.stdout
 
 
 def test_the_commands_report_the_classes_apart(cli, tmp_path):
@@ -224,7 +224,7 @@ def test_the_commands_report_the_classes_apart(cli, tmp_path):
     cli("links", "pairs", split, "-o", pairs)
     cli("links", "score", pairs, "--split", split, "-o", scores)
     assert scores.read_text().splitlines()[0].endswith(",known_degree")
-    assert "Two new ends" in cli("links", "evaluate", scores, "--split", split).stdout
+    assert "Two new nodes" in cli("links", "evaluate", scores, "--split", split).stdout
     run_commands(cli, tmp_path / "edges.txt", tmp_path / "items", "--bipartite", "--side", "target")
     assert links.load_split(tmp_path / "items").settings["by_node"] == "target"
 

@@ -100,7 +100,9 @@ def assert_withheld_at_one_negative_each(network):
     methods = {"aa": links.baselines(split).metrics["adamic_adar"]}
     by_hand = links.Comparison(methods, threshold=1, non_edges=network.num_non_edges)
     for result in (links.baselines(split, ["adamic_adar", "jaccard"]), by_hand):
-        assert "True" not in str(result) and "true_prevalence" not in json.dumps(result.to_dict())
+        assert "AP at true" not in str(result) and "true_prevalence" not in json.dumps(
+            result.to_dict()
+        )
     assert "ratio" in str(by_hand)
 
 
@@ -168,8 +170,8 @@ def test_supported_figures_reach_the_table_and_the_json():
     (row,), (at,) = (table.to_dict()["rows"] for table in result.tables()[:2])
     true = result.to_dict()["metrics"]["jaccard"]["true_prevalence"]
     exact = result.exact["jaccard"].average_precision
-    assert row["True AP"] == true["average_precision"] == approx(exact, rel=0.25)
-    assert at.get("True precision") == true.get("at_threshold", {}).get("precision")
+    assert row["AP at true prevalence"] == true["average_precision"] == approx(exact, rel=0.25)
+    assert at.get("Precision at true prevalence") == true.get("at_threshold", {}).get("precision")
     low = links.Comparison(result.metrics, 0, split.network.num_non_edges).tables()[1]
     right = result.exact["jaccard"].at_threshold(0).precision
-    assert low.to_dict()["rows"][0]["True precision"] == approx(right, rel=0.05)
+    assert low.to_dict()["rows"][0]["Precision at true prevalence"] == approx(right, rel=0.05)

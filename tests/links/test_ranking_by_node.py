@@ -23,7 +23,7 @@ def test_a_model_that_knows_only_which_pairs_have_a_new_end_scores_as_chance(opt
     split, (sources, targets) = split_and_new_nodes(options, by_node)
     ranking = links.rank(split, lambda batch: sources[batch, None] | targets)
     assert ranking.amri == pytest.approx(0, abs=1e-12)
-    assert "new end" in str(ranking)
+    assert "has a new node" in str(ranking)
 
 
 @pytest.mark.parametrize("part", ["val", "test"])

@@ -117,7 +117,7 @@ def test_a_folder_in_the_layout_of_heart(tmp_path):
     np.savetxt(tmp_path / "test_neg.txt", made.train_neg, "%d", "\t")
     (split,) = as_splits(tmp_path)
     assert in_ids(split, "test_neg") == made.train_neg.tolist()
-    assert "Passed over heart_test_samples.npy" in split.network.notes[0]
+    assert "Ignored heart_test_samples.npy" in split.network.notes[0]
     (split,) = as_splits(tmp_path, test_neg=tmp_path / "heart_test_samples.npy")
     assert in_ids(split, "test_neg") == made.test_neg.tolist()
 

@@ -176,7 +176,7 @@ def test_every_strategy_passes_the_audit(strategy, blind_train):
 
 def test_negatives_by_degree_take_the_bias_away():
     network = typed(random_triples(2, 200, 8, 20_000))
-    assert links.split(network).degree_auc > 0.7
+    assert links.split(network).degree_biased
     assert abs(links.split(network, negatives="degree").degree_auc - 0.5) < 0.06
 
 

@@ -18,8 +18,9 @@ from graphgauge.links.exact import exact_metrics
 from graphgauge.links.files.pairs import write_pairs
 from graphgauge.links.files.scores import read_scores
 from graphgauge.links.heuristics import HEURISTICS, score
+from graphgauge.links.measures.measured import Confusion
 from graphgauge.links.measures.measuring import evaluate, hits
-from graphgauge.links.measures.metrics import Confusion, Metrics
+from graphgauge.links.measures.metrics import Metrics
 from graphgauge.links.measures.paired import Pair
 from graphgauge.links.networks.events import Events
 from graphgauge.links.networks.network import Network

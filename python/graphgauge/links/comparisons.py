@@ -90,14 +90,14 @@ def compare(
             Results of `rank` may take their place, and then only ``metric`` and ``k`` apply.
         split: The split that was scored, or one for each run, in any form that `baselines` takes.
             The scores then follow its arrays, an edge that is listed twice counts once, and the
-            tests allow for pairs that share a node. Without it they cannot, and find too many
-            differences between embedding models.
+            tests allow for pairs that share a node.
         validation: The models' scores of the validation pairs, which choose their thresholds.
         part: The part of ``split`` that ``models`` scored.
         metric: What `pairs` and the verdict are about: ``roc_auc``, ``average_precision``,
             ``mrr``, or a name like ``hits@20`` or ``precision@100``. By default it is the AUC,
-            and for rankings the NDCG, or the MRR of triples.
-        k: The cuts for Hits@k and P@k in the tables.
+            or the MRR if each edge has several negatives of its own. For rankings it is the NDCG,
+            or the MRR of triples.
+        k: The cutoffs for Hits@k and P@k in the tables.
         threshold: One threshold for all models, in place of those from ``validation``.
         ties: As in `evaluate`.
 
@@ -111,7 +111,7 @@ def compare(
     >>> random = np.random.default_rng(0)
     >>> positive, negative = random.normal(size=(2, 2, 500))
     >>> compare({"A": (positive[0] + 2, negative[0]), "B": (positive[1] + 1, negative[1])}).verdict
-    'A is better than B on AUC (p < 0.001).'
+    'A is better than B on AUC in this run (p < 0.001).'
     """
     if are_rankings(models):
         if validation is not None or threshold is not None or (part, ties) != ("test", "average"):
@@ -142,13 +142,13 @@ def compare(
             )
             for tested, tuned, one in zip(scores, tuning, splits)
         ]
-    return compare_runs(runs, metric=metric or "roc_auc", k=k, threshold=threshold, ties=ties)
+    return compare_runs(runs, metric=metric, k=k, threshold=threshold, ties=ties)
 
 
 def compare_runs(
     runs: Sequence[Run],
     *,
-    metric: str,
+    metric: str | None,
     k: int | Sequence[int] | None,
     threshold: float | None = None,
     ties: str = "average",
@@ -157,6 +157,7 @@ def compare_runs(
 ) -> Comparison | RunsComparison:
     """`compare` for scores that have been checked."""
     runs = [run.counted() for run in runs]
+    metric = metric or _usual_metric(runs[0])
     ends = [run.ends if run.origin is None else run.origin.ends for run in runs]
     known = [each for each in ends if each is not None]
     overlap = max(_overlap(run, len(runs)) for run in runs) if runs[1:] else 0.0
@@ -195,6 +196,12 @@ def compare_runs(
     first_model = [next(iter(report.metrics.values())) for report in reports]
     check_alike(origins if len(origins) == len(runs) else [], first_model if runs[0].scores else [])
     return RunsComparison(reports, metric, tests(main, known), tests(exact, known))
+
+
+def _usual_metric(run: Run) -> str:
+    """An edge's own negatives are there to be ranked against it. Pooled, hard ones say little."""
+    is_ranked = any(n.ndim == 2 and n.shape[1] > 1 for _, n in run.scores.values())
+    return "mrr" if is_ranked else "roc_auc"
 
 
 def _by_new_ends(run: Run, ties: str) -> dict[int, dict[str, Metrics]]:

@@ -61,7 +61,7 @@ def exact_metrics(
     # A named model gives a new node the lowest score, and so gains nothing by telling it apart.
     if split.settings.get("by_node") and not isinstance(model, str):
         raise InputError(
-            "in a split by node most non-edges have no new end, which gives them away; use "
+            "in a split by node most non-edges have no new node, which gives them away; use "
             "links.compare with the split's negatives"
         )
     due, nodes = when_due(split, part)

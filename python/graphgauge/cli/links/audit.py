@@ -25,7 +25,7 @@ from graphgauge.links.arrays import ARRAYS
         for name in ARRAYS
     )
 )
-@click.option("--by-node", is_flag=True, help="Each test edge must have a new end.")
+@click.option("--by-node", is_flag=True, help="Each test edge must have a new node.")
 @stack(time_option, edge_options, format_option, threads_option)
 def audit(
     folder: str | None, directed: bool | None, bipartite: bool | None, format: str, **options: Any

@@ -20,7 +20,7 @@ def part_size(text: str) -> float:
 
 
 k_option = click.option(
-    "-k", type=int, multiple=True, help="A cut for Hits@k and P@k; may be repeated."
+    "-k", type=int, multiple=True, help="A cutoff for Hits@k and P@k; may be repeated."
 )
 time_option = column_option("--time", help="The times in another tool's files, which hold events.")
 output_options = stack(format_option, html_option, threads_option)

@@ -8,6 +8,8 @@ import click
 import numpy as np
 
 from graphgauge import links
+from graphgauge._base.errors import InputError
+from graphgauge._base.types import Bools, Ints
 from graphgauge.cli.links.scoring_options import (
     SPLIT_OPTIONS,
     heuristic_option,
@@ -22,10 +24,11 @@ from graphgauge.io.files import naming
 from graphgauge.io.ids import Coded
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.baseline.affordable import default_heuristics
-from graphgauge.links.files.join import match_splits, node_numbers
+from graphgauge.links.files.join import Join, match_splits, node_numbers
 from graphgauge.links.files.pairs import check_new, write_table
-from graphgauge.links.files.score_columns import Columns, read_pair_rows
+from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_rows
 from graphgauge.links.heuristics import KNOWN_DEGREE
+from graphgauge.links.splits.existing import known_before
 
 _output_options = stack(
     click.option("-o", "--output", required=True, metavar="FILE", help="The CSV file to write."),
@@ -42,7 +45,7 @@ def pairs(
 ) -> None:
     """Write the held-out pairs of the split in FOLDER, with no sign of which are edges.
 
-    Add a column of scores for each model, and judge the file with 'evaluate --split FOLDER'.
+    Add a column of scores for each model, and evaluate the file with 'evaluate --split FOLDER'.
     """
     splits = load_splits(folders, [output], [], kind)
     count = links.write_pairs(splits, output, part=part, overwrite=overwrite)
@@ -51,7 +54,7 @@ def pairs(
 
 @click.command()
 @click.argument("file", metavar="PAIRS")
-@split_option("The split whose training edges give the scores", required=True)
+@split_option("The split whose edges give the scores", required=True)
 @stack(heuristic_option(), _output_options, end_options)
 @column_option("--run", multiple=True, help="What tells apart the pairs of several splits.")
 @stack(kind_options, negatives_options, layout_options, threads_option)
@@ -63,13 +66,17 @@ def score(
     overwrite: bool,
     **columns: Any,
 ) -> None:
-    """Score each row of PAIRS with heuristics, and write one column for each."""
+    """Score each row of PAIRS with heuristics, and write one column for each.
+
+    They see the training edges, and for the test pairs of a split by time the validation edges too.
+    """
     check_new(output, overwrite)
     splits = load_splits(
         folders, [output], [file], {name: columns.pop(name) for name in SPLIT_OPTIONS}
     )
     with naming(file):
-        table = read_pair_rows(file, Columns(**columns), by_ids=True, scored=False)
+        timed = any(one._has_events for one in splits)
+        table = read_pair_rows(file, Columns(**columns), by_ids=True, scored=False, timed=timed)
         names = list(heuristic)
         if not names and all(one._is_by_node for one in splits):
             names = [KNOWN_DEGREE]
@@ -77,11 +84,17 @@ def score(
         scores = {name: np.empty(table.size) for name in names}
         runs = table.runs()
         for rows, number in zip(runs, match_splits(splits, table.ends, runs)):
-            network = splits[number].pruned
-            numbers = node_numbers(network, table.ends, rows)
-            for name, values in scores.items():
-                values[rows] = links.score(network, numbers, name)
+            split = splits[number]
+            numbers = node_numbers(split.network, table.ends, rows)
+            is_test = _after_validation(split, table, rows)
+            for part, chosen in zip(HELD_OUT, (~is_test, is_test)):
+                if chosen.any():
+                    known = known_before(split, part)
+                    for name, values in scores.items():
+                        values[rows[chosen]] = links.score(known, numbers[chosen], name)
     written = {"source": table.ends[0], "target": table.ends[1], **table.run_columns}
+    if table.times is not None:
+        written["time"] = table.times
     if table.parts is not None:
         written["part"] = table.parts
     if table.is_edge is not None:
@@ -91,3 +104,20 @@ def score(
         written[name] = Coded(codes, distinct)
     write_table(output, [written], overwrite)
     click.echo(f"Wrote the scores of {table.size:,} pairs to {output}.", err=True)
+
+
+def _after_validation(split: links.Split, table: PairRows, rows: Ints) -> Bools:
+    """Which rows may be scored with the validation edges, as `baselines` scores them."""
+    if not split._is_by_time:
+        return np.zeros(len(rows), bool)
+    if table.parts is not None:
+        return np.isin(rows, table.of_part(rows, "test"))
+    join = Join(split, node_numbers(split.network, table.ends, rows), table.times_of(rows))
+    in_val, in_test = join.listed("val"), join.listed("test")
+    if (in_val & in_test).any() and join.has("val") == join.has("test"):
+        raise InputError(
+            "it has pairs of both validation and test, which a split by time scores from different "
+            "edges; add a column part, with val or test, as 'graphgauge links pairs' does"
+        )
+    is_test = ~in_val if join.has("val") else np.ones(len(in_val), bool)
+    return is_test[join.codes]

@@ -16,7 +16,7 @@ from graphgauge.cli.reading import edge_options, stack
 from graphgauge.io.ids import Coded, number_ids
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.files.pairs import check_new, write_table
-from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.measures.measured import TIES
 from graphgauge.links.ranking.embeddings import SCORES
 from graphgauge.links.ranking.files import read_embeddings
 from graphgauge.links.ranking.models import POPULARITY, Model
@@ -36,7 +36,7 @@ _score_option = click.option(
 @click.option("--embeddings", metavar="FILE", multiple=True, help=f"{_FILE}; may be repeated.")
 @_score_option
 @click.option("--heuristic", metavar="NAME", multiple=True, help="One to rank; may be repeated.")
-@click.option("-k", type=int, multiple=True, help="A cut; may be repeated. Leaves out the MRR.")
+@click.option("-k", type=int, multiple=True, help="A cutoff; may be repeated. Leaves out the MRR.")
 @click.option("--part", type=click.Choice(HELD_OUT), default="test", show_default=True)
 @click.option("--ties", type=click.Choice(list(TIES)), default="average", show_default=True)
 @click.option("--metric", metavar="NAME", help="What the verdict is about, such as recall@20.")

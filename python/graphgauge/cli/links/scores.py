@@ -26,7 +26,7 @@ from graphgauge.links.comparisons import compare_runs
 from graphgauge.links.files.merge import merge_files
 from graphgauge.links.files.score_columns import Columns
 from graphgauge.links.files.scores import read_runs
-from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.measures.measured import TIES
 from graphgauge.links.reports.presenting import Presented
 from graphgauge.report.page import write_page
 
@@ -53,7 +53,7 @@ _windows_option = click.option(
 @click.option(
     "--window",
     metavar="SPAN",
-    help="How far back baselines in time look, such as 7d.  [default: 15% of training]",
+    help="How far back temporal baselines look, such as 7d.  [default: 15% of training]",
 )
 @stack(
     metric_option,
@@ -69,7 +69,7 @@ def baselines(
     heuristic: tuple[str, ...],
     part: str,
     exact: bool | None,
-    metric: str,
+    metric: str | None,
     k: tuple[int, ...],
     window: str | None,
     windows: int | None,
@@ -92,7 +92,7 @@ def baselines(
 @click.argument("files", metavar="SCORES...", nargs=-1, required=True)
 @split_option("The split that was scored")
 @click.option(
-    "--part", type=click.Choice(HELD_OUT), help="The pairs to judge.  [default: test, if scored]"
+    "--part", type=click.Choice(HELD_OUT), help="The pairs to evaluate.  [default: test, if scored]"
 )
 @click.option(
     "--threshold",
@@ -125,14 +125,14 @@ def evaluate(
     threshold: float | None,
     non_edges: int | None,
     ties: str,
-    metric: str,
+    metric: str | None,
     k: tuple[int, ...],
     windows: int | None,
     format: str,
     html: str | None,
     **columns: Any,
 ) -> None:
-    """Judge and compare SCORES: tables with a row for each pair and a column for each method.
+    """Evaluate and compare SCORES: tables with a row for each pair and a column for each method.
 
     With --split, rows are joined to it by their ids. Without, they need a label column, 1 or 0.
     """

@@ -17,10 +17,9 @@ from graphgauge.links.splits.inputs import as_splits
 
 metric_option = click.option(
     "--metric",
-    default="roc_auc",
-    show_default=True,
     metavar="NAME",
-    help="What the verdict is about; also average_precision, mrr, hits@K and precision@K.",
+    help="What the verdict is about: roc_auc, average_precision, mrr, hits@K or precision@K.  "
+    "[default: roc_auc; mrr if each edge has several negatives of its own]",
 )
 kind_options = stack(
     click.option("--directed/--undirected", default=None, help="The kind of another tool's split."),

@@ -18,11 +18,17 @@ from graphgauge.cli.options import (
     threads_option,
 )
 from graphgauge.cli.reading import column_option, edge_options, stack
+from graphgauge.io.ends import EdgeOptions
+from graphgauge.io.files import reading
+from graphgauge.links.networks.sources import from_file
 from graphgauge.links.sampling.event_negatives import FROM_THE_PAST
 from graphgauge.links.sampling.negatives import KEPT_END, STRATEGIES
 from graphgauge.links.splits.saving import check_destination
 from graphgauge.links.splits.split import save_folds
 from graphgauge.links.splitting.node_splits import SIDES
+
+#: Fewer repeated rows than this are taken for stray copies.
+_FEW_REPEATS = 50
 
 
 @click.command()
@@ -40,7 +46,11 @@ from graphgauge.links.splitting.node_splits import SIDES
 @click.option("--by-node", is_flag=True, help="Take --test and --val from the nodes.")
 @click.option("--side", type=click.Choice(SIDES), help="Only this side's; implies --by-node.")
 @column_option("--time", help="The column of times; implies --by-time.")
-@click.option("--events", is_flag=True, help="Keep repeats, and split them by time.")
+@click.option(
+    "--events/--no-events",
+    default=None,
+    help="Split repeated interactions by time, or count each pair once, at its earliest time.",
+)
 @click.option(
     "--cut",
     "cuts",
@@ -96,7 +106,8 @@ def split(
         name: options.pop(name) for name in ("keep_connected", "by_time", "per_user", "by_node")
     }
     ways["by_node"] = options.pop("side") or ways["by_node"]
-    as_events, cuts = options.pop("events") or strategy in FROM_THE_PAST, options.pop("cuts")
+    events, cuts = options.pop("events"), options.pop("cuts")
+    as_events = strategy in FROM_THE_PAST if events is None else events
     if (ways["by_time"] or as_events or cuts) and options["time"] is None:
         options["time"] = True
     ways["by_time"] = options["time"] is not None
@@ -112,6 +123,8 @@ def split(
     if as_events:
         source = links.Events(edges, directed=options.pop("directed") is not False, **options)
         network = source.network
+    elif ways["by_time"] and events is None and not ways["per_user"]:
+        source = network = _with_few_repeats(edges, **options)
     else:
         source = network = links.read_network(edges, **options)
     if folds is None:
@@ -143,3 +156,21 @@ def split(
     if ways["by_time"] and network.merged_repeats:
         saved += " Each pair has only its earliest time; --events keeps the repeats."
     show(format, splits[0], summary, [dataclasses.replace(table, notes=[*table.notes, saved])])
+
+
+def _with_few_repeats(path: str, directed: bool | None, **options: Any) -> links.Network:
+    """The network in a file, unless its rows repeat so often that they may well be events."""
+    with reading(path):
+        listed = from_file(path, EdgeOptions(**options, keeps_relations=True))
+        network = links.Network(listed, directed=directed)
+        many = max(_FEW_REPEATS, len(listed.pairs) / 3)
+        # An undirected edge may be listed both ways.
+        if network.merged_repeats > many:
+            repeats = links.Network(listed, directed=True).merged_repeats
+            if repeats > many:
+                raise InputError(
+                    f"{repeats:,} of its {len(listed.pairs):,} rows repeat a pair; pass --events "
+                    "to predict every interaction, or --no-events to predict only new links, with "
+                    "each pair at its earliest time"
+                )
+    return network

@@ -113,7 +113,7 @@ def time_notes(split: Split, names: Sequence[str], window: Duration | None) -> l
         if are_dates(split._columns["train"]["time"]):
             length, unit = length / 86_400, " days"
         seen = "every strictly earlier event" if split._has_events else "all earlier parts"
-        notes.append(f"Baselines in time see {seen}; their window is {length:,.10g}{unit}.")
+        notes.append(f"Temporal baselines see {seen}; their window is {length:,.10g}{unit}.")
     if split._is_by_time and set(names) - set(TIME_BASELINES):
         notes.append("The heuristics see the edges of all earlier parts.")
     return notes

@@ -14,6 +14,7 @@ from graphgauge.links.arrays import ARRAYS, PARTS
 from graphgauge.links.checks import nodes, pairs, relations, times
 from graphgauge.links.checks.evidence import Evidence, Finding
 from graphgauge.links.networks.network import Network
+from graphgauge.links.networks.questions import ask_about_numbering, ask_about_triples
 from graphgauge.links.splits.degree_bias import degree_notes
 from graphgauge.links.splits.inputs import SplitSource, as_splits, check_part_names
 from graphgauge.links.splits.parts import as_events, number_parts
@@ -147,6 +148,10 @@ def audit(
         if "train" not in given:
             raise InputError("audit needs a Split, a folder, or at least the part train")
         listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
+        if listed.relations is None and bipartite is None:
+            ask_about_numbering(listed)
+        elif listed.relations is not None and directed is None:
+            ask_about_triples(listed)
         network = Network(listed.select(slice(0)), directed=directed)
         columns = as_events(arrays, given_times)
         return _audit_one(assemble(network, arrays, columns=columns), by_node)

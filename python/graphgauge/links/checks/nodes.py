@@ -18,7 +18,7 @@ def leaked_nodes(evidence: Evidence) -> int:
         # Nothing says which end was held out, but one must have been.
         edges = evidence.sets["test"].edges
         known = edges[count_new(evidence.sets["train"], edges) == 0]
-        evidence.add("Test edges with both ends in train", known)
+        evidence.add("Test edges with both nodes in train", known)
         return 0
     sides = network.labels if network.bipartite else [network.labels]
     held_out, trained = ([np.zeros(len(ids), bool) for ids in sides] for _ in range(2))

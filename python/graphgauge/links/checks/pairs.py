@@ -34,7 +34,7 @@ def false_negatives(evidence: Evidence) -> int:
         cases = _common(sets[f"{part}_neg"], edges)
         if part == "train" and evidence.settings.get("blind_train"):
             known = sets["train"].has_edges(cases)
-            check = "Blind train negatives that are held-out edges"
+            check = "Negatives of train (blind_train) that are held-out edges"
             evidence.add(check, cases[~known], is_leak=False)
             cases = cases[known]
         found.append(evidence.add(f"Negatives of {part} that are edges", cases))
@@ -50,7 +50,9 @@ def shared_negatives(evidence: Evidence) -> int:
     found = []
     for a, b, cases in _overlaps(evidence, "_neg"):
         if a == "train" and evidence.settings.get("blind_train"):
-            evidence.add(f"Blind train negatives that are {b} negatives", cases, is_leak=False)
+            evidence.add(
+                f"Negatives of train (blind_train) that are {b} negatives", cases, is_leak=False
+            )
         elif a == "val" and evidence.split.val_neg.ndim == evidence.split.test_neg.ndim == 3:
             # As in OGB and HeaRT, each positive's negatives are drawn without regard to others.
             evidence.add("Negatives of both a val edge and a test edge", cases, is_leak=False)

@@ -33,7 +33,9 @@ def leaked_twins(evidence: Evidence) -> int:
             triples = evidence.sets[part].edges
             rows, twins = evidence.twin_relations.twins_of(triples)
             leaked = triples[np.unique(rows[evidence.sets["train"].has_edges(twins)])]
-            found.append(evidence.add(f"Triples of {part} with a twin in train", leaked))
+            found.append(
+                evidence.add(f"Triples of {part} with a duplicate or inverse in train", leaked)
+            )
     return evidence.count_distinct(found)
 
 

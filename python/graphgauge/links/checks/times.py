@@ -12,7 +12,7 @@ from graphgauge.io.ids import find_ids
 from graphgauge.io.times import Times, plain_time
 from graphgauge.links.arrays import PARTS
 from graphgauge.links.checks.evidence import Evidence, Finding
-from graphgauge.links.splits.existing import Existing
+from graphgauge.links.networks.existing import Existing
 
 
 def late_events(evidence: Evidence) -> int:

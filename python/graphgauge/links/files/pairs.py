@@ -27,11 +27,11 @@ def write_pairs(
     """Write the pairs that a model must score, with nothing to show which of them are edges.
 
     Each pair is listed once, in the order of its nodes, as ``source,target`` in their own ids.
-    For events it is listed once for each ``time``, the earliest first. Add a column of scores, and
-    `read_scores` joins it to the split.
+    For events it is listed once for each ``time``, the earliest first, and in other splits by time
+    once for each ``part``. Add a column of scores, and `read_scores` joins it to the split.
 
     Args:
-        split: A split in any form that `baselines` takes. For several, the file has a third
+        split: A split in any form that `baselines` takes. For several, the file has another
             column, ``run``, which numbers them from 1.
         path: The CSV file to write.
         part: ``val`` or ``test``; by default both, mixed.
@@ -58,10 +58,14 @@ def write_pairs(
                 f"the split has no {' or '.join(parts)} negatives, so every pair would be an "
                 "edge; make a split with negatives"
             )
-        keys, times = np.concatenate([part_keys(one, name) for name in usable]), None
+        keys, times, in_part = np.concatenate([part_keys(one, n) for n in usable]), None, None
         if one._has_events:
             every = np.concatenate([part_times(one, name) for name in usable])
             _, keys, times = number_events(keys, every)
+        elif one._is_by_time:
+            # A model may use the validation edges only for the test pairs.
+            each = [number_ids(part_keys(one, name))[1] for name in usable]
+            keys, in_part = np.concatenate(each), np.repeat(range(len(each)), list(map(len, each)))
         else:
             keys = number_ids(keys)[1]
         pairs = pairs_from(one.network, keys)
@@ -74,6 +78,8 @@ def write_pairs(
             moments, codes = np.unique(times, return_inverse=True)
             spelled = moments.astype(str).astype(object) if are_dates(times) else moments
             block["time"] = Coded(codes, spelled)
+        if in_part is not None:
+            block["part"] = Coded(in_part, as_labels(usable))
         if len(splits) > 1:
             block["run"] = Coded(np.zeros(len(pairs), np.int64), np.array([number]))
         blocks.append(block)

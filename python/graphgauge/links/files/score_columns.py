@@ -26,6 +26,7 @@ from graphgauge.io.names import (
     truth,
 )
 from graphgauge.io.tables import Column, Frame, Table, frame_table, is_frame
+from graphgauge.io.times import Times, as_times
 from graphgauge.links.arrays import Scores
 from graphgauge.links.splits.folders import PART_WORDS
 
@@ -85,6 +86,12 @@ class PairRows:
     def pairs(self, rows: Ints) -> Ints:
         """The codes of both ends in ``rows``."""
         return np.stack([end.codes[rows] for end in self.ends], axis=1)
+
+    def times_of(self, rows: Ints) -> Times | None:
+        if self.times is None:
+            return None
+        times: Times = as_times(self.times.values, len(self.times.values))[self.times.codes[rows]]
+        return times
 
     def of_part(self, rows: Ints, part: str) -> Ints:
         """Those of ``rows`` that the file marks as ``part``."""

@@ -16,7 +16,6 @@ from graphgauge.graphs.arrays import as_array
 from graphgauge.io.files import naming
 from graphgauge.io.ids import number_ids
 from graphgauge.io.tables import Column, Frame
-from graphgauge.io.times import as_times
 from graphgauge.links.arrays import HELD_OUT, nan_error
 from graphgauge.links.comparisons import Run, Sides, fitted_scores
 from graphgauge.links.files.join import Join, match_splits, node_numbers
@@ -24,8 +23,8 @@ from graphgauge.links.files.score_columns import Columns, PairRows, read_pair_ro
 from graphgauge.links.measures.paired import Ends
 from graphgauge.links.measures.sides import checked_scores
 from graphgauge.links.reports.origin import Origin
+from graphgauge.links.splits.array_files import load_arrays
 from graphgauge.links.splits.inputs import SplitSource, as_splits
-from graphgauge.links.splits.ogb import load_arrays
 from graphgauge.links.splits.split import Split
 
 _OGB_KEYS = ("y_pred_pos", "y_pred_neg")
@@ -198,11 +197,7 @@ def _sides(table: PairRows, rows: Ints) -> tuple[Ints, Ints]:
 
 def _joined(table: PairRows, rows: Ints, split: Split, part: str | None) -> Run:
     def join(rows: Ints, *parts: str) -> Join:
-        times = None
-        if table.times is not None:
-            codes, values = table.times
-            times = as_times(values, len(values))[codes[rows]]
-        made = Join(split, node_numbers(split.network, table.ends, rows), times)
+        made = Join(split, node_numbers(split.network, table.ends, rows), table.times_of(rows))
         made.refuse_foreign(*parts)
         return made
 

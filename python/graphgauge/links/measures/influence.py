@@ -12,8 +12,9 @@ from graphgauge._core import links as core
 from graphgauge.links.arrays import Scores
 from graphgauge.links.measures.figures import parse, value_of
 from graphgauge.links.measures.large_integers import as_floats
+from graphgauge.links.measures.measured import TIES
 from graphgauge.links.measures.measuring import measure_later
-from graphgauge.links.measures.metrics import TIES, Metrics
+from graphgauge.links.measures.metrics import Metrics
 from graphgauge.links.measures.paired import Influence
 
 _NONE = np.empty(0)
@@ -140,8 +141,9 @@ class Scored:
         """A pair in the top pushes out one at the margin."""
         metrics, reach = self.metrics, 2 * math.isqrt(k)
         low, high = max(k - reach, 0), min(k + reach, metrics._num_pairs)
-        gained = metrics._edges_in_top(high) - (metrics._edges_in_top(low) if low else 0)
-        marginal, top = gained / (high - low), metrics._top(k)
+        ordered = metrics._sorted
+        gained = ordered.edges_in_top(high, 1) - (ordered.edges_in_top(low, 1) if low else 0)
+        marginal, top = gained / (high - low), ordered.top(k, 1)
         positives, negatives = _in_top(self.positives, *top), _in_top(self.negatives, *top)
         return positives * (1 - marginal) / k, negatives * -marginal / k
 

@@ -12,15 +12,9 @@ from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import Scores, nan_error
 from graphgauge.links.measures.large_integers import Levels, as_floats
-from graphgauge.links.measures.metrics import (
-    TIES,
-    Metrics,
-    PerPositive,
-    Sorted,
-    Unsorted,
-    check_hits,
-    sort_sides,
-)
+from graphgauge.links.measures.measured import TIES, check_hits
+from graphgauge.links.measures.metrics import Metrics
+from graphgauge.links.measures.ordered import PerPositive, Sorted, Unsorted, sort_sides
 from graphgauge.links.measures.sides import checked_scores
 
 
@@ -53,7 +47,7 @@ def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> floa
 
     Args:
         positive_scores, negative_scores: As in `evaluate`.
-        k: The cut.
+        k: The cutoff.
 
     Returns:
         The share of the positives that are hits.

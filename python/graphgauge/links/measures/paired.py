@@ -56,7 +56,7 @@ class Pair(Result):
     >>> from graphgauge import links
     >>> scores = {"a": ([4, 3, 1.5], [2, 1, 0]), "b": ([4, 1, 0.5], [2, 3, 0])}
     >>> links.compare(scores).pairs[0].verdict
-    "a and b can't be told apart on AUC (p = 0.35)"
+    "a and b can't be told apart on AUC in this run (p = 0.35)"
     """
 
     first: str
@@ -68,6 +68,8 @@ class Pair(Result):
     pvalue: float
     #: The p-value after Holm's correction for all pairs of the models.
     holm_pvalue: float
+    #: The number of runs. One run tests two trained models, and cannot speak for other seeds.
+    runs: int = 1
 
     @property
     def winner(self) -> str | None:
@@ -79,11 +81,16 @@ class Pair(Result):
     @property
     def verdict(self) -> str:
         """The outcome in words."""
-        detail = f"on {title_of(self.metric)} ({stated(self.holm_pvalue)})"
+        detail = f"on {self._scope} ({stated(self.holm_pvalue)})"
         if self.winner is None:
             return f"{self.first} and {self.second} can't be told apart {detail}"
         loser = self.second if self.difference > 0 else self.first
         return f"{self.winner} is better than {loser} {detail}"
+
+    @property
+    def _scope(self) -> str:
+        runs = "in this run" if self.runs == 1 else f"over {self.runs} runs"
+        return f"{title_of(self.metric)} {runs}"
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "winner": self.winner, "verdict": self.verdict}
@@ -205,7 +212,7 @@ class PairedTests:
             tests = [self._test(summed[a], summed[b], metric) for a, b in names]
             adjusted = holm([pvalue for *_, pvalue in tests])
             self._found[metric] = [
-                Pair(*two, metric, *test, pvalue)
+                Pair(*two, metric, *test, pvalue, len(self.models[two[0]]))
                 for two, test, pvalue in zip(names, tests, adjusted)
             ]
         return list(self._found[metric])

@@ -97,6 +97,13 @@ class Estimate:
         return self._close(self.seen.astype(float), self.sample.num_negatives)
 
     @property
+    def stderr(self) -> float:
+        """What the choice of negatives adds to the error of a single figure, at most."""
+        plausible = self._range(self.seen.astype(float), self.sample.num_negatives)
+        highest, lowest = map(self.figure, plausible)
+        return float((highest - lowest).max()) / (2 * self.deviations)
+
+    @property
     def supported(self) -> bool:
         return bool(self.close().all())
 

@@ -14,7 +14,7 @@ from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
 from graphgauge.io.ends import EdgeOptions
-from graphgauge.io.ids import Coded, Labels, find_ids, number_ids, whole_ids
+from graphgauge.io.ids import Coded, Labels
 from graphgauge.io.tables import Column, is_frame
 from graphgauge.links.arrays import as_pairs, check_range
 from graphgauge.links.networks import sources, triples
@@ -64,6 +64,8 @@ class Network:
     _relations: Labels = np.empty(0, np.int64)
     _file_notes: tuple[str, ...] = ()
     _maybe_sides = False
+    #: Whether its nodes with no edge are held out or still to come, and so kept from training.
+    _has_unseen_nodes = False
 
     def __init__(
         self,
@@ -118,7 +120,8 @@ class Network:
             raise InputError("times go with a list or an array of edges, one for each row")
         times = listed.times if times is None else times
         if times is not None:
-            self.times = self._earliest(pairs, as_array(times, "times"))
+            positions = core.locate(self._stored, pairs)
+            self.times = _read_only(sources.earliest(times, positions, self.num_edges))
 
     @classmethod
     def from_ids(
@@ -136,13 +139,8 @@ class Network:
         [7, 10, 5000000000]
         """
         if is_frame(edges):
-            return cls(
-                edges,
-                directed=directed,
-                bipartite=bipartite or None,
-                times=times,
-                relation=relation,
-            )
+            sided = bipartite or None
+            return cls(edges, None, directed, bipartite=sided, times=times, relation=relation)
         relations = None
         if relation is not None:
             edges, ids = sources.split_triples(edges, "edges", relation)
@@ -274,24 +272,8 @@ class Network:
         >>> Network([("a", "b"), ("b", "c")]).numbers_of([("c", "a")]).tolist()
         [[2, 0]]
         """
-        if self.num_relations:
-            ends, relations = sources.split_triples(ids, "ids")
-            given = {"head": ends[:, 0], "relation": relations, "tail": ends[:, 1]}
-        else:
-            given = dict(zip(("source", "target"), sources.as_id_pairs(ids).T))
-        columns = []
-        for (role, column), known in zip(given.items(), self._column_ids):
-            if known is not None and is_frame(ids) and column.dtype == object != known.dtype:
-                codes, distinct = whole_ids(number_ids(column))
-                column = distinct[codes]
-            numbers = column if known is None else find_ids(known, column)
-            if known is not None and (numbers < 0).any():
-                row, owner = np.argmax(numbers < 0), "relation" if role == "relation" else "node"
-                raise InputError(
-                    f"ids[{row}] has {column.tolist()[row]!r}, which is no {owner}'s id"
-                )
-            columns.append(numbers)
-        return self._checked(np.stack(columns, axis=1), "ids")[0]
+        numbers = sources.numbers_of_ids(ids, self._column_ids)
+        return self._checked(numbers, "ids")[0]
 
     def with_edges(self, edges: Any) -> Network:
         """A network of the same nodes and kind with other edges, given as node numbers."""
@@ -316,8 +298,9 @@ class Network:
     def _refuse_typed(self, what: str) -> None:
         if self.num_relations:
             raise InputError(
-                f"{what} needs edges that have no relation. Judge typed edges with links.rank, or "
-                "pass over the relations by naming only source= and target= (--source, --target)"
+                f"{what} needs edges that have no relation. Evaluate a knowledge graph with "
+                "links.rank, or ignore the relations by naming only source= and target= "
+                "(--source, --target)"
             )
 
     @property
@@ -382,22 +365,6 @@ class Network:
         rows = as_pairs(array.reshape(-1, 2) if nested else array, name)
         check_range(rows, name, self._space.shape)
         return rows, array.shape[:2] if nested else (len(rows),)
-
-    def _earliest(self, pairs: Ints, times: NDArray[Any]) -> NDArray[Any]:
-        if times.shape != (len(pairs),) or times.dtype.kind not in "iufM":
-            raise InputError(
-                f"times must be {len(pairs):,} numbers or datetime64 values, one for each row of "
-                f"edges, not {times.dtype} values of the shape {times.shape}"
-            )
-        if (times != times).any():
-            raise InputError(f"times[{np.argmax(times != times)}] is missing; fill or drop it")
-        # Loops have the position -1, which is the spare last place.
-        positions = core.locate(self._stored, pairs)
-        earliest = np.empty(self.num_edges + 1, times.dtype)
-        earliest[positions] = times
-        earlier = times < earliest[positions]
-        np.minimum.at(earliest, positions[earlier], times[earlier])
-        return _read_only(earliest[:-1])
 
 
 #: A network, or anything that `Network` takes.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Union
@@ -12,23 +12,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._base.errors import InputError, check_int
-from graphgauge._base.types import PathLike
+from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs import files, graphml
 from graphgauge.graphs.arrays import Options, as_array, as_indices
 from graphgauge.graphs.parts import Part
 from graphgauge.io.edges import EdgeList, edges_of_matrix, edges_of_table
 from graphgauge.io.ends import EdgeOptions, find_ends, named_triples
 from graphgauge.io.files import path_and_split, reading
-from graphgauge.io.ids import Coded, as_labels, find_ids, number_ids, whole_ids
+from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.stubs import Data, settled
 from graphgauge.io.tables import Column, Frame, frame_table, is_frame
 from graphgauge.links.arrays import as_pairs, check_pair_shape, pairs_of
+from graphgauge.links.networks.questions import ask_about_sides
 
 #: A path, a frame, pairs, a networkx graph or a SciPy matrix.
 EdgeSource = Union[PathLike, Frame, ArrayLike, Iterable[object], EdgeList]
 
-#: With fewer rows, two columns may share no id by chance.
-_ROWS_FOR_SIDES = 50
 MOST_RELATIONS = 10_000_000
 
 
@@ -126,22 +125,6 @@ def _with_whole_ids(edges: EdgeList) -> EdgeList:
         return edges
     pairs = np.stack([sides[-end].codes[edges.pairs[:, end]] for end in (0, 1)]).T
     return edges._replace(pairs=pairs, labels=tuple(side.values for side in sides))
-
-
-def ask_about_sides(edges: EdgeList) -> EdgeList:
-    """``edges``, unless their two columns share no id and nobody said whether they are sides."""
-    if not edges.maybe_sides or len(edges.pairs) < _ROWS_FOR_SIDES:
-        return edges
-    # A few of the rows usually settle it.
-    for rows in (edges.pairs[:: 1 + len(edges.pairs) // 20_000], edges.pairs):
-        is_source = np.zeros(edges.sizes[0], bool)
-        is_source[rows[:, 0]] = True
-        if is_source[rows[:, 1]].any():
-            return edges
-    raise InputError(
-        "its two columns share no id; pass bipartite=True (--bipartite) if they are two kinds of "
-        "node, such as users and items, or else bipartite=False (--no-bipartite)"
-    )
 
 
 def ids_as_numbers(edges: EdgeList) -> EdgeList:
@@ -264,3 +247,41 @@ def _from_networkx(graph: Any, bipartite: bool) -> EdgeList:
     within_side = np.where(right, np.cumsum(right), np.cumsum(~right)) - 1
     both = as_labels(labels[~right]), as_labels(labels[right])
     return EdgeList(within_side[pairs], tuple(map(len, both)), both, mirrored=True)
+
+
+def numbers_of_ids(ids: Any, known_ids: Sequence[Labels | None]) -> NDArray[Any]:
+    """Pairs or triples of ids as their positions among each column's known ids, if it has any."""
+    if len(known_ids) == 3:
+        ends, relations = split_triples(ids, "ids")
+        given = [("node", ends[:, 0]), ("relation", relations), ("node", ends[:, 1])]
+    else:
+        given = [("node", column) for column in as_id_pairs(ids).T]
+    columns = []
+    for (owner, column), known in zip(given, known_ids):
+        if known is not None and is_frame(ids) and column.dtype == object != known.dtype:
+            codes, distinct = whole_ids(number_ids(column))
+            column = distinct[codes]
+        numbers = column if known is None else find_ids(known, column)
+        if known is not None and (numbers < 0).any():
+            row = np.argmax(numbers < 0)
+            raise InputError(f"ids[{row}] has {column.tolist()[row]!r}, which is no {owner}'s id")
+        columns.append(numbers)
+    return np.stack(columns, axis=1)
+
+
+def earliest(given: ArrayLike, positions: Ints, edges: int) -> NDArray[Any]:
+    """Each edge's earliest time, from the time and the edge of each row."""
+    times = as_array(given, "times")
+    if times.shape != positions.shape or times.dtype.kind not in "iufM":
+        raise InputError(
+            f"times must be {len(positions):,} numbers or datetime64 values, one for each row of "
+            f"edges, not {times.dtype} values of the shape {times.shape}"
+        )
+    if (times != times).any():
+        raise InputError(f"times[{np.argmax(times != times)}] is missing; fill or drop it")
+    # Loops have the position -1, which is the spare last place.
+    first = np.empty(edges + 1, times.dtype)
+    first[positions] = times
+    earlier = times < first[positions]
+    np.minimum.at(first, positions[earlier], times[earlier])
+    return first[:-1]

@@ -36,7 +36,7 @@ class RankingComparison(Presented):
     >>> from graphgauge import links
     >>> split = links.split([(i, (i + step) % 400) for i in range(400) for step in (1, 2)])
     >>> links.compare({name: links.rank(split, name) for name in ("jaccard", "popularity")}).verdict
-    'jaccard is better than popularity on NDCG@20 (p < 0.001).'
+    'jaccard is better than popularity on NDCG@20 in this run (p < 0.001).'
     """
 
     #: Each model's ranking in each run.
@@ -88,7 +88,7 @@ class RankingComparison(Presented):
             rows[entry.model].append(number(entry.figure, entry.value, spread, is_best))
         first, *others = next(iter(self.rankings.values()))
         if others:
-            title = f"Mean ± deviation over {len(others) + 1} runs of about {first._title}"
+            title = f"Mean ± standard deviation over {len(others) + 1} runs of about {first._title}"
             notes = first._notes
         else:
             title, notes = first._title, [*first._notes, "± is the standard error."]

@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import PathLike
 from graphgauge.graphs.arrays import as_array
-from graphgauge.io import formats
-from graphgauge.io.ends import EdgeOptions
-from graphgauge.io.files import open_file, reading
+from graphgauge.io.files import reading
 from graphgauge.io.ids import Labels, as_labels, find_ids, number_ids, whole_ids
-from graphgauge.io.stubs import settled
 from graphgauge.links.networks.network import Network
 from graphgauge.links.ranking.embeddings import Embeddings
+from graphgauge.links.splits.array_files import load_arrays
 
 _IDS = {"sources": "source_ids", "targets": "target_ids", "relations": "relation_ids"}
 _NAMES = (*_IDS, *_IDS.values(), "score")
@@ -25,16 +23,10 @@ _ADVICE = "numpy.savez(path, sources=..., source_ids=...), with targets and rela
 
 def read_embeddings(path: PathLike, network: Network, score: str | None) -> Embeddings:
     """The tables of a NumPy or torch file. A ``score`` in the file must agree with that given."""
+    stored = load_arrays(path, _ADVICE, single="sources")
     with reading(path):
-        format, data = open_file(path)
-        if format not in ("npy", "zip", "torch", "pickle"):
-            raise InputError(f"embeddings must be in a NumPy or torch file; use {_ADVICE}")
-        stored = settled(formats.load(format, data, None, EdgeOptions())[1])
-        if isinstance(stored, np.ndarray):
-            stored = {"sources": stored}
-        if not isinstance(stored, Mapping) or "sources" not in stored or set(stored) - set(_NAMES):
+        if "sources" not in stored or set(stored) - set(_NAMES):
             raise InputError(f"its arrays must be named among {', '.join(_NAMES)}; use {_ADVICE}")
-        stored = {name: settled(value) for name, value in stored.items()}
         if "score" in stored:
             if score not in (None, str(stored["score"])):
                 raise InputError(f"it has the score {stored['score']}, but --score is {score}")

@@ -13,8 +13,9 @@ from graphgauge._base.errors import InputError, choice
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import HELD_OUT, PARTS
+from graphgauge.links.networks.existing import Existing
 from graphgauge.links.networks.network import Network
-from graphgauge.links.splits.existing import Existing, as_of
+from graphgauge.links.splits.existing import as_of
 from graphgauge.links.splits.split import Split
 
 #: The roles of known answers; see ``src/links/candidates/queries.rs``.

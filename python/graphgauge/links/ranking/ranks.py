@@ -10,7 +10,7 @@ from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.executors import Executor
 from graphgauge._core import links as core
 from graphgauge.io.ids import number_ids
-from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.measures.measured import TIES
 from graphgauge.links.ranking.cold_start import among_new_targets, new_sources
 from graphgauge.links.ranking.models import Model, Scorer
 from graphgauge.links.ranking.queries import (
@@ -45,7 +45,7 @@ def rank(
     A triple or an undirected edge is ranked from both ends, and any other edge from its source.
     An edge that the part lists again counts once. The matrix of scores is never held.
     In a split by time the candidates are the nodes that exist by the end of the part, and a named
-    model sees all earlier parts. Events can recur, so only the part's own pairs are no rivals.
+    model sees all earlier parts. Events can recur, so only the part's own pairs are filtered out.
 
     Args:
         split: Its negatives are not used.
@@ -53,7 +53,7 @@ def rank(
             batch against every candidate. That is ``model(sources)`` or, for typed edges,
             ``model(nodes, relations, side)``, where ``side`` is the missing end, ``"head"`` or
             ``"tail"``. It gets NumPy arrays, and returns a (batch, targets) array or tensor.
-        k: The highest cut that is needed. This is faster, but gives no MRR, mean rank or AMRI.
+        k: The highest cutoff that is needed. This is faster, but gives no MRR, mean rank or AMRI.
         part: ``test`` or ``val``.
         ties: Whether an edge ranks in the middle of the candidates that it ties with
             (``average``), before them (``optimistic``) or after them (``pessimistic``).

@@ -46,7 +46,7 @@ class Ranking(Result):
     (True, (16,))
     """
 
-    #: The highest cut that it knows of, if there is one.
+    #: The highest cutoff that it knows of, if there is one.
     k: int | None
     part: str
     _standings: Standings
@@ -138,7 +138,7 @@ class Ranking(Result):
     def interval(self, metric: str, level: float = 0.95) -> tuple[float, float]:
         """A confidence interval, which for a share is Wilson's at the size that its error implies.
 
-        Those of the mean rank and AMRI allow for the skew that a few bad ranks give.
+        Those of the mean rank and AMRI allow for rare bad ranks, also if the part has none.
 
         Args:
             metric: Its name.
@@ -159,9 +159,7 @@ class Ranking(Result):
             least, most = _BOUNDS[metric]
             if math.isinf(reach) or math.isinf(error):
                 return least, most
-            terms = np.bincount(self._standings.query, self.influence(metric).positives)
-            skew = np.sum(terms**3) / (np.sum(terms**2) ** 1.5 or 1)
-            low, high = (value - error * _unskewed(end, skew) for end in (reach, -reach))
+            low, high = (value + self._reach(metric, side, reach) for side in (-1, 1))
             return max(low, least), min(high, most)
         spread = max(value * (1 - value), 0.0)
         size = spread / error**2 if spread and error > 1e-12 else count
@@ -259,9 +257,9 @@ class Ranking(Result):
             notes.append("The candidates are the nodes that exist by the end of the part.")
         if by_node := self._split.settings.get("by_node"):
             role = "candidates" if by_node == "target" else "queries"
-            notes.append(f"The {role} are the new nodes, so every ranked pair has a new end.")
+            notes.append(f"The {role} are the new nodes, so every ranked pair has a new node.")
         if self._split._has_events:
-            notes.append("A pair counts once, and every pair that the part lacks is a rival.")
+            notes.append("A pair counts once, and every pair that the part lacks is a candidate.")
         if repeats := np.count_nonzero(self._split.pruned.has_edges(self.edges)):
             notes.append(f"Ranks of edges that are also training edges: {repeats:,}.")
         if self.ties != "average":
@@ -294,6 +292,25 @@ class Ranking(Result):
     def _errors(self) -> dict[str, float]:
         return {}
 
+    def _reach(self, metric: str, side: int, quantile: float) -> float:
+        """From the mean rank or AMRI to the lower (-1) or upper (1) end of its interval.
+
+        As in Gaffke's bound, the sample gets one more query, with the most extreme rank on that
+        side. The quantile is that of a gamma distribution with the same three moments.
+        """
+        found, chance = self._standings, self.expected_mean_rank - 1
+        is_worse = (side > 0) == (metric == "mean_rank")
+        extreme = 1 + found.rivals.max() if is_worse else 1
+        # An edge that is ranked from both ends is one draw.
+        both_ways = self._is_typed or self._split.network.kind == "undirected"
+        draws = min(len(found.keys), len(found.query) / (2 if both_ways else 1))
+        added = (extreme - self.mean_rank) / (draws + 1)
+        if metric == "amri":
+            added = -added / chance if chance else 0.0
+        terms = np.append(np.bincount(found.query, self.influence(metric).positives), added)
+        skew = 2 * np.sum(terms**3) / (np.sum(terms**2) ** 1.5 or 1)
+        return float(added + math.hypot(self.stderr(metric), added) * _gamma(side * quantile, skew))
+
     def _has_lists(self, k: int) -> bool:
         return min(k, self._standings.targets) <= len(self._standings.lists.T)
 
@@ -305,7 +322,7 @@ class Ranking(Result):
         if not match or match[1] not in (_CUT if match[2] else _UNCUT):
             raise InputError(
                 f"metric must be one of {', '.join(_UNCUT)}, or one of {', '.join(_CUT)} with a "
-                f"cut, like ndcg@20, not {metric!r}"
+                f"cutoff, like ndcg@20, not {metric!r}"
             )
         kind, k = match[1], int(match[2] or 0)
         if self.k is not None and not 0 < k <= self.k:
@@ -353,11 +370,10 @@ class Breakdown(Result, Mapping[str, Ranking]):
             yield from (entry._replace(model=group) for entry in ranking._entries())
 
 
-def _unskewed(quantile: float, skew: float) -> float:
-    """Hall's (1992) correction of a quantile of t, for a mean with that skewness."""
-    shifted = quantile - skew / 6
-    root = np.cbrt(1 + skew * shifted)
-    return float(3 * shifted / (root**2 + root + 1))
+def _gamma(normal: float, skew: float) -> float:
+    """Wilson and Hilferty's standardised quantile of a gamma distribution, from a normal one."""
+    shifted = normal / 6 - skew / 36
+    return 2 * shifted * (3 + 3 * skew * shifted + (skew * shifted) ** 2)
 
 
 def number(metric: str, value: float, spread: float | None = None, best: bool = False) -> Number:

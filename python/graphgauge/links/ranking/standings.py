@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.links.measures.influence import centred
-from graphgauge.links.measures.metrics import TIES
+from graphgauge.links.measures.measured import TIES
 from graphgauge.links.measures.paired import Influence
 
 Lists = NDArray[np.int32]

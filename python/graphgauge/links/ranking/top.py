@@ -67,7 +67,7 @@ def top_links(
     batch_size: int | None = None,
     executor: Executor | None = None,
 ) -> TopLinks:
-    """The ``k`` best links that the network does not have. Equal scores draw fixed lots.
+    """The ``k`` best links that the network does not have. Ties are broken at random, reproducibly.
 
     Args:
         network: A `Network`, or what makes one. A heuristic sees all its edges.

@@ -73,7 +73,7 @@ class Origin:
         """How many pairs the negatives are a uniform sample of, if they are one."""
         if self.split.settings.get("negatives") != "uniform" or self.split._is_by_node:
             return None
-        if self.split._has_events:
+        if self.split._has_events or self.split.network.num_relations:
             return None
         return as_of(self.split, self.part).network.num_non_edges
 

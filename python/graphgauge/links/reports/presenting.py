@@ -68,7 +68,7 @@ class Presented(Illustrated, ABC):
         }
         level = [name for name, pair in against.items() if pair.winner is None]
         beaten = [name for name in against if name not in level]
-        title = title_of(self.metric)
+        title = pairs[0]._scope
         if not level:
             weakest = stated(max(pair.holm_pvalue for pair in against.values()))
             return f"{leader} is better than every other method on {title} ({weakest})."

@@ -11,7 +11,8 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.records import plain
 from graphgauge.links.measures.figures import columns, parse, title_of, value_of
 from graphgauge.links.measures.influence import Scored
-from graphgauge.links.measures.metrics import Confusion, Metrics
+from graphgauge.links.measures.measured import Confusion
+from graphgauge.links.measures.metrics import Metrics
 from graphgauge.links.measures.paired import PairedTests
 from graphgauge.links.measures.plots import overview
 from graphgauge.links.reports.origin import Origin, describe
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+TRUE_AP = "AP at true prevalence"
 AT_THRESHOLD = ("precision", "recall", "f1")
 
 
@@ -42,7 +44,7 @@ class Comparison(Presented):
         threshold: Adds the confusion matrices above this score.
         non_edges: The number that uniform negatives were drawn from. It adds figures at the true
             prevalence, where the negatives support them.
-        k: The cuts for Hits@k and P@k.
+        k: The cutoffs for Hits@k and P@k.
         exact: The same methods against all non-edges.
         notes: Lines to put under the first table.
         validation: The same methods on validation pairs. Without a ``threshold``, each one's
@@ -228,7 +230,8 @@ class Comparison(Presented):
         tables = {"ranking": self._ranking_table(self.metrics, self._tests, true, notes)}
         for count, methods in self.by_new_ends.items():
             table = self._ranking_table(methods, None, {}, (), self._class_columns(count))
-            tables[CLASSES[count]] = replace(table, title=f"{title_of_class(count)}: {table.title}")
+            kind = title_of_class(count)
+            tables[kind] = replace(table, title=f"{kind}: {table.title}")
         if self.confusions:
             tables["threshold"] = self._threshold_table()
         if self.exact:
@@ -255,10 +258,12 @@ class Comparison(Presented):
             auc, *others = (_share(value_of(metrics, n), best[n] == method) for n in names)
             rows.append([method, auc, *map(_share, metrics.auc_interval()), *others])
             if true:
-                rows[-1].append(_share(true[method].average_precision))
+                sample = true[method]._sample
+                error = None if sample is None else sample.average_precision().stderr
+                rows[-1].append(Number(true[method].average_precision, error, is_share=True))
         titles = ["Method", "AUC", "95% low", "95% high", *map(title_of, names[1:])]
         if true:
-            titles.append("True AP")
+            titles.append(TRUE_AP)
         return Table(titles, rows, sizes_of(list(methods.values())) or "Ranking metrics", notes)
 
     def _threshold_table(self) -> Table:
@@ -269,9 +274,11 @@ class Comparison(Presented):
             rows.append([name, at.threshold, at.tp, at.fp, at.fn, at.tn, *shares])
         true = list(filter(None, map(self._true_confusion, self.confusions)))
         if len(true) == len(rows):
-            titles.append("True precision")
-            for row, at in zip(rows, true):
-                row.append(_share(at.precision))
+            titles.append("Precision at true prevalence")
+            for row, (name, sampled), at in zip(rows, self.confusions.items(), true):
+                sample = self._true[name]._sample
+                error = sample.precision(sampled.tp, int(sampled.fp)).stderr if sample else None
+                row.append(Number(at.precision, error, is_share=True))
         sizes = sizes_of(list(self.metrics.values()))
         return Table(titles, rows, threshold_title(self.threshold, sizes))
 

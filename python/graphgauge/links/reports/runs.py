@@ -15,7 +15,13 @@ from graphgauge.links.measures.paired import PairedTests
 from graphgauge.links.measures.plots import over_runs
 from graphgauge.links.reports.origin import describe
 from graphgauge.links.reports.presenting import Presented
-from graphgauge.links.reports.report import AT_THRESHOLD, Comparison, sizes_of, threshold_title
+from graphgauge.links.reports.report import (
+    AT_THRESHOLD,
+    TRUE_AP,
+    Comparison,
+    sizes_of,
+    threshold_title,
+)
 from graphgauge.links.splits.new_ends import CLASSES, fitting, title_of_class
 from graphgauge.report.figures import Where
 from graphgauge.report.numbers import Number
@@ -31,7 +37,7 @@ _TITLES = {
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
-    "true_average_precision": "True AP",
+    "true_average_precision": TRUE_AP,
 }
 
 
@@ -157,8 +163,8 @@ class RunsComparison(Presented):
         title = self._title([run.metrics for run in self.runs])
         tables = {"ranking": _table(self._ranking(), self._tests, title, notes)}
         for count, values in self._by_new_ends().items():
-            sizes = self._title(self._runs_of_class(count))
-            tables[CLASSES[count]] = _table(values, None, f"{title_of_class(count)}: {sizes}")
+            kind, sizes = title_of_class(count), self._title(self._runs_of_class(count))
+            tables[kind] = _table(values, None, f"{kind}: {sizes}")
         if at_threshold:
             title = threshold_title(self.runs[0].threshold, title)
             tables["threshold"] = _table(at_threshold, None, title)
@@ -170,7 +176,7 @@ class RunsComparison(Presented):
     def _title(self, runs: Sequence[Mapping[str, Metrics]]) -> str:
         every = [next(iter(run.values())) for run in runs]
         sizes = sizes_of(every) or f"about {sizes_of(every[:1])}"
-        return f"Mean ± deviation over {len(runs)} runs of {sizes}"
+        return f"Mean ± standard deviation over {len(runs)} runs of {sizes}"
 
     def _method_of_test(self) -> str:
         if self._tests is not None and self._tests.ends is not None:

@@ -14,9 +14,11 @@ from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.links.measures.prevalence import MOST_NEGATIVES
+from graphgauge.links.networks.existing import Existing
 from graphgauge.links.networks.network import Network, NetworkSource, as_network
 from graphgauge.links.sampling.degree_matching import by_degree
 from graphgauge.links.sampling.hardness import Features, Hardness, Ranking
+from graphgauge.links.sampling.uniform_triples import uniform_triples
 
 STRATEGIES = ("uniform", "degree", "corrupt", "hard")
 #: The strategies that give each positive negatives of its own.
@@ -30,7 +32,8 @@ class NegativeSampler:
 
     In an undirected network, a negative has its lower node first, unless its positive is given the
     other way round, so that the order of the ends never tells the two apart. In a typed
-    network, negatives are triples, and all but ``uniform`` ones keep the positives' relations.
+    network, negatives are triples, with relations in the proportions of the positives. On the
+    ``pruned`` graph of a split by node or by time, they use only the nodes that training has seen.
 
     Args:
         network: A `Network`, or what makes one.
@@ -78,6 +81,20 @@ class NegativeSampler:
             others = self.network._checked(others, "exclude")[0]
             self._barred = self.network.with_edges(np.concatenate([self.network.edges, others]))
         self._epochs = counter()
+        self._seen: tuple[Existing, NegativeSampler] | None = None
+        if self.network._has_unseen_nodes and strategy != "degree":
+            seen = Existing(self.network, self.network.edges)
+            rows = self._hardness.features
+            among_seen = NegativeSampler(
+                seen.network(self.network.edges),
+                strategy,
+                seed,
+                exclude=None if exclude is None else seen.network(self._barred.edges),
+                replace=replace,
+                heuristic=heuristic,
+                features=None if rows is None else rows[seen.nodes[0]],
+            )
+            self._seen = seen, among_seen
 
     def __call__(self, count: int, *, positives: Any = None, epoch: int | None = None) -> Ints:
         """``count`` negatives as a (count, 2) array.
@@ -97,11 +114,20 @@ class NegativeSampler:
         count = check_int("count", count, 0, MOST_NEGATIVES)
         if positives is not None and self.strategy == "uniform":
             raise InputError("positives go with the strategy degree, corrupt or hard, not uniform")
-        network, seed = self.network, self._seed_of(epoch)
+        network, epoch = self.network, next(self._epochs) if epoch is None else epoch
+        pairs = None if positives is None else network._checked(positives, "positives")[0]
+        if self._seen is not None:
+            seen, among_seen = self._seen
+            if pairs is None or seen.has(pairs).all():
+                pairs = None if pairs is None else seen.inward(pairs)
+                return seen.outward(among_seen(count, positives=pairs, epoch=epoch))
+        seed = self._seed_of(epoch)
         if self.strategy == "uniform":
             with progress.stage("Sampling negatives"):
-                return network._to_rows(core.uniform_negatives(self._barred._stored, count, seed))
-        pairs = network.edges if positives is None else network._checked(positives, "positives")[0]
+                if network.num_relations:
+                    return uniform_triples(network, self._barred, count, seed)
+                return core.uniform_negatives(self._barred._stored, count, seed)
+        pairs = network.edges if pairs is None else pairs
         if self.strategy == "degree":
             return by_degree(self._barred, pairs, count, seed)
         ranking = self._hardness.ranking(network) if self.strategy == "hard" else None

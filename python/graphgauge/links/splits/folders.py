@@ -223,7 +223,7 @@ def _find_parts(
             )
     # HeaRT ships its hard negatives beside the shared ones of earlier benchmarks.
     notes = [
-        f"Passed over {path.name}; to use it, name it with {part}= (--{part.replace('_', '-')})."
+        f"Ignored {path.name}; to use it, name it with {part}= (--{part.replace('_', '-')})."
         for part, path in samples.items()
         if part in found or part in named
     ]

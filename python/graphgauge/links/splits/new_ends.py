@@ -37,7 +37,7 @@ def summary(trained: Network, arrays: Mapping[str, Ints], settings: Mapping[str,
         )
         if part != "train" and edges.any():
             notes.append(
-                f"Edges of {part} with one new end: {edges[1]:,}, with two: {edges[2]:,}; "
+                f"Edges of {part} with one new node: {edges[1]:,}, with two: {edges[2]:,}; "
                 f"negatives: {negatives[1]:,} and {negatives[2]:,}."
             )
         ratio = settings.get("train_ratio" if part == "train" else "ratio", 0)
@@ -76,4 +76,4 @@ def fitting(names: Sequence[str], every: Collection[Metrics]) -> list[str]:
 
 
 def title_of_class(count: int) -> str:
-    return CLASSES[count].replace("_", " ").capitalize()
+    return "One new node" if count == 1 else "Two new nodes"

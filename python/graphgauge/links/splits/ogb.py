@@ -11,24 +11,15 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs.arrays import as_indices
 from graphgauge.io.archives import load_npy
-from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import open_file, reading
-from graphgauge.io.formats import MOST_ISOLATED, load
+from graphgauge.io.formats import MOST_ISOLATED
 from graphgauge.io.stubs import settled
+from graphgauge.links.splits.array_files import load_arrays
 from graphgauge.links.splits.split import Split
 
 _PARTS = {"train": "train", "valid": "val", "test": "test"}
 #: The keys of the columns, where a part has no ``edge``.
 _COLUMNS = ("source_node", "target_node"), ("head", "relation", "tail")
-
-
-def load_arrays(path: PathLike) -> Mapping[str, object]:
-    """The dictionary in a file of torch, NumPy or pickle."""
-    with reading(path):
-        found = settled(load(*open_file(path), None, EdgeOptions())[1])
-        if not isinstance(found, Mapping):
-            raise InputError("it must hold a dictionary of arrays")
-        return {key: settled(value) for key, value in found.items()}
 
 
 def load_ogb_folder(folder: PathLike) -> Mapping[str, object] | None:

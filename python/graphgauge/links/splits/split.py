@@ -16,6 +16,7 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.times import Times, plain_time, time_order
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
 from graphgauge.links.networks.network import Network
+from graphgauge.links.networks.questions import ask_about_triples
 from graphgauge.links.sampling.event_negatives import FROM_THE_PAST
 from graphgauge.links.sampling.negatives import STRATEGIES
 from graphgauge.links.splits import degree_bias, new_ends
@@ -123,6 +124,8 @@ class Split(Result):
             if num_nodes is not None:
                 # Then a node that does not exist is reported with its part and row.
                 listed = listed.select(slice(0))
+            elif listed.relations is not None and directed is None:
+                ask_about_triples(listed)
             nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
         columns = as_events(arrays, times)
         made = assemble(nodes, arrays, notes=[*notes, *nodes._file_notes], columns=columns)
@@ -177,7 +180,9 @@ class Split(Result):
     @cached_property
     def pruned(self) -> Network:
         """The network of the training edges, with every node."""
-        return self.network.with_edges(self.train)
+        trained = self.network.with_edges(self.train)
+        trained._has_unseen_nodes = self._is_by_time or bool(self.settings.get("by_node"))
+        return trained
 
     @cached_property
     def val_new_ends(self) -> Ints:

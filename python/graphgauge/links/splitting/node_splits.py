@@ -221,7 +221,7 @@ def _within_room(plan: NegativePlan, blocks: list[_Block], may_lower: bool) -> N
         most = min(most, int((room[0] + room[1] if kept is None else room[kept]).min()))
     if most < (1 if may_lower else plan.ratio):
         raise InputError(
-            f"a held-out edge has only {most:,} corruptions with as many new ends; lower ratio, "
+            f"a held-out edge has only {most:,} corruptions with as many new nodes; lower ratio, "
             "hold out more nodes, or ask for uniform negatives"
         )
     return replace(plan, ratio=most)

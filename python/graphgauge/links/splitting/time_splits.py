@@ -12,10 +12,10 @@ from graphgauge._core import links as core
 from graphgauge.io.times import Times, as_times, plain_time
 from graphgauge.links.arrays import PARTS, Columns, Parts
 from graphgauge.links.networks.events import Events
+from graphgauge.links.networks.existing import Existing
 from graphgauge.links.networks.network import Network
 from graphgauge.links.sampling.event_negatives import event_negatives
 from graphgauge.links.sampling.hardness import Hardness
-from graphgauge.links.splits.existing import Existing
 from graphgauge.links.splits.split import Split
 from graphgauge.links.splitting import holdouts
 from graphgauge.links.splitting.cuts import Cuts, cut_at, cut_by_size
