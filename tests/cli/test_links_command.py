@@ -74,7 +74,7 @@ def test_events_from_the_split_to_a_models_scores(cli, folder):
     options = "--window", "2w", "--windows", 3, "--html", "page.html"
     shown = cli("links", "baselines", "s", "--heuristic", "edgebank_window", *options).stdout
     assert "window is 14 days" in shown and "MRR by window" in shown
-    assert "AUC by window" in (folder / "page.html").read_text(encoding="utf-8")
+    assert "MRR by window" in (folder / "page.html").read_text(encoding="utf-8")
 
     cli("links", "pairs", "s", "-o", "pairs.csv")
     table = pd.read_csv("pairs.csv", parse_dates=["time"])

@@ -300,4 +300,4 @@ def test_a_report_says_how_its_tables_were_read(tmp_path):
     notes = gg.evaluate(tmp_path / "trees.graphs", tmp_path / "lists").tables()[0].notes
     (reading,) = (note for note in notes if "Read" in note)
     assert reading.startswith("For generated: ")
-    assert "passed over" in reading and "weight" in reading
+    assert "ignored" in reading and "weight" in reading

@@ -174,7 +174,7 @@ def test_a_dropped_loop_points_to_two_sides(path_of):
     how, _, loops = links.read_network(path).notes
     assert how == (
         "Read text separated by spaces, with no header; the ends: column 1, column 2; "
-        "passed over: column 3."
+        "ignored: column 3."
     )
     assert loops.startswith("Dropped 1 self-loop.") and "bipartite=True" in loops
     assert links.read_network(path, bipartite=False).notes[-1] == "Dropped 1 self-loop."

@@ -116,8 +116,8 @@ def test_names_extensions_and_failures_stay_with_their_samples(tmp_path, text, s
 def test_what_is_passed_over_is_said(tmp_path):
     (tmp_path / "a.csv").write_text("smiles,weight\n,g/mol\nCCO,46\nTotal,46\n\n")
     assert Molecules(tmp_path / "a.csv").notes == (
-        "Passed over the line 'g/mol'.",
-        "Passed over the line 'Total 46'.",
+        "Ignored the line 'g/mol'.",
+        "Ignored the line 'Total 46'.",
         "Blank lines that were taken for no samples: 1.",
     )
 

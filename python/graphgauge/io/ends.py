@@ -60,7 +60,7 @@ def ask_for_ends(*causes: str, may_be_typed: bool = False) -> InputError:
         typed = "name a column of edge types, as relation=1 (--relation 2) does the second, or "
     return InputError(
         f"{'; and '.join(causes)}; {typed}choose the two ends with source= and target= (--source, "
-        "--target), and the other columns are passed over"
+        "--target), and the other columns are ignored"
     )
 
 

@@ -85,7 +85,7 @@ def open_table(format: str, data: bytes, layout: Layout, chosen: Iterable[object
     lengths = sorted(map(len, rows[-SAMPLE_ROWS // 2 :]), reverse=True)
     width = Counter(lengths).most_common(1)[0][0]
     titles = 0 if layout.skip is not None else _count_titles(rows, known, width, delimiter == " ")
-    notes = [f"Passed over the title {' '.join(row).strip()[:60]!r}." for row in rows[:titles]]
+    notes = [f"Ignored the title {' '.join(row).strip()[:60]!r}." for row in rows[:titles]]
 
     above = data[start : sample[0][0]].rstrip()
     commented = _last_comment(above, delimiter, marks)

@@ -105,7 +105,7 @@ class Table:
     def how_read(self, roles: Mapping[str, Sequence[int]]) -> list[str]:
         """The notes of a reading in which the columns have these ``roles``."""
         used = {column for columns in roles.values() for column in columns}
-        roles = {**roles, "passed over": [c for c in self.filled_columns() if c not in used]}
+        roles = {**roles, "ignored": [c for c in self.filled_columns() if c not in used]}
         said = [f"{role}: {self.listing(columns)}" for role, columns in roles.items() if columns]
         return [*self.notes, f"Read {self.description}; {'; '.join(said)}."]
 

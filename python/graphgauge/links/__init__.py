@@ -1,4 +1,4 @@
-"""Link prediction: hide edges, sample negatives, score them, and judge the scores.
+"""Link prediction: hide edges, sample negatives, score them, and evaluate the scores.
 
 >>> from graphgauge import links
 >>> ring = links.Network([(i, (i + step) % 40) for i in range(40) for step in (1, 2)])

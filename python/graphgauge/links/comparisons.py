@@ -123,7 +123,7 @@ def compare(
     if len(tuning) != len(scores):
         raise InputError(f"validation has {len(tuning)} runs, but models has {len(scores)}")
     if validation is not None and part == "val":
-        raise InputError("thresholds cannot be judged on the part that chose them; drop validation")
+        raise InputError("thresholds cannot be tested on the part that chose them; drop validation")
     if split is None:
         runs = [Run(*both) for both in zip(scores, tuning)]
     else:

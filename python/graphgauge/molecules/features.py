@@ -89,7 +89,7 @@ def nearest_tanimoto(
     Args:
         queries: Molecules, of which the 1,024 Morgan bits of radius 2 are taken; or a matrix of
             0 and 1, with one row for each molecule.
-        references: The same. Invalid samples among them are passed over.
+        references: The same. Invalid samples among them are ignored.
 
     Returns:
         One number for each query, or NaN if it is invalid. Two rows of zeros score 1.

@@ -100,7 +100,7 @@ def _read_text(text: str, column: Column | None) -> tuple[list[object], Row]:
             passed.append(footer)
         else:
             blanks += 1
-    notes = [f"Passed over the line {line[:60]!r}." for line in passed]
+    notes = [f"Ignored the line {line[:60]!r}." for line in passed]
     if blanks:
         notes.append(f"Blank lines that were taken for no samples: {blanks:,}.")
     return [_sample(row, position, len(header) or width) for row in rows], notes

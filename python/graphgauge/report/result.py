@@ -44,9 +44,9 @@ class Result(Record):
             [entry.figure, Number(entry.value, entry.stderr)] for entry in entries
         ]
         if all(entry.low is None for entry in entries):
-            return [Table(["Figure", "Value"], rows, upright=True)]
+            return [Table(["Metric", "Value"], rows, upright=True)]
         rows = [[*row, entry.low, entry.high] for row, entry in zip(rows, entries)]
-        return [Table(["Figure", "Value", "Low", "High"], rows, upright=True)]
+        return [Table(["Metric", "Value", "Low", "High"], rows, upright=True)]
 
     def render(
         self,
@@ -72,7 +72,7 @@ class Result(Record):
         >>> import graphgauge as gg, networkx as nx
         >>> found = gg.vun([nx.path_graph(3)] * 4, validity="tree")
         >>> print(found.render("markdown", columns=["unique"], digits=0, percent=True))
-        | Figure | Value | 95% low | 95% high |
+        | Metric | Value | 95% low | 95% high |
         |:---|---:|---:|---:|
         | Unique (%) | 25 | 1 | 81 |
         ...

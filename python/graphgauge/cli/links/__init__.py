@@ -1,4 +1,4 @@
-"""``graphgauge links``: split a network, score baselines, judge scores and audit a split."""
+"""``graphgauge links``: split a network, score baselines, evaluate scores and audit a split."""
 
 import click
 

@@ -73,7 +73,7 @@ class Audit(Result):
     findings: tuple[Finding, ...]
     #: The parts that are absent or empty.
     absent: tuple[str, ...] = ()
-    #: What was passed over or assumed in reading the files.
+    #: What was ignored or assumed in reading the files.
     notes: tuple[str, ...] = ()
     #: Pairs of relations that join nearly the same pairs of nodes.
     duplicate_relations: int = 0

@@ -24,7 +24,7 @@ from graphgauge.links.measures.ordered import (
 from graphgauge.links.measures.prevalence import Sample
 from graphgauge.report.result import Result
 
-#: The share of its tied negatives that a positive ranks below.
+#: The fraction of its tied negatives that a positive ranks below.
 TIES = {"average": 0.5, "optimistic": 0.0, "pessimistic": 1.0}
 
 
@@ -130,13 +130,13 @@ class Measured:
         return max(0.0, self.roc_auc - reach), min(1.0, self.roc_auc + reach)
 
     def hits(self, k: int) -> float:
-        """The share of positives strictly above the ``k``-th highest negative, as in OGB.
+        """The fraction of positives strictly above the ``k``-th highest negative, as in OGB.
 
         Args:
             k: The cutoff.
 
         Returns:
-            That share; with negatives for each positive, the share whose rank is at most ``k``.
+            That fraction; with negatives for each positive, of those ranked at most ``k``.
 
         Raises:
             InputError: If there are fewer than ``k`` shared negatives.
@@ -150,13 +150,13 @@ class Measured:
         return (len(positives) - int(np.searchsorted(positives, bar, "right"))) / len(positives)
 
     def precision_at(self, k: int) -> float:
-        """The share of edges among the ``k`` highest scores. Ties at the cut count pro rata.
+        """The fraction of edges among the ``k`` highest scores. Tied scores count pro rata.
 
         Args:
             k: The cutoff.
 
         Returns:
-            That share.
+            That fraction.
 
         Raises:
             InputError: If there are fewer than ``k`` pairs, or the negatives do not support the

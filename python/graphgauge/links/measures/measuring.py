@@ -21,7 +21,7 @@ from graphgauge.links.measures.sides import checked_scores
 def evaluate(
     positive_scores: ArrayLike, negative_scores: ArrayLike, *, ties: str = "average"
 ) -> Metrics:
-    """Judge the scores of held-out edges against those of negatives. Higher means more likely.
+    """Evaluate the scores of held-out edges against those of negatives. Higher is likelier.
 
     Args:
         positive_scores: One for each held-out edge.
@@ -50,7 +50,7 @@ def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> floa
         k: The cutoff.
 
     Returns:
-        The share of the positives that are hits.
+        The fraction of the positives that are hits.
 
     Raises:
         InputError: As `evaluate` does, and if there are fewer than ``k`` negatives.

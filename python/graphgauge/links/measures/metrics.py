@@ -90,7 +90,7 @@ class Metrics(Measured, Illustrated):
         for entry in self._entries():
             ends = (None if end is None else Number(end, is_share=True) for end in entry[4:6])
             rows.append([entry.figure, Number(entry.value, is_share=True), *ends])
-        return [Table(["Figure", "Value", "95% low", "95% high"], rows, upright=True)]
+        return [Table(["Metric", "Value", "95% low", "95% high"], rows, upright=True)]
 
     def to_dict(self) -> dict[str, Any]:
         """The counts and the usual metrics as plain Python values."""

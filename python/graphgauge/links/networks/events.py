@@ -108,7 +108,7 @@ class Events:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """How the events were read, and what was passed over or dropped."""
+        """How the events were read, and what was ignored or dropped."""
         return self.network.notes
 
     def __len__(self) -> int:

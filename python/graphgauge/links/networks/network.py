@@ -229,7 +229,7 @@ class Network:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """How the edges were read, and what was passed over, merged or dropped."""
+        """How the edges were read, and what was ignored, merged or dropped."""
         repeats = "repeated or reversed" if self.kind == "undirected" else "repeated"
         counted = (
             ("Merged", self.merged_repeats, f"{repeats} row"),

@@ -94,15 +94,15 @@ class Ranking(Result):
         return self.value("amri")
 
     def hits(self, k: int) -> float:
-        """The share of the ranks that are at most ``k``."""
+        """The fraction of the ranks that are at most ``k``."""
         return self._at("hits", k)
 
     def recall(self, k: int) -> float:
-        """The share of a query's held-out edges that are in its first ``k``."""
+        """The fraction of a query's held-out edges that are in its first ``k``."""
         return self._at("recall", k)
 
     def precision(self, k: int) -> float:
-        """The share of the first ``k`` that are held-out edges."""
+        """The fraction of the first ``k`` that are held-out edges."""
         return self._at("precision", k)
 
     def ndcg(self, k: int) -> float:
@@ -114,11 +114,11 @@ class Ranking(Result):
         return self._at("map", k)
 
     def hit_rate(self, k: int) -> float:
-        """The share of the queries with a held-out edge in their first ``k``."""
+        """The fraction of the queries with a held-out edge in their first ``k``."""
         return self._at("hit_rate", k)
 
     def coverage(self, k: int) -> float:
-        """The share of the targets that are in some query's first ``k``."""
+        """The fraction of the targets that are in some query's first ``k``."""
         return self._at("coverage", k)
 
     def value(self, metric: str) -> float:
@@ -142,7 +142,7 @@ class Ranking(Result):
 
         Args:
             metric: Its name.
-            level: The share of such intervals that should cover the true value.
+            level: The fraction of such intervals that should cover the true value.
 
         Returns:
             The two ends.
@@ -207,7 +207,7 @@ class Ranking(Result):
         for entry in self._entries():
             ends = (number(entry.figure, end or 0) for end in (entry.low, entry.high))
             rows.append([title_of(entry.figure), number(entry.figure, entry.value), *ends])
-        columns = ["Figure", "Value", "95% low", "95% high"]
+        columns = ["Metric", "Value", "95% low", "95% high"]
         return [Table(columns, rows, self._title, self._notes, upright=True)]
 
     def to_dict(self) -> dict[str, Any]:

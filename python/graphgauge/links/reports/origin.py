@@ -54,7 +54,7 @@ class Origin:
 
     @property
     def notes(self) -> list[str]:
-        """How the network was read, and whether rows were passed over."""
+        """How the network was read, and whether rows were ignored."""
         listed = getattr(self.split, self.part).size + getattr(self.split, f"{self.part}_neg").size
         notes = list(self.split.network.notes)
         if listed > self.edges.size + self.negative_pairs.size:

@@ -16,7 +16,7 @@ _ID_NAMES = ("id", "node", "nodeid")
 
 
 def read_features(path: PathLike, network: Network) -> Floats:
-    """The rows of the network's nodes, in their order. Those of other ids are passed over.
+    """The rows of the network's nodes, in their order. Those of other ids are ignored.
 
     A table has the ids in a column with a usual name, or else in its first. Row ``i`` of a NumPy
     file is the id ``i``.
