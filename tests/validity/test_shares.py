@@ -66,6 +66,21 @@ def test_intervals_are_those_of_the_binomial_test(successes, count, confidence):
     assert found == pytest.approx(tuple(wanted), abs=1e-10)
 
 
+def test_the_interval_of_uniqueness_covers_where_graphs_repeat_a_few_times():
+    """A binomial interval covers only 91% here."""
+    count, common, trials = 300, 10, 1500
+    trees = gg.datasets.tree(common + count, nodes=20, seed=0)
+    trees = trees[np.unique(gg.isomorphism_classes(trees))]
+    random, chance = np.random.default_rng(0), 3 / count
+    truth = 1 - common * chance + common * (1 - (1 - chance) ** count) / count
+    covered = 0
+    for drawn in random.multinomial(count, [chance] * common + [1 - common * chance], trials):
+        chosen = [*np.repeat(range(common), drawn[:-1]), *range(common, common + drawn[-1])]
+        low, high = gg.vun(trees[chosen]).intervals["unique"]
+        covered += low <= truth <= high
+    assert covered / trials >= 0.95
+
+
 def molecules(*chains, **options):
     graphs = [nx.path_graph(len(chain)) for chain in chains]
     for graph, chain in zip(graphs, chains):

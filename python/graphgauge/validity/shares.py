@@ -50,7 +50,7 @@ class VUN(Result):
     novel: float | None
     #: The share that is all three at once.
     vun: float | None
-    #: The 95% Clopper-Pearson interval of each share that is not None.
+    #: The 95% confidence interval of each share that is not None.
     intervals: dict[str, tuple[float, float]]
     count: int
     #: The kinds of label, ``"node"`` and ``"edge"``, that count in uniqueness.
@@ -198,12 +198,17 @@ def shares_of(
 
     totals = {name: int(np.count_nonzero(flags[name])) for name in SHARES if name in flags}
     shares = {name: total / count for name, total in totals.items()}
+    is_repeated = np.bincount(duplicate_of + 1, minlength=count + 1)[1:] > 0
+    intervals = {name: binomial_interval(total, count) for name, total in totals.items()}
+    for name in intervals.keys() & {"unique", "vun"}:
+        alone = int(np.count_nonzero(flags[name] & ~is_repeated))
+        intervals[name] = _interval_of_classes(totals[name], alone, count)
     return VUN(
         valid=shares.get("valid"),
         unique=shares["unique"],
         novel=shares.get("novel"),
         vun=shares.get("vun"),
-        intervals={name: binomial_interval(total, count) for name, total in totals.items()},
+        intervals=intervals,
         count=count,
         labels=tuple(kind for kind in LABEL_KINDS if kind in own_labels.present),
         novelty_labels=tuple(kind for kind in LABEL_KINDS if known and kind in shared.present),
@@ -229,12 +234,26 @@ def binomial_interval(
     >>> [round(end, 3) for end in binomial_interval(34, 40)]
     [0.702, 0.943]
     """
-    from scipy.special import betaincinv
-
     count = check_int("count", count, 1)
     successes = check_int("successes", successes, 0, count)
-    tail = (1 - share("confidence", confidence)) / 2
-    failures = count - successes
+    return _clopper_pearson(successes, count - successes, share("confidence", confidence))
+
+
+def _interval_of_classes(classes: int, alone: int, count: int) -> tuple[float, float]:
+    """For ``classes`` among ``count`` graphs, of which ``alone`` have just one member.
+
+    The number of classes can vary more than a binomial count. Only a graph that is alone takes a
+    class with it, which gives the jackknife's variance, and so an effective sample size.
+    """
+    repeats = count - classes
+    inflation = max(1.0, alone * (count - alone) / max(classes * repeats, 1))
+    return _clopper_pearson(classes / inflation, repeats / inflation, 0.95)
+
+
+def _clopper_pearson(successes: float, failures: float, confidence: float) -> tuple[float, float]:
+    from scipy.special import betaincinv
+
+    tail = (1 - confidence) / 2
     low = float(betaincinv(successes, failures + 1, tail)) if successes else 0.0
     high = float(betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0
     return low, high
