@@ -61,7 +61,7 @@ def test_what_is_not_defined_is_none():
 @pytest.mark.parametrize(("successes", "count"), [(0, 1), (0, 40), (34, 40), (40, 40), (7, 10**6)])
 @pytest.mark.parametrize("confidence", [0.5, 0.95])
 def test_intervals_are_those_of_the_binomial_test(successes, count, confidence):
-    wanted = binomtest(successes, count).proportion_ci(confidence)
+    wanted = binomtest(successes, count, successes / count).proportion_ci(confidence)
     found = binomial_interval(successes, count, confidence=confidence)
     assert found == pytest.approx(tuple(wanted), abs=1e-10)
 
