@@ -8,6 +8,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python
 PEERS ?= .venv-peers
 OLDEST := .venv-oldest
 FROM_HERE := PYTHONPATH=$(abspath python)
+PYTEST := -m pytest -n auto --dist worksteal
 OLDEST_PYTHON := $(shell sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject.toml)
 # Every script in benches/, except the one that needs graph-tool.
 SCRIPTS := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
@@ -24,6 +25,8 @@ CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver PYO3_BUILD_EXTENSION_MODULE=1 \
 export UV_SYSTEM_CERTS := 1
 # uv leaves bytecode to the first import, and the tests start many interpreters.
 unexport PYTHONDONTWRITEBYTECODE
+# Each core already has a process of tests, so more threads would only spin.
+test test-peers test-oldest: export OMP_NUM_THREADS := 1
 # Python's lints run while Rust compiles. Cargo must not take this count of jobs for its own.
 MAKEFLAGS += --jobs=2
 unexport MAKEFLAGS
@@ -38,7 +41,7 @@ build: $(VENV)/ready
 	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --uv
 
 test: lint test-rust
-	$(BIN)/pytest -n auto
+	$(BIN)/python $(PYTEST)
 
 lint: lint-python lint-rust build
 	$(BIN)/python -m mypy.stubtest graphgauge._core
@@ -60,10 +63,10 @@ test-rust: build
 	cargo test --release --locked --config profile.release.package.graphgauge.opt-level=1
 
 test-peers: build $(PEERS)/ready
-	$(FROM_HERE) $(PEERS)/bin/python -m pytest -n auto tests/peers
+	$(FROM_HERE) $(PEERS)/bin/python $(PYTEST) tests/peers
 
 test-oldest: build $(OLDEST)/ready
-	$(FROM_HERE) $(OLDEST)/bin/python -m pytest -n auto
+	$(FROM_HERE) $(OLDEST)/bin/python $(PYTEST)
 
 test-wheel: build $(VENV)/dev-tools
 	rm -rf dist
