@@ -67,7 +67,7 @@ def test_intervals_are_those_of_the_binomial_test(successes, count, confidence):
 
 
 def test_the_interval_of_uniqueness_covers_where_graphs_repeat_a_few_times():
-    """A binomial interval covers only 91% here."""
+    """A binomial interval covers only 93.5% here."""
     count, common, trials = 300, 10, 1500
     trees = gg.datasets.tree(common + count, nodes=20, seed=0)
     trees = trees[np.unique(gg.isomorphism_classes(trees))]
