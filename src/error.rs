@@ -5,6 +5,9 @@ pub enum Error {
     /// The input is wrong or past a limit. The message names the cause and the remedy.
     #[error("{0}")]
     Input(String),
+    /// The work does not fit. It is no [`Error::Input`], so that no fallback hides it.
+    #[error("{0}")]
+    Memory(String),
     /// The caller cancelled the job.
     #[error("interrupted")]
     Interrupted,

@@ -1,4 +1,4 @@
-"""Work that does not fit in memory raises an error, and the interpreter goes on."""
+"""Work that does not fit in memory raises MemoryError, and the interpreter goes on."""
 
 import resource
 import sys
@@ -8,6 +8,7 @@ import graphgauge as gg
 import numpy as np
 import pytest
 from graphgauge import datasets, descriptors, kernels, links
+from graphgauge.evaluation.copies import find_copies
 from large_inputs import in_child, normal_rows, random_edges, star, wide_rows
 from scipy.sparse import coo_matrix
 
@@ -42,6 +43,7 @@ CASES = {
     "isolated nodes": (lambda: [coo_matrix((9_000_000,) * 2)] * 5, gg.GraphSet),
     "WL": (tree(500_000), descriptors.WeisfeilerLehman(100)),
     "NSPDK": (lambda: star(4000), descriptors.NSPDK().rows),
+    "NSPDK's table": (tree(25, 50_000), lambda g: gg.evaluate(g, g[1:], protocol="nspdk")),
     "GIN": (tree(200_000), descriptors.RandomGIN(hidden=256)),
     "orbits": (large_star, descriptors.Orbit()),
     "five-node orbits": (large_star, descriptors.Orbit(size=5)),
@@ -50,6 +52,8 @@ CASES = {
     "isomorphism": (large_star, gg.isomorphism_classes),
     "planarity": (large_star, lambda graphs: gg.is_valid(graphs, "planar")),
     "statistics": (large_star, lambda graphs: gg.statistics(graphs)),
+    "near copies": (tree(300_000, 2), lambda graphs: find_copies(graphs[:1], graphs[1:], graphs)),
+    "diagnose": (tree(200_000, 4), lambda graphs: gg.diagnose(graphs, graphs, graphs)),
     "wide rows": (lambda: wide_rows(500, 10_000), lambda s: gg.mmd2(*s, kernels.Gaussian())),
     "a kernel matrix": (lambda: normal_rows(20_000, 2), lambda s: kernels.Gaussian()(*s)),
     "permutations": (
@@ -73,8 +77,10 @@ def outcome(make, call, megabytes):
     try:
         call(data)
         message = "it fits"
-    except (gg.InputError, MemoryError) as error:
-        message = f"{type(error).__name__}: {error}"
+    except MemoryError:
+        message = "MemoryError"
+    except gg.InputError as error:
+        message = str(error)
     resource.setrlimit(resource.RLIMIT_AS, limits)
     assert datasets.tree(100) == small
     return message
@@ -82,4 +88,4 @@ def outcome(make, call, megabytes):
 
 @pytest.mark.parametrize("case", CASES)
 def test_too_little_memory_is_an_error(case):
-    assert "memory" in in_child(outcome, *CASES[case], 60).lower()
+    assert in_child(outcome, *CASES[case], 60) == "MemoryError"

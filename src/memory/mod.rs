@@ -75,14 +75,14 @@ pub fn check_tables(copies: usize, bytes: usize) -> Result<()> {
 
 pub fn too_much(bytes: usize) -> Error {
     let gigabytes = bytes as f64 / 1e9;
-    Error::Input(format!(
+    Error::Memory(format!(
         "this needs more memory than there is: {gigabytes:.2} GB more at once; use a smaller \
          input or fewer threads"
     ))
 }
 
 pub fn out_of_memory() -> Error {
-    Error::Input(
+    Error::Memory(
         "this needs more memory than there is; use a smaller input or fewer threads".into(),
     )
 }

@@ -200,7 +200,7 @@ resource.setrlimit(resource.RLIMIT_AS, (in_use + int(sys.argv[1]) * 10**6,) * 2)
 for call in (lambda: describe(many), lambda: describe(star), lambda: nspdk_mmd(many, many[:2])):
     try:
         call()
-    except gg.InputError as error:
+    except MemoryError as error:
         print(error)
 """
     messages = subprocess.check_output([sys.executable, "-c", script, str(megabytes)], text=True)

@@ -66,8 +66,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
-        except MemoryError:
-            raise _BadInput("this needs more memory than there is; use a smaller input") from None
+        except MemoryError as error:
+            raise _BadInput(str(error) or "this needs more memory than there is") from None
         except BrokenPipeError:
             _leave(141)
         except KeyboardInterrupt:
