@@ -13,7 +13,6 @@ use crate::links::candidates::pooled::{BestPairs, Census, HeldOut};
 use crate::links::candidates::queries::{self, Queries};
 use crate::links::candidates::vectors::{Form, Vectors};
 use crate::links::candidates::{Model, Real};
-use crate::links::predictor::Heuristic;
 use crate::memory;
 use crate::python::arrays::Readable;
 use crate::refuse;
@@ -96,7 +95,8 @@ impl<T: Element + Real> Arrays<'_, T> {
 enum AnyModel<'py> {
     Single(Arrays<'py, f32>),
     Double(Arrays<'py, f64>),
-    Heuristic(Bound<'py, Neighbors>, Heuristic),
+    /// Parsed later: PyO3 would turn the refusal of a name into a `TypeError`.
+    Heuristic(Bound<'py, Neighbors>, String),
 }
 
 /// Runs `body` on the pool, with a model of any kind and precision.
@@ -111,10 +111,10 @@ macro_rules! with_model {
                 let ($model, steps) = &arrays.view()?;
                 $arrays.run(*steps, |$job, $queries| $body)?
             }
-            AnyModel::Heuristic(neighbors, heuristic) => {
-                let neighbors = neighbors.get();
+            AnyModel::Heuristic(neighbors, name) => {
+                let (neighbors, heuristic) = (neighbors.get(), name.parse()?);
                 $arrays.run(usize::MAX, |$job, $queries| {
-                    let $model = &Model::<f64>::Heuristic(neighbors.predictor($job, *heuristic)?);
+                    let $model = &Model::<f64>::Heuristic(neighbors.predictor($job, heuristic)?);
                     $body
                 })?
             }
