@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from unittest import mock
 
 import graphgauge as gg
 import numpy as np
@@ -13,6 +14,9 @@ import pytest
 from chemnet_cases import random_layers
 from graphgauge import datasets, descriptors, kernels, links
 from graphgauge.descriptors.features import nspdk_mmd
+from graphgauge.evaluation.copies import find_copies
+from graphgauge.io import formats, pickles
+from graphgauge.io.ends import EdgeOptions
 from graphgauge.molecules import chemnet, tanimoto
 from large_inputs import in_child, normal_rows, random_network, star_with_embeddings, wide_rows
 
@@ -80,6 +84,21 @@ CASES = {
         star_with_embeddings,
         lambda given: links.top_links(given[0].network, "jaccard", 5),
     ),
+    "Katz": (
+        lambda: random_network(100_000, 1_000_000),
+        lambda network: links.score(network, network.edges, "katz:beta=0.04"),
+    ),
+    "path lengths": (lambda: datasets.grid(1, rows=500, columns=500), gg.statistics),
+    "near copies": (lambda: datasets.tree(20_000), lambda graphs: find_copies(*[graphs] * 3)),
+    "large integers": (
+        lambda: np.random.default_rng(0).integers(2**62, size=(2, 4_000_000)),
+        lambda sides: links.evaluate(*sides),
+    ),
+    "a long pickle": (lambda: b"(" + b"(I1\nI2\nl" * 6_000_000 + b"l.", pickles.load_pickle),
+    "a long JSON list": (
+        lambda: b"[" + b"[1,2]," * 8_000_000 + b"[1,2]]",
+        lambda data: formats.load("JSON", data, None, EdgeOptions()),
+    ),
     "PageRank": (
         lambda: random_network(300_000, 2_000_000),
         lambda network: links.score(network, [[0, 1]], "ppr:tolerance=1e-15"),
@@ -115,6 +134,11 @@ def seconds_to_stop(make, call, delay=0.2):
 def test_ctrl_c_stops_a_long_call(case):
     seconds = in_child(seconds_to_stop, *CASES[case])
     assert isinstance(seconds, float) and seconds < 1
+
+
+def test_a_call_is_made_even_if_no_thread_can_start(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", mock.Mock(side_effect=RuntimeError))
+    assert gg.frechet_distance([[0.0], [2.0]], [[3.0], [5.0]]) == pytest.approx(9)
 
 
 ABANDONING = """

@@ -169,12 +169,12 @@ impl Sampler<'_> {
             None => (None, None),
         };
         let hubs = match scorer {
-            Some(scorer) => shared_hubs(scorer, nodes),
+            Some(scorer) => shared_hubs(job, scorer, nodes)?,
             None => vec![Vec::new(); groups.len()],
         };
         let mut groups: Vec<_> = hubs.iter().zip(groups).collect();
         if let Some(scorer) = scorer {
-            groups.sort_by_key(|(hubs, group)| {
+            groups.sort_by_cached_key(|(hubs, group)| {
                 (*hubs, scorer.graph.degree(self.node(group[0].index)))
             });
         }

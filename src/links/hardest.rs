@@ -11,6 +11,8 @@ use std::collections::HashMap;
 use super::adjacency::Marks;
 use super::heuristics::Scorer;
 use super::sums::Sums;
+use crate::error::Result;
+use crate::runtime::Job;
 
 /// A node with more neighbours than this is a hub.
 const HUB_DEGREE: usize = 256;
@@ -22,25 +24,32 @@ const MOST_HUBS: usize = 16;
 pub type Scored = (Reverse<u64>, u32);
 
 /// For each of `nodes`, its largest hubs: as many as it saves most work to share with the others.
-pub fn shared_hubs(scorer: &Scorer, nodes: impl Iterator<Item = u32>) -> Vec<Vec<u32>> {
+pub fn shared_hubs(
+    job: &Job,
+    scorer: &Scorer,
+    nodes: impl Iterator<Item = u32>,
+) -> Result<Vec<Vec<u32>>> {
     let graph = scorer.graph;
     let hubs_of = |node: u32| {
+        job.check()?;
         let neighbors = graph.of(node).iter().copied();
         let mut hubs: Vec<_> = neighbors
             .filter(|&other| graph.degree(other) > HUB_DEGREE)
             .collect();
         hubs.sort_unstable_by_key(|&hub| (Reverse(graph.degree(hub)), hub));
         hubs.truncate(MOST_HUBS);
-        (scorer.uses_degrees().then(|| graph.degree(node)), hubs)
+        Ok((scorer.uses_degrees().then(|| graph.degree(node)), hubs))
     };
-    let lists: Vec<_> = nodes.map(hubs_of).collect();
+    let lists: Vec<_> = nodes.map(hubs_of).collect::<Result<_>>()?;
     let mut sharers: HashMap<_, usize> = HashMap::new();
     for (degree, hubs) in &lists {
+        job.check()?;
         for length in 1..=hubs.len() {
             *sharers.entry((degree, &hubs[..length])).or_default() += 1;
         }
     }
     let shared = |(degree, hubs): &(Option<usize>, Vec<u32>)| {
+        job.check()?;
         let (mut visits, mut best) = (0, (0, 0));
         for length in 1..=hubs.len() {
             visits += graph.degree(hubs[length - 1]);
@@ -49,7 +58,7 @@ pub fn shared_hubs(scorer: &Scorer, nodes: impl Iterator<Item = u32>) -> Vec<Vec
                 best = (visits - own_part, length);
             }
         }
-        hubs[..best.1].to_vec()
+        Ok(hubs[..best.1].to_vec())
     };
     lists.iter().map(shared).collect()
 }

@@ -1,4 +1,4 @@
-"""Ctrl-C during calls that spend seconds at a time in LAPACK, which looks for no signal."""
+"""Ctrl-C during calls that spend seconds at a time in a library that looks for no signal."""
 
 from __future__ import annotations
 
@@ -14,12 +14,19 @@ from weakref import WeakSet
 
 T = TypeVar("T")
 
+#: Any library gets through fewer bytes than this in a fraction of a second.
+LARGE = 1 << 20
 _POLL_SECONDS = 0.05
 _abandoned: WeakSet[Thread] = WeakSet()
 
 
-def interruptible(function: Callable[[], T]) -> T:
-    """Make a call on another thread, which after Ctrl-C ends with the step that it is in."""
+def interruptible(function: Callable[[], T], size: int | None = None) -> T:
+    """Make a call on another thread, which after Ctrl-C ends with the step that it is in.
+
+    That step must release the GIL. A call whose ``size`` in bytes is small is made here.
+    """
+    if size is not None and size < LARGE:
+        return function()
     context, future = copy_context(), Future[T]()
 
     def call() -> None:
@@ -32,15 +39,18 @@ def interruptible(function: Callable[[], T]) -> T:
 
     thread = Thread(target=call, daemon=True)
     try:
-        thread.start()
+        try:
+            thread.start()
+        except RuntimeError:  # there is no room for its stack
+            call()
         # With no time limit, the wait would miss a signal that another thread received.
         while not wait([future], _POLL_SECONDS).done:
             pass
     except BaseException:
-        if not future.cancel() and not future.done():
+        if not future.cancel() and not future.done() and thread.ident is not None:
             _abandoned.add(thread)
             stop = ctypes.py_object(KeyboardInterrupt)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), stop)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), stop)
         raise
     return future.result()
 

@@ -13,6 +13,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.interrupts import interruptible
 from graphgauge.io.files import check_expansion
 from graphgauge.io.pickles import load_pickle, load_torch
 from graphgauge.io.stubs import Sparse, settled
@@ -56,8 +57,9 @@ def load_zip(contents: bytes, split: str | None) -> tuple[str, object]:
     names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
 
     def read(name: str) -> bytes:
-        check_expansion(archive.getinfo(name).file_size)
-        return archive.read(name)
+        size = archive.getinfo(name).file_size
+        check_expansion(size)
+        return interruptible(lambda: archive.read(name), size)
 
     if any(name.endswith("/data.pkl") for name in names):
         return "torch", load_torch(names, read)

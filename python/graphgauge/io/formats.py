@@ -11,6 +11,7 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.interrupts import LARGE, interruptible
 from graphgauge.io import archives, pickles
 from graphgauge.io.edges import EdgeList, edges_of_lists, edges_of_matrix, edges_of_text
 from graphgauge.io.ends import EdgeOptions
@@ -31,7 +32,7 @@ def load(format: str, data: bytes, split: str | None, options: EdgeOptions) -> t
     if format == "Matrix Market":
         return format, _matrix_market(data, options)
     if format == "MATLAB":
-        return format, load_matlab(data, split)
+        return format, interruptible(lambda: load_matlab(data, split), len(data))
     return format, _LOADERS[format](data) if format in _LOADERS else data
 
 
@@ -58,7 +59,8 @@ def _matrix_market(data: bytes, options: EdgeOptions) -> EdgeList:
         raise InputError(f"it is truncated: its header promises {entries:,} entries")
     if symmetry != "general" and rows != columns:
         raise InputError(f"a {symmetry} matrix must be square, not {rows} by {columns}")
-    edges = edges_of_matrix(scipy.io.mmread(io.BytesIO(data)), options)
+    matrix = interruptible(lambda: scipy.io.mmread(io.BytesIO(data)), len(data))
+    edges = edges_of_matrix(matrix, options)
     return edges._replace(labels=tuple(np.arange(1, size + 1) for size in edges.sizes))
 
 
@@ -122,6 +124,14 @@ def _node_link(value: dict[str, Any]) -> object:
     return graph
 
 
+def _json(data: bytes) -> object:
+    # The parser keeps the GIL, so Ctrl-C is seen only when it calls a function written in Python.
+    hooks: dict[str, Any] = {}
+    if len(data) >= 4 * LARGE:
+        hooks = {"parse_int": lambda text: int(text), "parse_float": lambda text: float(text)}
+    return json.loads(data, object_hook=_node_link, **hooks)
+
+
 _LOADERS: dict[str, Callable[[bytes], object]] = {
     "npy": archives.load_npy,
     "pickle": pickles.load_pickle,
@@ -129,5 +139,5 @@ _LOADERS: dict[str, Callable[[bytes], object]] = {
     "GML": _gml,
     "GEXF": _gexf,
     "Pajek": _pajek,
-    "JSON": lambda data: json.loads(data, object_hook=_node_link),
+    "JSON": _json,
 }

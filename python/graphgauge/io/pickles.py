@@ -97,10 +97,17 @@ def _allowlist() -> dict[tuple[str, str], Any]:
 ALLOWED = _allowlist()
 
 
+class _Source(io.BytesIO):
+    """The unpickler keeps the GIL, so Ctrl-C is seen only when it asks Python code for more."""
+
+    def readinto(self, buffer: Any) -> int:
+        return super().readinto(buffer)
+
+
 class _Unpickler(pickle.Unpickler):
     def __init__(self, contents: bytes, storages: dict[str, Storage] | None) -> None:
         # Latin-1 passes the bytes of Python 2's arrays through unchanged.
-        super().__init__(io.BufferedReader(io.BytesIO(contents), 1 << 16), encoding="latin1")
+        super().__init__(io.BufferedReader(_Source(contents), 1 << 16), encoding="latin1")
         self.storages = storages
 
     def find_class(self, module: str, name: str) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, import_extra
+from graphgauge._base.interrupts import interruptible
 from graphgauge._base.types import Floats
 from graphgauge._core import links as core
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids, whole_ids
@@ -267,4 +268,6 @@ def frame_table(frame: object, description: str = "a frame") -> ColumnTable:
 
 def parquet_table(data: bytes) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet")
-    return frame_table(parquet.ParquetFile(io.BytesIO(data)).read(), "Parquet")
+    return frame_table(
+        interruptible(parquet.ParquetFile(io.BytesIO(data)).read, len(data)), "Parquet"
+    )

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from graphgauge._base.interrupts import interruptible
 from graphgauge._base.types import Floats
 from graphgauge.links.arrays import FloatScores, Scores
 
@@ -43,7 +44,7 @@ def as_floats(arrays: Sequence[Scores]) -> tuple[Sequence[FloatScores], Levels |
     exact = np.concatenate([_exactly(array.ravel()) for array in arrays])
     if not exact.imag.any() or np.isnan(exact.real).any():
         return [array.astype(float) for array in arrays], None
-    distinct, codes = np.unique(exact, return_inverse=True)
+    distinct, codes = interruptible(lambda: np.unique(exact, return_inverse=True), exact.nbytes)
     steps = np.arange(len(distinct))
     places = _mirrored(distinct.real.copy().view(np.int64))
     floats = _mirrored(np.maximum.accumulate(places - steps) + steps).view(float)
