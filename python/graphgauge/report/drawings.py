@@ -26,17 +26,33 @@ def edges_of(graph: Any) -> Ints:
 
 
 def layout(nodes: int, edges: Ints) -> Floats:
-    """Points whose distances follow those in the graph, by stress majorisation."""
+    """Points whose distances follow those in the graph. Components stand side by side, in rows."""
     from scipy.sparse import csr_matrix
-    from scipy.sparse.csgraph import shortest_path
-    from scipy.spatial.distance import cdist
+    from scipy.sparse.csgraph import connected_components, shortest_path
 
-    if nodes < 2:
-        return np.zeros((nodes, 2))
     adjacency = csr_matrix((np.ones(len(edges)), tuple(edges.T)), (nodes, nodes))
     steps = shortest_path(adjacency, directed=False, unweighted=True)
-    apart = np.isinf(steps)
-    steps[apart] = 0.7 * steps[~apart].max() + 1.5
+    _, component = connected_components(adjacency, directed=False)
+    members = [np.flatnonzero(component == k) for k in np.argsort(-np.bincount(component))]
+    parts = [_majorised(steps[np.ix_(own, own)]) for own in members]
+    sizes = np.array([np.ptp(part, axis=0) + 1 for part in parts])
+    widest = max(np.sqrt(sizes.prod(axis=1).sum()), sizes[:, 0].max())
+    points, left, top, height = np.empty((nodes, 2)), 0.0, 0.0, 0.0
+    for own, part, size in zip(members, parts, sizes):
+        if left + size[0] > widest:
+            left, top, height = 0.0, top + height, 0.0
+        points[own] = (part - part.min(axis=0) + (left, top)) * (1, -1)
+        left, height = left + size[0], max(height, size[1])
+    return points
+
+
+def _majorised(steps: Floats) -> Floats:
+    """A connected graph's points, by stress majorisation on the steps between its nodes."""
+    from scipy.spatial.distance import cdist
+
+    nodes = len(steps)
+    if nodes == 1:
+        return np.zeros((1, 2))
     # Classical scaling gives the start, and a nudge parts the nodes that it can't tell apart.
     squares = steps**2 - (steps**2).mean(axis=0)
     values, vectors = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
@@ -52,8 +68,7 @@ def layout(nodes: int, edges: Ints) -> Floats:
 
 def clear(axes: Axes) -> None:
     """Make a panel ready for a drawing."""
-    axes.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim", frame_on=False)
-    axes.margins(0.1)
+    axes.set(xticks=[], yticks=[], aspect="equal", frame_on=False)
 
 
 def draw_edges(axes: Axes, points: Floats, edges: Ints, tint: str, width: float) -> None:
@@ -66,10 +81,13 @@ def draw_edges(axes: Axes, points: Floats, edges: Ints, tint: str, width: float)
 def draw_graph(axes: Axes, points: Floats, edges: Ints, tints: ArrayLike) -> None:
     """Grey edges, and nodes of one colour or of one each."""
     draw_edges(axes, points, edges, "#999999", 0.4 if len(edges) > 100 else 0.9)
-    area = min(30, 400 / max(len(points), 1) + 1)
+    area = min(30, 400 / len(points) + 1)
     axes.scatter(
         points[:, 0], points[:, 1], s=area, color=tints, zorder=3, linewidths=0, clip_on=False
     )
+    low, high = points.min(axis=0), points.max(axis=0)
+    (x, y), half = (low + high) / 2, 0.58 * max(*(high - low), 1)
+    axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
 
 
 def graph_chart(rows: Sequence[tuple[str, str, Sequence[Any]]], count: int, ax: Where) -> Figure:
