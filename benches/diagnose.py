@@ -1,14 +1,16 @@
-"""What `diagnose` costs beyond `evaluate`, how it grows with the training set, and its page."""
+"""What `diagnose` costs beyond `evaluate`, how it grows, and how well its claims hold."""
 
 from __future__ import annotations
 
 import math
+import os
 import statistics
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import graphgauge as gg
+import numpy as np
 from harness import case, duration, main, row, timed, verdict
 
 SIDE = 1000
@@ -67,6 +69,44 @@ def page() -> None:
             row(
                 f"the page, {nodes:,} nodes", duration(seconds), f"{path.stat().st_size // 1000} kB"
             )
+
+
+@case
+def claims_on_noise() -> None:
+    """Both sets come from one generator, so every finding is a false alarm."""
+    runs = 500
+    for name, family in FAMILIES.items():
+        alarms, features, inside = 0, 0, []
+        for run in range(runs):
+            found = gg.diagnose(family(40, seed=2 * run), family(40, seed=2 * run + 1), seed=run)
+            alarms += not found.verdict.startswith("Nothing differs")
+            features += bool(found.differences)
+            for column, floor in found.floor.items():
+                if floor.low < floor.high:
+                    inside.append(floor.low <= found.report.scores[column].mmd2 <= floor.high)
+        row(
+            f"40 {name} a side",
+            f"any finding {alarms / runs:.1%}",
+            f"a feature {features / runs:.1%}",
+            f"within the floor {np.mean(inside):.0%}",
+        )
+
+
+@case
+def floor_of_the_planar_split() -> None:
+    if "GRAPHGAUGE_DATA" not in os.environ:
+        row("the planar split", "needs GRAPHGAUGE_DATA")
+        return
+    path = Path(os.environ["GRAPHGAUGE_DATA"], "graph-sets", "planar.pkl")
+    reference, train = (gg.read_graphs(path, split) for split in ("test", "train"))
+    evaluator = gg.Evaluator(reference, train, "spectre")
+    found = gg.diagnose(reference, gg.datasets.planar(40), train, protocol="spectre")
+    for samples, runs in ((10, 200), (40, 100), (512, 20)):
+        ratios = [evaluator(gg.datasets.planar(samples, seed=run)).ratio for run in range(runs)]
+        fresh = np.mean(ratios), *np.quantile(ratios, [0.05, 0.95])
+        floor = found.floor_at(samples)["ratio"].to_dict().values()
+        spans = ["{:.2f} ({:.2f} to {:.2f})".format(*each) for each in (fresh, floor)]
+        row(f"the ratio with {samples} samples", spans[0], "floor", spans[1])
 
 
 if __name__ == "__main__":

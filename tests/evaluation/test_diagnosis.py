@@ -68,6 +68,17 @@ def test_planted_near_copies_are_found(family):
     assert "near copies of training graphs" in found.verdict
 
 
+def test_copies_that_each_may_be_chance_are_told_by_their_number():
+    reference, samples, train = (
+        datasets.erdos_renyi(200, nodes=7, p=0.5, seed=seed) for seed in range(3)
+    )
+    assert "returns training graphs" not in gg.diagnose(reference, samples, train).verdict
+    found = gg.diagnose(reference, gg.GraphSet.concat([samples[:120], train[:80]]), train)
+    assert found.near_copies.sum() < 10
+    assert "returns training graphs" in found.verdict
+    assert f"{np.mean(found.edits == 0):.0%} of the samples equal one" in found.verdict
+
+
 def test_distances_are_to_the_nearest_graph_in_each_columns_own_unit():
     found = gg.diagnose(REFERENCE, REWIRED)
     measures = found.report.protocol.measures.values()
@@ -101,7 +112,8 @@ def test_differences_are_named_with_their_figures():
         assert getattr(triangles, side) == pytest.approx(np.mean(counts))
         shares = [nx.degree_histogram(graph)[3] / 40 for graph in graphs]
         assert getattr(threes, side) == pytest.approx(np.mean(shares))
-    assert found.differences[0].words in found.verdict
+    amounts = f"({triangles.generated:.2f} against {triangles.real:.2f} per node)"
+    assert f"too few triangles {amounts}" in found.verdict
 
 
 def test_every_graphlet_is_counted_and_drawn_as_itself():
@@ -122,7 +134,7 @@ def test_too_little_variety_and_repeats_are_told():
     narrow = gg.diagnose(datasets.tree(60, nodes=(20, 60)), datasets.tree(60, nodes=(37, 40)))
     assert "too little variety in the number of nodes" in words(narrow)
     collapsed = gg.diagnose(REFERENCE, gg.perturb(SAMPLES, "collapse", 1.0))
-    assert "3 in 40 are distinct, against 40" in collapsed.verdict
+    assert "among 40, 8% are distinct, against 100%" in collapsed.verdict
 
 
 @pytest.mark.parametrize(("reference", "samples"), [(30, 30), (150, 10), (15, 80)])
@@ -136,9 +148,20 @@ def test_two_samples_of_one_generator_are_told_that_nothing_differs(reference, s
         gg.diagnose(graphs(reference, 2 * run), graphs(samples, 2 * run + 1), seed=run)
         for run in range(150)
     ]
-    # The features' level is 3%, which gives over 10 in 150 once in 200 times.
-    assert sum(bool(each.differences) for each in found) <= 10
-    assert sum(each.verdict.startswith("Nothing differs") for each in found) >= 0.87 * 150
+    # The features' level is 2%, which gives over 8 in 150 once in 300 times.
+    assert sum(bool(each.differences) for each in found) <= 8
+    assert sum(each.verdict.startswith("Nothing differs") for each in found) >= 0.9 * 150
+
+
+def test_a_set_against_itself_has_nothing_odd():
+    found = gg.diagnose(REFERENCE, REFERENCE)
+    assert found.verdict.startswith("Nothing differs") and found.distances.max() < 1e-9
+    assert {remark for _, _, remark in found.tables()[1].rows} == {""}
+
+
+def test_the_verdict_says_what_it_did_not_see():
+    found = gg.diagnose(labelled(REFERENCE, [0.6, 0.3, 0.1], 0), SAMPLES)
+    assert found.verdict.endswith("This ignores node labels.")
 
 
 def test_training_graphs_join_the_real_ones_only_if_they_are_alike():
@@ -204,6 +227,8 @@ def test_graphs_without_nodes_keep_their_positions():
     assert found.near_copies[7] and found.nearest_train[7] == 8 and not found.near_copies[5]
     assert "1 has no nodes" in found.verdict
     json.dumps(found.to_dict(), allow_nan=False)
+    assert found.plot_outliers(1).axes[0].get_title().startswith("#6,")
+    assert "Invalid: #5." in str(found) and not re.search(r"\binf\b", str(found))
 
 
 @pytest.mark.parametrize(
@@ -232,12 +257,14 @@ def test_refusals():
         gg.diagnose(REFERENCE, {"a": SAMPLES})
     with pytest.raises(gg.InputError, match="the generated set is empty"):
         gg.diagnose(REFERENCE, [nx.Graph()] * 3)
+    with pytest.raises(gg.InputError, match="pass the graphs themselves"):
+        gg.diagnose(gg.describe(REFERENCE[:4], protocol="nspdk"), SAMPLES[:4], protocol="nspdk")
     found = gg.diagnose(REFERENCE, SAMPLES)
     assert found.near_copies is None and found.is_valid is None
     for call, message in (
         (found.plot_copies, "train="),
         (found.plot_features, "no feature differs"),
-        (lambda: found.samples_needed("ratio", 1), "figure"),
+        (lambda: found.samples_needed("ratio", 1), "metric"),
         (lambda: found.floor_at(1), "samples"),
         (lambda: gg.diagnose(REFERENCE[:5], SAMPLES).floor_at(9), "10 real graphs"),
     ):
@@ -263,11 +290,23 @@ def test_plots_mark_invalid_graphs_and_changed_edges():
 
     sample, original = found.plot_copies(1).axes
     assert (sample.get_title(), original.get_title()) == ("#9, a near copy", "training #3")
-    assert [each.get_xlabel()[-1] for each in (sample, original)] == ["0", "1"]
+    assert sample.get_xlabel() == "its own: edges 0, nodes 0"
+    assert original.get_xlabel() == "its own: edges 1, nodes 0"
     places = [sorted(map(tuple, each.collections[0].get_offsets())) for each in (sample, original)]
     assert places[0] == places[1]
     assert len(found.plot_uncovered(3).axes) == 3
     assert len(found.plot_floor().axes) == 5
+
+
+def test_a_relabelled_node_is_ringed():
+    reference, train = (labelled(each, [0.6, 0.3, 0.1], 0) for each in (REFERENCE, TRAIN[:20]))
+    samples = train[:2].to_networkx()
+    samples[0].nodes[5]["label"] = samples[1].nodes[5]["label"] = "S"
+    found = gg.diagnose(reference, gg.GraphSet(samples, node_labels=True), train)
+    sample, original = found.plot_copies(1).axes
+    assert sample.get_xlabel() == original.get_xlabel() == "its own: edges 0, nodes 1"
+    ring = sample.lines[-1].get_xydata().tolist()
+    assert ring == [sample.collections[0].get_offsets()[5].tolist()]
 
 
 def test_a_layout_follows_the_graphs_distances():
@@ -275,6 +314,9 @@ def test_a_layout_follows_the_graphs_distances():
     assert np.linalg.norm(points - points[0], axis=1) == pytest.approx(range(10), abs=0.1)
     apart = layout(7, edges_of(nx.star_graph(4)))
     assert min(np.linalg.norm(apart[i] - apart[j]) for i in range(7) for j in range(i)) > 0.5
+    # Each component keeps its own shape.
+    paths = layout(12, edges_of(nx.disjoint_union_all([nx.path_graph(4)] * 3)))
+    assert np.linalg.norm(paths[3::4] - paths[::4], axis=1) == pytest.approx([3] * 3, abs=0.05)
 
 
 def test_permuted_sums_are_of_subsets_of_the_rows():
@@ -307,4 +349,6 @@ def test_digress_planar_page_opens_with_what_differs(data, tmp_path):
     ]
     gg.diagnose(*sets, validity="planar").save_html(tmp_path / "page.html")
     opening = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<h2>")[0]
-    assert "too many edges" in opening and "6 fail the validity test" in opening
+    assert (
+        "too many edges (179.5 against 177.9)" in opening and "6 fail the validity test" in opening
+    )

@@ -65,19 +65,19 @@ def _verdict_on(model: str, reports: Sequence[Findings]) -> str:
             percent = math.floor(1000 * fmean(shares) + 1e-9) / 10
             found += f"; {percent:g}%{' of all' if empty else ''} are {words}"
             break
-    return f"{subject} {found}.{_unseen(reports)}"
+    return f"{subject} {found}.{unseen(reports)}"
 
 
-def _unseen(reports: Sequence[Findings]) -> str:
+def unseen(reports: Sequence[Findings]) -> str:
     """What the graphs have that no figure saw, and so the verdict does not cover."""
-    unseen = [
+    ignored = [
         f"{kind} labels"
         for kind in LABEL_KINDS
         if any(kind in each.labels_passed_over and kind not in each.labels for each in reports)
     ]
     if any("one_way_entries" in counts for each in reports for counts in each.dropped.values()):
-        unseen.append("edge directions")
-    return f" This ignores {listed(unseen)}." if unseen else ""
+        ignored.append("edge directions")
+    return f" This ignores {listed(ignored)}." if ignored else ""
 
 
 def _pvalue(report: Findings, column: str) -> float:

@@ -123,6 +123,8 @@ class Panel:
             style = {"linewidth": 1.3, "markersize": 3, "label": literal(line.label), **line.style}
             (handles[line.label],) = axes.plot(line.x, line.y, color=line.color, **style)
         axes.set(**{key: value for key, value in self.settings.items() if key != "yscale"})
+        if "xticks" in self.settings:
+            axes.set_xticks([], minor=True)
         name_axes(axes, self.title, self.xlabel, self.ylabel)
         return handles
 

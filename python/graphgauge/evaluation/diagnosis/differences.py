@@ -16,7 +16,9 @@ from graphgauge.mmd.differences import LEVEL
 
 _PERMUTATIONS = 399
 #: The columns' own tests have the rest of the level.
-_FEATURE_LEVEL = 0.6 * LEVEL
+_FEATURE_LEVEL = 0.4 * LEVEL
+#: Triangles explain the larger graphlets that hold them, so they lead if nearly as clear.
+_HEAD_START = {"triangles": 1.25}
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def differences_of(features: Sequence[Feature], first: int, seed: int) -> list[F
         own = _difference(feature, first, test == 1, float(pvalues[test, index]))
         # A few extreme graphs can turn the plain figures against the test; then neither is told.
         if (own.generated - own.real) * excess[test, index] > 0:
-            found.append((abs(excess[test, index]), own))
+            found.append((abs(excess[test, index]) * _HEAD_START.get(feature.name, 1), own))
     found.sort(key=lambda pair: -pair[0])
     return _in_turns([own for _, own in found], [feature.column for feature in features])
 

@@ -6,6 +6,7 @@ A graph's own term in MMD² would not do: it is about 0 for a lone graph, howeve
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,16 @@ from graphgauge.rows import Rows
 #: The graphs of a set among which the nearest is sought, so that time is linear in the sets.
 LANDMARKS = 200
 _BLOCK = 1024
+#: A stray lies at least this many times as far as any real graph does.
+_FAR = 2.5
+
+
+class Reach(NamedTuple):
+    """How far real graphs lie from each other, and how many samples lie far beyond that."""
+
+    #: The distance of the reference's least typical landmark from the rest, if there are enough.
+    real: float | None
+    strays: int
 
 
 class Distances:
@@ -38,19 +49,19 @@ class Distances:
         self.to_reference = self._nearest(y, self._landmarks)
         self.to_generated = self._nearest(self._x, [rows[of_y] for rows in y])
 
-    def strays(self) -> int:
-        """The samples that lie far beyond where any reference graph lies from the others."""
+    def reach(self) -> Reach:
         size = len(self._x[0])
         if size < FEWEST_REAL:
-            return 0
+            return Reach(None, 0)
         # More samples reach farther by chance.
         reach = self.to_reference / max(len(self.to_reference) / size, 1) ** 0.3
         among = self._nearest(self._landmarks, self._landmarks, np.arange(len(self._of_x)))
-        if size > LANDMARKS and reach.max() > 2 * among.max():
+        farthest = float(among.max())
+        if size > LANDMARKS and reach.max() > _FAR * among.max():
             among = self._nearest(self._x, self._landmarks, self._of_x)
         # A family with a long tail gets a wider margin.
-        margin = max(2, among.max() / (among.mean() or 1))
-        return int(np.count_nonzero(reach > margin * among.max()))
+        margin = max(_FAR, among.max() / (among.mean() or 1))
+        return Reach(farthest, int(np.count_nonzero(reach > margin * among.max())))
 
     def _nearest(
         self, graphs: Sequence[Rows], others: Sequence[Rows], selves: Ints | None = None

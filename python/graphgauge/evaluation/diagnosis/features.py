@@ -34,7 +34,7 @@ _MOST_LABELS = 50
 _STATISTICS = {
     "components": ("components", "per graph"),
     "path_length": ("mean distance between nodes", "steps"),
-    "transitivity": ("transitivity", "share of closed triples"),
+    "transitivity": ("transitivity", "fraction of closed triples"),
     "max_degree": ("maximum degree", "neighbours"),
     "assortativity": ("correlation of neighbours' degrees", "assortativity"),
 }
@@ -91,17 +91,19 @@ def _features(
     if "degree" in rows:
         firsts = _DEGREES[: np.searchsorted(_DEGREES, rows["degree"].width)]
         names = [_degrees(first, end - 1) for first, end in zip(firsts, _DEGREES[1:])]
-        yield from _bands(rows["degree"], firsts, names, "degree", "share of nodes")
+        yield from _bands(rows["degree"], firsts, names, "degree", "fraction of nodes")
     if sets:
         yield from _statistics(sets)
     if "clustering" in rows:
         names = [f"nodes of clustering {span}" for span in _spans(_CLUSTERING_BINS, 100)]
         yield from _bands(
-            rows["clustering"], _CLUSTERING_BINS, names, "clustering", "share of nodes"
+            rows["clustering"], _CLUSTERING_BINS, names, "clustering", "fraction of nodes"
         )
     if "spectral" in rows:
         names = [f"eigenvalues of {span}" for span in _spans(_SPECTRAL_BINS, 200)]
-        yield from _bands(rows["spectral"], _SPECTRAL_BINS, names, "spectral", "share of spectrum")
+        yield from _bands(
+            rows["spectral"], _SPECTRAL_BINS, names, "spectral", "fraction of spectrum"
+        )
 
 
 def _statistics(sets: Sequence[GraphSet]) -> Iterator[Feature]:
@@ -124,16 +126,22 @@ def _spans(firsts: Ints, bins: int) -> list[str]:
     return [f"{low / 100:g} to {high / 100:g}" for low, high in zip(firsts, [*firsts[1:], bins])]
 
 
+def brief(label: object) -> str:
+    """A label as text, without its middle if it would crowd a table or a legend."""
+    text = str(label)
+    return text if len(text) <= 30 else f"{text[:16]}…{text[-13:]}"
+
+
 def _labels(rows: Rows, kind: str, label_names: Mapping[int, object]) -> Iterator[Feature]:
     labels, places, counts = np.unique(rows.arrays.columns, return_inverse=True, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
     # The rarer labels share a last band.
     bands = np.full(len(labels), len(commonest))
     bands[commonest] = np.arange(len(commonest))
-    names = [f"{kind}s labelled {label_names.get(k, k)}" for k in labels[commonest].tolist()]
+    names = [f"{kind}s labelled {brief(label_names.get(k, k))}" for k in labels[commonest].tolist()]
     names.append(f"{kind}s with rare labels")
     for name, values in zip(names, _sums(rows, bands[places], len(names))):
-        yield Feature(name, f"{kind}_labels", f"share of {kind}s", values)
+        yield Feature(name, f"{kind}_labels", f"fraction of {kind}s", values)
 
 
 def _bands(

@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge.evaluation.copies import Copies
 from graphgauge.evaluation.diagnosis.differences import FeatureDifference
+from graphgauge.evaluation.diagnosis.distances import Reach
 from graphgauge.evaluation.diagnosis.floor import RATIO, Floor, Noise
 from graphgauge.evaluation.report import Report
 from graphgauge.graphs import GraphSet
@@ -69,8 +72,7 @@ class Diagnosed:
     _noise: Noise
     #: The graphs that features are compared with: the reference, and perhaps training graphs.
     _real: int
-    #: How many of the first outliers lie far beyond all reference graphs.
-    _strays: int
+    _reach: Reach
     _variety: Variety | None
     _shown_outliers: tuple[Exhibit, ...]
     _shown_uncovered: tuple[Exhibit, ...]
@@ -79,6 +81,14 @@ class Diagnosed:
 
     def _is_invalid(self, sample: Exhibit) -> bool:
         return self.is_valid is not None and not self.is_valid[sample.position]
+
+    @property
+    def _edits(self) -> dict[str, Ints]:
+        """How far each set's graphs lie from the training set, where that is known."""
+        assert self._copies is not None
+        own = self._copies.distances[np.isfinite(self.distances)]
+        sets = {"Reference": self._copies.held_out_distances, "Generated": own}
+        return {name: edits for name, edits in sets.items() if len(edits)}
 
     @property
     def _figures(self) -> dict[str, float]:

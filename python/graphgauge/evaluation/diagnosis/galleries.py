@@ -11,7 +11,8 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Floats, Ints
 from graphgauge.evaluation.copies import align
-from graphgauge.evaluation.diagnosis import wording
+from graphgauge.evaluation.diagnosis import tables
+from graphgauge.evaluation.diagnosis.features import brief
 from graphgauge.evaluation.diagnosis.findings import Diagnosed, Exhibit, NearPair
 from graphgauge.graphs.inventory import Inventory
 from graphgauge.report import drawings
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MODEL, _MARK = color(0), color(1)
-_PANEL = 1.85, 1.95
+_WIDTH, _HEIGHT = 1.85, 1.95
 _MOST_EDGES = 10_000
 #: More labels than these could not be told apart.
 _MOST_LABELS = {"node": 8, "edge": 4}
@@ -30,7 +31,7 @@ _MOST_LABELS = {"node": 8, "edge": 4}
 
 def outliers(found: Diagnosed, count: int, ax: Where) -> Figure:
     shown = found._shown_outliers[:count]
-    sheet = _gallery(found, shown, _MODEL, wording.OUTLIERS, ax)
+    sheet = _gallery(found, shown, _MODEL, tables.OUTLIERS, ax)
     for each, axes in zip(shown, sheet.canvas.panels):
         if found._is_invalid(each):
             axes.set_frame_on(True)
@@ -40,7 +41,7 @@ def outliers(found: Diagnosed, count: int, ax: Where) -> Figure:
 
 
 def uncovered(found: Diagnosed, count: int, ax: Where) -> Figure:
-    return _gallery(found, found._shown_uncovered[:count], INK, wording.UNCOVERED, ax).finish()
+    return _gallery(found, found._shown_uncovered[:count], INK, tables.UNCOVERED, ax).finish()
 
 
 def _gallery(
@@ -48,8 +49,7 @@ def _gallery(
 ) -> _Drawings:
     sheet = _Drawings(found, exhibits, label, ax)
     for each, graph, axes in zip(exhibits, sheet.graphs, sheet.canvas.panels):
-        distance = f", at {each.distance:.2f}" if np.isfinite(each.distance) else ""
-        name_axes(axes, f"#{each.position}{distance}")
+        name_axes(axes, f"#{each.position}, at {each.distance:.2f}")
         axes.set_xlabel(literal(textwrap.fill(each.remark, 24)), fontsize=8)
         sheet.draw(axes, graph, tint)
     return sheet
@@ -59,11 +59,11 @@ def copies(found: Diagnosed, count: int, ax: Where) -> Figure:
     if found.near_copies is None:
         raise InputError("near copies need train=, and the graphs of all three sets")
     pairs = found._shown_pairs[:count]
-    sheet = _Drawings(found, [each for pair in pairs for each in pair], wording.NEAREST, ax)
+    sheet = _Drawings(found, [each for pair in pairs for each in pair], tables.NEAREST, ax)
     for index, pair in enumerate(pairs):
         panels, graphs = (each[2 * index :][:2] for each in (sheet.canvas.panels, sheet.graphs))
         is_copy = found.near_copies[pair.sample.position]
-        name_axes(panels[0], f"#{pair.sample.position}, {wording.on_copy(found, pair.sample)}")
+        name_axes(panels[0], f"#{pair.sample.position}, {tables.on_copy(found, pair.sample)}")
         name_axes(panels[1], f"training #{pair.original.position}")
         # Between graphs that share little, a matching would only tangle the drawing.
         if None not in graphs and (is_copy or pair.sample.distance <= len(graphs[0]) / 2):
@@ -77,7 +77,7 @@ def copies(found: Diagnosed, count: int, ax: Where) -> Figure:
 def _draw_aligned(
     sheet: _Drawings, pair: NearPair, panels: Sequence[Axes], graphs: Sequence[Any]
 ) -> None:
-    """Both graphs in one layout, with the edges that only one has, or labels otherwise, marked."""
+    """Both graphs in one layout, with what only one has, or labels otherwise, marked."""
     assert pair.sample.graph is not None and pair.original.graph is not None
     places = np.array(align(pair.sample.graph, pair.original.graph))
     extra = places < 0
@@ -87,15 +87,22 @@ def _draw_aligned(
         {(*sorted(own[[a, b]].tolist()), label) for a, b, label in graph.edges(data="label")}
         for own, graph in zip(places_of, graphs)
     ]
+    nodes = [
+        {(int(own[node]), label) for node, label in graph.nodes(data="label")}
+        for own, graph in zip(places_of, graphs)
+    ]
     points = drawings.layout(len(graphs[1]) + extra.sum(), _ends(edges[0] | edges[1]))
     for side, tint in enumerate((_MODEL, INK)):
         changed = edges[side] - edges[1 - side]
         sheet.draw(panels[side], graphs[side], tint, points[places_of[side]])
         ends = _ends(changed)
         drawings.draw_edges(panels[side], points, ends, _MARK, 2.5)
-        rings = points[np.unique(ends)]
+        own_nodes = [place for place, _ in nodes[side] - nodes[1 - side]]
+        rings = points[sorted({*ends.ravel().tolist(), *own_nodes})]
         panels[side].plot(*rings.T, "o", markersize=8, color=_MARK, fillstyle="none")
-        panels[side].set_xlabel(f"edges of its own: {len(changed)}", fontsize=8)
+        panels[side].set_xlabel(
+            f"its own: edges {len(changed)}, nodes {len(own_nodes)}", fontsize=8
+        )
 
 
 def _ends(edges: Iterable[tuple[object, ...]]) -> Ints:
@@ -111,7 +118,9 @@ class _Drawings:
         sets = [each.graph for each in exhibits if each.graph is not None]
         if len(sets) < len(exhibits):
             raise InputError("drawings need the graphs, and these are descriptor rows")
-        self.canvas = Canvas(len(sets), min(len(sets), 6), _PANEL, label, ax)
+        self._node_labels, self._edge_labels = _labels(found, "node"), _labels(found, "edge")
+        legend = 0.65 * bool(self._node_labels or self._edge_labels)
+        self.canvas = Canvas(len(sets), min(len(sets), 6), (_WIDTH, _HEIGHT + legend), label, ax)
         #: As networkx graphs, or ``None`` for those that are too large.
         self.graphs: list[Any] = []
         for graph, axes in zip(sets, self.canvas.panels):
@@ -122,7 +131,6 @@ class _Drawings:
             if not fits:
                 text = f"too large to draw:\n{nodes:,} nodes,\n{edges:,} edges"
                 axes.text(0.5, 0.5, text, ha="center", va="center", transform=axes.transAxes)
-        self._node_labels, self._edge_labels = _labels(found, "node"), _labels(found, "edge")
 
     def draw(self, axes: Axes, graph: Any, tint: str, points: Floats | None = None) -> None:
         if graph is None:
@@ -142,11 +150,24 @@ class _Drawings:
         from matplotlib.lines import Line2D
 
         handles = [
-            Line2D([], [], marker="o", linestyle="", color=color(rank), label=literal(f"node {k}"))
+            Line2D(
+                [],
+                [],
+                marker="o",
+                linestyle="",
+                color=color(rank),
+                label=literal(f"label {brief(k)}"),
+            )
             for rank, k in enumerate(self._node_labels)
         ]
         handles += [
-            Line2D([], [], linewidth=_width(rank), color="#999999", label=literal(f"edge {k}"))
+            Line2D(
+                [],
+                [],
+                linewidth=_width(rank),
+                color="#999999",
+                label=literal(f"edge label {brief(k)}"),
+            )
             for rank, k in enumerate(self._edge_labels)
         ]
         if handles:

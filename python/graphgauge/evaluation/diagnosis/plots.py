@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Floats, Ints
 from graphgauge.evaluation import plots
-from graphgauge.evaluation.diagnosis import galleries, wording
+from graphgauge.evaluation.diagnosis import galleries, tables
 from graphgauge.evaluation.diagnosis.findings import Diagnosed
 from graphgauge.report import drawings
 from graphgauge.report.figures import (
@@ -42,23 +42,26 @@ def page(found: Diagnosed) -> Iterator[Block]:
             "Each feature's spread over the graphs. A corner shows the subgraph that is counted.",
         )
         yield features(found, 6, None)
-        yield replace(wording.differences_table(found), title="")
+        yield replace(tables.differences_table(found), title="")
     if found._shown_outliers[0].graph is not None:
-        yield Heading(wording.OUTLIERS, wording.distance_note(found))
+        yield Heading(
+            tables.OUTLIERS, " ".join([tables.distance_note(found), *tables.invalid_note(found)])
+        )
         yield galleries.outliers(found, 6, None)
     if found._shown_uncovered[0].graph is not None:
-        yield Heading(wording.UNCOVERED, "Each is compared with the samples, as above.")
+        yield Heading(tables.UNCOVERED, "Each is compared with the samples, as above.")
         yield galleries.uncovered(found, 6, None)
     if found._shown_pairs:
         yield Heading(
-            wording.NEAREST, "Each is left of its nearest training graph. Changed edges are red."
+            tables.NEAREST,
+            "Each is left of its nearest training graph. A close pair has one layout, and what "
+            "differs between the two is ringed.",
         )
         yield galleries.copies(found, 3, None)
-        yield replace(wording.pairs_table(found), title="")
-    yield Heading(
-        "Is this as good as it can get?", "Even real graphs would not score 0 every time."
-    )
-    yield wording.scores_table(found)
+        yield replace(tables.pairs_table(found), title="")
+        yield _edits(found)
+    yield Heading("Is this as good as it can get?", tables.above_floor(found))
+    yield tables.scores_table(found)
     if found.floor:
         yield floor(found, None)
     if any(plots.drawable(found.report.runs)):
@@ -73,13 +76,9 @@ def features(found: Diagnosed, count: int, ax: Where) -> Figure:
     canvas = Canvas(len(shown), None, (3.7, 2.1), "The features that differ most", ax)
     for each, axes in zip(shown, canvas.panels):
         feature = each._feature
-        sets = {"Real": feature.values[:first], "Generated": feature.values[first:]}
-        edges = _bin_edges(feature.values)
-        for (name, values), tint in zip(sets.items(), (INK, _MODEL)):
-            shares = np.histogram(values, edges)[0] / len(values)
-            axes.stairs(shares, edges, fill=name == "Generated", color=tint, label=name, alpha=0.6)
+        _histograms(axes, {"Real": feature.values[:first], "Generated": feature.values[first:]})
         heading = textwrap.fill(each.words[0].upper() + each.words[1:], 40)
-        name_axes(axes, heading, feature.unit, "share of graphs")
+        name_axes(axes, heading, feature.unit, "fraction of graphs")
         if feature.graphlet:
             axes.margins(y=0.35)
             _draw_graphlet(axes.inset_axes((0.84, 0.72, 0.16, 0.3)), np.array(feature.graphlet))
@@ -87,9 +86,34 @@ def features(found: Diagnosed, count: int, ax: Where) -> Figure:
     return canvas.figure
 
 
+def _edits(found: Diagnosed) -> Figure:
+    label = "How far each set lies from the training set"
+    canvas = Canvas(1, None, (5.5, 2.1), label, None)
+    (axes,) = canvas.panels
+    _histograms(axes, {name: edits.astype(float) for name, edits in found._edits.items()})
+    name_axes(axes, label, "edits to the nearest training graph", "fraction of graphs")
+    canvas.legend(axes.get_legend_handles_labels()[0])
+    return canvas.figure
+
+
+def _histograms(axes: Axes, sets: Mapping[str, Floats]) -> None:
+    """The generated graphs' is filled, and the real graphs' is a line over it."""
+    pooled = np.concatenate(list(sets.values()))
+    edges = _bin_edges(pooled)
+    for name, values in sets.items():
+        shares = np.histogram(values, edges)[0] / len(values)
+        if name == "Generated":
+            axes.stairs(shares, edges, fill=True, color=_MODEL, alpha=0.6, label=name)
+        else:
+            axes.stairs(shares, edges, color=INK, linewidth=1.3, zorder=2, label=name)
+    axes.locator_params("x", nbins=7, integer=bool((pooled % 1 == 0).all()), min_n_ticks=1)
+
+
 def _bin_edges(values: Floats) -> Floats:
     """Up to about 15 bins. Values on a lattice get whole steps, or the bins would make a comb."""
     distinct = np.unique(values.round(9))
+    if len(distinct) == 1:
+        return np.array([distinct[0] - 0.5, distinct[0] + 0.5])
     step, span = np.diff(distinct).min(), distinct[-1] - distinct[0]
     width = step * np.ceil(span / step / 15)
     edges: Floats = distinct[0] - step / 2 + width * np.arange(int((span + step / 2) / width) + 2)
@@ -107,6 +131,8 @@ def floor(found: Diagnosed, ax: Where) -> Figure:
     counts = np.unique(
         np.geomspace(min(max(samples // 4, 2), samples), 16 * samples, 10).astype(int)
     )
+    ticks = [count for count in (samples // 4, samples, 4 * samples, 16 * samples) if count > 1]
+    scale = {"xscale": "log", "xticks": ticks, "xticklabels": [f"{each:,}" for each in ticks]}
     floors, panels = [found._noise.floors(int(count)) for count in counts], []
     for name, value in found._figures.items():
         mean, low, high = np.array([[*each[name].to_dict().values()] for each in floors]).T
@@ -117,5 +143,5 @@ def floor(found: Diagnosed, ax: Where) -> Figure:
             ),
         ]
         band = "Nine times in ten", low, high
-        panels.append(Panel(wording.title(name), lines, "samples", "", band, {"xscale": "log"}))
+        panels.append(Panel(tables.title(name), lines, "samples", "", band, scale))
     return line_chart(panels, "The noise floor by the number of samples", ax, size=(3.7, 2.1))

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from graphgauge._base.errors import InputError, check_int, choice, positive
-from graphgauge.evaluation.diagnosis import galleries, plots, wording
+from graphgauge.evaluation.diagnosis import galleries, plots, tables
 from graphgauge.evaluation.diagnosis.findings import KEPT, Diagnosed
 from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL, Floor
+from graphgauge.evaluation.diagnosis.verdict import verdict
 from graphgauge.evaluation.findings import ONLY_MODEL
 from graphgauge.report.figures import Where
 from graphgauge.report.page import Block
@@ -29,7 +30,7 @@ class Diagnosis(Illustrated, Diagnosed):
     @property
     def verdict(self) -> str:
         """What was found, in plain words."""
-        return wording.verdict(self)
+        return verdict(self)
 
     def floor_at(self, samples: int) -> dict[str, Floor]:
         """What a perfect sampler would score against this reference with so many samples.
@@ -52,20 +53,20 @@ class Diagnosis(Illustrated, Diagnosed):
         least = 1 if self.report.protocol.estimator == "biased" else 2
         return self._noise.floors(check_int("samples", samples, least, 10**12))
 
-    def samples_needed(self, figure: str, gap: float) -> int:
+    def samples_needed(self, metric: str, gap: float) -> int:
         """How many samples each of two models like this one needs to settle which is better.
 
         With that many, a test at 5% on this reference finds the gap four times in five.
 
         Args:
-            figure: A column, or ``"ratio"``.
-            gap: How far the two models' figures truly lie apart.
+            metric: A column, or ``"ratio"``.
+            gap: How far the two models' scores truly lie apart.
 
         Returns:
             The samples of each model.
 
         Raises:
-            InputError: If there is no such figure, or the real graphs are too few.
+            InputError: If there is no such metric, or the real graphs are too few.
 
         >>> import graphgauge as gg
         >>> found = gg.diagnose(gg.datasets.tree(40), gg.datasets.tree(40, seed=1))
@@ -73,8 +74,8 @@ class Diagnosis(Illustrated, Diagnosed):
         True
         """
         self._check_floor()
-        figure = choice("figure", figure, self.floor)
-        return self._noise.samples_needed(figure, positive("gap", gap))
+        metric = choice("metric", metric, self.floor)
+        return self._noise.samples_needed(metric, positive("gap", gap))
 
     def _check_floor(self) -> None:
         if not self.floor:
@@ -135,7 +136,7 @@ class Diagnosis(Illustrated, Diagnosed):
         return plots.floor(self, ax)
 
     def tables(self, format: str = "table") -> list[Table]:
-        return list(wording.tables(self))
+        return list(tables.tables(self))
 
     def to_dict(self) -> dict[str, Any]:
         return {"verdict": self.verdict, **super().to_dict()}

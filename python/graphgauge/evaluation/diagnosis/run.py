@@ -79,6 +79,11 @@ def diagnose(
     real, model = KeptSet(evaluator.reference, labels), KeptSet(described, labels)
     known = None if training is None else KeptSet(training.described, labels)
     sets = {REFERENCE: real.described, _GENERATED: model.described}
+    if not set(PROTOCOLS["default"].descriptors).intersection(*(s.rows for s in sets.values())):
+        raise InputError(
+            "diagnose reads features from the default protocol's descriptors, and these saved rows "
+            "have none of them in common; pass the graphs themselves"
+        )
     default, _ = supplied_columns(PROTOCOLS["default"], sets, labels)
     features, size = _features(default, real, known if noise.sources == BOTH else None, model, seed)
 
@@ -104,7 +109,7 @@ def diagnose(
         floor=noise.floors(len(described)),
         _noise=noise,
         _real=size,
-        _strays=between.strays(),
+        _reach=between.reach(),
         _variety=_variety(real, model, seed),
         _shown_outliers=_exhibits(model, outliers, distances, features, size, slice(size)),
         _shown_uncovered=_exhibits(real, uncovered, gaps, features, 0, slice(size, None)),
@@ -148,14 +153,15 @@ def _exhibits(
     first: int,
     others: slice,
 ) -> tuple[Exhibit, ...]:
-    """The farthest graphs of a set, whose features begin at ``first``."""
-    shown = [each for each in order[:KEPT].tolist() if distances[each] >= 0]
-    with_rows = [each for each in shown if np.isfinite(distances[each])]
-    places = first + np.searchsorted(own.positions, with_rows)
-    remarks = dict(zip(with_rows, oddities(features, places, others)))
+    """The farthest graphs with nodes of a set, whose features begin at ``first``."""
+    shown = order[np.isfinite(distances[order])][:KEPT]
+    remarks = oddities(features, first + np.searchsorted(own.positions, shown), others)
+    # Nothing is odd about a graph that the other set has too.
     return tuple(
-        Exhibit(each, float(distances[each]), own.graph(each), remarks.get(each, "no nodes"))
-        for each in shown
+        Exhibit(position, distance, graph, remark if distance > 1e-9 else "")
+        for position, distance, graph, remark in zip(
+            shown.tolist(), distances[shown].tolist(), own.each(shown), remarks
+        )
     )
 
 
@@ -181,9 +187,10 @@ def _copies(
         return None, ()
     copies, own = find_copies(model.graphs, known.graphs, real.graphs), model.positions
     changed = copies.distances[own] / (model.graphs.num_nodes + model.graphs.num_edges)[own]
-    pairs = []
-    for position in own[np.lexsort([changed, ~copies.flags[own]])[:KEPT]].tolist():
-        edits, other = int(copies.distances[position]), int(copies.nearest[position])
-        sample = Exhibit(position, edits, model.graph(position))
-        pairs.append(NearPair(sample, Exhibit(other, edits, known.graph(other))))
-    return copies, tuple(pairs)
+    shown = own[np.lexsort([changed, ~copies.flags[own]])[:KEPT]]
+    edits = copies.distances[shown].tolist()
+    sides = [
+        map(Exhibit, positions.tolist(), edits, kept.each(positions))
+        for kept, positions in ((model, shown), (known, copies.nearest[shown]))
+    ]
+    return copies, tuple(map(NearPair, *sides))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -50,6 +51,6 @@ class KeptSet:
         spread[self.positions] = values
         return spread
 
-    def graph(self, position: int) -> GraphSet | None:
-        # Indexed by a list it is a copy, which does not keep the set alive.
-        return None if self.graphs is None else self.graphs[[position]]
+    def each(self, positions: Ints) -> Sequence[GraphSet | None]:
+        """These graphs, one by one. They are copies, which do not keep the set alive."""
+        return [None] * len(positions) if self.graphs is None else list(self.graphs[positions])

@@ -1,4 +1,4 @@
-"""What a diagnosis says: its verdict and its tables."""
+"""The tables of a diagnosis, and the notes under them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from graphgauge.evaluation import wording
 from graphgauge.evaluation.diagnosis.distances import LANDMARKS
 from graphgauge.evaluation.diagnosis.findings import Diagnosed, Exhibit
 from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL, RATIO
-from graphgauge.report.numbers import Number, format_number
+from graphgauge.report.numbers import Number
 from graphgauge.report.table import Cell, Table, listed
 
 OUTLIERS = "Generated graphs least like the reference"
@@ -21,91 +21,6 @@ NEAREST = "Generated graphs nearest to the training set"
 _LISTED, _LISTED_GRAPHS = 10, 6
 #: The gap that "samples needed" is for, as a share of the figure.
 _CLOSE = 0.1
-#: Samples repeat if they hold at most this share of the reference's distinct graphs.
-_REPEATING = 0.6
-
-
-def verdict(found: Diagnosed) -> str:
-    """What differs; then any odd, invalid or copied samples; then the ratio against its floor."""
-    faults = [
-        f"{count:,} {singular if count == 1 else plural}"
-        for count, singular, plural in _faults(found)
-        if count
-    ]
-    remarks = [f"Of the {len(found.outliers):,} samples, {listed(faults)}."] if faults else []
-    remarks += _on_repeats(found)
-    opening = _on_features(found, bool(remarks))
-    return " ".join([opening, *remarks, *_on_copies(found), *_on_ratio(found)])
-
-
-def _on_features(found: Diagnosed, has_remarks: bool) -> str:
-    report = found.report
-    if found.differences:
-        # Eigenvalues say least to most readers.
-        plain = [each for each in found.differences if each.column != "spectral"]
-        plain = plain or list(found.differences)
-        # Each column's first, as far as a sentence allows.
-        count = min(max(len({each.column for each in plain}), 3), 4)
-        words = listed([each.words for each in plain[:count]])
-        return f"Compared with real graphs, the generated ones have {words}."
-    differing = wording.differing_columns([report])
-    if differing:
-        return (
-            f"The generated graphs differ from the reference in {listed(differing)}, though no "
-            "single feature shows it."
-        )
-    if min(report.sizes["reference"], report.sizes["generated"]) < 4:
-        return "There are too few graphs to say what differs."
-    subject = "On the whole, nothing" if has_remarks else "Nothing"
-    return f"{subject} differs from the reference beyond noise, with this many graphs."
-
-
-def _faults(found: Diagnosed) -> Iterator[tuple[int, str, str]]:
-    """How many samples have each fault, with its words for one and for several."""
-    yield len(found.outliers) - found.report.sizes["generated"], "has no nodes", "have no nodes"
-    yield found._strays, "lies far outside the reference", "lie far outside the reference"
-    if found.is_valid is not None:
-        test = f"the validity test ({found.report.validity})"
-        yield int(np.count_nonzero(~found.is_valid)), f"fails {test}", f"fail {test}"
-    if found.near_copies is not None:
-        count = int(np.count_nonzero(found.near_copies))
-        yield count, "is a near copy of a training graph", "are near copies of training graphs"
-
-
-def _on_repeats(found: Diagnosed) -> Iterator[str]:
-    if found._variety is not None:
-        among, real, own = found._variety
-        if among >= FEWEST_REAL and own <= _REPEATING * real:
-            yield f"Samples repeat: {own} in {among} are distinct, against {real} in the reference."
-
-
-def _on_copies(found: Diagnosed) -> Iterator[str]:
-    copies = found._copies
-    if copies is None:
-        return
-    has_nodes = np.isfinite(found.distances)
-    if not len(copies.held_out_distances):
-        yield "There are too few real graphs to judge near copies by."
-    elif np.median(copies.threshold[has_nodes]) < 0:
-        own, real = (
-            np.mean(copies.distances[has_nodes] == 0),
-            np.mean(copies.held_out_distances == 0),
-        )
-        yield (
-            f"Real graphs come too near the training set for most copies to stand out; {own:.0%} "
-            f"of the samples equal a training graph, and {real:.0%} of the reference."
-        )
-    elif not copies.flags.any():
-        yield "No sample is a near copy of a training graph."
-
-
-def _on_ratio(found: Diagnosed) -> Iterator[str]:
-    if RATIO in found.floor and found.report.ratio is not None:
-        floor = found.floor[RATIO]
-        ratio, low, high = (
-            format_number(each, 2) for each in (found.report.ratio, floor.low, floor.high)
-        )
-        yield f"The ratio is {ratio}; with as many samples, a perfect sampler gets {low} to {high}."
 
 
 def title(figure: str) -> str:
@@ -120,7 +35,7 @@ def tables(found: Diagnosed) -> Iterator[Table]:
         each._replace(remark=f"{each.remark} (invalid)") if found._is_invalid(each) else each
         for each in found._shown_outliers
     ]
-    yield _graphs(OUTLIERS, outliers, [distance_note(found)])
+    yield _graphs(OUTLIERS, outliers, [distance_note(found), *invalid_note(found)])
     yield _graphs(UNCOVERED, found._shown_uncovered, [])
     if found._shown_pairs:
         yield pairs_table(found)
@@ -129,20 +44,23 @@ def tables(found: Diagnosed) -> Iterator[Table]:
 def scores_table(found: Diagnosed) -> Table:
     report, figures = found.report, found._figures
     columns: dict[str, list[Cell]] = {
-        "Figure": [title(name) for name in figures],
+        "Metric": [title(name) for name in figures],
         "Generated": [Number(value, digits=3) for value in figures.values()],
     }
     notes = [f"A noise floor needs {FEWEST_REAL} real graphs, with 4 in the reference."]
     if found.floor:
         for heading, field in (("Perfect sampler", "mean"), ("Low", "low"), ("High", "high")):
             columns[heading] = [Number(getattr(found.floor[k], field), digits=2) for k in figures]
-        notes = ["A perfect sampler, with as many samples, scores Low to High nine times in ten."]
+        notes = [
+            "A perfect sampler, with as many samples, scores Low to High nine times in ten.",
+            *["An unbiased MMD² can be negative."] * (report.protocol.estimator != "biased"),
+        ]
         needed: list[Cell] = [_samples_needed(found, name) for name in figures]
         if any(needed):
             columns["Samples needed"] = needed
             notes.append(
                 "Samples needed: by each of two such models, to settle a gap of 10% on this "
-                "reference."
+                "reference." + " Blank where the score may be 0." * (None in needed)
             )
         if found._noise.sources == ("train",):
             notes.append("The training set differs from the reference; the sampler follows it.")
@@ -151,6 +69,19 @@ def scores_table(found: Diagnosed) -> Table:
         notes.append("Near copies need the graphs of all three sets, not their saved rows.")
     heading = f"MMD² under the {report.protocol.name} protocol, and its noise floor"
     return Table(list(columns), list(zip(*columns.values())), heading, notes, upright=True)
+
+
+def above_floor(found: Diagnosed) -> str:
+    """Which scores exceed their range, and how little that may mean."""
+    if not found.floor:
+        return "Even real graphs would not score 0 every time."
+    above = [title(k) for k, value in found._figures.items() if value > found.floor[k].high + 1e-12]
+    if not above:
+        return "No score lies above the range of a perfect sampler with as many samples."
+    return (
+        f"Above the range of a perfect sampler with as many samples: {listed(above)}. "
+        "Chance alone puts one score in twenty there."
+    )
 
 
 def _samples_needed(found: Diagnosed, figure: str) -> int | None:
@@ -189,10 +120,24 @@ def distance_note(found: Diagnosed) -> str:
     sizes = found.report.sizes
     is_sampled = max(sizes["reference"], sizes["generated"]) > LANDMARKS
     among = f" among up to {LANDMARKS}, chosen at random" if is_sampled else ""
-    return (
+    note = (
         f"Positions count from 0. A distance is to the other set's nearest graph{among}; the "
-        "average pair is 1 apart. Even a perfect sampler has its least typical graphs."
+        "average pair is 1 apart."
     )
+    if found._reach.real is not None:
+        count = min(sizes["reference"], LANDMARKS)
+        note += (
+            f" Even among {count} reference graphs, one is {found._reach.real:.2f} from the rest."
+        )
+    return note + " Graphs without nodes are not shown." * bool(np.isinf(found.distances).any())
+
+
+def invalid_note(found: Diagnosed) -> Iterator[str]:
+    if found.is_valid is not None and not found.is_valid.all():
+        positions = [f"#{each}" for each in np.flatnonzero(~found.is_valid)[: _LISTED + 1]]
+        if len(positions) > _LISTED:
+            positions[-1] = f"{np.count_nonzero(~found.is_valid) - _LISTED:,} more"
+        yield f"Invalid: {listed(positions)}."
 
 
 def _graphs(heading: str, exhibits: Sequence[Exhibit], notes: list[str]) -> Table:
@@ -220,12 +165,15 @@ def pairs_table(found: Diagnosed) -> Table:
         limits = limit if limit >= 0 else None
         rows.append([sample.position, original.position, sample.distance, limits, answer])
     notes = [
-        "An edit adds, removes or relabels a node or an edge. A near copy is within the limit."
+        "An edit adds, removes or relabels a node or an edge. A near copy is within the limit; "
+        "without one, even an equal graph may be chance.",
+        "Near copies come first, and then the smallest fraction of changed nodes and edges.",
     ]
-    real = copies.held_out_distances
-    if len(real):
+    for name, edits in found._edits.items():
+        middle = round(np.median(edits))
         notes.append(
-            f"Reference graphs lie {real.min():,} to {real.max():,} edits from the training set."
+            f"{name} graphs lie {edits.min():,} to {edits.max():,} edits from the training set, "
+            f"with a median of {middle:,}."
         )
     columns = ["Position", "Training graph", "Edits", "Limit", "Verdict"]
     return Table(columns, rows, NEAREST, notes)
