@@ -278,12 +278,13 @@ def test_a_sparse_heuristic_is_ranked_as_its_whole_rows_are(name):
     split = links.split(nx.powerlaw_cluster_graph(900, 2, 0.8, seed=0), negatives=None)
     pairs, scores = np.argwhere(1 - np.eye(900)), np.zeros((900, 900))
     scores[tuple(pairs.T)] = links.score(split.pruned, pairs, name)
-    for k in (None, 3):
+    # The longer lists are filled up with targets that score 0.
+    for k in (None, 3, 70):
         ours, whole = (links.rank(split, model, k, "val") for model in (name, scores.__getitem__))
         assert np.array_equal(ours.ranks, whole.ranks)
         for metric in ("ndcg@3", "coverage@3"):
             assert np.array_equal(ours.values(metric), whole.values(metric))
-    for options in ({"k": 50}, {"k": 2, "per_source": True}):
+    for options in ({"k": 50}, {"k": 40_000}, *({"k": k, "per_source": True} for k in (2, 70))):
         ours, whole = (
             links.top_links(split.pruned, model, **options) for model in (name, scores.__getitem__)
         )

@@ -62,7 +62,10 @@ def test_ties_favour_no_id():
 def test_exact_metrics_are_those_of_listing_every_non_edge(case):
     split, scores, models = case
     wild = np.where(scores > np.median(scores), np.inf, np.where(scores % 3, scores, -np.inf))
-    for model, table in ((models[0], scores), (models[1], scores), (wild.__getitem__, wild)):
+    # Nearly all of these lie close together, far below the highest.
+    crowded = np.exp(3.0 * scores)
+    functions = [(table.__getitem__, table) for table in (wild, crowded)]
+    for model, table in ((models[0], scores), (models[1], scores), *functions):
         sides = (table[tuple(pairs.T)] for pairs in (split.test, non_edges(split.network)))
         expected, exact = links.evaluate(*sides), links.exact_metrics(split, model, batch_size=40)
         for name in ("num_negatives", "roc_auc", "average_precision", "mrr"):

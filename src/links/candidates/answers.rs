@@ -81,22 +81,14 @@ impl Task for Places {
         })
     }
 
-    fn take_sparse(
-        &self,
-        query: Query,
-        row: &mut Row,
-        positive: &[(u32, f64)],
-        targets: usize,
-    ) -> bool {
+    fn take_sparse(&self, query: Query, row: &mut Row, positive: &[(u32, f64)], all: &[f64]) {
         let rivals = Vec::from_iter(positive.iter().filter(|entry| !query.knows(entry.0)));
-        // Otherwise the zeros draw lots for the rest of the list.
-        let fills_list = rivals.len() >= self.depth;
-        if fills_list {
-            let bin = row.bin(0.0);
-            row.bins[bin] += (targets - query.known().len() - rivals.len()) as i64;
-            row.take_rivals(rivals.into_iter().copied());
+        let bin = row.bin(0.0);
+        row.bins[bin] += (all.len() - query.known().len() - rivals.len()) as i64;
+        row.take_rivals(rivals.iter().map(|&&entry| entry));
+        if rivals.len() < self.depth {
+            row.best.offer_zeros(query, row.lots, 0, all);
         }
-        fills_list
     }
 }
 
@@ -108,7 +100,7 @@ impl Places {
         queries: &Queries,
     ) -> Result<Standings> {
         // A row is moved from list to list.
-        memory::check(queries.count() * (3 * size_of::<Row>() + 12 * self.depth))?;
+        memory::check(queries.count() * (3 * size_of::<Row>() + 48 * self.depth))?;
         let rows = match model {
             #[cfg(target_arch = "x86_64")]
             Model::Vectors(vectors) => super::screen::run(job, vectors, queries, self)?,
@@ -131,7 +123,7 @@ impl Places {
                 self.place(row, &mut places);
                 let answers = row.held_out.iter().chain(&row.later);
                 let answers = answers.map(|&(target, score)| row.lots.entry(target, score));
-                let rivals = std::mem::replace(&mut row.best, Best::new(0, 0.0)).into_entries();
+                let rivals = row.best.take_entries();
                 for (at, entry) in (start..).zip(best::falling(rivals.chain(answers), self.depth)) {
                     (lists[at], scores[at]) = (entry.target as i32, entry.score);
                 }
@@ -146,6 +138,7 @@ impl Places {
     }
 
     fn place(&self, row: &mut Row, places: &mut Vec<[i64; 6]>) {
+        row.best.settle();
         for bin in 1..row.bins.len() {
             row.bins[bin] += row.bins[bin - 1];
         }

@@ -1,11 +1,11 @@
 //! The highest scores so far. Equal scores draw lots, so that no id is favoured.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BinaryHeap;
+use std::cmp::Ordering;
 
 use super::Real;
 use super::queries::Query;
 use crate::random::mix;
+use crate::with_simd;
 
 /// The scores that one test against the floor covers.
 pub const GROUP: usize = 32;
@@ -76,7 +76,8 @@ impl Lots {
 
 pub struct Best {
     depth: usize,
-    heap: BinaryHeap<Reverse<Entry>>,
+    /// The best, among others that are weeded out now and then. That is cheaper than a heap.
+    entries: Vec<Entry>,
     /// No lower score can be among the best, nor this one with a lower lot.
     pub floor: f64,
     floor_lot: u32,
@@ -86,25 +87,58 @@ impl Best {
     pub fn new(depth: usize, floor: f64) -> Self {
         Self {
             depth,
-            heap: BinaryHeap::with_capacity(depth.min(1024)),
+            entries: Vec::with_capacity(Self::room(depth.min(1024))),
             floor,
             floor_lot: 0,
         }
     }
 
+    fn room(depth: usize) -> usize {
+        depth + depth.div_ceil(2)
+    }
+
     #[inline]
     pub fn offer(&mut self, entry: Entry) {
-        if self.heap.len() < self.depth {
-            self.heap.push(Reverse(entry));
-        } else if let Some(mut last) = self.heap.peek_mut().filter(|last| entry > last.0) {
-            last.0 = entry;
+        self.entries.push(entry);
+        if self.entries.len() >= Self::room(self.depth) {
+            self.settle();
         }
-        if let Some(Reverse(last)) = self.heap.peek()
-            && self.heap.len() == self.depth
-            && last.score >= self.floor
-        {
+    }
+
+    /// Keeps only the best, and lifts the floor to the last of them.
+    pub fn settle(&mut self) {
+        if self.entries.len() < self.depth {
+            return;
+        }
+        let falling = |a: &Entry, b: &Entry| b.cmp(a);
+        let last = *self
+            .entries
+            .select_nth_unstable_by(self.depth - 1, falling)
+            .1;
+        self.entries.truncate(self.depth);
+        if last.score >= self.floor {
             (self.floor, self.floor_lot) = (last.score, last.lot);
         }
+    }
+
+    /// Offers the unknown targets from `first` on whose score in `all` is 0. Only lots decide.
+    pub fn offer_zeros(&mut self, query: Query, lots: Lots, first: usize, all: &[f64]) {
+        with_simd!(_simd => for start in (first..all.len()).step_by(GROUP) {
+            if self.floor > 0.0 {
+                return;
+            }
+            let bar = if self.floor == 0.0 { self.floor_lot } else { 0 };
+            let wins = |offset: u32| lots.of((start as u32).wrapping_add(offset)) >= bar;
+            if !(0..GROUP as u32).fold(false, |any, offset| any | wins(offset)) {
+                continue;
+            }
+            for (offset, &score) in (0..GROUP as u32).zip(&all[start..]) {
+                let target = start as u32 + offset;
+                if wins(offset) && score == 0.0 && !query.knows(target) {
+                    self.offer(lots.entry(target, 0.0));
+                }
+            }
+        })
     }
 
     /// Whether any of `scores` reaches the floor, or is NaN.
@@ -182,8 +216,9 @@ impl Best {
     }
 
     /// The entries, in no order.
-    pub fn into_entries(self) -> impl ExactSizeIterator<Item = Entry> {
-        self.heap.into_iter().map(|Reverse(entry)| entry)
+    pub fn take_entries(&mut self) -> impl ExactSizeIterator<Item = Entry> + use<> {
+        self.settle();
+        std::mem::take(&mut self.entries).into_iter()
     }
 }
 

@@ -20,7 +20,7 @@ pub use crate::simd::Real;
 use crate::work;
 
 /// What is wanted of the scores. It must not depend on how they are cut into runs.
-pub trait Task: Sync {
+pub trait Task: Sized + Sync {
     /// What is kept for one query.
     type Row: Send;
 
@@ -30,9 +30,15 @@ pub trait Task: Sync {
     /// Takes the scores of the targets from `first` on.
     fn take<T: Real>(&self, query: Query, row: &mut Self::Row, first: usize, scores: &[T]);
 
-    /// Takes the positive scores, where all others of the `targets` are 0, if that is enough.
-    fn take_sparse(&self, _: Query, _: &mut Self::Row, _: &[(u32, f64)], _targets: usize) -> bool {
-        false
+    /// Takes `all` scores, of which the few that are not 0 are listed in `positive`.
+    fn take_sparse(
+        &self,
+        query: Query,
+        row: &mut Self::Row,
+        _positive: &[(u32, f64)],
+        all: &[f64],
+    ) {
+        take_needed(self, query, row, 0, all);
     }
 
     /// No target below this one is needed.
@@ -85,8 +91,10 @@ fn by_heuristic<K: Task>(
         })?;
         let mut row = start(task, query, scores);
         // A single score costs about as much as a few vectors of them.
-        if 16 * positive.len() > targets || !task.take_sparse(query, &mut row, positive, targets) {
+        if 16 * positive.len() > targets {
             take_needed(task, query, &mut row, 0, scores);
+        } else {
+            task.take_sparse(query, &mut row, positive, scores);
         }
         for (target, _) in positive.drain(..) {
             scores[target as usize] = 0.0;

@@ -75,8 +75,8 @@ impl BestPairs {
 
     pub fn finish(self, job: &Job) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        for best in self.best.into_values() {
-            work::extend(&mut entries, best.into_entries())?;
+        for mut best in self.best.into_values() {
+            work::extend(&mut entries, best.take_entries())?;
         }
         work::sort_by_key(job, &mut entries, |&entry| Reverse(entry))?;
         entries.truncate(self.count);
@@ -104,23 +104,14 @@ impl Task for BestPairs {
         })
     }
 
-    fn take_sparse(
-        &self,
-        query: Query,
-        lots: &mut Lots,
-        positive: &[(u32, f64)],
-        _: usize,
-    ) -> bool {
+    fn take_sparse(&self, query: Query, lots: &mut Lots, positive: &[(u32, f64)], all: &[f64]) {
         let (mut best, first) = (self.best.own(), self.first_target(query));
-        if best.floor <= 0.0 {
-            return false;
-        }
         for &(target, score) in positive {
             if score >= best.floor && target as usize >= first && !query.knows(target) {
                 best.offer(lots.entry(target, score));
             }
         }
-        true
+        best.offer_zeros(query, *lots, first, all);
     }
 
     fn first_target(&self, query: Query) -> usize {
@@ -129,9 +120,9 @@ impl Task for BestPairs {
 }
 
 /// Counts the pairs that are not known: at `2i` those below cut `i`, and at `2i + 1` those equal.
-pub struct Census<'a> {
-    /// Distinct and rising.
-    cuts: &'a [f64],
+pub struct Census {
+    /// Distinct and rising, and then [`Self::WINDOW`] of NaN.
+    cuts: Vec<f64>,
     undirected: bool,
     /// A grid over the cuts, with the number of them before each cell, shortens the search.
     origin: f64,
@@ -141,16 +132,18 @@ pub struct Census<'a> {
     bins: PerThread<Vec<(i64, f64)>>,
 }
 
-impl<'a> Census<'a> {
+impl Census {
+    /// Nearly every cell has no more cuts, and then no branch depends on the score.
+    const WINDOW: usize = 4;
     const EMPTY: (i64, f64) = (0, f64::NEG_INFINITY);
 
-    pub fn new(cuts: &'a [f64], undirected: bool) -> Self {
+    pub fn new(cuts: &[f64], undirected: bool) -> Self {
         let cells = 4 * cuts.len();
         let mut finite = cuts.iter().copied().filter(|cut| cut.is_finite());
         let origin = finite.next().unwrap_or(0.0);
         let span = finite.next_back().map_or(1.0, |last| last - origin);
         let mut census = Self {
-            cuts,
+            cuts: [cuts, &[f64::NAN; Self::WINDOW]].concat(),
             undirected,
             origin,
             scale: (cells as f64 / span).clamp(f64::MIN_POSITIVE, f64::MAX),
@@ -177,16 +170,20 @@ impl<'a> Census<'a> {
     fn bin(&self, score: f64) -> usize {
         let cell = self.cell(score);
         let (low, high) = (self.before[cell] as usize, self.before[cell + 1] as usize);
-        // Nearly every cell has one cut or none, and then no branch depends on the score.
-        let below = match high - low {
-            0 | 1 => low + usize::from(self.cuts.get(low).is_some_and(|&cut| cut < score)),
-            _ => low + self.cuts[low..high].partition_point(|&cut| cut < score),
-        };
-        2 * below + usize::from(self.cuts.get(below) == Some(&score))
+        if high - low > Self::WINDOW {
+            let below = low + self.cuts[low..high].partition_point(|&cut| cut < score);
+            return 2 * below + usize::from(self.cuts[below] == score);
+        }
+        let passed = |&cut: &f64| usize::from(cut < score) + usize::from(cut <= score);
+        2 * low
+            + self.cuts[low..][..Self::WINDOW]
+                .iter()
+                .map(passed)
+                .sum::<usize>()
     }
 
     pub fn finish(self) -> (Vec<i64>, Vec<f64>) {
-        let mut all = vec![Self::EMPTY; 2 * self.cuts.len() + 1];
+        let mut all = vec![Self::EMPTY; 2 * (self.cuts.len() - Self::WINDOW) + 1];
         for bins in self.bins.into_values() {
             for (bin, (count, highest)) in all.iter_mut().zip(bins) {
                 *bin = (bin.0 + count, bin.1.max(highest));
@@ -196,24 +193,34 @@ impl<'a> Census<'a> {
     }
 }
 
-impl Task for Census<'_> {
+impl Task for Census {
     type Row = ();
 
     fn start(&self, _: Query, _: impl Fn(&[u32]) -> Vec<f64>) {}
 
     fn take<T: Real>(&self, query: Query, (): &mut (), first: usize, scores: &[T]) {
         let mut bins = self.bins.own();
-        let mut known = query.known_among(first, scores.len()).iter().peekable();
-        for (target, &score) in (first..).zip(scores) {
-            let score: f64 = score.into();
-            if score.is_nan() {
-                return query.report_nan(target);
+        let mut known = query.known_among(first, scores.len());
+        with_simd!(_simd => for (first, scores) in (first..).step_by(64).zip(scores.chunks(64)) {
+            // The searches overlap in time only if no count is written between them.
+            let (mut found, mut has_nan) = ([0; 64], false);
+            for (bin, &score) in found.iter_mut().zip(scores) {
+                has_nan |= score.into().is_nan();
+                *bin = self.bin(score.into());
             }
-            if known.next_if_eq(&&(target as u32)).is_none() {
-                let bin = &mut bins[self.bin(score)];
-                *bin = (bin.0 + 1, bin.1.max(score));
+            if has_nan {
+                let before = scores.iter().take_while(|&&score| !score.into().is_nan());
+                return query.report_nan(first + before.count());
             }
-        }
+            for ((target, &score), bin) in (first as u32..).zip(scores).zip(found) {
+                if known.first() == Some(&target) {
+                    known = &known[1..];
+                    continue;
+                }
+                let (score, (count, highest)): (f64, _) = (score.into(), bins[bin]);
+                bins[bin] = (count + 1, if score > highest { score } else { highest });
+            }
+        })
     }
 
     fn first_target(&self, query: Query) -> usize {
