@@ -194,8 +194,8 @@ class Ranking(Result):
             groups, names = sides, SIDES
         else:
             groups, names = relations, self._split.network.relation_ids.tolist()
-        parts = {str(names[g]): self._standings.only(groups == g) for g in np.unique(groups)}
-        return Breakdown(by, {name: replace(self, _standings=s) for name, s in parts.items()})
+        parts = self._standings.by_group(groups).items()
+        return Breakdown(by, {str(names[g]): replace(self, _standings=s) for g, s in parts})
 
     def influence(self, metric: str) -> Influence:
         """What each of `edges` adds to a metric's error, for the paired tests."""

@@ -39,18 +39,26 @@ class Standings:
     targets: int
     ties: str
 
-    def only(self, kept: Bools) -> Standings:
-        """Of the queries that are ``kept``."""
-        answers = kept[self.query]
-        return replace(
-            self,
-            keys=self.keys[kept],
-            rivals=self.rivals[kept],
-            lists=self.lists[kept],
-            query=(np.cumsum(kept) - 1)[self.query[answers]],
-            answers=self.answers[answers],
-            places=self.places[answers],
-        )
+    def by_group(self, groups: Ints) -> dict[int, Standings]:
+        """Those of the queries of each group, by rising group."""
+        names, numbers = np.unique(groups, return_inverse=True)
+
+        def members(of: Ints) -> list[Ints]:
+            return np.split(np.argsort(of, kind="stable"), np.cumsum(np.bincount(of))[:-1])
+
+        parts = zip(names.tolist(), members(numbers), members(numbers[self.query]))
+        return {
+            name: replace(
+                self,
+                keys=self.keys[queries],
+                rivals=self.rivals[queries],
+                lists=self.lists[queries],
+                query=np.searchsorted(queries, self.query[answers]),
+                answers=self.answers[answers],
+                places=self.places[answers],
+            )
+            for name, queries, answers in parts
+        }
 
     @cached_property
     def counts(self) -> Ints:
