@@ -8,8 +8,7 @@ use std::cmp::Reverse;
 
 use super::adjacency::{Adjacency, Marks};
 use super::blend::{Blend, Blender};
-use super::hardest::{Ranker, Scored, shared_hubs};
-use super::heuristics::Scorer;
+use super::hardest::{ByNeighbors, Ranker, Scored, shared_hubs};
 use super::lookup;
 use super::pairs::{Kind, Pair, Pairs, Space};
 use super::shuffle::{below, shuffle};
@@ -35,7 +34,7 @@ pub struct Request<'a> {
 
 pub enum Ranking<'a> {
     /// One sum over common neighbours, which has short cuts around hubs.
-    Local(Scorer<'a>),
+    Local(ByNeighbors<'a>),
     Blend(Blend<'a>),
 }
 
@@ -163,11 +162,12 @@ impl Sampler<'_> {
     fn fill(&self, job: &Job, ends: &mut [End]) -> Result<()> {
         let groups: Vec<_> = ends.chunk_by_mut(|a, b| a.vertex == b.vertex).collect();
         let nodes = groups.iter().map(|group| self.node(group[0].index));
-        let (scorer, blend) = match self.request.ranking {
-            Some(Ranking::Local(scorer)) => (Some(scorer), None),
+        let (local, blend) = match self.request.ranking {
+            Some(Ranking::Local(local)) => (Some(local), None),
             Some(Ranking::Blend(blend)) => (None, Some(blend)),
             None => (None, None),
         };
+        let scorer = local.map(|local| &local.scorer);
         let hubs = match scorer {
             Some(scorer) => shared_hubs(job, scorer, nodes)?,
             None => vec![Vec::new(); groups.len()],
@@ -183,7 +183,7 @@ impl Sampler<'_> {
         let start = || {
             (
                 Pool::new(nodes),
-                scorer.map(Ranker::new),
+                local.map(Ranker::new),
                 blend.map(Blender::new),
             )
         };

@@ -10,7 +10,7 @@ pub mod candidates;
 pub mod corruption;
 pub mod events;
 pub mod exhaustive;
-mod hardest;
+pub mod hardest;
 pub mod heuristics;
 mod lookup;
 pub mod negatives;

@@ -207,12 +207,29 @@ def test_hard_negatives_are_the_best_ranked_around_hubs(heuristic, directed, cou
     random = np.random.default_rng(0)
     spokes = [(n, hub) for hub in range(4) for n in range(4, 900) if random.random() < 0.35]
     network = links.Network([*spokes, *random.integers(900, size=(others, 2))], 900, directed)
-    positives = network.edges[network.edges[:, 0] >= 4][::3]
+    assert_best_ranked(network, network.edges[network.edges[:, 0] >= 4][::3], heuristic, count)
+
+
+@pytest.mark.parametrize("heuristic", links.HEURISTICS[:4])
+@pytest.mark.parametrize(
+    ("nodes", "count", "others"), [(1500, 1, 0), (4500, 30, 3000), (20_000, 8, 2000)]
+)
+def test_hard_negatives_where_each_node_has_its_own_hubs(heuristic, nodes, count, others):
+    """Among 20,000 nodes, the smallest hubs are too sparse for a row of bits."""
+    random = np.random.default_rng(0)
+    spokes = np.argwhere(random.random((min(nodes, 4500), 40)) < np.linspace(0.06, 0.3, 40))
+    edges = np.concatenate([spokes, random.integers(min(nodes, 4500), size=(others, 2))])
+    network = links.Network(random.permutation(nodes)[edges], nodes)
+    assert_best_ranked(network, random.permutation(network.edges)[:60], heuristic, count)
+
+
+def assert_best_ranked(network, positives, heuristic, count):
     options = {"positives": positives, "replace": "target", "heuristic": heuristic}
     drawn = links.sample_negatives(network, count, "hard", **options)
     assert not network.has_edges(drawn).any()
+    nodes = np.arange(network.num_nodes)
     for source, row, scores in zip(positives[:, 0], drawn, links.score(network, drawn, heuristic)):
-        rivals = np.stack([np.full(899, source), np.delete(np.arange(900), source)], axis=1)
+        rivals = np.stack([np.full(len(nodes) - 1, source), np.delete(nodes, source)], axis=1)
         best = np.sort(links.score(network, rivals[~network.has_edges(rivals)], heuristic))
         assert np.sort(scores).tolist() == best[-count:].tolist()
         assert len(np.unique(row.sum(axis=1))) == count

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::links::adjacency::Adjacency;
 use crate::links::blend::{Blend, Features};
 use crate::links::corruption::Ranking;
+use crate::links::hardest::ByNeighbors;
 use crate::links::heuristics::Scorer;
 use crate::links::pairs::{Edges, Kind, Space};
 use crate::links::paths::Steps;
@@ -73,7 +74,8 @@ impl Neighbors {
             heuristic.check_memory(&self.graph)?;
         }
         if let ([Heuristic::Local(local)], None) = (heuristics, features) {
-            return Ok(Ranking::Local(Scorer::new(&self.graph, *local, usize::MAX)));
+            let scorer = Scorer::new(&self.graph, *local, usize::MAX);
+            return Ok(Ranking::Local(ByNeighbors::new(job, scorer)?));
         }
         let mut predictors = Vec::new();
         for mut heuristic in heuristics.iter().copied() {

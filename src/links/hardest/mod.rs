@@ -4,10 +4,14 @@
 //! quadratic. Two things avoid that, and neither changes the result. Where the hubs together weigh
 //! too little to lift a node among the best, they are only looked up for the contenders (Turtle
 //! and Flood's MaxScore, 1995). Otherwise nodes that have the same hubs share what those add.
+//! Where each has its own mixture, rows of bits bound all sums at once, and leave few to be added.
+
+mod hub_rows;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use self::hub_rows::{HubRows, RUN, SPARSEST};
 use super::adjacency::Marks;
 use super::heuristics::Scorer;
 use super::sums::Sums;
@@ -63,9 +67,30 @@ pub fn shared_hubs(
     lists.iter().map(shared).collect()
 }
 
+/// What the rankers of all workers read.
+pub struct ByNeighbors<'a> {
+    pub scorer: Scorer<'a>,
+    rows: HubRows,
+}
+
+impl<'a> ByNeighbors<'a> {
+    pub fn new(job: &Job, scorer: Scorer<'a>) -> Result<Self> {
+        // A bound of the sum is no bound of a score that also depends on degrees.
+        let degree = match scorer.uses_degrees() {
+            true => usize::MAX,
+            false => HUB_DEGREE,
+        };
+        let rows = HubRows::new(job, scorer.graph, degree)?;
+        Ok(Self { scorer, rows })
+    }
+}
+
 /// One worker's scratch space, which remembers the last set of hubs.
 pub struct Ranker<'a> {
     scorer: &'a Scorer<'a>,
+    rows: &'a HubRows,
+    /// For each node, a bound of what the hubs with rows add to its sum.
+    bounds: Vec<[u16; RUN]>,
     hubs: &'a [u32],
     /// The degree that `far` was ranked for, where that matters.
     degree: Option<usize>,
@@ -77,9 +102,11 @@ pub struct Ranker<'a> {
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(scorer: &'a Scorer<'a>) -> Self {
+    pub fn new(ByNeighbors { scorer, rows }: &'a ByNeighbors<'a>) -> Self {
         Self {
             scorer,
+            rows,
+            bounds: Vec::new(),
             hubs: &[],
             degree: None,
             by_hubs: Sums::new(scorer.graph.nodes()),
@@ -108,7 +135,9 @@ impl<'a> Ranker<'a> {
         self.by_others.clear();
         add_through(&mut self.by_others, scorer, small.into_iter());
         self.near.clear();
-        if self.rank_contenders(node, &all_hubs, count, closed) {
+        if self.rank_contenders(node, &all_hubs, count, closed)
+            || self.rank_by_rows(node, &all_hubs, hubs, count, closed)
+        {
             return [&self.near, &[]];
         }
         let degree = scorer.uses_degrees().then(|| scorer.graph.degree(node));
@@ -161,8 +190,7 @@ impl<'a> Ranker<'a> {
         }
         let mut sums: Vec<_> = open.iter().map(|entry| Reverse(entry.1)).collect();
         let bar = sums.select_nth_unstable(count - 1).1.0;
-        // The margin is far more than rounding a sum to a score can take away.
-        let lift = hubs.iter().map(|&hub| scorer.weight(hub)).sum::<u128>() + (bar >> 40);
+        let lift = hubs.iter().map(|&hub| scorer.weight(hub)).sum::<u128>() + margin(bar);
         if lift >= bar {
             return false;
         }
@@ -195,6 +223,72 @@ impl<'a> Ranker<'a> {
         self.near.sort_by_key(|entry| entry.0);
         true
     }
+
+    /// Ranks by the rows of `hubs`, if that costs less than visiting those that are not `shared`.
+    fn rank_by_rows(
+        &mut self,
+        node: u32,
+        hubs: &[u32],
+        shared: &[u32],
+        count: usize,
+        closed: &Marks,
+    ) -> bool {
+        let (scorer, graph, all_rows) = (self.scorer, self.scorer.graph, self.rows);
+        let with_row = |&hub: &u32| Some((all_rows.of(hub)?, scorer.weight(hub)));
+        let rows = Vec::from_iter(hubs.iter().filter_map(with_row));
+        let listed = hubs.iter().filter(|&&hub| all_rows.of(hub).is_none());
+        let unshared = hubs.iter().filter(|hub| !shared.contains(hub));
+        let visits = |hub: &u32| graph.degree(*hub);
+        let cost = (rows.len() + 2) * (graph.nodes() / SPARSEST + count);
+        if !(1..1 << 15).contains(&rows.len())
+            || cost + listed.clone().map(visits).sum::<usize>() >= unshared.map(visits).sum()
+        {
+            return false;
+        }
+        add_through(&mut self.by_others, scorer, listed.copied());
+
+        // Each weight is rounded up to whole units, so a bound is at most `slack` units too high.
+        let total: u128 = rows.iter().map(|row| row.1).sum();
+        let unit = total.div_ceil(u128::from(u16::MAX) - rows.len() as u128);
+        let in_units = |&(row, weight): &(_, u128)| (row, weight.div_ceil(unit) as u16);
+        let rounded = Vec::from_iter(rows.iter().map(in_units));
+        let excess = rounded
+            .iter()
+            .map(|row| u128::from(row.1) * unit)
+            .sum::<u128>()
+            - total;
+        let slack = (excess + margin(total)).div_ceil(unit) as u16;
+        self.bounds.resize(graph.nodes().div_ceil(RUN), [0; RUN]);
+        hub_rows::sum(&rounded, &mut self.bounds);
+        let (mut contenders, bar) =
+            hub_rows::highest(&self.bounds, count, slack, |other| !closed.has(other));
+
+        let bounds = self.bounds.as_flattened();
+        for (other, sum) in self.by_others.iter() {
+            let lacking = bar.saturating_sub(bounds[other as usize]);
+            // The lowest bar keeps every node that scores at all.
+            let is_lifted = bar == 1 || sum >= u128::from(lacking) * unit;
+            if lacking > 0 && is_lifted && !closed.has(other) {
+                contenders.push(other);
+            }
+        }
+        let mut sums = Vec::from_iter(contenders.iter().map(|&other| self.by_others.get(other)));
+        for (row, weight) in rows {
+            for (sum, &other) in sums.iter_mut().zip(&contenders) {
+                *sum += weight * u128::from(row.has(other));
+            }
+        }
+        let scored = |(sum, other)| (Reverse(scorer.finish(sum, node, other).to_bits()), other);
+        self.near
+            .extend(sums.into_iter().zip(contenders).map(scored));
+        self.near.sort_by_key(|entry| entry.0);
+        true
+    }
+}
+
+/// Far more than rounding `sum` to a score can take away.
+fn margin(sum: u128) -> u128 {
+    sum >> 40
 }
 
 /// Keeps, in their order, the best `count` entries and any that tie. Returns the last key kept.
