@@ -142,7 +142,7 @@ pub fn count_below(job: &Job, sorted: &[f64], scores: &[f64], tie_share: f64) ->
                 for ((count, &score), start) in counts.iter_mut().zip(scores).zip(starts) {
                     let below = lookup::gallop(sorted, start, |other| other < score);
                     *count = below as i64 as f64;
-                    if sorted.get(below) == Some(&score) {
+                    if tie_share != 0.0 && sorted.get(below) == Some(&score) {
                         let tied = lookup::gallop(sorted, below, |other| other == score) - below;
                         *count += tie_share * tied as f64;
                     }

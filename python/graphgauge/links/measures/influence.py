@@ -160,8 +160,10 @@ class Scored:
         """The sum of the positives' ``values`` below each of ``scores``."""
         lower = self._positives_below(self.positives, 0).astype(np.int64)
         totals = np.append(0, np.cumsum(np.bincount(lower, values, len(values))))
-        below = totals[self._positives_below(scores, 0).astype(np.int64)]
         with_ties = totals[self._positives_below(scores, 1).astype(np.int64)]
+        if tie_share == 1:
+            return np.asarray(with_ties)
+        below = totals[self._positives_below(scores, 0).astype(np.int64)]
         return np.asarray(below + tie_share * (with_ties - below))
 
 
