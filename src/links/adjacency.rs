@@ -60,6 +60,20 @@ impl Adjacency {
         Ok(Self { starts, neighbors })
     }
 
+    /// The same nodes, without the arcs at those that are `dropped`.
+    pub fn without(&self, job: &Job, dropped: &Marks) -> Result<Self> {
+        let (mut starts, mut neighbors) = (work::zeroed(self.starts.len())?, Vec::new());
+        work::reserve(&mut neighbors, self.arcs())?;
+        for (node, end) in (0..).zip(&mut starts[1..]) {
+            job.check()?;
+            if !dropped.has(node) {
+                neighbors.extend(self.of(node).iter().filter(|&&other| !dropped.has(other)));
+            }
+            *end = neighbors.len();
+        }
+        Ok(Self { starts, neighbors })
+    }
+
     pub fn nodes(&self) -> usize {
         self.starts.len() - 1
     }

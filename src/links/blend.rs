@@ -88,10 +88,13 @@ impl<'a> Blender<'a> {
         }
     }
 
-    /// Names the next nodes to be ranked, so that the features are read once for all of them.
-    pub fn prepare(&mut self, job: &Job, batch: impl Iterator<Item = u32>) -> Result<()> {
+    /// Names the next nodes to be ranked and their ends, so that they can share work.
+    pub fn prepare(&mut self, job: &Job, batch: &[(u32, usize)]) -> Result<()> {
+        for rows in &mut self.rows {
+            rows.expect(batch.iter().copied());
+        }
         if let Some(features) = self.features {
-            self.batch.splice(.., batch);
+            self.batch.splice(.., batch.iter().map(|entry| entry.0));
             features.cosines(job, &self.batch, &mut self.cosines)?;
         }
         Ok(())

@@ -190,10 +190,9 @@ impl Sampler<'_> {
         work::map_with(job, groups.chunks_mut(32), start, |state, _, groups| {
             let (pool, ranker, blender) = state;
             if let Some(blender) = blender {
-                blender.prepare(
-                    job,
-                    groups.iter().map(|(_, group)| self.node(group[0].index)),
-                )?;
+                let indices = groups.iter().map(|(_, group)| group[0].index);
+                let batch = Vec::from_iter(indices.map(|index| (self.node(index), index % 2)));
+                blender.prepare(job, &batch)?;
             }
             for (hubs, group) in groups {
                 let index = group[0].index;

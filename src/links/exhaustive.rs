@@ -1,12 +1,14 @@
 //! A heuristic's scores of all non-edges, counted without listing them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::adjacency::Adjacency;
 use super::heuristics::{Local, Scorer};
 use super::lookup;
 use super::overlaps::Overlaps;
 use super::pairs::{Kind, Space};
+use super::paths;
 use super::predictor::{Heuristic, Predictor};
 use crate::error::Result;
 use crate::memory;
@@ -70,22 +72,30 @@ pub fn non_edge_scores(
             let scorer = Scorer::new(graph, local, usize::MAX);
             let orders = if space.kind == Kind::Directed { 2 } else { 1 };
             let start = || Overlaps::new(&scorer);
-            let parts = count_by_source(job, space, &mut tally, start, |tally, overlaps, node| {
-                overlaps.add(node, |score| tally.add(score, orders));
-                job.check()
-            })?;
+            let parts =
+                count_by_source(job, space, &mut tally, start, |tally, overlaps, nodes| {
+                    for node in nodes {
+                        overlaps.add(node, |score| tally.add(score, orders));
+                        job.check()?;
+                    }
+                    Ok(())
+                })?;
             for (score, count) in parts.iter().flat_map(Overlaps::singles) {
                 tally.add(score, orders * count);
             }
         }
         _ => {
             let rows = || predictor.rows();
-            count_by_source(job, space, &mut tally, rows, |tally, rows, source| {
-                rows.visit(job, source, |target, score| {
-                    if target > source || space.kind != Kind::Undirected {
-                        tally.add(score, 1);
-                    }
-                })
+            count_by_source(job, space, &mut tally, rows, |tally, rows, sources| {
+                rows.expect(sources.clone().map(|source| (source, 0)));
+                for source in sources {
+                    rows.visit(job, source, |target, score| {
+                        if target > source || space.kind != Kind::Undirected {
+                            tally.add(score, 1);
+                        }
+                    })?;
+                }
+                Ok(())
             })?;
         }
     }
@@ -99,22 +109,20 @@ pub fn non_edge_scores(
     Ok(used.map(|(count, score)| (score, count)).unzip())
 }
 
-/// Lets `count` tally the pairs of each source. Returns each worker's scratch space.
+/// Lets `count` tally the pairs of each run of sources. Returns each worker's scratch space.
 fn count_by_source<S: Send>(
     job: &Job,
     space: Space,
     tally: &mut Tally,
     scratch: impl Fn() -> S + Sync,
-    count: impl Fn(&mut Tally, &mut S, u32) -> Result<()> + Sync,
+    count: impl Fn(&mut Tally, &mut S, Range<u32>) -> Result<()> + Sync,
 ) -> Result<Vec<S>> {
     let (_, states) = work::map_with(
         job,
-        work::ranges(space.sources as usize, 16),
+        work::ranges(space.sources as usize, paths::RUN),
         || (Tally::new(tally.cuts), scratch()),
         |(tally, scratch), _, sources| {
-            for source in sources.clone() {
-                count(tally, scratch, source as u32)?;
-            }
+            count(tally, scratch, sources.start as u32..sources.end as u32)?;
             job.advance(sources.len())
         },
     )?;

@@ -10,7 +10,7 @@ use super::paths::katz::{Katz, LONGEST, Series};
 use super::paths::katz_sweeps::KatzSweeps;
 use super::paths::l3::{self, L3};
 use super::paths::pagerank::PageRank;
-use super::paths::{self, Steps, Walker};
+use super::paths::{self, Steps, Walker, katz_hubs};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::refuse;
@@ -34,6 +34,7 @@ impl Heuristic {
     /// Refuses unless each worker has room to score whole rows of `graph`.
     pub fn check_memory(self, graph: &Adjacency) -> Result<()> {
         let per_node = match self {
+            Self::Katz(series) if !series.is_countable => 232,
             Self::Katz(_) | Self::PageRank { .. } => 88,
             Self::L3 => 56,
             Self::Local(_) | Self::ShortestPath => 40,
@@ -116,11 +117,11 @@ impl<'a> Predictor<'a> {
         steps: Steps<'a>,
         mut heuristic: Heuristic,
     ) -> Result<Self> {
-        if !matches!(heuristic, Heuristic::Local(_)) {
-            heuristic.check_memory(graph)?;
-        }
         if let Heuristic::Katz(series) = &mut heuristic {
             *series = series.fitted(job, steps)?;
+        }
+        if !matches!(heuristic, Heuristic::Local(_)) {
+            heuristic.check_memory(graph)?;
         }
         let l3_weights = match heuristic {
             Heuristic::L3 => l3::weights(graph),
@@ -137,6 +138,14 @@ impl<'a> Predictor<'a> {
 
     pub fn score(&self, job: &Job, pairs: Pairs) -> Result<Vec<f64>> {
         let offset = self.space.target_offset();
+        if let Heuristic::Katz(series) = self.heuristic
+            && series.is_countable
+        {
+            let hubs = katz_hubs::choose(job, self.steps, series.length, pairs, offset)?;
+            if !hubs.is_empty() {
+                return katz_hubs::score(job, self.steps, series, &hubs, pairs, offset);
+            }
+        }
         match self.heuristic {
             Heuristic::Local(local) => {
                 Scorer::new(self.graph, local, pairs.count()).score(job, pairs, offset)
@@ -187,6 +196,16 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    /// Names the next nodes and their ends in order, so that several may be walked from at once.
+    pub fn expect(&mut self, nodes: impl Iterator<Item = (u32, usize)>) {
+        if let Method::Walks(walker) = &mut self.method {
+            let offsets = [0, self.predictor.space.target_offset() as u32];
+            walker.expect(&Vec::from_iter(
+                nodes.map(|(node, end)| offsets[end] + node),
+            ));
+        }
+    }
+
     /// Calls `visit(target, score)` at most once for each target. Those left out score 0.
     pub fn visit(&mut self, job: &Job, source: u32, visit: impl FnMut(u32, f64)) -> Result<()> {
         self.visit_from(job, source, 0, visit)

@@ -118,6 +118,32 @@ def test_katz_beyond_whole_counts_keeps_ties_and_distant_pairs():
     assert links.rank(split, "katz:length=20").ranks[0] == 2
 
 
+@pytest.mark.parametrize("length", [3, 4, 5, 6])
+@pytest.mark.parametrize("kind", KINDS)
+def test_katz_of_many_pairs_among_hubs_has_the_bits_of_each_alone(kind, length):
+    """Many pairs share the walks through hubs."""
+    random, nodes = np.random.default_rng(length), 1500
+    edges = (1400 * random.random((5000, 2)) ** 5).astype(int)
+    tail = np.arange(1390, 1420)
+    edges = np.concatenate([edges, np.stack([tail, tail + 1], 1), np.stack([tail, tail], 1)])
+    size = (nodes, nodes) if kind == "bipartite" else nodes
+    network = links.Network(edges, size, directed=kind == "directed")
+    pairs = (nodes * random.random((20_000, 2)) ** 2).astype(int)
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    name = f"katz:beta=0.002:length={length}"
+    scores = links.score(network, pairs, name)
+    for rows in np.split(np.arange(600), 150):
+        assert_array_equal(scores[rows], links.score(network, pairs[rows], name))
+    matrix = 0.002 * sparse.csr_matrix(matrix_of(network))
+    walks, expected = np.eye(matrix.shape[0], 20), 0
+    for _ in range(length):
+        walks = matrix.T @ walks
+        expected += walks
+    sources, targets = pairs[pairs[:, 0] < 20].T
+    expected = expected[targets + nodes * network.bipartite, sources]
+    assert_allclose(scores[pairs[:, 0] < 20][expected > 0], expected[expected > 0], rtol=1e-12)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_katz_is_refused_just_where_it_diverges(kind):
     network = random_network(kind, 60, 0.3)
@@ -164,6 +190,22 @@ def test_a_score_does_not_depend_on_the_other_pairs(heuristic, directed, at_each
     alone = [links.score(network, [pair], heuristic)[0] for pair in pairs[::23]]
     for scores in at_each_thread_count(lambda: links.score(network, pairs, heuristic)):
         assert_array_equal(scores[::23], alone)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "heuristic", ["ppr", "ppr:tolerance=1e-4", "katz:beta=0.02:length=30", "shortest_path"]
+)
+def test_sources_that_are_walked_together_score_as_they_do_alone(kind, heuristic):
+    """The network has a dense part, a long tail, a separate edge and isolated nodes."""
+    tail = [(node + side, node + 1) for node in range(59, 130) for side in (0, 1)]
+    edges = [*np.random.default_rng(0).integers(60, size=(1200, 2)), *tail, (132, 133)]
+    network = links.Network(edges, (140, 140) if kind == "bipartite" else 140, kind == "directed")
+    pairs = np.argwhere(1 - np.eye(140))
+    alone = [links.score(network, own, heuristic) for own in np.split(pairs, 140)]
+    assert_array_equal(links.score(network, pairs, heuristic), np.concatenate(alone))
+    top = links.top_links(network, heuristic, 140, per_source=True)
+    assert_array_equal(top.scores, links.score(network, top.pairs, heuristic))
 
 
 def test_far_apart_nodes_keep_their_order():

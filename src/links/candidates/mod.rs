@@ -13,6 +13,7 @@ pub mod vectors;
 
 use self::queries::{Queries, Query};
 use self::vectors::Vectors;
+use super::paths;
 use super::predictor::Predictor;
 use crate::error::Result;
 use crate::runtime::Job;
@@ -80,27 +81,38 @@ fn by_heuristic<K: Task>(
     predictor.heuristic.check_memory(predictor.graph)?;
     let targets = predictor.space.targets as usize;
     let scratch = || (predictor.rows(), vec![0.0; targets], Vec::new());
-    let all = 0..queries.count();
-    let (rows, _) = work::map_with(job, all, scratch, |(rows, scores, positive), _, index| {
-        let query = queries.get(index);
-        rows.visit(job, query.key() as u32, |target, score| {
-            if score > 0.0 {
-                scores[target as usize] = score;
-                positive.push((target, score));
+    let runs = work::ranges(queries.count(), paths::RUN);
+    let (runs, _) = work::map_with(job, runs, scratch, |(rows, scores, positive), _, run| {
+        rows.expect(
+            run.clone()
+                .map(|index| (queries.get(index).key() as u32, 0)),
+        );
+        let mut done = Vec::with_capacity(run.len());
+        for index in run {
+            let query = queries.get(index);
+            rows.visit(job, query.key() as u32, |target, score| {
+                if score > 0.0 {
+                    scores[target as usize] = score;
+                    positive.push((target, score));
+                }
+            })?;
+            let mut row = start(task, query, scores);
+            // A single score costs about as much as a few vectors of them.
+            if 16 * positive.len() > targets {
+                take_needed(task, query, &mut row, 0, scores);
+            } else {
+                task.take_sparse(query, &mut row, positive, scores);
             }
-        })?;
-        let mut row = start(task, query, scores);
-        // A single score costs about as much as a few vectors of them.
-        if 16 * positive.len() > targets {
-            take_needed(task, query, &mut row, 0, scores);
-        } else {
-            task.take_sparse(query, &mut row, positive, scores);
+            for (target, _) in positive.drain(..) {
+                scores[target as usize] = 0.0;
+            }
+            done.push(row);
+            job.advance(1)?;
         }
-        for (target, _) in positive.drain(..) {
-            scores[target as usize] = 0.0;
-        }
-        job.advance(1).map(|()| row)
+        Ok(done)
     })?;
+    let mut rows = Vec::with_capacity(queries.count());
+    rows.extend(runs.into_iter().flatten());
     Ok(rows)
 }
 

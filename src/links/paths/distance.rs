@@ -80,6 +80,29 @@ impl Ball {
                 self.count_in(graph.of(node), self.paths_to(node));
             }
         }
+        self.estimate_arcs(graph);
+    }
+
+    /// Grows by asking each node outside for one neighbour inside, which is quicker when the rim is
+    /// wide (Beamer, Asanović and Patterson 2012). It counts no paths.
+    fn grow_from_outside(&mut self, steps: Steps) {
+        let (first, inside) = (self.nodes.len(), &self.inside);
+        self.shells.push(first);
+        let is_next = |&node: &u32| {
+            !inside.has(node)
+                && steps
+                    .backward
+                    .of(node)
+                    .iter()
+                    .any(|&other| inside.has(other))
+        };
+        self.nodes
+            .extend((0..steps.forward.nodes() as u32).filter(is_next));
+        self.inside.add(&self.nodes[first..]);
+        self.estimate_arcs(steps.forward);
+    }
+
+    fn estimate_arcs(&mut self, graph: &Adjacency) {
         // A sample is enough to choose the side that grows next.
         let stride = self.rim().len() / 32 + 1;
         let sample = self.rim().iter().step_by(stride);
@@ -193,8 +216,15 @@ impl Search {
     /// Every node that `start` leads to, with its distance and its number of shortest paths.
     pub fn reach_all(&mut self, steps: Steps, start: u32) -> impl Iterator<Item = (u32, u32, u64)> {
         self.start(steps, start);
-        while !self.from.rim().is_empty() {
-            self.from.grow(steps.forward);
+        let (ball, mut arcs_left) = (&mut self.from, steps.forward.arcs());
+        while !ball.rim().is_empty() {
+            arcs_left = arcs_left.saturating_sub(ball.arcs);
+            // Most nodes outside find a neighbour inside among their first few.
+            if ball.paths.is_empty() && ball.arcs > arcs_left / 8 + 4 * steps.forward.nodes() {
+                ball.grow_from_outside(steps);
+            } else {
+                ball.grow(steps.forward);
+            }
         }
         let ball = &self.from;
         let shells = (0..).zip(ball.shells.windows(2)).skip(1);

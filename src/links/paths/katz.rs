@@ -123,7 +123,7 @@ fn growth(job: &Job, steps: Steps, enough: f64) -> Result<f64> {
 }
 
 /// Makes `next` the walks that are one edge longer than `walks`.
-fn extend(graph: &Adjacency, walks: &Sums<u64>, next: &mut Sums<u64>) {
+pub(super) fn extend(graph: &Adjacency, walks: &Sums<u64>, next: &mut Sums<u64>) {
     next.clear();
     for (node, count) in walks.iter() {
         next.add(graph.of(node), count);
@@ -131,7 +131,7 @@ fn extend(graph: &Adjacency, walks: &Sums<u64>, next: &mut Sums<u64>) {
 }
 
 /// The ways to join one of `walks` to one of `others`.
-fn join(walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
+pub(super) fn join(walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
     if walks.iter().len() > others.iter().len() {
         return join(others, walks);
     }
@@ -140,7 +140,7 @@ fn join(walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
 }
 
 /// The ways to join them by one more edge.
-fn bridge(graph: &Adjacency, walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
+pub(super) fn bridge(graph: &Adjacency, walks: &Sums<u64>, others: &Sums<u64>) -> u64 {
     let onward = |node| -> u64 { graph.of(node).iter().map(|&next| others.get(next)).sum() };
     walks.iter().map(|(node, count)| count * onward(node)).sum()
 }

@@ -3,11 +3,14 @@
 //! They add whole numbers, or else round to 32 bits. So a score is the same alone, among other
 //! pairs or in a row with every target, and the numbering of the nodes breaks no tie.
 
+mod batch;
 pub mod distance;
 pub mod katz;
+pub mod katz_hubs;
 pub mod katz_sweeps;
 pub mod l3;
 pub mod pagerank;
+mod pagerank_lanes;
 
 use super::adjacency::Adjacency;
 use super::pairs::Pairs;
@@ -17,6 +20,8 @@ use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
+/// The starts in one piece of work.
+pub const RUN: usize = 2 * batch::LANES;
 /// What a search in a node's neighbours costs, in look-ups of a mark.
 const SEARCH_COST: usize = 24;
 
@@ -48,6 +53,9 @@ pub trait Walker: Send {
     fn reversible(&self) -> bool {
         true
     }
+
+    /// Names the next starts in their order, so that several may be walked at once.
+    fn expect(&mut self, _starts: &[u32]) {}
 
     /// Appends the scores from `start` to each of `ends`.
     fn to_some(
@@ -100,14 +108,16 @@ pub fn score<'a>(
         let split = |key: u64| (key / BLOCK as u64, key as usize % BLOCK);
         memory::check(16 * order.len().min(2 * steps.forward.nodes()))?;
         let groups: Vec<_> = order.chunk_by(|&a, &b| split(a).0 == split(b).0).collect();
-        let (parts, _) = work::map_with(job, groups.chunks(16), &walker, |walker, _, groups| {
+        let (parts, _) = work::map_with(job, groups.chunks(RUN), &walker, |walker, _, groups| {
+            let starts = Vec::from_iter(groups.iter().map(|group| (split(group[0]).0 / 2) as u32));
+            walker.expect(&starts);
             let mut scores = Vec::new();
-            for group in groups {
-                let (start, side) = (split(group[0]).0 / 2, split(group[0]).0 as usize % 2);
+            for (group, start) in groups.iter().zip(starts) {
+                let side = split(group[0]).0 as usize % 2;
                 let other = |&key: &u64| ends(block * BLOCK + split(key).1)[1 - side];
                 let others: Vec<_> = group.iter().map(other).collect();
                 let steps = [steps, steps.reversed()][side];
-                walker.to_some(job, steps, start as u32, &others, &mut scores)?;
+                walker.to_some(job, steps, start, &others, &mut scores)?;
                 job.advance(group.len())?;
             }
             Ok(scores)

@@ -6,7 +6,9 @@
 //! A node that the mass does not reach scores next to nothing, by its distance. With 0 it would tie
 //! with the nodes of other components, which on a sparse network changes the AUC by several points.
 
+use super::batch::Batch;
 use super::distance::Search;
+use super::pagerank_lanes::Masses;
 use super::{Steps, Walker};
 use crate::error::Result;
 use crate::links::adjacency::Adjacency;
@@ -14,15 +16,38 @@ use crate::runtime::Job;
 
 const RESTART: f64 = 0.15;
 /// The mass of the start. No node receives more than this over [`RESTART`].
-const ONE: u64 = 1 << 60;
-/// Over its distance, the score of a node that is not reached.
-const FAR: f64 = 1e-30;
+pub(super) const ONE: u64 = 1 << 60;
+
+/// The score of a node that is not reached.
+fn far(distance: u32) -> f64 {
+    1e-30 * (1.0 / f64::from(distance))
+}
+
+/// What a node holds when it pushes.
+#[inline(always)]
+pub(super) fn limit(tolerance: u64, degree: usize) -> u64 {
+    tolerance.saturating_mul(degree as u64).min(2 * ONE)
+}
+
+/// What each neighbour gets of it, before rounding down.
+#[inline(always)]
+pub(super) fn share(held: u64, degree: usize) -> f64 {
+    held as f64 * (1.0 - RESTART) / degree as f64
+}
 
 #[derive(Clone, Copy, Default)]
 struct Account {
     received: u64,
     /// The node pushes when it has received this much.
     due: u64,
+}
+
+/// What a node has received in a lane, or else from a start that was spread alone.
+fn received(lane: Option<(&Masses, usize)>, accounts: &[Account], node: u32) -> u64 {
+    match lane {
+        Some((masses, lane)) => masses.received(node, lane),
+        None => accounts[node as usize].received,
+    }
 }
 
 pub struct PageRank<'a> {
@@ -35,6 +60,11 @@ pub struct PageRank<'a> {
     due: Vec<u32>,
     shares: Vec<(u32, u64)>,
     search: Search,
+    /// Made once the mass of one start has covered much of the network.
+    masses: Option<Masses>,
+    batch: Batch,
+    /// The lane of the present start, unless it was spread alone.
+    lane: Option<usize>,
 }
 
 impl<'a> PageRank<'a> {
@@ -48,6 +78,9 @@ impl<'a> PageRank<'a> {
             due: Vec::new(),
             shares: Vec::new(),
             search: Search::new(graph.nodes(), false),
+            masses: None,
+            batch: Batch::default(),
+            lane: None,
         };
         let nodes = 0..graph.nodes() as u32;
         walker.accounts = nodes.map(|node| walker.opened(node)).collect();
@@ -55,20 +88,41 @@ impl<'a> PageRank<'a> {
     }
 
     fn opened(&self, node: u32) -> Account {
-        let degree = self.graph.degree(node) as u64;
         Account {
             received: 0,
-            due: self.tolerance.saturating_mul(degree).min(2 * ONE),
+            due: limit(self.tolerance, self.graph.degree(node)),
         }
     }
 
     fn spread(&mut self, job: &Job, start: u32) -> Result<()> {
+        self.lane = self.batch.lane_of(start);
+        if self.lane.is_some() {
+            return Ok(());
+        }
+        let (starts, nodes) = (self.batch.following(start), self.graph.nodes());
+        if let Some(masses) = self.masses.as_mut().filter(|_| starts.len() > 2) {
+            masses.spread(job, self.graph, self.tolerance, &starts)?;
+            self.batch.hold(starts);
+            self.lane = Some(0);
+            return Ok(());
+        }
+        let arcs = self.spread_alone(job, start)?;
+        // Lanes look at every node in each round, and gain only where the starts' masses overlap.
+        if starts.len() > 2 && arcs >= 8 * nodes && 8 * self.reached.len() >= nodes {
+            self.masses = Masses::new(nodes).ok();
+        }
+        Ok(())
+    }
+
+    /// Returns the number of arcs that were pushed along.
+    fn spread_alone(&mut self, job: &Job, start: u32) -> Result<usize> {
         while let Some(node) = self.reached.pop() {
             self.accounts[node as usize] = self.opened(node);
         }
         if self.graph.degree(start) == 0 {
-            return Ok(());
+            return Ok(0);
         }
+        let mut arcs = 0;
         self.accounts[start as usize].received = ONE;
         self.reached.push(start);
         self.due.push(start);
@@ -80,12 +134,12 @@ impl<'a> PageRank<'a> {
                 let account = &mut self.accounts[node as usize];
                 let held = account.received - (account.due - limit);
                 account.due += held;
-                let share = held as f64 * (1.0 - RESTART) / degree as f64;
-                self.shares.push((node, share as u64));
+                self.shares.push((node, share(held, degree) as u64));
+                arcs += degree;
             }
             self.push();
         }
-        Ok(())
+        Ok(arcs)
     }
 
     fn push(&mut self) {
@@ -111,8 +165,12 @@ impl<'a> PageRank<'a> {
         self.due.truncate(due);
     }
 
+    fn received(&self, node: u32) -> u64 {
+        received(self.masses.as_ref().zip(self.lane), &self.accounts, node)
+    }
+
     fn score(&self, start: u32, end: u32) -> f64 {
-        let rank = RESTART * self.accounts[end as usize].received as f64 / ONE as f64;
+        let rank = RESTART * self.received(end) as f64 / ONE as f64;
         if self.one_way {
             return rank;
         }
@@ -125,6 +183,10 @@ impl<'a> PageRank<'a> {
 impl Walker for PageRank<'_> {
     fn reversible(&self) -> bool {
         false
+    }
+
+    fn expect(&mut self, starts: &[u32]) {
+        self.batch.expect(starts);
     }
 
     fn to_some(
@@ -143,7 +205,7 @@ impl Walker for PageRank<'_> {
             if score == 0.0
                 && let Some((distance, _)) = self.search.reach(steps, end, ends.len() - done)
             {
-                score = FAR * (1.0 / f64::from(distance));
+                score = far(distance);
             }
             scores.push(score);
         }
@@ -158,18 +220,23 @@ impl Walker for PageRank<'_> {
         visit: &mut dyn FnMut(u32, f64),
     ) -> Result<()> {
         self.spread(job, start)?;
-        for &node in &self.reached {
-            visit(node, self.score(start, node));
+        let mut visit_reached = |node| visit(node, self.score(start, node));
+        match self.lane {
+            Some(_) => (0..self.graph.nodes() as u32)
+                .filter(|&node| self.received(node) > 0)
+                .for_each(visit_reached),
+            None => self.reached.iter().for_each(|&node| visit_reached(node)),
         }
         // Hard negatives are the highest ranks, which need no search of the whole network.
         if self.one_way {
             return Ok(());
         }
-        self.search
-            .to_all(job, steps, start, &mut |node, nearness| {
-                if self.accounts[node as usize].received == 0 {
-                    visit(node, FAR * nearness);
-                }
-            })
+        let (masses, accounts) = (self.masses.as_ref().zip(self.lane), &self.accounts);
+        for (node, distance, _) in self.search.reach_all(steps, start) {
+            if received(masses, accounts, node) == 0 {
+                visit(node, far(distance));
+            }
+        }
+        Ok(())
     }
 }
