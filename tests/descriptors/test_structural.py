@@ -103,6 +103,19 @@ def test_one_large_dense_graph():
     assert_rows(Spectral(), oracles.spectral, [nx.fast_gnp_random_graph(1250, 0.05, seed=0)])
 
 
+def test_large_dense_graphs_whose_eigenvalues_repeat():
+    graphs = [
+        nx.complete_graph(301),
+        nx.complete_multipartite_graph(130, 101, 70),
+        nx.complete_bipartite_graph(150, 163),
+        nx.barbell_graph(140, 9),
+        nx.cartesian_product(nx.complete_graph(17), nx.complete_graph(18)),
+        nx.hypercube_graph(9),
+    ]
+    graphs = list(map(nx.convert_node_labels_to_integers, graphs))
+    assert_rows(Spectral(), oracles.spectral, graphs)
+
+
 def test_weights_are_ignored():
     heavy = nx.complete_graph(3)
     heavy[0][1]["weight"] = 2
