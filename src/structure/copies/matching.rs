@@ -2,7 +2,7 @@
 
 use super::growth::{Growth, NONE};
 use super::profile::{Coloured, Profile};
-use super::seeds::seeds;
+use super::seeds::{put_first, seeds};
 use super::swaps::{inverse, labels_differ, mend};
 use crate::error::Result;
 use crate::graph::Graph;
@@ -11,7 +11,7 @@ use crate::runtime::Job;
 /// How many more seeds a pair that may be close is grown from.
 const RESTARTS: usize = 10;
 /// They end early once this many have given the best count again.
-const CONFIRMATIONS: usize = 3;
+const CONFIRMATIONS: usize = 4;
 /// The edits that a matching often has too many, before it is mended.
 pub const SLACK: usize = 4;
 /// Seeds of this likeness are rare by chance, so a true matching ignores few of them.
@@ -83,11 +83,9 @@ impl Matching {
             // Growth is not symmetric, so the graphs take turns to lead.
             let turn = [[ours, theirs], [theirs, ours]][restart % 2];
             let seeds = all_seeds[restart % 2].get_or_insert_with(|| seeds(turn[0], turn[1]));
-            if (restart - 1) / 2 < seeds.len() {
-                seeds.swap(0, (restart - 1) / 2);
-            }
+            put_first(seeds, (restart - 1) / 2, turn);
             let last_wins = restart & 2 != 0;
-            let limit = (best.edits + SLACK).min(promising_edits(pair));
+            let limit = (best.edits + SLACK).min(2 * promising_edits(pair));
             let Some(mut partners) = growth.grow(turn, seeds, last_wins, limit, job)? else {
                 continue;
             };
@@ -120,10 +118,10 @@ fn guides([ours, theirs]: [&Profile; 2]) -> [&Coloured; 2] {
     }
 }
 
-/// A fifth of the edges that the two graphs have between them, and more for small graphs.
+/// A tenth of the edges that the two graphs have between them, and more for small graphs.
 fn promising_edits(pair: [&Profile; 2]) -> usize {
     let arcs: usize = guides(pair).map(|graph| graph.ends().len()).iter().sum();
-    16 + arcs / 10
+    (8 + arcs / 20).max(16)
 }
 
 fn count_edits([ours, theirs]: [Graph; 2], partners: &[u32]) -> usize {

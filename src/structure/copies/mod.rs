@@ -35,9 +35,9 @@ const BY_FEATURES: usize = 5;
 const BY_OUTLINE: usize = 8;
 /// Above this many nodes, a copy's original is nearly always the first candidate, and the search
 /// ends with the first that is far. A smaller graph, which is cheaper to match, tries more.
-const DECISIVE_NODES: usize = 56;
-/// How many of a query's matchings are improved.
-const FINALISTS: usize = 3;
+const DECISIVE_NODES: usize = 48;
+/// How many of a query's matchings are improved: the nearest and the runner-up.
+const FINALISTS: usize = 2;
 /// Profiles are kept for this many nodes and edges of the training set. The rest are made again.
 const KEPT_SIZE: usize = 1 << 20;
 
@@ -47,7 +47,8 @@ pub struct Neighbors {
     pub equal: Option<(usize, usize)>,
     /// The nearest of the others, and its edits.
     pub nearest: Option<(usize, usize)>,
-    /// The edits to the next nearest, which is isomorphic to neither, if one was found.
+    /// The edits to the next nearest, which is isomorphic to neither, if one was found. If even the
+    /// nearest is far, the search has ended early and others may be as near, so these are its edits.
     pub runner_up: Option<usize>,
 }
 
@@ -185,7 +186,7 @@ impl<'a> Library<'a> {
         candidates.retain(|&class| Some(class as usize) != equal);
         let matched = self.first_matchings(&ours, &candidates, patience, growth, job)?;
 
-        let mut ranked: Vec<(usize, usize)> = Vec::new();
+        let (mut ranked, mut is_close) = (Vec::<(usize, usize)>::new(), false);
         for (rank, (mut matching, position, theirs)) in matched.into_iter().enumerate() {
             let may_win = ranked
                 .first()
@@ -193,14 +194,20 @@ impl<'a> Library<'a> {
             if rank < FINALISTS && may_win {
                 matching = matching.improved([&ours, &theirs], growth, job)?;
             }
+            is_close |= matching.is_promising([&ours, &theirs]);
             ranked.push((matching.edits, position));
         }
         // The sort is stable, so the winner is one that was improved, as `align` does it.
         ranked.sort_by_key(|&(edits, _)| edits);
+        let runner_up = if is_close {
+            ranked.get(1)
+        } else {
+            ranked.first()
+        };
         Ok(Neighbors {
             equal: equal.map(|class| (self.classes[class].first, self.classes[class].count)),
             nearest: ranked.first().map(|&(edits, position)| (position, edits)),
-            runner_up: ranked.get(1).map(|&(edits, _)| edits),
+            runner_up: runner_up.map(|&(edits, _)| edits),
         })
     }
 
@@ -262,7 +269,7 @@ impl<'a> Library<'a> {
             let close = matched
                 .first()
                 .filter(|best| best.0.is_promising([ours, &best.2]));
-            if far > patience + close.map_or(0, |best| best.0.edits / 4) {
+            if far > patience + close.map_or(0, |best| best.0.edits / 2) {
                 break;
             }
         }

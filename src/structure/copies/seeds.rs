@@ -23,6 +23,23 @@ pub fn seeds(ours: &Coloured, theirs: &Coloured) -> Vec<Seed> {
     with_simd!(_simd => find_seeds(ours, theirs))
 }
 
+/// Puts the seed of this rank first. Where there are too few, as in small graphs, a node and the
+/// likest of theirs stand in.
+pub fn put_first(seeds: &mut Vec<Seed>, rank: usize, [ours, theirs]: [&Coloured; 2]) {
+    if rank < seeds.len() {
+        return seeds.swap(0, rank);
+    }
+    let Some(a) = (0..ours.colours.len() as u32).nth_back(rank) else {
+        return;
+    };
+    let pairs = (0..theirs.colours.len() as u32).map(|b| Seed {
+        ours: a,
+        theirs: b,
+        likeness: likeness(ours, a, theirs, b),
+    });
+    seeds.splice(..0, pairs.max_by_key(|seed| seed.likeness));
+}
+
 #[inline(always)]
 fn find_seeds(ours: &Coloured, theirs: &Coloured) -> Vec<Seed> {
     let mask = (4 * LEVELS * ours.colours.len()).next_power_of_two() - 1;
