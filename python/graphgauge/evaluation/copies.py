@@ -200,7 +200,8 @@ def _cutoff(samples: Floats, real: Floats) -> float:
         ours, theirs = (samples <= cutoff) & (samples < 1), (real <= cutoff) & (real < 1)
         expected = theirs.sum() / max(len(real), 1)
         gain = ours.sum() - _TIMES * len(samples) * (expected + _RARE * cutoff)
-        if (cutoff <= _PLAIN and expected <= _RARE) or (gain > most and _exceeds(ours, theirs)):
+        is_plain = cutoff <= _PLAIN and expected <= _RARE
+        if is_plain or (gain > most and _exceeds(ours, theirs, chance=_CHANCE / _STEPS)):
             best, most = cutoff, gain
     return best
 
@@ -218,14 +219,14 @@ def _exceeds(ours: Bools, theirs: Bools, times: int = _TIMES, chance: float = _C
 def _overlap(unseen: _Found, seen: _Found) -> Bools:
     """Which held-out graphs are in fact training graphs.
 
-    None is, if the training set's own repeats explain how many are equal to one. Otherwise each
-    training graph accounts for one of them, and further equal graphs are so by chance.
+    None is, if the training set's own repeats explain how many are equal to one. Nor is a graph
+    that is held out more often than it was trained on, since that one comes up by chance.
     """
     is_repeated = seen.equal_count > 1
     if is_repeated.any() and not _exceeds(unseen.equal >= 0, is_repeated, times=1, chance=0.05):
         return np.zeros(len(unseen.equal), bool)
-    earlier = np.tril(unseen.equal[:, None] == unseen.equal, -1).sum(axis=1)
-    return np.asarray(earlier < unseen.equal_count)
+    times_held_out = (unseen.equal[:, None] == unseen.equal).sum(axis=1)
+    return np.asarray(times_held_out <= unseen.equal_count)
 
 
 def _with_shared_labels(*sets: GraphSet) -> list[GraphSet]:
