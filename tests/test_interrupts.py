@@ -67,6 +67,7 @@ CASES = {
     ),
     "WL": (lambda: datasets.tree(1, nodes=400_000), descriptors.WeisfeilerLehman(100)),
     "NSPDK": (lambda: datasets.tree(20_000, nodes=100), lambda graphs: nspdk_mmd(graphs, graphs)),
+    "large copies": (lambda: datasets.tree(3, nodes=200_000), lambda trees: find_copies(*trees)),
     "a large random graph": (nothing, lambda _: datasets.erdos_renyi(1, nodes=30_000, p=0.1)),
     "a large small world": (nothing, lambda _: datasets.watts_strogatz(1, nodes=10**6, k=40)),
     "a large planar graph": (nothing, lambda _: datasets.planar(1, nodes=10**6)),
