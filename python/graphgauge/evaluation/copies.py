@@ -184,7 +184,7 @@ def _standard(held_out: _Nearest, seen: _Found, train_sizes: Ints) -> _Standard:
     alone = _Standard(held_out, train_sizes, has_rivals=False)
     for left_out in (1, seen.equal_count):
         stand_ins = seen.nearest(left_out)
-        if not _exceeds(alone.nearness(stand_ins) < 1, alone.nearness(held_out) < 1):
+        if not exceeds(alone.nearness(stand_ins) < 1, alone.nearness(held_out) < 1):
             return _Standard(_Nearest(*np.hstack([held_out, stand_ins])), train_sizes, True)
     return alone
 
@@ -201,12 +201,12 @@ def _cutoff(samples: Floats, real: Floats) -> float:
         expected = theirs.sum() / max(len(real), 1)
         gain = ours.sum() - _TIMES * len(samples) * (expected + _RARE * cutoff)
         is_plain = cutoff <= _PLAIN and expected <= _RARE
-        if is_plain or (gain > most and _exceeds(ours, theirs, chance=_CHANCE / _STEPS)):
+        if is_plain or (gain > most and exceeds(ours, theirs, chance=_CHANCE / _STEPS)):
             best, most = cutoff, gain
     return best
 
 
-def _exceeds(ours: Bools, theirs: Bools, times: int = _TIMES, chance: float = _CHANCE) -> bool:
+def exceeds(ours: Bools, theirs: Bools, times: int = _TIMES, chance: float = _CHANCE) -> bool:
     """Whether our share is ``times`` theirs, and greater by Fisher's exact test."""
     own, other = int(ours.sum()), int(theirs.sum())
     if own * len(theirs) <= times * other * len(ours):
@@ -223,7 +223,7 @@ def _overlap(unseen: _Found, seen: _Found) -> Bools:
     that is held out more often than it was trained on, since that one comes up by chance.
     """
     is_repeated = seen.equal_count > 1
-    if is_repeated.any() and not _exceeds(unseen.equal >= 0, is_repeated, times=1, chance=0.05):
+    if is_repeated.any() and not exceeds(unseen.equal >= 0, is_repeated, times=1, chance=0.05):
         return np.zeros(len(unseen.equal), bool)
     times_held_out = (unseen.equal[:, None] == unseen.equal).sum(axis=1)
     return np.asarray(times_held_out <= unseen.equal_count)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphgauge.evaluation import wording
-from graphgauge.evaluation.copies import _exceeds as exceeds
+from graphgauge.evaluation.copies import exceeds
 from graphgauge.evaluation.diagnosis.differences import FeatureDifference
 from graphgauge.evaluation.diagnosis.findings import Diagnosed
 from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL, RATIO
