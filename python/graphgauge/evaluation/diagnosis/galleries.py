@@ -35,7 +35,8 @@ def outliers(found: Diagnosed, count: int, ax: Where) -> Figure:
     for each, axes in zip(shown, sheet.canvas.panels):
         if found._is_invalid(each):
             axes.set_frame_on(True)
-            axes.spines[:].set(visible=True, color=_MARK, linewidth=1.5)
+            for spine in axes.spines.values():
+                spine.set(visible=True, color=_MARK, linewidth=1.5)
             axes.set_title(f"{axes.get_title()}: invalid", color=_MARK, fontsize=10)
     return sheet.finish()
 
