@@ -97,5 +97,22 @@ def selection() -> None:
             row(make.__name__, name, f"{ours:.3f}", f"{theirs:.3f}", verdict(ours >= theirs))
 
 
+@case
+def classifier_error() -> None:
+    """The classifier score of 40 planar graphs against 40 rewired ones, over 100 fresh pairs."""
+    columns = ["degree", "orbit", "spectral"]
+    for level in (0, 0.003, 0.01, 0.03, 0.1):
+        found = []
+        for seed in range(1000, 1200, 2):
+            x, y = gg.datasets.planar(40, seed=seed), gg.datasets.planar(40, seed=seed + 1)
+            y = gg.perturb(y, "rewire_edges", level, seed=seed)
+            report = gg.evaluate(x, y, descriptors=columns, extras=["classifier"], seed=seed)
+            found.append((report.classifier.score, report.classifier.stderr))
+        scores, errors = np.transpose(found)
+        within = np.mean(np.abs(scores - scores.mean()) <= 2 * errors)
+        spreads = f"{scores.std(ddof=1):.3f}", f"{errors.mean():.3f}"
+        row(f"{level:.1%}", f"{scores.mean():.2f}", *spreads, f"{within:.0%}")
+
+
 if __name__ == "__main__":
     main()

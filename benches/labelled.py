@@ -168,6 +168,7 @@ def classifier_score() -> None:
             lambda classifier=classifier: ours(classifier),
             "PolyGraph, logistic",
             polygraph,
+            target=2,
             agree=lambda ours, theirs: abs(ours - theirs) < 0.06,
         )
 

@@ -1,5 +1,6 @@
 //! The computing core of graphgauge. Only `python` knows about Python.
 
+pub mod classifier;
 pub mod datasets;
 pub mod descriptors;
 pub mod error;

@@ -1,6 +1,7 @@
 //! Thin bindings: the private module `graphgauge._core`, with one submodule for each area.
 
 mod arrays;
+mod classifier;
 mod descriptors;
 mod features;
 mod gateway;
@@ -20,7 +21,8 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = core.py();
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let areas: [(&str, Register); 9] = [
+    let areas: [(&str, Register); 10] = [
+        ("classifier", classifier::register),
         ("descriptors", descriptors::register),
         ("features", features::register),
         ("graphs", graphs::register),

@@ -6,7 +6,8 @@ import networkx as nx
 import numpy as np
 import pytest
 from feature_cases import label, labelled, molecule, planar
-from graphgauge.scores.ridge import CalibratedRidge
+from graphgauge._core import classifier as core
+from graphgauge.rows import as_rows
 from scipy.integrate import quad
 from scipy.stats import norm
 from sklearn.ensemble import RandomForestClassifier
@@ -57,9 +58,13 @@ def test_is_close_to_the_jensen_shannon_distance(mean, spread, sizes):
 
 
 def test_default_classifier_is_calibrated():
-    classes = np.arange(2000) < 1000
-    fitted = CalibratedRidge().fit(np.vstack([normal(1000, 0, 1.5), normal(1000, 1)]), classes)
-    said = fitted.predict_proba(np.vstack([normal(5000, 2, 1.5), normal(5000, 3)]))[:, 1]
+    x, y = (
+        np.vstack([normal(1000, i, mean), normal(5000, i + 2, mean)])
+        for i, mean in enumerate([1.5, 0])
+    )
+    ((_, said),) = core.probabilities(
+        [(as_rows(x).arrays, as_rows(y).arrays)], (np.arange(6000),) * 2, 1000
+    )
     for low in np.arange(0, 1, 0.2):
         inside = (low <= said) & (said < low + 0.2)
         assert np.mean(np.flatnonzero(inside) < 5000) == pytest.approx(
@@ -157,6 +162,37 @@ def test_the_error_is_the_spread_over_fresh_samples(sizes, mean):
     ]
     spread = np.std([result.score for result in results], ddof=1)
     assert 2 / 3 < np.mean([result.stderr for result in results]) / spread < 3 / 2
+
+
+def test_the_error_covers_a_difference_that_is_barely_found():
+    results = [
+        gg.classifier_score({"x": normal(40, i)}, {"x": normal(40, 999 + i, 1)}) for i in range(80)
+    ]
+    scores, errors = np.transpose([(result.score, result.stderr) for result in results])
+    assert scores.min() < 0.05 < 0.4 < scores.max()
+    assert 0.8 < errors.mean() / scores.std(ddof=1) < 1.25
+
+
+def test_the_error_is_small_where_the_sets_are_alike():
+    results = [
+        gg.classifier_score({"x": normal(40, i)}, {"x": normal(40, 99 + i)}) for i in range(30)
+    ]
+    errors = np.array([result.stderr for result in results])
+    assert errors.mean() < 0.035
+    assert np.mean([result.score < 2 * result.stderr for result in results]) >= 0.9
+
+
+def test_the_thread_count_changes_no_digit(at_each_thread_count):
+    sides = [{"a": normal(1200, side), "b": normal(1200, 2 + side, side)} for side in range(2)]
+    first, *others = at_each_thread_count(lambda: gg.classifier_score(*sides))
+    assert others == [first, first]
+
+
+def test_rows_of_any_scale():
+    x, y = normal(30, 0), normal(30, 1, mean=3)
+    for scale in (1e-70, 1e69):
+        assert score(scale * x, scale * y) == pytest.approx(score(x, y), abs=1e-6)
+    assert 0 <= score(1e-300 * x, 1e-300 * y) <= 1
 
 
 def test_a_sample_without_hard_graphs_still_has_an_error():

@@ -15,15 +15,13 @@ import numpy as np
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed, import_extra
 from graphgauge._base.types import Bools, Floats, Ints
+from graphgauge._core import classifier as core
 from graphgauge.report.result import Entry, Result
 from graphgauge.rows import Rows, as_rows
 from graphgauge.scores.columns import select_columns
-from graphgauge.scores.ridge import CalibratedRidge
 
 #: Each set needs this many graphs, so that every fold of its training half has one.
 MIN_GRAPHS = 8
-#: The classifier sees this many columns at most: those that most training graphs have.
-MAX_COLUMNS = 1024
 #: The most training graphs from each set, whose rows are held densely. The others are held out.
 MAX_TRAINING = 20_000
 #: By default, splits times the graphs of the smaller set reach this, which evens out the noise.
@@ -32,8 +30,8 @@ _MOST_SPLITS = 32
 _FOLDS = 4
 #: The least probability counted, so that one confident mistake has a finite cost.
 _FLOOR = 1e-10
-#: The log₂-likelihood of a graph whose own set is given a probability of ¼.
-_MISTAKE = -2.0
+#: With n graphs, training on them adds about this / n of the variance that scoring them has.
+_TRAINING_NOISE = 32
 _BLOCK_ROWS = 4096
 
 
@@ -111,7 +109,7 @@ def classifier_score(
     found = []
     with progress.stage("classifier", splits * len(sides)):
         for _ in range(splits):
-            orders = [random.permutation(size) for size in sizes]
+            orders = random.permutation(sizes[0]), random.permutation(sizes[1])
             model = (
                 None if classifier is None else _prepare(classifier, int(random.integers(2**31)))
             )
@@ -128,14 +126,17 @@ def classifier_score(
 
 
 def _split(
-    sides: Mapping[str, tuple[Rows, Rows]], orders: list[Ints], half: int, model: Any
+    sides: Mapping[str, tuple[Rows, Rows]], orders: tuple[Ints, Ints], half: int, model: Any
 ) -> _Split:
+    if model is None:
+        said = core.probabilities([(x.arrays, y.arrays) for x, y in sides.values()], orders, half)
+    else:
+        said = [_ask(model, rows, orders, half) for rows in sides.values()]
     validated, tested, scores = {}, {}, {}
-    for name, rows in sides.items():
-        validation, tested[name] = _likelihoods(rows, orders, half, model)
-        validated[name] = _balanced_mean(validation)
-        scores[name] = _distance(1 + _balanced_mean(tested[name]))
-        progress.advance(1)
+    for name, (of_trained, of_held_out) in zip(sides, said):
+        validated[name] = _balanced_mean(_log_likelihoods(of_trained, half))
+        tested[name] = _log_likelihoods(of_held_out, len(orders[0]) - half)
+        scores[name] = float(_distance(1 + _balanced_mean(tested[name])))
     best = max(validated, key=validated.__getitem__)
     by_graph = [np.full(len(order), np.nan) for order in orders]
     for likelihoods, order, held_out in zip(by_graph, orders, tested[best]):
@@ -144,23 +145,34 @@ def _split(
 
 
 def _stderr(scores: Floats, splits: list[_Split]) -> float:
-    """The spread over fresh samples, which more splits of the same graphs do not remove."""
-    variance = 0.0
-    for side in zip(*(split.likelihoods for split in splits)):
-        table = np.array(side)
-        by_graph = np.nanmean(table[:, ~np.isnan(table).all(axis=0)], axis=0)
-        # A small sample may hold no hard graph by luck, and would then claim to have no error.
-        by_graph = np.append(by_graph, _MISTAKE)
-        variance += by_graph.var(ddof=1) / len(by_graph) / 4
-    # The root has no slope at 0, so the divergence's error is carried through it as an interval.
-    divergence, error = scores.mean() ** 2, np.sqrt(variance)
-    of_graphs = (_distance(divergence + error) - _distance(divergence - error)) / 2
-    of_splits = scores.std(ddof=1) / np.sqrt(len(scores)) if len(scores) > 1 else 0.0
-    return float(np.hypot(of_graphs, of_splits))
+    """The spread over fresh samples, which more splits of the same graphs do not remove.
+
+    Its constants come from simulation, which ``benches/calibration.py`` repeats.
+    """
+    tables = [np.array(side) for side in zip(*(split.likelihoods for split in splits))]
+    size = min(table.shape[1] for table in tables)
+    divergences, variances = np.ones(len(scores)), np.zeros(len(scores))
+    for table in tables:
+        count, means = np.count_nonzero(~np.isnan(table).all(axis=0)), np.nanmean(table, axis=1)
+        seen = np.nanvar(table, axis=1, ddof=1) * (1 + _TRAINING_NOISE / size)
+        # A small sample may hold no hard graph by luck. A surer classifier would lose more on one.
+        unseen = (-1 - scores - means) ** 2 / count
+        divergences += means / 2
+        variances += (seen + unseen) / count / 4
+    # The root has no slope at 0, so each split's error is carried through it as an interval.
+    ends = [_distance(divergences + side * np.sqrt(variances)) for side in (-1, 1)]
+    of_graphs = np.mean(ends[1] - ends[0]) / 2
+    # Splits disagree where a difference is barely found, and there fresh graphs would too.
+    between = scores.std(ddof=1) if len(scores) > 1 else 0.0
+    of_training = between / 2
+    # Splits that find nothing all score exactly 0, which is no proof that others would.
+    least = (1 - scores.mean()) / (2 * np.sqrt(size))
+    of_splits = max(between, least) / np.sqrt(len(scores))
+    return float(np.linalg.norm([of_graphs, of_training, of_splits]))
 
 
-def _distance(divergence: float) -> float:
-    return float(np.sqrt(np.clip(divergence, 0, 1)))
+def _distance(divergence: Floats | float) -> Floats:
+    return np.asarray(np.sqrt(np.clip(divergence, 0, 1)))
 
 
 def _paired_rows(reference: Any, generated: Any) -> dict[str, tuple[Rows, Rows]]:
@@ -212,43 +224,28 @@ def _fresh(model: Any) -> Any:
     return import_extra("sklearn.base", "classifier").clone(model, safe=False)
 
 
-def _likelihoods(
-    sides: tuple[Rows, Rows], orders: list[Ints], half: int, model: Any
-) -> tuple[list[Floats], list[Floats]]:
-    """Each set's log₂-likelihoods: of training graphs by cross-validation, and of the others."""
-    matrices = _narrow(sides, [order[:half] for order in orders])
-    train = np.vstack([matrix[order[:half]].toarray() for matrix, order in zip(matrices, orders)])
-    is_reference = np.arange(2 * half) < half
-    varies = np.ptp(train, axis=0) > 0
-    if not varies.any():
-        return [np.full(half, -1.0)] * 2, [np.full(len(order) - half, -1.0) for order in orders]
-    train = train[:, varies]
-    mean, spread = train.mean(axis=0), np.maximum(train.std(axis=0), np.finfo(float).tiny ** 0.25)
-    train = (train - mean) / spread
+def _ask(
+    model: Any, sides: tuple[Rows, Rows], orders: tuple[Ints, Ints], half: int
+) -> tuple[Floats, Floats]:
+    """What ``core.probabilities`` gives, from the user's classifier."""
+    progress.advance(1)
+    columns, mean, spread = core.scaling((sides[0].arrays, sides[1].arrays), orders, half)
+    trained = Rows.concat([rows[order[:half]] for rows, order in zip(sides, orders)])
+    held_out = Rows.concat([rows[order[half:]] for rows, order in zip(sides, orders)])
+    if not len(columns):
+        return np.full(len(trained), 0.5), np.full(len(held_out), 0.5)
 
-    if model is None:
-        fitted: Any = CalibratedRidge().fit(train, is_reference)
-        validation = fitted.left_out
-    else:
-        fitted = _fresh(model)
-        fitted.fit(train, is_reference.astype(int))
-        validation = _cross_validate(model, train, is_reference)
+    def scaled(rows: Rows) -> Floats:
+        matrix: Floats = select_columns(rows, columns).toarray()
+        return (matrix - mean) / spread
 
-    def predict(matrix: Any) -> Floats:
-        blocks = (matrix[i : i + _BLOCK_ROWS] for i in range(0, matrix.shape[0], _BLOCK_ROWS))
-        scaled = ((block.toarray()[:, varies] - mean) / spread for block in blocks)
-        return np.concatenate([_probabilities(fitted, block) for block in scaled])
-
-    tested = [predict(matrix[order[half:]]) for matrix, order in zip(matrices, orders)]
-    return _log_likelihoods(validation[:half], validation[half:]), _log_likelihoods(*tested)
-
-
-def _narrow(sides: tuple[Rows, Rows], trained: list[Ints]) -> list[Any]:
-    """Both sides as matrices over the columns that are most often non-zero in training graphs."""
-    seen = [rows[indices].arrays.columns for rows, indices in zip(sides, trained)]
-    columns, counts = np.unique(np.concatenate(seen), return_counts=True)
-    kept = np.sort(columns[np.argsort(-counts, kind="stable")[:MAX_COLUMNS]])
-    return [select_columns(rows, kept) for rows in sides]
+    train, is_reference = scaled(trained), np.arange(2 * half) < half
+    fitted = _fresh(model)
+    fitted.fit(train, is_reference.astype(int))
+    starts = range(0, len(held_out), _BLOCK_ROWS)
+    blocks = (held_out[at : min(at + _BLOCK_ROWS, len(held_out))] for at in starts)
+    tested = np.concatenate([_probabilities(fitted, scaled(block)) for block in blocks])
+    return _cross_validate(model, train, is_reference), tested
 
 
 def _cross_validate(model: Any, train: Floats, is_reference: Bools) -> Floats:
@@ -275,8 +272,10 @@ def _probabilities(fitted: Any, rows: Floats) -> Floats:
     return both[:, 1]
 
 
-def _log_likelihoods(reference: Floats, generated: Floats) -> list[Floats]:
-    return [np.log2(np.maximum(right, _FLOOR)) for right in (reference, 1 - generated)]
+def _log_likelihoods(said: Floats, references: int) -> list[Floats]:
+    """For each set, from probabilities of which the first so many are of reference graphs."""
+    of_own_set = said[:references], 1 - said[references:]
+    return [np.log2(np.maximum(right, _FLOOR)) for right in of_own_set]
 
 
 def _balanced_mean(sides: list[Floats]) -> float:

@@ -72,7 +72,7 @@ pub fn eigenpairs(piece: &Piece, graph_index: usize, job: &Job) -> Result<(Vec<f
 }
 
 /// The ascending eigenvalues and the eigenvectors of a symmetric matrix, from its lower triangle.
-fn decompose(matrix: &Mat<f64>, threads: Par) -> Option<(Diag<f64>, Mat<f64>)> {
+pub fn decompose(matrix: &Mat<f64>, threads: Par) -> Option<(Diag<f64>, Mat<f64>)> {
     let n = matrix.nrows();
     let (mut values, mut vectors) = (Diag::zeros(n), Mat::zeros(n, n));
     let wanted = ComputeEigenvectors::Yes;

@@ -19,6 +19,7 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
+pub use self::dense::decompose;
 use self::pieces::{Piece, Pieces};
 use self::tally::{Request, Tally};
 use super::histogram::Bins;
