@@ -25,6 +25,7 @@ __all__ = [
     "GaussianTV",
     "Kernel",
     "Laplacian",
+    "LargestGaussian",
     "Linear",
 ]
 
@@ -238,6 +239,37 @@ class Gaussian(Kernel):
 
 
 @dataclass(frozen=True)
+class LargestGaussian(Kernel):
+    """PolyGraph's rule: the largest MMD² of ten Gaussian kernels, whose widths both sets scale.
+
+    With ``standardize``, columns are first standardised on the reference. It gives MMD² alone: no
+    matrix, standard error or test, since each of those needs one kernel that no sample has chosen.
+
+    >>> import graphgauge as gg
+    >>> gg.mmd2([[0.0]], [[1.0]], LargestGaussian(), estimator="biased")
+    2.0
+    """
+
+    standardize: bool = False
+
+    name = "largest_gaussian"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.standardize, bool):
+            raise InputError(f"standardize must be True or False, not {self.standardize!r}")
+
+    def _core_spec(self, width: int) -> KernelSpec:
+        raise self.refusal("anything else")
+
+    @staticmethod
+    def refusal(what: str) -> InputError:
+        return InputError(
+            "LargestGaussian, the kernel of the rbf protocol, chooses its width from the samples, "
+            f"and so gives an exact MMD² alone; for {what}, use a fixed kernel or another protocol"
+        )
+
+
+@dataclass(frozen=True)
 class Laplacian(Kernel):
     """exp(-TV / σ).
 
@@ -352,7 +384,7 @@ KINDS: dict[str, type[Kernel]] = {
     kind.name: kind
     for kind in (
         *(EnergyEMD, EnergyTV, EnergyLog),
-        *(Gaussian, Laplacian, Linear, Energy, GaussianTV, GaussianEMD),
+        *(Gaussian, LargestGaussian, Laplacian, Linear, Energy, GaussianTV, GaussianEMD),
     )
 }
 

@@ -15,7 +15,15 @@ from graphgauge._base.records import plain
 from graphgauge._base.types import PathLike
 from graphgauge.descriptors import Descriptor, catalog
 from graphgauge.io.atomic import write_text
-from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV, Kernel, Linear, as_kernel
+from graphgauge.kernels import (
+    Gaussian,
+    GaussianEMD,
+    GaussianTV,
+    Kernel,
+    LargestGaussian,
+    Linear,
+    as_kernel,
+)
 from graphgauge.mmd.problem import ESTIMATORS
 
 FORMAT = "graphgauge protocol"
@@ -80,6 +88,11 @@ class Protocol:
     def adapts(self) -> bool:
         """Whether it scores just the columns that the sets can supply, as the default does."""
         return self == PROTOCOLS["default"]
+
+    @property
+    def has_errors(self) -> bool:
+        """Whether every column has a standard error, which tests and ``compare`` need."""
+        return not any(isinstance(kernel, LargestGaussian) for _, kernel in self.measures.values())
 
     def only(self, names: Iterable[str]) -> Protocol:
         """This protocol with some of its columns."""
@@ -154,6 +167,7 @@ _GRAN = {
 }
 _GRAPHRNN = {"degree": GaussianEMD(1), "clustering": GaussianEMD(0.1, 100), "orbit": Gaussian(30)}
 _GDSS = {**_GRAPHRNN, "spectral": GaussianEMD(1)}
+_RBF = {**dict.fromkeys(_GRAN, LargestGaussian()), "gin": LargestGaussian(standardize=True)}
 _DEFAULT = ("size", *_GRAN, "node_labels", "edge_labels", "wl")
 _LABELLED = ("node_labels", "edge_labels", "wl", "nspdk", "gin")
 PROTOCOLS = {
@@ -165,6 +179,7 @@ PROTOCOLS = {
         Protocol(_GRAPHRNN, "biased", "graphrnn"),
         Protocol(_GDSS, "biased", "gdss"),
         Protocol({**_GDSS, "wavelet": GaussianEMD(1)}, "biased", "comm20"),
+        Protocol(_RBF, "biased", "rbf"),
         Protocol({name: name for name in _LABELLED}, "unbiased", "labelled"),
         Protocol({"nspdk": Linear()}, "biased", "nspdk"),
     )

@@ -8,6 +8,9 @@ import pytest
 from graphgauge.compat import polygraph
 from polygraph import metrics
 from polygraph.metrics import gaussian_tv_mmd
+from polygraph.metrics.base import MaxDescriptorMMD2
+from polygraph.utils.descriptors import NormalizedDescriptor
+from polygraph.utils.kernels import AdaptiveRBFKernel
 from sklearn.linear_model import LogisticRegression
 
 SETS = {
@@ -76,6 +79,19 @@ def test_rbf():
     ours, theirs = both("RBFMMD2BenchmarkInterval", generated, reference, 6, 20)
     for name in ("orbit", "clustering", "degree", "spectral"):
         assert vars(ours[name]) == pytest.approx(vars(theirs[name]), abs=1e-7)
+
+
+@pytest.mark.parametrize("sets", SETS.values(), ids=SETS)
+def test_the_rbf_protocol(sets):
+    """PolyGraph's rule is given this project's GIN, so that every column can be compared."""
+    reference, generated = (graphs.to_networkx() for graphs in sets)
+    theirs = metrics.RBFMMD2Benchmark(reference)
+    kernel = theirs._metrics["gin"]._kernel
+    gin = NormalizedDescriptor(gg.descriptors.RandomGIN(), reference)
+    theirs._metrics["gin"] = MaxDescriptorMMD2(reference, AdaptiveRBFKernel(gin, kernel.bw))
+    scores = gg.evaluate(reference, generated, protocol="rbf").scores
+    ours = {name: score.mmd2 for name, score in scores.items()}
+    assert ours == pytest.approx(theirs.compute(generated), abs=1e-7)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -16,6 +16,7 @@ from graphgauge.evaluation.evaluator import Runs, evaluate
 from graphgauge.evaluation.extras import EXTRAS
 from graphgauge.evaluation.report import Presented
 from graphgauge.mmd import Approximate
+from graphgauge.protocols import as_protocol
 
 
 @click.command("evaluate")
@@ -56,7 +57,8 @@ def command(
     """
     reading, format = sets.take_reading(given), given.pop("format")
     asked = given.pop("stability")
-    stability = asked or html is not None
+    has_errors = as_protocol(given["protocol"], given["descriptors"]).has_errors
+    stability = asked or (html is not None and has_errors)
     error, pairs = given.pop("target_error"), given.pop("pairs")
     if error is not None or pairs is not None:
         given["approximate"] = Approximate(error, pairs)
@@ -78,7 +80,7 @@ def command(
     sets.check_outputs([html], [each for each in inputs if each is not None], given["protocol"])
     with sets.cluster(given.pop("scheduler")) as executor:
         result: Presented
-        if len(models) > 1:
+        if len(models) > 1 and (has_errors or asked):
             result = compare(reference_set, models, stability=stability, executor=executor, **given)
             data = result.to_dict()
         else:

@@ -22,12 +22,12 @@ from graphgauge.compat._statistics import with_nodes
 from graphgauge.compat._validity import Judged
 from graphgauge.descriptors import Clustering, Degree, Descriptor, Orbit, RandomGIN, Spectral
 from graphgauge.descriptors.catalog import describe_together
-from graphgauge.kernels import Gaussian, GaussianTV
-from graphgauge.mmd import mmd2_sweep
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import subsampled
+from graphgauge.mmd.largest import largest_mmd2, standardized
 from graphgauge.mmd.permutations import check_resamples
 from graphgauge.mmd.problem import Problem, check_sizes
+from graphgauge.protocols import PROTOCOLS, Protocol
 from graphgauge.rows import Rows
 from graphgauge.scores.classifier import MIN_GRAPHS, classifier_score
 from graphgauge.validity import binomial_interval, certify
@@ -45,9 +45,9 @@ __all__ = [
     "StandardPGDInterval",
 ]
 
-_SIGMAS: dict[Descriptor, float] = {Orbit(): 30, Clustering(): 0.1, Degree(): 1, Spectral(): 1}
-_RBF = (*_SIGMAS, RandomGIN())
-_RBF_WIDTHS = (0.01, 0.1, 0.25, 0.5, 0.75, 1.0, 2.5, 5.0, 7.5, 10.0)
+_ORDER = ("orbit", "clustering", "degree", "spectral")
+_GAUSSIAN_TV = PROTOCOLS["gran"].only(_ORDER)
+_RBF = PROTOCOLS["rbf"].only([*_ORDER, "gin"])
 _PGD: dict[str, Descriptor] = {
     "orbit4": Orbit(),
     "orbit5": Orbit(5),
@@ -87,41 +87,39 @@ class BinomConfidenceInterval(Record):
     high: float | None
 
 
-def _describe(
-    graphs: Any, name: str, descriptors: Iterable[Descriptor] = _SIGMAS
-) -> dict[Descriptor, Rows]:
-    kept = with_nodes(graphs)
+def _describe(graphs: Any, name: str, descriptors: Iterable[Descriptor]) -> dict[Descriptor, Rows]:
+    kept = with_nodes(graphs).drop_labels()
     check_sizes({name: len(kept)}, "biased")
     return describe_together(kept, descriptors)
 
 
-def _problems(reference: dict[Descriptor, Rows], generated_graphs: Any) -> dict[str, Problem]:
-    generated = _describe(generated_graphs, "generated_graphs")
-    return {
-        descriptor.name: Problem(reference[descriptor], generated[descriptor], GaussianTV(sigma))
-        for descriptor, sigma in _SIGMAS.items()
-    }
+class _Described:
+    """A reference that is described once, under a protocol."""
 
-
-class GaussianTVMMD2Benchmark:
-    """The biased MMD² of orbits, clustering, degrees and spectra, with GRAN's kernels."""
+    _protocol: Protocol
 
     def __init__(self, reference_graphs: Any) -> None:
-        self._reference = _describe(reference_graphs, "reference_graphs")
+        descriptors = self._protocol.descriptors
+        self._reference = _describe(reference_graphs, "reference_graphs", descriptors)
         self._estimate = Estimating("biased")
 
+    def _problems(self, generated_graphs: Any) -> dict[str, Problem]:
+        generated = _describe(generated_graphs, "generated_graphs", self._reference)
+        return {
+            name: Problem(self._reference[descriptor], generated[descriptor], kernel)
+            for name, (descriptor, kernel) in self._protocol.measures.items()
+        }
+
+
+class _Benchmark(_Described):
     def compute(self, generated_graphs: Any) -> dict[str, float]:
         """MMD² by descriptor."""
-        problems = _problems(self._reference, generated_graphs)
+        problems = self._problems(generated_graphs)
         estimates = self._estimate(list(problems.values()))
         return {name: estimate.mmd2 for name, estimate in zip(problems, estimates)}
 
 
-class _Subsampled:
-    """A reference, and how to subsample it and the generated graphs."""
-
-    _descriptors: tuple[Descriptor, ...] = tuple(_SIGMAS)
-
+class _Subsampled(_Described):
     def __init__(
         self,
         reference_graphs: Any,
@@ -129,27 +127,24 @@ class _Subsampled:
         num_samples: int = 500,
         coverage: float | None = 0.95,
     ) -> None:
-        self._reference = _describe(reference_graphs, "reference_graphs", self._descriptors)
+        super().__init__(reference_graphs)
         self._size = check_int("subsample_size", subsample_size, 1, len(self._reference[Degree()]))
         self._count = check_int("num_samples", num_samples, 1)
         self._coverage = None if coverage is None else share("coverage", coverage)
 
-
-class GaussianTVMMD2BenchmarkInterval(_Subsampled):
-    """The same over ``num_samples`` pairs of subsamples, which are those that PolyGraph draws."""
-
     def compute(self, generated_graphs: Any) -> dict[str, MetricInterval]:
         """The interval of MMD² by descriptor."""
-        problems = _problems(self._reference, generated_graphs)
+        problems = self._problems(generated_graphs)
         totals = len(problems["degree"].x), len(problems["degree"].y)
         size = check_int("subsample_size", self._size, 1, min(totals))
         members = _draw(totals, size, check_resamples(self._count, sum(totals)))
         return {
-            name: MetricInterval.from_samples(
-                subsampled(problem, "biased", self._count, 0, size, members), self._coverage
-            )
+            name: MetricInterval.from_samples(self._values(problem, members), self._coverage)
             for name, problem in problems.items()
         }
+
+    def _values(self, problem: Problem, members: tuple[Ints, Ints]) -> Floats:
+        return subsampled(problem, "biased", self._count, 0, self._size, members)
 
 
 @lru_cache(maxsize=1)
@@ -163,68 +158,40 @@ def _draw(totals: tuple[int, int], size: int, count: int) -> tuple[Ints, Ints]:
     return members[0].ravel(), members[1].ravel()
 
 
-class RBFMMD2Benchmark:
-    """The largest biased MMD² over ten Gaussian widths, for four descriptors and a random GIN.
+class GaussianTVMMD2Benchmark(_Benchmark):
+    """The ``gran`` protocol: the biased MMD² of orbits, clustering, degrees and spectra."""
+
+    _protocol = _GAUSSIAN_TV
+
+
+class GaussianTVMMD2BenchmarkInterval(_Subsampled):
+    """The same over ``num_samples`` pairs of subsamples, which are those that PolyGraph draws."""
+
+    _protocol = _GAUSSIAN_TV
+
+
+class RBFMMD2Benchmark(_Benchmark):
+    """The ``rbf`` protocol: the largest MMD² over ten widths, for those four and a random GIN.
 
     >>> import networkx as nx
     >>> RBFMMD2Benchmark([nx.path_graph(3)]).compute([nx.complete_graph(3)])["degree"]
     2.0
     """
 
-    def __init__(self, reference_graphs: Any) -> None:
-        self._reference = _describe(reference_graphs, "reference_graphs", _RBF)
-
-    def compute(self, generated_graphs: Any) -> dict[str, float]:
-        """MMD² by descriptor."""
-        sides = _dense_sides(self._reference, generated_graphs)
-        return {name: _largest_mmd2(x, y) for name, (x, y) in sides.items()}
+    _protocol = _RBF
 
 
 class RBFMMD2BenchmarkInterval(_Subsampled):
     """The same over ``num_samples`` pairs of subsamples, which are those that PolyGraph draws."""
 
-    _descriptors = _RBF
+    _protocol = _RBF
 
-    def compute(self, generated_graphs: Any) -> dict[str, MetricInterval]:
-        """The interval of MMD² by descriptor."""
-        sides = _dense_sides(self._reference, generated_graphs)
-        totals = len(sides["degree"][0]), len(sides["degree"][1])
-        size = check_int("subsample_size", self._size, 1, min(totals))
-        members = _draw(totals, size, check_resamples(self._count, sum(totals)))
-        draws = list(zip(*(side.reshape(-1, size) for side in members)))
-        return {
-            name: MetricInterval.from_samples(
-                np.array([_largest_mmd2(x[i], y[j]) for i, j in draws]), self._coverage
-            )
-            for name, (x, y) in sides.items()
-        }
-
-
-def _dense_sides(
-    reference: dict[Descriptor, Rows], generated_graphs: Any
-) -> dict[str, tuple[Floats, Floats]]:
-    """Both sets' rows by descriptor, with the GIN's standardised on the reference."""
-    generated = _describe(generated_graphs, "generated_graphs", reference)
-    sides = {}
-    for descriptor in _RBF:
-        width = max(reference[descriptor].width, generated[descriptor].width)
-        x, y = reference[descriptor].to_numpy(width), generated[descriptor].to_numpy(width)
-        if isinstance(descriptor, RandomGIN):
-            mean, spread = x.mean(axis=0), x.std(axis=0)
-            # A constant column can keep a spread from rounding.
-            spread[spread <= 1e-12 * np.abs(mean)] = 1
-            x, y = (x - mean) / spread, (y - mean) / spread
-        sides[descriptor.name] = x, y
-    return sides
-
-
-def _largest_mmd2(x: Floats, y: Floats) -> float:
-    """The widths are multiples of the root mean square distance across the two sets."""
-    # Measured from one row, so that equal rows give exactly 0.
-    a, b = x - x[0], y - x[0]
-    squared = np.sum(a.var(axis=0) + b.var(axis=0) + (a.mean(axis=0) - b.mean(axis=0)) ** 2)
-    scale = float(np.sqrt(squared)) or 1.0
-    return float(mmd2_sweep(x, y, [Gaussian(scale * w) for w in _RBF_WIDTHS], "biased").max())
+    def _values(self, problem: Problem, members: tuple[Ints, Ints]) -> Floats:
+        # Each pair has its own widths, but the whole reference sets the scale of the columns.
+        whole = standardized(problem)
+        draws = zip(*(side.reshape(-1, self._size) for side in members))
+        pairs = (Problem(whole.x[i], whole.y[j], whole.kernel) for i, j in draws)
+        return np.array([largest_mmd2(pair, "biased") for pair in pairs])
 
 
 def _pgd_rows(graphs: Any, name: str) -> dict[str, Rows]:
@@ -279,7 +246,8 @@ class StandardPGDInterval:
         random, found = np.random.default_rng(0), []
         for _ in range(self._count):
             x, y = self._subsample(self._reference, random), self._subsample(generated, random)
-            found.append(classifier_score(x, y, classifier=self._classifier))
+            # The spread is over single splits, as in PolyGraph.
+            found.append(classifier_score(x, y, classifier=self._classifier, splits=1))
         chosen = [each.descriptor for each in found]
         subscores = {key: np.array([each.by_descriptor[key] for each in found]) for key in _PGD}
         return {

@@ -19,10 +19,11 @@ from graphgauge.evaluation.sources import Graphs
 from graphgauge.evaluation.stability import MAP_GRAPHS, Stability, map_winners
 from graphgauge.evaluation.wording import verdict
 from graphgauge.graphs.inventory import LABEL_KINDS
+from graphgauge.kernels import LargestGaussian
 from graphgauge.mmd import Estimate
 from graphgauge.mmd.differences import LEVEL, Difference, difference_of_runs
 from graphgauge.mmd.estimates import unbiased
-from graphgauge.protocols import ProtocolLike
+from graphgauge.protocols import ProtocolLike, as_protocol
 from graphgauge.report.figures import Where
 from graphgauge.report.page import Block
 from graphgauge.report.result import Result
@@ -183,7 +184,8 @@ def compare(
         The reports, the ranking, the paired tests and the maps.
 
     Raises:
-        InputError: If there are fewer than two models, and as ``evaluate`` does.
+        InputError: If there are fewer than two models, under the ``rbf`` protocol, and as
+            ``evaluate`` does.
 
     >>> import graphgauge as gg
     >>> models = {"random": gg.datasets.erdos_renyi(40), "planar": gg.datasets.planar(40, seed=1)}
@@ -193,6 +195,8 @@ def compare(
     """
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError("compare needs a dict of at least two models; for one, use evaluate")
+    if not as_protocol(protocol, options.get("descriptors")).has_errors:
+        raise LargestGaussian.refusal("paired tests and winner maps")
     grid, counts = grids.given_widths(sigmas), [check_int("bins", n, 1) for n in several(bins)]
     evaluator = (_MappingEvaluator if stability else Evaluator)(
         reference, train, protocol, **options

@@ -46,6 +46,8 @@ def _verdict_on(model: str, reports: Sequence[Findings]) -> str:
     differing = differing_columns(reports)
     if differing:
         found = f"differ from the reference in {listed(differing)}"
+    elif not reports[0].protocol.has_errors:
+        found = "were not tested against the reference, since LargestGaussian has no standard error"
     elif all(map(math.isinf, _pvalues(reports).values())):
         found = "or the reference are too few to say whether they differ"
     elif any(

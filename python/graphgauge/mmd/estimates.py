@@ -13,9 +13,10 @@ from graphgauge._base.errors import InputError, check_seed
 from graphgauge._base.executors import Executor, check_executor
 from graphgauge._base.types import Floats, RowsLike, Side, Term
 from graphgauge._core import mmd as core
-from graphgauge.kernels import Kernel, KernelLike
+from graphgauge.kernels import Kernel, KernelLike, LargestGaussian
 from graphgauge.mmd.approximate import Approximate, as_approximate, block_terms
 from graphgauge.mmd.exact import Wanted, column_terms, exact_terms
+from graphgauge.mmd.largest import largest_mmd2
 from graphgauge.mmd.problem import UNORDERED, Problem
 from graphgauge.report.result import Result
 from graphgauge.rows import Rows
@@ -29,7 +30,8 @@ class Estimate(Result):
     """MMD², which keeps a negative sign, and its uncertainty."""
 
     mmd2: float
-    #: The standard deviation over fresh samples of both sets; ``None`` below four rows a side.
+    #: The standard deviation over fresh samples of both sets; ``None`` below four rows a side,
+    #: and under ``LargestGaussian``.
     stderr: float | None
     #: The part of ``stderr`` that comes from leaving pairs out; 0 for an exact sum.
     approximation_error: float | None = 0.0
@@ -57,6 +59,15 @@ class Estimating:
         return {**self.__dict__, "executor": None}
 
     def __call__(self, problems: Sequence[Problem]) -> list[Estimate]:
+        searches = [p for p in problems if isinstance(p.kernel, LargestGaussian)]
+        if searches and self.approximate is not None:
+            raise LargestGaussian.refusal("an approximation")
+        found = {p: Estimate(largest_mmd2(p, self.estimator), None) for p in searches}
+        fixed = [p for p in problems if p not in found]
+        found.update(zip(fixed, self._of_fixed_kernels(fixed) if fixed else ()))
+        return [found[problem] for problem in problems]
+
+    def _of_fixed_kernels(self, problems: Sequence[Problem]) -> list[Estimate]:
         if self.estimator == "linear":
             return [_linear_time(problem) for problem in problems]
         terms = {}
