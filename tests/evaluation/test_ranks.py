@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import graphgauge as gg
 import networkx as nx
@@ -16,9 +18,21 @@ FRESH = gg.datasets.tree(6, seed=2)
 class Job:
     """The part of torch.distributed that pooling uses."""
 
+    backend = "gloo"
+
     def __init__(self, size):
         self.sent, self.local = [None] * size, threading.local()
         self.barrier = threading.Barrier(size, timeout=20)
+        self.lock, self.counts = threading.Lock(), Counter()
+        self.distributed_c10d = SimpleNamespace(_get_default_store=lambda: self)
+
+    def add(self, key, amount):
+        with self.lock:
+            self.counts[key] += amount
+            return self.counts[key]
+
+    def get_backend(self):
+        return self.backend
 
     def is_available(self):
         return True
@@ -105,6 +119,21 @@ def test_a_failure_on_one_rank_reaches_all(compute, monkeypatch):
     monkeypatch.setattr(broken._collected, "result", fail)
     expected = "rank 1 could not send its graphs: MemoryError: no room"
     assert compute(given(FRESH), broken) == [expected] * 2
+
+
+def test_a_rank_that_calls_alone_is_told_so_and_leaves_no_trace(monkeypatch):
+    job = Job(3)
+    monkeypatch.setitem(sys.modules, "torch.distributed", job)
+    with pytest.raises(gg.InputError, match=r"2 did not call it within 0\.05 s.*pool=False"):
+        given(FRESH).compute(timeout=0.05)
+    assert not any([*job.sent, *job.counts.values()])
+
+
+def test_an_mpi_job_is_pooled_without_its_store(compute, monkeypatch):
+    monkeypatch.setattr(Job, "backend", "mpi")
+    monkeypatch.delattr(Job, "add")
+    first, second = compute(given(FRESH), given(FRESH))
+    assert first.sizes["generated"] == second.sizes["generated"] == 2 * len(FRESH)
 
 
 def test_torch_is_not_imported():

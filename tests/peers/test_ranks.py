@@ -33,6 +33,10 @@ def one_rank(rank, store):
     else:
         with pytest.raises(gg.InputError):
             evaluator.update([object()])
+    if rank == 0:
+        with pytest.raises(gg.InputError, match="1 did not call it"):
+            evaluator.compute(timeout=0.2)
+    job.barrier()
     assert evaluator.compute().to_dict() == evaluator(batches[0]).to_dict()
     if rank == 1:
         evaluator.update(batches[1])

@@ -8,7 +8,7 @@ from typing import Union, overload
 
 import numpy as np
 
-from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.errors import InputError, choice, positive, several
 from graphgauge._base.executors import Executor
 from graphgauge._base.settings import function_name
 from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
@@ -21,6 +21,7 @@ from graphgauge.evaluation.sources import Graphs, Plan, is_one_graph
 from graphgauge.evaluation.training import Training
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import PLACEHOLDERS, may_be_placeholders
+from graphgauge.kernels import LargestGaussian
 from graphgauge.mmd import Approximate, Estimate
 from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.intervals import interval_ends, subsampled
@@ -100,6 +101,8 @@ class Evaluator:
         self._resamples = check_resamples(resamples, 0, least=0)
         if self._resamples:
             choice("with resamples, the estimator", chosen.estimator, UNORDERED)
+            if not chosen.has_errors:
+                raise LargestGaussian.refusal("p-values and intervals")
         self._extras = Extras(Extras.named(extras), k, classifier, seed, not chosen.adapts)
         if validity is not None:
             check_validity(validity)
@@ -150,17 +153,20 @@ class Evaluator:
         """Describe some generated graphs now, and keep only their rows."""
         self._collected.add(self._describe(batch, "the generated set", self._collected.batches))
 
-    def compute(self, *, pool: bool = True) -> Report:
+    def compute(self, *, pool: bool = True, timeout: float = 300) -> Report:
         """The report on every graph given to ``update`` since the last ``reset``.
 
         Args:
             pool: Whether to score the graphs of all ranks together under ``torch.distributed``.
                 Every rank must then call this. ``False`` scores this process's graphs alone.
+            timeout: The seconds to wait for the other ranks' calls.
 
         Raises:
-            InputError: If there are too few graphs, or the ranks' evaluators differ.
+            InputError: If there are too few graphs, a rank does not call in time, or the ranks'
+                evaluators differ.
         """
-        collected = self._pooled() if pool and has_other_ranks() else self._collected
+        timeout = positive("timeout", timeout)
+        collected = self._pooled(timeout) if pool and has_other_ranks() else self._collected
         if collected.batches == 0:
             raise InputError("the generated set is empty: call update with some graphs first")
         return self._report(collected.result(), "the generated set")
@@ -169,7 +175,7 @@ class Evaluator:
         """Forget the graphs given to ``update``."""
         self._collected = Collector()
 
-    def _pooled(self) -> Collector:
+    def _pooled(self, timeout: float) -> Collector:
         plan, sets = self._plan, [self.reference]
         if self._training is not None:
             sets.append(self._training.described)
@@ -180,7 +186,7 @@ class Evaluator:
             "extras": self._extras.names,
             "the seed": plan.seed,
         }
-        return pooled(self._collected, plan.descriptors, sets, settings)
+        return pooled(self._collected, plan.descriptors, sets, settings, timeout)
 
     def _describe(self, source: Graphs, name: str, first_batch: int = 0) -> Descriptions:
         return self._plan.describe(source, name, self._estimating.executor, first_batch)

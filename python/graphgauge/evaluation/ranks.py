@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,8 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge.descriptors import Descriptor
 from graphgauge.evaluation.descriptions import Collector, Descriptions
+
+_ARRIVALS = "graphgauge/arrivals"
 
 
 def has_other_ranks() -> bool:
@@ -25,6 +28,7 @@ def pooled(
     descriptors: Sequence[Descriptor],
     sets: Sequence[Descriptions],
     settings: Mapping[str, object],
+    timeout: float,
 ) -> Collector:
     """The batches of all ranks, in their order. Their ``sets`` and ``settings`` must agree.
 
@@ -35,6 +39,9 @@ def pooled(
     except Exception as cause:
         message = f"{type(cause).__name__}: {cause}"
     job = sys.modules["torch.distributed"]
+    # An MPI job has no store.
+    if job.get_backend() != "mpi":
+        _wait_for_all(timeout)
     messages = [message] * job.get_world_size()
     job.all_gather_object(messages, message)
 
@@ -62,6 +69,33 @@ def pooled(
             rest, rows = packed
             collector.add(replace(rest, rows={descriptors[place]: rows[place] for place in rows}))
     return collector
+
+
+def _wait_for_all(timeout: float) -> None:
+    """Count the ranks in through the job's store.
+
+    An exchange that one rank began alone could not be taken back, and would pair up with whatever
+    the others exchange next.
+    """
+    job = sys.modules["torch.distributed"]
+    store, size = job.distributed_c10d._get_default_store(), job.get_world_size()
+    # The count is a multiple of the size between calls, so no rank has to number its calls.
+    count = store.add(_ARRIVALS, 1)
+    full, start = count + -count % size, time.monotonic()
+    while count < full and (waited := time.monotonic() - start) < timeout:
+        time.sleep(min(0.001 + waited / 10, 0.25))
+        count = store.add(_ARRIVALS, 0)
+    if count >= full:
+        return
+    if store.add(_ARRIVALS, -1) + 1 == full:
+        # The last rank came just now, and may have begun the exchange.
+        store.add(_ARRIVALS, 1)
+        return
+    raise InputError(
+        f"compute() pools the graphs of all {size} ranks, and {full - count} did not call it "
+        f"within {timeout:g} seconds; call it on every rank, score this rank alone with "
+        "compute(pool=False), or for slow ranks raise timeout"
+    )
 
 
 def _packed(own: Collector, descriptors: Sequence[Descriptor]) -> object:
