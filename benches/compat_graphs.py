@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+import tempfile
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, Callable
 
 import graphgauge as gg
+import networkx as nx
 import numpy as np
-from graphgauge.compat import gdss, ggme, gran, graphrnn, polygraph, spectre
+from graphgauge.compat import defog, gdss, ggme, gran, graphrnn, polygraph, spectre
 from graphgauge.descriptors import Clustering, Degree, Orbit, Spectral, Wavelet
 from graphgauge.kernels import Gaussian, GaussianEMD, GaussianTV
 from harness import beside_native, case, main, race
@@ -93,6 +97,10 @@ def pairs(ref: list[Any], pred: list[Any]) -> dict[str, tuple[Any, Any]]:
             lambda: list(polygraph.GaussianTVMMD2Benchmark(ref).compute(pred).values()),
             lambda: table("gran", usual),
         ),
+        "polygraph RBF benchmark": (
+            lambda: list(polygraph.RBFMMD2Benchmark(ref).compute(pred).values()),
+            lambda: table("rbf", [*usual, "gin"]),
+        ),
         "polygraph.VUN": (
             lambda: polygraph.VUN(ref).compute(pred)["novel"],
             lambda: gg.vun(pred, ref).novel,
@@ -137,6 +145,76 @@ def beside_polygraph() -> None:
                 target=10,
                 agree=lambda a, b: np.allclose(numbers(a), numbers(b), atol=1e-6),
             )
+
+
+@case
+def sampling_metrics() -> None:
+    """One validation of DeFoG's planar class, beside an evaluator that also saves the matrices."""
+    reference, generated = planar(40)
+    train = gg.datasets.planar(128, seed=2).to_networkx()
+    samples = [(None, nx.to_numpy_array(graph, dtype=int)) for graph in generated]
+
+    def loader(graphs: list[Any]) -> Callable[[], list[Any]]:
+        return lambda: [SimpleNamespace(to_data_list=lambda: graphs)]
+
+    parts = {"train": train, "val": reference, "test": reference}
+    data = SimpleNamespace(**{f"{part}_dataloader": loader(each) for part, each in parts.items()})
+    metrics = defog.PlanarSamplingMetrics(data)
+    evaluator = gg.Evaluator(reference, train, "spectre", validity="planar")
+
+    def adapter() -> list[float]:
+        found = metrics(samples, {"val": None}, "run", 0, 0, local_rank=1)
+        return [found["wavelet"], found["sampling/frac_unic_non_iso_valid"]]
+
+    def native() -> list[float]:
+        matrices = [edges != 0 for _, edges in samples]
+        np.savez("generated_adjs.npz", *matrices)
+        report = evaluator(matrices)
+        return [report.scores["wavelet"].mmd2, report.vun]
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        overhead("defog.PlanarSamplingMetrics, 40 a side", adapter, native)
+
+
+@case
+def rbf_and_pgd() -> None:
+    """The GIN has other weights and the splits differ, so those figures are only close."""
+    from polygraph import metrics
+    from sklearn.linear_model import LogisticRegression
+
+    ref, pred = planar(128)
+
+    def compute(kind: Any, options: dict[str, Any]) -> Any:
+        return kind(ref, **options).compute(pred)
+
+    for name, options, figure, slack, target in [
+        ("RBFMMD2Benchmark", {}, lambda found: found["orbit"], 1e-6, 10),
+        (
+            "RBFMMD2BenchmarkInterval",
+            {"subsample_size": 64, "num_samples": 100},
+            lambda found: found["orbit"].mean,
+            1e-6,
+            None,
+        ),
+        (
+            "StandardPGD",
+            {"classifier": LogisticRegression()},
+            lambda found: found["pgd"],
+            0.2,
+            None,
+        ),
+    ]:
+        ours, theirs = (
+            partial(compute, getattr(module, name), options) for module in (polygraph, metrics)
+        )
+        race(
+            f"polygraph.{name}, 128 a side",
+            ours,
+            "PolyGraph",
+            theirs,
+            target=target,
+            agree=lambda a, b, figure=figure, slack=slack: abs(figure(a) - figure(b)) < slack,
+        )
 
 
 if __name__ == "__main__":

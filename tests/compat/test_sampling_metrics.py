@@ -1,6 +1,7 @@
 """DiGress's and DeFoG's classes, with stand-ins for the data module and for wandb."""
 
 import copy
+import pickle
 import sys
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -10,7 +11,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from compat import originals as plain
-from graphgauge.compat import defog, digress
+from graphgauge.compat import _sampling, defog, digress, spectre
 
 TRAIN, VAL, TEST = [nx.path_graph(5)], plain.some_graphs(4, 0.3, 0), plain.some_graphs(5, 0.6, 1)
 GRAPHS = [TRAIN[0], nx.star_graph(4), nx.star_graph(4), nx.cycle_graph(6), nx.complete_graph(5)]
@@ -79,6 +80,36 @@ def test_defog(wandb):
     assert (found["tree_acc"], found["sampling/frac_unic_non_iso_valid"]) == (0.6, 0.2)
     wandb.log.assert_called_once_with(found, commit=False)
     assert list(found) == [*wandb.run.summary, *FRACTIONS, "degree_ratio", "average_ratio"]
+
+
+def test_the_sets_are_prepared_once_and_again_if_they_change(monkeypatch):
+    spies = {name: Mock(wraps=getattr(_sampling, name)) for name in ("Evaluator", "certify")}
+    for name, spy in spies.items():
+        monkeypatch.setattr(_sampling, name, spy)
+    metrics = defog.TreeSamplingMetrics(DATA)
+    first, second = (metrics(SAMPLES, NO_BASELINE, "run", 0, -1, 1) for _ in range(2))
+    assert first == second
+    assert [spy.call_count for spy in spies.values()] == [1, 1]
+    assert b"Evaluator" not in pickle.dumps(metrics)
+    metrics.val_graphs = TEST
+    metrics.train_graphs.append(GRAPHS[1])
+    changed = metrics(SAMPLES, NO_BASELINE, "run", 0, -1, 1)
+    assert (changed["degree"], changed["sampling/frac_non_iso"]) == (degree_mmd(TEST), 0.4)
+
+
+@pytest.mark.parametrize("compute_emd", [False, True])
+def test_each_figure_is_that_of_its_function(compute_emd):
+    functions = {
+        "spectre": spectre.spectral_stats,
+        "clustering": spectre.clustering_stats,
+        "motif": spectre.motif_stats,
+        "orbit": spectre.orbit_stats_all,
+    }
+    wanted = {key: abs(f(VAL, GRAPHS, compute_emd=compute_emd)) for key, f in functions.items()}
+    for keys in (list(functions), ["motif"]):
+        metrics = defog.SpectreSamplingMetrics(DATA, compute_emd, keys)
+        found = metrics(SAMPLES, NO_BASELINE, "run", 0, -1, 1)
+        assert found == pytest.approx({key: wanted[key] for key in keys}, abs=1e-12)
 
 
 def test_no_run_and_another_rank(wandb, capsys):

@@ -4,32 +4,28 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Callable
+from functools import partial
+from typing import Any, Callable, TypeVar
 
 import numpy as np
 
-from graphgauge.compat import spectre
-from graphgauge.compat._kernels import gaussian_emd, gaussian_tv
-from graphgauge.compat._statistics import statistic
+from graphgauge.compat._statistics import motif_stats
 from graphgauge.compat._validity import Judged
-from graphgauge.descriptors import Wavelet
+from graphgauge.evaluation.evaluator import Evaluator
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.arrays import as_array
 from graphgauge.validity import certify
 
+Prepared = TypeVar("Prepared")
 
-def _wavelet_stats(reference: GraphSet, generated: GraphSet, compute_emd: bool) -> np.float64:
-    return statistic(reference, generated, Wavelet(), gaussian_emd if compute_emd else gaussian_tv)
-
-
-#: In the order of the originals' logs.
-_STATISTICS: dict[str, Callable[..., np.float64]] = {
-    "degree": spectre.degree_stats,
-    "wavelet": _wavelet_stats,
-    "spectre": spectre.spectral_stats,
-    "clustering": spectre.clustering_stats,
-    "motif": spectre.motif_stats,
-    "orbit": spectre.orbit_stats_all,
+#: The originals' keys, in the order of their logs, and the protocols' names for them.
+_COLUMNS = {
+    "degree": "degree",
+    "wavelet": "wavelet",
+    "spectre": "spectral",
+    "clustering": "clustering",
+    "motif": None,
+    "orbit": "orbit",
 }
 _KINDS = ("sbm", "planar", "tree")
 
@@ -45,6 +41,11 @@ class SamplingMetrics:
         self.test_graphs = self.loader_to_nx(datamodule.test_dataloader())
         self.num_graphs_val, self.num_graphs_test = len(self.val_graphs), len(self.test_graphs)
         self.compute_emd, self.metrics_list = compute_emd, metrics_list
+        self._prepared: dict[object, tuple[list[Any], Any]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A checkpoint that holds this object should not hold this version's inner classes.
+        return {**vars(self), "_prepared": {}}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
@@ -56,7 +57,7 @@ class SamplingMetrics:
         ).to_networkx()
 
     def reset(self) -> None:
-        """Nothing is kept between calls."""
+        """No samples are kept between calls."""
 
     def _score(
         self, samples: Iterable[Any], test: bool, usual_kind: str | None = None
@@ -68,17 +69,13 @@ class SamplingMetrics:
         matrices = [as_array(edge_types, "edge types") != 0 for _, edge_types in samples]
         np.savez("generated_adjs.npz", *matrices)
         generated = _structures(matrices)
-        reference = _structures(self.test_graphs if test else self.val_graphs)
-        mmds = {
-            name: float(compute(reference, generated, compute_emd=self.compute_emd))
-            for name, compute in _STATISTICS.items()
-            if name in self.metrics_list
-        }
+        mmds = self._mmds(generated, test)
         listed = [kind for kind in _KINDS if kind in self.metrics_list]
         kind = listed[0] if listed else usual_kind
         if kind is None:
             return mmds, {}, {}
-        judged = Judged(generated, certify(self.train_graphs, labels=False))
+        train = self._once("train", self.train_graphs, lambda graphs: certify(graphs, labels=False))
+        judged = Judged(generated, train)
         valid = {each: judged.valid(each) for each in listed or [kind]}
         new = judged.unique & judged.novel
         fractions = {
@@ -88,6 +85,29 @@ class SamplingMetrics:
             "sampling/frac_non_iso": float(judged.novel.mean()),
         }
         return mmds, {f"{each}_acc": float(valid[each].mean()) for each in listed}, fractions
+
+    def _mmds(self, generated: GraphSet, test: bool) -> dict[str, float]:
+        graphs = self.test_graphs if test else self.val_graphs
+        wanted = {key: name for key, name in _COLUMNS.items() if key in self.metrics_list}
+        names = tuple(filter(None, wanted.values()))
+        protocol = "comm20" if self.compute_emd else "spectre"
+        scores = {}
+        if names:
+            prepare = partial(Evaluator, protocol=protocol, descriptors=names)
+            scores = self._once((test, protocol, names), graphs, prepare)(generated).scores
+        return {
+            key: scores[name].mmd2 if name else float(motif_stats(graphs, generated))
+            for key, name in wanted.items()
+        }
+
+    def _once(
+        self, key: object, graphs: list[Any], prepare: Callable[[GraphSet], Prepared]
+    ) -> Prepared:
+        """What ``prepare`` makes of ``graphs``, kept until the program changes that list."""
+        if key not in self._prepared or self._prepared[key][0] != list(graphs):
+            self._prepared[key] = list(graphs), prepare(_structures(graphs))
+        prepared: Prepared = self._prepared[key][1]
+        return prepared
 
 
 def _structures(graphs: Any) -> GraphSet:
