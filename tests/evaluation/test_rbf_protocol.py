@@ -70,6 +70,31 @@ def test_it_can_stand_beside_a_fixed_kernel():
     assert scores["orbit"] == gg.evaluate(A, BAD).scores["orbit"]
 
 
+def planar(count, seed):
+    return gg.datasets.planar(count, nodes=16, seed=seed)
+
+
+@pytest.mark.parametrize("count", [10, 100])
+def test_the_noise_floor_is_what_fresh_samples_score(count):
+    reference, train = planar(40, 0), planar(200, 1)
+    protocol = gg.Protocol.named("rbf").only(["degree", "orbit", "gin"])
+    evaluator = gg.Evaluator(reference, protocol=protocol)
+    fresh = [evaluator(planar(count, seed)).scores for seed in range(2, 42)]
+    found = gg.diagnose(reference, BAD, train, protocol=protocol)
+    for name in protocol.measures:
+        floor, scores = found.floor_at(count)[name], np.array([each[name].mmd2 for each in fresh])
+        assert floor.mean == pytest.approx(scores.mean(), rel=0.2)
+        assert np.mean((0.99 * floor.low <= scores) & (scores <= 1.01 * floor.high)) >= 0.75
+    assert found.samples_needed("ratio", 0.1) > found.samples_needed("ratio", 1)
+
+
+def test_the_floor_follows_a_training_set_that_differs():
+    found = gg.diagnose(A, BAD, gg.datasets.tree(40, nodes=16, seed=1), protocol="rbf")
+    assert found.floor["ratio"].low < found.report.ratio < found.floor["ratio"].high
+    assert "the sampler follows it" in " ".join(str(found).split())
+    assert gg.diagnose(A, BAD[:1], protocol="rbf").floor["degree"].mean > 1
+
+
 X = np.arange(8.0)
 REFUSED = {
     "resamples": lambda: gg.Evaluator(A, protocol="rbf", resamples=99),

@@ -18,13 +18,27 @@ _WIDTHS = (0.01, 0.1, 0.25, 0.5, 0.75, 1.0, 2.5, 5.0, 7.5, 10.0)
 
 def largest_mmd2(problem: Problem, estimator: str) -> float:
     """MMD² under a `LargestGaussian`."""
+    return max(by_width(standardized(problem), estimator).values())
+
+
+def by_width(problem: Problem, estimator: str) -> dict[Gaussian, float]:
+    """MMD² under each kernel that the rule tries, on rows that need no more standardising."""
     choice("with LargestGaussian, the estimator", estimator, UNORDERED)
-    problem = standardized(problem)
-    x, y = problem.x, problem.y
+    kernels = gaussians(problem.x, problem.y)
+    specs = [kernel.spec(problem.width) for kernel in kernels]
+    values = core.mmd2_grid(problem.x.arrays, [problem.y.arrays], specs, estimator)
+    return dict(zip(kernels, values.ravel().tolist()))
+
+
+def gaussians(x: Rows, y: Rows) -> list[Gaussian]:
+    scale = distance_across(x, y)
+    return [Gaussian(scale * factor) for factor in _WIDTHS]
+
+
+def distance_across(x: Rows, y: Rows) -> float:
+    """The root mean square distance from a row of one set to a row of the other, or 1 for 0."""
     across = _squares(Rows.concat([x, y])) - _squares(x) - _squares(y)
-    scale = math.sqrt(max(across, 0) / (2 * len(x) * len(y))) or 1.0
-    specs = [Gaussian(scale * factor).spec(problem.width) for factor in _WIDTHS]
-    return float(core.mmd2_grid(x.arrays, [y.arrays], specs, estimator).max())
+    return math.sqrt(max(across, 0) / (2 * len(x) * len(y))) or 1.0
 
 
 def standardized(problem: Problem) -> Problem:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from graphgauge._core import mmd as core
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.evaluation.findings import Findings
 from graphgauge.evaluation.training import Training
+from graphgauge.kernels import Gaussian, Kernel, LargestGaussian
+from graphgauge.mmd import largest
 from graphgauge.mmd.differences import pvalue_bound
 from graphgauge.mmd.estimates import Estimate, Estimating, unbiased
 from graphgauge.mmd.problem import Problem
@@ -81,18 +83,37 @@ class Noise:
         self.sources = _sources(report, reference, training)
         self._real = sum(report.sizes[name] for name in self.sources)
         self._columns: dict[str, _Column] = {}
+        #: For each column under ``LargestGaussian``, the widths that a perfect sampler would try.
+        self._widths: dict[str, list[_Column]] = {}
         if len(reference) < 4 or self._real < FEWEST_REAL:
             return
         generator = np.random.default_rng(self._seed)
         chosen = np.sort(generator.choice(self._real, min(self._real, _LANDMARKS), replace=False))
         for name, (descriptor, kernel) in report.protocol.measures.items():
             x = reference[descriptor]
-            model = _Split(Problem(x, generated[descriptor], kernel), report.scores[name]._estimate)
-            train = None
+            model, train, baseline = Problem(x, generated[descriptor], kernel), None, None
             if training is not None and "train" in self.sources:
-                problem = Problem(x, training.described[descriptor], kernel)
-                train = _Split(problem, training.baselines[name])
-            self._columns[name] = self._column(model, train, chosen)
+                train = Problem(x, training.described[descriptor], kernel)
+                baseline = training.baselines[name]
+            if isinstance(kernel, LargestGaussian):
+                self._columns[name], *self._widths[name] = self._of_widths(model, train, chosen)
+            else:
+                own = _Split(model, report.scores[name]._estimate)
+                of_train = None if train is None else _Split(train, baseline)
+                self._columns[name] = self._column(own, of_train, chosen)
+
+    def _of_widths(self, model: Problem, train: Problem | None, chosen: Ints) -> list[_Column]:
+        """The column at the width that the model chose, and then at those of a perfect sampler."""
+        model = largest.standardized(model)
+        train = None if train is None else largest.standardized(train)
+        scores = largest.by_width(model, self._estimator)
+        tried = largest.gaussians(model.x, model.x if train is None else train.y)
+
+        def column(kernel: Kernel) -> _Column:
+            of_train = None if train is None else _Split(replace(train, kernel=kernel), None)
+            return self._column(_Split(replace(model, kernel=kernel), None), of_train, chosen)
+
+        return [column(kernel) for kernel in (max(scores, key=scores.__getitem__), *tried)]
 
     def _column(self, model: _Split, train: _Split | None, chosen: Ints) -> _Column:
         x, kernel = model.problem.x, model.problem.kernel
@@ -122,16 +143,12 @@ class Noise:
         errors = self._errors(samples, generator)
         draws, means = {}, {}
         for name, column in self._columns.items():
-            pairs = np.einsum("ij,ij->i", errors @ column.centred, errors)
-            values = column.limit + 2 * errors @ column.witness
-            if self._estimator == "biased":
-                own = column.squares.mean() / samples
-                draws[name] = np.maximum(
-                    values + pairs + own + errors @ column.squares / samples, 0
-                )
-                means[name] = max(column.limit + own, 0)
+            if name in self._widths:
+                tried = [self._draws(each, errors, samples)[0] for each in self._widths[name]]
+                draws[name] = np.max(tried, axis=0)
+                means[name] = float(draws[name].mean())
             else:
-                draws[name], means[name] = values + pairs * samples / (samples - 1), column.limit
+                draws[name], means[name] = self._draws(column, errors, samples)
             if self._estimator == "linear":
                 deviation = math.sqrt(4 * np.mean(column.centred**2) / (samples // 2))
                 draws[name] += generator.normal(0, deviation, _DRAWS)
@@ -139,6 +156,16 @@ class Noise:
             draws[RATIO], means[RATIO] = self._as_ratio(draws), float(self._as_ratio(means))
         ends = np.quantile(list(draws.values()), [0.05, 0.95], axis=1).T.tolist()
         return {name: Floor(float(means[name]), *own) for name, own in zip(draws, ends)}
+
+    def _draws(self, column: _Column, errors: Floats, samples: int) -> tuple[Floats, float]:
+        """A perfect sampler's figure for each of the ``errors``, and its mean."""
+        pairs = np.einsum("ij,ij->i", errors @ column.centred, errors)
+        values = column.limit + 2 * errors @ column.witness
+        if self._estimator != "biased":
+            return values + pairs * samples / (samples - 1), column.limit
+        own = column.squares.mean() / samples
+        draws = np.maximum(values + pairs + own + errors @ column.squares / samples, 0)
+        return draws, max(column.limit + own, 0)
 
     def _errors(self, samples: int, generator: np.random.Generator) -> Floats:
         """For each draw, the weights of the landmarks in a perfect sampler's error."""
@@ -183,9 +210,20 @@ def _sources(
     descriptors = report.protocol.descriptors
     if all(_same(reference[each], training.described[each]) for each in descriptors):
         return ("reference",)
-    if min(map(pvalue_bound, training.baselines.values())) * len(training.baselines) < _APART:
+    baselines = dict(training.baselines)
+    for name, (descriptor, kernel) in report.protocol.measures.items():
+        if isinstance(kernel, LargestGaussian):
+            problem = Problem(reference[descriptor], training.described[descriptor], kernel)
+            baselines[name] = _at_one_width(largest.standardized(problem))
+    if min(map(pvalue_bound, baselines.values())) * len(baselines) < _APART:
         return ("train",)
     return BOTH
+
+
+def _at_one_width(problem: Problem) -> Estimate:
+    """An estimate that can be tested, as the largest of several cannot."""
+    kernel = Gaussian(largest.distance_across(problem.x, problem.y))
+    return Estimating("biased")([replace(problem, kernel=kernel)])[0]
 
 
 def _same(x: Rows, y: Rows) -> bool:
@@ -200,7 +238,7 @@ class _Split:
 
     def __init__(self, problem: Problem, estimate: Estimate | None) -> None:
         if estimate is None or estimate._terms is None:
-            (estimate,) = Estimating("unbiased")([problem])
+            (estimate,) = Estimating("biased")([problem])
         assert estimate._terms is not None
         self.problem, self.estimate = problem, estimate
         (xx, _), (yy, _), self._across = estimate._terms
