@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -25,6 +26,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# By default the collector walks the objects of every imported library again and again.
+gc.set_threshold(10_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
