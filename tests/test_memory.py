@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from graphgauge import datasets, descriptors, kernels, links
 from graphgauge.evaluation.copies import find_copies
+from graphgauge.rows import as_rows
 from large_inputs import in_child, normal_rows, random_edges, star, wide_rows
-from scipy.sparse import coo_matrix
+from scipy.sparse import coo_matrix, identity
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
 
@@ -77,8 +78,8 @@ def outcome(make, call, megabytes):
     try:
         call(data)
         message = "it fits"
-    except MemoryError:
-        message = "MemoryError"
+    except MemoryError as error:
+        message = f"MemoryError: {error}"
     except gg.InputError as error:
         message = str(error)
     resource.setrlimit(resource.RLIMIT_AS, limits)
@@ -88,4 +89,18 @@ def outcome(make, call, megabytes):
 
 @pytest.mark.parametrize("case", CASES)
 def test_too_little_memory_is_an_error(case):
-    assert in_child(outcome, *CASES[case], 60) == "MemoryError"
+    assert in_child(outcome, *CASES[case], 60).startswith("MemoryError")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda _: gg.check_kernel(normal_rows(2500)[0], kernels.Linear(), max_rows=2500),
+        lambda _: gg.frechet_distance(*[identity(2000)] * 2),
+        lambda _: as_rows(identity(9000)).to_numpy(),
+        lambda _: as_rows([np.ones(10**5), *np.ones((1000, 1))]),
+    ],
+)
+def test_numpy_is_not_left_to_find_the_limit(call):
+    """In a container it would be granted the memory, and the process killed for filling it."""
+    assert "GB more at once" in in_child(outcome, nothing, call, 60)

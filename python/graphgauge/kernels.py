@@ -11,6 +11,7 @@ from graphgauge._base.errors import InputError, positive
 from graphgauge._base.settings import Settings, function_name
 from graphgauge._base.types import Floats, KernelSpec
 from graphgauge._core import mmd as core
+from graphgauge._core.runtime import check_memory
 from graphgauge.graphs.arrays import as_array
 from graphgauge.rows import SPARSE_WIDTH, Rows, as_rows
 
@@ -123,6 +124,7 @@ class Kernel(Settings):
                 f"a kernel matrix of {len(x):,} × {len(y):,} passes the limit of 16 GB; mmd2 and "
                 "mmd_test with a built-in kernel never hold the matrix"
             )
+        check_memory(8 * len(x) * len(y))
         result = compute(Rows(x.arrays, width), Rows(y.arrays, width), width)
         values = as_array(result.toarray() if hasattr(result, "toarray") else result, str(self))
         if self.in_core:

@@ -12,6 +12,7 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Floats, Ints, RowArrays, SampleArrays
 from graphgauge._core import mmd as core
+from graphgauge._core.runtime import check_memory
 from graphgauge.graphs.arrays import as_array, as_indices
 
 #: Every sparse descriptor has this many columns, so that rows of any two sets line up.
@@ -51,6 +52,7 @@ class Rows:
         if len(parts) == 1:
             return parts[0]
         starts, columns, values = zip(*(part.arrays for part in parts))
+        check_memory(16 * sum(map(len, values)))
         ends = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]))
         arrays = RowArrays(ends, np.concatenate(columns), np.concatenate(values))
         return cls(arrays, max(part.width for part in parts))
@@ -86,6 +88,7 @@ class Rows:
                 f"{len(self):,} rows of {width:,} columns pass the limit of 16 GB for a dense "
                 "matrix; use the descriptor's rows() method, whose result stays sparse"
             )
+        check_memory(8 * len(self) * width + 8 * len(values))
         dense = np.zeros((len(self), width))
         dense[np.repeat(np.arange(len(self)), np.diff(starts)), columns] = values
         return dense
@@ -187,7 +190,9 @@ def _from_dense(value: Any, name: str) -> Rows:
 
 
 def _padded(rows: list[Any], name: str) -> Floats:
-    matrix = np.zeros((len(rows), max(map(len, rows), default=0)))
+    width = max(map(len, rows), default=0)
+    check_memory(8 * len(rows) * width)
+    matrix = np.zeros((len(rows), width))
     for index, row in enumerate(rows):
         if row.ndim != 1 or row.dtype.kind not in "biuf":
             raise InputError(

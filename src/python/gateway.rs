@@ -104,7 +104,14 @@ fn threads() -> usize {
     runtime::thread_count(THREADS.load(Relaxed))
 }
 
+/// For NumPy's large arrays, which Linux grants even if it cannot fill them.
+#[pyfunction]
+fn check_memory(bytes: usize) -> PyResult<()> {
+    Ok(memory::check(bytes)?)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(check_memory, module)?)?;
     module.add_function(wrap_pyfunction!(set_threads, module)?)?;
     module.add_function(wrap_pyfunction!(threads, module)?)
 }

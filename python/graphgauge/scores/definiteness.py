@@ -9,6 +9,7 @@ import numpy as np
 from graphgauge._base.errors import InputError, check_int, check_seed
 from graphgauge._base.interrupts import interruptible
 from graphgauge._base.types import Floats, RowsLike
+from graphgauge._core.runtime import check_memory
 from graphgauge.kernels import KernelLike, as_kernel
 from graphgauge.report.result import Result
 from graphgauge.rows import as_rows
@@ -55,6 +56,8 @@ def check_kernel(
         raise InputError("there are no rows to check the kernel on")
     kernel = as_kernel(kernel).fitted(rows)
     sample = rows.sample(check_int("max_rows", max_rows, 2, 10_000), check_seed(seed))
+    # The matrix, two centred forms of it, and the copy that LAPACK works on.
+    check_memory(32 * len(sample) ** 2)
     matrix = kernel.block(sample, sample, rows.width)
     return interruptible(lambda: _verdict(matrix))
 

@@ -14,6 +14,7 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.interrupts import interruptible
 from graphgauge._base.progress import stage
 from graphgauge._base.types import Floats, Ints, RowsLike
+from graphgauge._core.runtime import check_memory
 from graphgauge.rows import Rows, as_rows
 from graphgauge.scores.columns import select_columns
 
@@ -108,6 +109,8 @@ def _total_variance(matrix: Any) -> float:
 def _triangle(matrix: Any, dense: Any, width: int) -> Floats:
     """The R of a QR factorisation of ``dense(matrix)``, holding one block of its rows at a time."""
     step = max(2 * width, _BLOCK // width)
+    # A block under the factor so far, and the copies that LAPACK works on.
+    check_memory(32 * min(step + width, matrix.shape[0]) * width)
     factor: Any = np.empty((0, width))
     for first in range(0, matrix.shape[0], step):
         factor = np.linalg.qr(np.vstack([factor, dense(matrix[first : first + step])]), mode="r")
@@ -126,6 +129,8 @@ def _gap_by_factors(a: Any, b: Any) -> float:
 
 
 def _gap(first: Floats, second: Floats) -> float:
+    # The product, its factors and LAPACK's work space.
+    check_memory(80 * len(first) * len(second))
     left, _, right = np.linalg.svd(first @ second.T)
     return float(np.sum((first - left @ right @ second) ** 2))
 
