@@ -57,6 +57,10 @@ CASES = {
     "wide permutations": (lambda: wide_rows(1000, 8000), permutations(kernels.Linear(), 999)),
     "neighbours": (lambda: normal_rows(50_000), lambda rows: gg.neighbor_scores(*rows)),
     "Fréchet": (lambda: normal_rows(2500, 2500), lambda rows: gg.frechet_distance(*rows)),
+    "the classifier": (
+        lambda: [{"rows": rows} for rows in normal_rows(2500, 1024)],
+        lambda sides: gg.classifier_score(*sides),
+    ),
     "many spectra": (lambda: datasets.tree(2000, nodes=250), descriptors.Wavelet()),
     "one spectrum": (lambda: datasets.tree(1, nodes=2500), descriptors.Wavelet()),
     "orbits": (dense_graph, descriptors.Orbit()),

@@ -57,6 +57,10 @@ CASES = {
     "diagnose": (tree(200_000, 4), lambda graphs: gg.diagnose(graphs, graphs, graphs)),
     "wide rows": (lambda: wide_rows(500, 10_000), lambda s: gg.mmd2(*s, kernels.Gaussian())),
     "a kernel matrix": (lambda: normal_rows(20_000, 2), lambda s: kernels.Gaussian()(*s)),
+    "the classifier": (
+        lambda: [{"rows": rows} for rows in normal_rows(40_000, 2)],
+        lambda sides: gg.classifier_score(*sides),
+    ),
     "permutations": (
         lambda: normal_rows(100_000, 1),
         lambda sides: gg.mmd_test(*sides, kernels.Gaussian(), resamples=99_999),
