@@ -1,5 +1,6 @@
 """Ctrl-C stops every call within a second."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -116,6 +117,8 @@ def seconds_to_stop(make, call, delay=0.2):
 
     A busy machine stretches the clock, and many threads the processor time, so the lesser counts.
     """
+    # Hypothesis leaves a callback here, and Python drops a KeyboardInterrupt raised inside one.
+    gc.callbacks.clear()
     gg.set_num_threads(2)
     data, looked = make(), [time.monotonic()]
     due = time.process_time() + delay
