@@ -248,7 +248,7 @@ class LargestGaussian(Kernel):
     matrix, standard error or test, since each of those needs one kernel that no sample has chosen.
 
     >>> import graphgauge as gg
-    >>> gg.mmd2([[0.0]], [[1.0]], LargestGaussian(), estimator="biased")
+    >>> gg.mmd2([[0.0]], [[1.0]], gg.kernels.LargestGaussian(), estimator="biased")
     2.0
     """
 
