@@ -85,7 +85,7 @@ def test_placeholders_do_not_make_copies_novel(dummy):
     assert (report.novel, report.vun, report.valid) == (None, None, 1)
     assert "Novelty is left out: every generated node has the class 0" in str(report)
     assert gg.evaluate(train, copies, train, labels=False).novel == 0
-    with pytest.raises(gg.InputError, match="labels=False if that is a placeholder"):
+    with pytest.raises(gg.InputError, match=r"labels=False \(--no-labels\) if that is a place"):
         gg.vun(copies, train)
     real = gg.GraphSet(copies, edge_labels=False)
     assert gg.evaluate(train, real, train, labels=True).novel == 1
@@ -134,6 +134,22 @@ def test_names_and_partial_labels_are_not_read_unasked():
         graphs = gg.GraphSet(items)
         assert graphs == gg.GraphSet(mixed, node_labels=False, edge_labels=False)
         assert "node_labels='label'" in gg.evaluate(graphs, graphs).labels_passed_over["node"]
+
+
+@pytest.mark.parametrize(("nodes", "blanks"), [(4, 0), (20, 2)])
+def test_names_are_not_read_from_small_graphs_or_with_a_few_blanks(nodes, blanks):
+    graphs = [nx.path_graph(nodes) for _ in range(20)]
+    for number, graph in enumerate(graphs):
+        names = {node: f"person {number}.{node}" if node >= blanks else "" for node in graph}
+        nx.set_node_attributes(graph, names, "label")
+    assert not gg.GraphSet(graphs).has_node_labels
+    assert gg.evaluate(graphs[:10], graphs[10:], graphs[:10]).novel == 0
+
+
+def test_small_graphs_may_have_each_label_once():
+    graph = nx.path_graph(4)
+    nx.set_node_attributes(graph, dict(enumerate("CNOF")), "label")
+    assert gg.GraphSet([graph] * 10).has_node_labels
 
 
 @pytest.mark.parametrize(

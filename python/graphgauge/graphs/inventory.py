@@ -19,7 +19,8 @@ _LEAST_PLACEHOLDERS = 20
 
 PLACEHOLDERS = (
     "every generated node has the class 0, or every one the class 1, as from a model of structure "
-    "alone; pass labels=False if that is a placeholder, or labels=True if it is a real label"
+    "alone; pass labels=False (--no-labels) if that is a placeholder, or labels=True (--labels) if "
+    "it is a real label"
 )
 
 
@@ -104,11 +105,11 @@ def check_comparable(sets: Mapping[str, Inventory], kinds: Iterable[str]) -> Non
             raise InputError(
                 f"graphs of {having[0]} have {kind} labels and graphs of {lacking[0]} have none; "
                 f"read them all with the same {kind}_labels option, or ignore the labels of all "
-                "with labels=False"
+                "with labels=False (--no-labels)"
             )
         known = [each.values[kind] for each in sets.values() if kind in each.values]
         if len(known) > 1 and not frozenset.intersection(*known):
             raise InputError(
                 f"{' and '.join(having)} share no {kind} label; label both alike (class numbers "
-                "are not translated into names), or pass labels=False"
+                "are not translated into names), or pass labels=False (--no-labels)"
             )

@@ -19,6 +19,8 @@ from graphgauge.graphs.parts import Part
 SCOUTED = 64
 #: Up to this many labels of a graph may all differ by chance.
 _FEW = 6
+#: Up to this share of names may repeat, as namesakes and blanks do.
+_NAMESAKES = 0.1
 
 
 def with_usual_labels(read: Callable[[Options], Part], options: Options) -> Part:
@@ -45,13 +47,15 @@ def with_usual_labels(read: Callable[[Options], Part], options: Options) -> Part
 
 
 def _are_names(part: Part, kind: str) -> bool:
-    """Whether no label repeats within a graph, as with names and measurements."""
+    """Whether hardly a label repeats within a graph, as with names and measurements."""
     node_starts, arc_starts, _, node_labels, edge_labels = part.arrays
     starts, labels, copies = node_starts[: SCOUTED + 1], node_labels, 1
     if kind == "edge":
         starts, labels, copies = arc_starts[starts], edge_labels, 2
     assert labels is not None
-    pieces = (labels[first:last] for first, last in zip(starts, starts[1:]))
-    if any(len(np.unique(piece)) * copies < len(piece) for piece in pieces):
-        return False
-    return bool(np.diff(starts).max() > _FEW * copies)
+    if np.diff(starts).max() <= _FEW * copies:
+        # Small graphs tell only together.
+        starts = starts[[0, -1]]
+    sizes = np.diff(starts) // copies
+    distinct = sum(len(np.unique(labels[first:last])) for first, last in zip(starts, starts[1:]))
+    return bool(sizes.sum() - distinct < _NAMESAKES * sizes[sizes > _FEW].sum())
