@@ -1,6 +1,6 @@
 """How often the paired link tests reject a true null, and how far true-prevalence figures are off.
 
-    python benches/link_calibration.py [one_split | several_runs | true_prevalence]
+    python benches/link_calibration.py [one_split | wrong_winners | several_runs | true_prevalence]
 
 It uses Cora, USAir and Power from GRAPHGAUGE_DATA if that is set, and a generated network if not.
 TRIALS sets the number of trials in each row.
@@ -77,6 +77,11 @@ class Models:
             vectors = convolve @ (convolve @ errors)
         return [self.score(kind, vectors, errors, p) for p in (split.test, split.test_neg)]
 
+    def auc(self, kind: str, errors: np.ndarray, sides) -> float:
+        """On any edges and non-edges, for the kinds that need no training."""
+        vectors = self.vectors + 0.2 * errors if kind == "embedding" else self.vectors
+        return links.evaluate(*(self.score(kind, vectors, errors, p) for p in sides)).roc_auc
+
     def score(self, kind, vectors, errors, pairs) -> np.ndarray:
         first, second = pairs[..., 0], pairs[..., 1]
         scores = np.einsum("...i,...i", vectors[first], vectors[second])
@@ -116,6 +121,28 @@ def one_split():
                     rejected.append([result.pairs_on(m)[0].pvalue < 0.05 for m in metrics])
                 target = "" if kind == "trained" else outcome(rejected)
                 row(name, plan, kind, *shares(plain), *shares(rejected), target)
+
+
+@case
+def wrong_winners():
+    """Scores alone, beside the true difference between the two models on the whole network."""
+    row("Network", "Errors", "Told apart", "The worse one wins", "Off by over 1.96 errors")
+    for name, network in networks().items():
+        models = Models(network, np.random.default_rng(0))
+        splits = [links.split(network, seed=seed, train_ratio=0) for seed in range(200)]
+        everything = network.edges, links.sample_negatives(network, 50_000, seed=1000)
+        for kind in ("nodes", "ties", "embedding"):
+            found = []
+            for trial in range(TRIALS):
+                errors = {model: models.errors(network) for model in "AB"}
+                split = splits[trial % len(splits)]
+                (pair,) = links.compare(
+                    {m: models.scores(kind, split, errors[m]) for m in "AB"}
+                ).pairs
+                a, b = (models.auc(kind, errors[model], everything) for model in "AB")
+                is_off = abs(pair.difference - (a - b)) > 1.96 * pair.stderr
+                found.append([pair.winner is not None, pair.winner == "AB"[a > b], is_off])
+            row(name, kind, *shares(found))
 
 
 @case

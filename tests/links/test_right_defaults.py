@@ -200,3 +200,11 @@ def test_an_estimate_at_the_true_prevalence_is_printed_with_its_error():
     assert table.columns[-1] == "AP at true prevalence"
     estimate, exact = table.rows[0][-1], links.exact_metrics(split).average_precision
     assert abs(estimate.value - exact) < 3 * estimate.spread < 0.25 * exact
+
+
+def test_a_winner_of_one_run_is_not_called_the_better_method():
+    positive, negative = np.random.default_rng(0).normal(size=(2, 2, 300))
+    one = {"A": (positive[0] + 2, negative[0]), "B": (positive[1], negative[1])}
+    assert "compare methods over several runs" in " ".join(links.compare(one).render().split())
+    several = {name: [scores] * 3 for name, scores in one.items()}
+    assert "over several runs" not in " ".join(links.compare(several).render().split())

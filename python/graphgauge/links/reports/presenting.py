@@ -120,7 +120,12 @@ class Presented(Illustrated, ABC):
         if len(rows) == 1:
             columns, rows = columns[:-1], [rows[0][:-1]]
         title = f"Paired tests of {title_of(self.metric)} {self._method_of_test()}"
-        return Table(columns, rows, title, ["± is the standard error."])
+        notes = ["± is the standard error."]
+        if any(pair.winner is not None and pair.runs == 1 for pair in self.pairs):
+            notes.append(
+                "Another training seed may change this; compare methods over several runs."
+            )
+        return Table(columns, rows, title, notes)
 
     def _tests_as_dict(self) -> dict[str, Any]:
         if not self._is_tested:
