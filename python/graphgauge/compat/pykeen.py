@@ -39,7 +39,7 @@ def rank(
     """
     given = {"train": training, "val": validation, "test": testing}
     parts = {n: getattr(p, "mapped_triples", p) for n, p in given.items() if p is not None}
-    split = links.Split.from_parts(**parts, num_nodes=model.num_entities)
+    split = links.Split.from_parts(**parts, num_nodes=model.num_entities, directed=True)
     return links.rank(split, _as_model(model.eval(), split.network.num_relations), **options)
 
 

@@ -15,6 +15,7 @@ from graphgauge.io.names import (
     OTHER_NAMES,
     RELATION_NAMES,
     TRIPLE_NAMES,
+    WEIGHT_NAMES,
     as_float,
     is_number,
     simplified,
@@ -149,6 +150,12 @@ def _doubts_of_names(table: Table, others: list[int]) -> Iterator[str]:
     if table.rows and min(map(len, table.rows)) > table.width:
         yield f"its header has {table.width} names, above rows of {len(table.rows[0])} columns"
     for column, name in enumerate(table.names()):
+        if (
+            table.width == 2
+            and name in WEIGHT_NAMES
+            and any(map(_is_fraction, table.values(column)))
+        ):
+            yield f"its column {table.name(column)!r} holds fractions, and seems to be no end"
         if column in others and name in RELATION_NAMES:
             yield f"its column {table.name(column)!r} gives each edge a type, which would be lost"
 

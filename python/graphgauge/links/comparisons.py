@@ -26,7 +26,7 @@ from graphgauge.links.reports.origin import Origin
 from graphgauge.links.reports.report import Comparison
 from graphgauge.links.reports.runs import RunsComparison
 from graphgauge.links.splits import new_ends
-from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.inputs import SplitSource, plain_splits
 from graphgauge.links.splits.split import Split
 
 #: The scores of the positives and of the negatives.
@@ -127,7 +127,7 @@ def compare(
     if split is None:
         runs = [Run(*both) for both in zip(scores, tuning)]
     else:
-        splits = as_splits(split)
+        splits = plain_splits(split)
         if len(splits) not in (1, len(scores)):
             raise InputError(
                 f"there are {len(splits)} splits, so each model needs a list of {len(splits)} "

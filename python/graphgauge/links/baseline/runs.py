@@ -28,7 +28,7 @@ from graphgauge.links.reports.origin import Origin
 from graphgauge.links.reports.report import Comparison
 from graphgauge.links.reports.runs import RunsComparison
 from graphgauge.links.splits.existing import as_of
-from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.inputs import SplitSource, plain_splits
 from graphgauge.links.splits.split import Split
 
 
@@ -69,7 +69,7 @@ def baselines(
     >>> baselines(links.split(ring)).metrics["jaccard"].roc_auc > 0.7
     True
     """
-    splits = as_splits(split)
+    splits = plain_splits(split)
     for one in splits:
         held_out_edges(one, part)
     return compare_runs(_runs(splits, heuristics, part, exact, window), metric=metric, k=k)

@@ -17,7 +17,7 @@ from graphgauge.links.networks.network import Network
 from graphgauge.links.networks.questions import ask_about_numbering, ask_about_triples
 from graphgauge.links.splits.degree_bias import degree_notes
 from graphgauge.links.splits.inputs import SplitSource, as_splits, check_part_names
-from graphgauge.links.splits.parts import as_events, number_parts
+from graphgauge.links.splits.parts import as_events, frame_has_sides, number_parts
 from graphgauge.links.splits.split import Split, assemble
 from graphgauge.report.result import Result
 from graphgauge.report.table import Cell, Table
@@ -147,6 +147,8 @@ def audit(
     if split is None and not any(are_files):
         if "train" not in given:
             raise InputError("audit needs a Split, a folder, or at least the part train")
+        if bipartite is None:
+            bipartite = frame_has_sides(given["train"])
         listed, arrays = number_parts(given, bool(bipartite), are_ids=True)
         if listed.relations is None and bipartite is None:
             ask_about_numbering(listed)

@@ -15,7 +15,7 @@ from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
 from graphgauge.io.times import are_dates
 from graphgauge.links.arrays import HELD_OUT
 from graphgauge.links.files.join import number_events, pairs_from, part_keys, part_times
-from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.inputs import SplitSource, plain_splits
 from graphgauge.links.splits.saving import spelling_of
 
 _ROWS_AT_ONCE = 1 << 16
@@ -50,7 +50,7 @@ def write_pairs(
     6
     """
     parts = HELD_OUT if part is None else [choice("part", part, HELD_OUT)]
-    splits, blocks = as_splits(split), []
+    splits, blocks = plain_splits(split), []
     for number, one in enumerate(splits, 1):
         usable = [name for name in parts if getattr(one, f"{name}_neg").size]
         if not usable:

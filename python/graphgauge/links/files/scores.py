@@ -24,7 +24,7 @@ from graphgauge.links.measures.paired import Ends
 from graphgauge.links.measures.sides import checked_scores
 from graphgauge.links.reports.origin import Origin
 from graphgauge.links.splits.array_files import load_arrays
-from graphgauge.links.splits.inputs import SplitSource, as_splits
+from graphgauge.links.splits.inputs import SplitSource, plain_splits
 from graphgauge.links.splits.split import Split
 
 _OGB_KEYS = ("y_pred_pos", "y_pred_neg")
@@ -84,7 +84,7 @@ def read_scores(
     """
     layout = delimiter, header, skip, comments, decimal, encoding
     columns = Columns(*layout, label, scores, group, run, source, target)
-    runs = read_runs(path, columns, None if split is None else as_splits(split), part)
+    runs = read_runs(path, columns, None if split is None else plain_splits(split), part)
     if not runs[0].name:
         return dict(runs[0].scores)
     return {name: [each.scores[name] for each in runs] for name in runs[0].scores}

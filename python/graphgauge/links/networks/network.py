@@ -19,6 +19,7 @@ from graphgauge.io.tables import Column, is_frame
 from graphgauge.links.arrays import as_pairs, check_range
 from graphgauge.links.networks import sources, triples
 from graphgauge.links.networks.nodes import agreed_sizes, asked_sizes, given_labels, unused_numbers
+from graphgauge.links.networks.questions import answered_in
 
 KINDS = ("undirected", "directed", "bipartite")
 
@@ -129,7 +130,7 @@ class Network:
         edges: Any,
         *,
         directed: bool | None = None,
-        bipartite: bool = False,
+        bipartite: bool | None = None,
         times: Any = None,
         relation: Column | None = None,
     ) -> Network:
@@ -139,13 +140,12 @@ class Network:
         [7, 10, 5000000000]
         """
         if is_frame(edges):
-            sided = bipartite or None
-            return cls(edges, None, directed, bipartite=sided, times=times, relation=relation)
+            return cls(edges, None, directed, bipartite=bipartite, times=times, relation=relation)
         relations = None
         if relation is not None:
             edges, ids = sources.split_triples(edges, "edges", relation)
             relations = sources.number_relations(ids, are_ids=True)
-        listed = sources.from_ids(sources.as_id_pairs(edges), bipartite)._replace(
+        listed = sources.from_ids(sources.as_id_pairs(edges), bool(bipartite))._replace(
             relations=relations
         )
         return cls(listed, directed=directed, times=times)
@@ -377,7 +377,8 @@ def as_network(network: NetworkSource) -> Network:
         return network
     if isinstance(getattr(network, "network", None), Network):
         raise InputError("this takes a network; pass events.network, or split.pruned")
-    return Network(network)
+    with answered_in("links.Network" if is_frame(network) else "links.read_network"):
+        return Network(network)
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

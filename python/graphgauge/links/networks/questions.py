@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from graphgauge._base.errors import InputError
@@ -20,6 +23,18 @@ _WHICH_KIND = (
     "pass bipartite=True (--bipartite) if they are two kinds of node, such as users and items, or "
     "else bipartite=False (--no-bipartite)"
 )
+
+
+@contextmanager
+def answered_in(reader: str) -> Iterator[None]:
+    """For functions that read a path or a frame, but have none of the options for reading it."""
+    try:
+        yield
+    except InputError as cause:
+        # Every option for reading is named with its flag.
+        if "(--" not in str(cause):
+            raise
+        raise InputError(f"{cause}. Give that to {reader}, and pass its result here") from None
 
 
 def ask_about_sides(edges: EdgeList) -> EdgeList:
@@ -47,10 +62,13 @@ def ask_about_numbering(edges: EdgeList) -> None:
     if not any(gapless) or min(rising, falling) <= len(sources) / 100:
         return
     # Numbered separately, the two ids of a row are equal by chance. One kind of node has no such
-    # rows, or many more.
+    # rows, or many more. Ids that are given out in order of appearance keep in step for a while.
     by_chance = np.sum(counts[0] * (counts[1] / len(sources)))
-    loops = len(sources) - rising - falling
-    if (by_chance > 7 and not loops) or loops > 3 * by_chance + 10:
+    loops = int(len(sources) - rising - falling)
+    has_many_loops = _beyond_chance(loops, by_chance) and loops > min(highest) / 5
+    if has_many_loops or (not loops and (by_chance > 7 or _is_crawl(edges.pairs))):
+        return
+    if _closes_paths(edges.pairs, len(ids)):
         return
     raise InputError(
         f"the two columns look numbered separately, up to {ids[highest[0]]:,} and up to "
@@ -58,17 +76,52 @@ def ask_about_numbering(edges: EdgeList) -> None:
     )
 
 
-def ask_about_triples(edges: EdgeList) -> None:
-    """Rows of three may be a pair and a rating, a count or a time."""
+def ask_about_triples(edges: EdgeList, *, counted: bool = False) -> None:
+    """Rows of three may be a pair and a rating, a count or a time.
+
+    If the nodes were ``counted``, a count or a time is likely to be refused as no node.
+    """
     if len(edges.pairs) < _FEWEST_ROWS:
         return
-    heads, relations, tails = (len(np.unique(column)) for column in _sample(edges.rows).T)
-    if 4 * tails <= min(heads, relations) or relations > max(100, heads / 3):
+    heads, relations, tails = map(np.unique, _sample(edges.rows).T)
+    has_few_tails = 4 * len(tails) <= min(len(heads), len(relations))
+    has_many_relations = not counted and len(relations) > max(100, len(heads) / 3)
+    ends_agree = len(np.intersect1d(heads, tails)) >= 0.8 * max(len(heads), len(tails))
+    if has_few_tails or (has_many_relations and not ends_agree):
         raise InputError(
             "rows of three are (head, relation, tail), but the middle column looks like nodes; "
             "leave out a rating, a weight or a time, move the relation to the middle, or pass "
             "directed=True if it is there already"
         )
+
+
+def _beyond_chance(count: int, by_chance: float) -> bool:
+    return count > 3 * by_chance + 10
+
+
+def _is_crawl(pairs: Ints) -> bool:
+    """Whether each new node gets the next number, whichever column it appears in."""
+    highest = np.maximum.accumulate(pairs.ravel())
+    return bool(highest[0] == 0 and np.diff(highest).max() <= 1)
+
+
+def _closes_paths(pairs: Ints, nodes: int) -> bool:
+    """Whether a → b → c often has c equal or linked to a, which needs b to be one node in both."""
+    keys = np.sort(pairs[:, 0] * nodes + pairs[:, 1])
+    starts = np.searchsorted(keys, np.arange(nodes + 1) * nodes)
+    random = np.random.default_rng(0)
+    first, middle = pairs[random.integers(len(pairs), size=_SAMPLE)].T
+    choices = np.diff(starts)[middle]
+    onward = (starts[middle] + random.random(_SAMPLE) * choices).astype(np.int64)
+    first, onward = np.unique(np.stack([first, onward])[:, choices > 0], axis=1)
+    last = keys[onward] % nodes
+
+    def closed(ends: Ints) -> int:
+        wanted = np.stack([first * nodes + ends, ends * nodes + first])
+        linked = keys[np.searchsorted(keys, wanted) % len(keys)] == wanted
+        return int(np.count_nonzero(linked.any(axis=0) | (first == ends)))
+
+    return _beyond_chance(closed(last), closed(random.permutation(last)))
 
 
 def _sample(rows: Ints) -> Ints:

@@ -59,6 +59,8 @@ def read_folder(
         raise InputError(
             f"there is no file of training edges{where}; name it with train= (--train)"
         )
+    options = dict(options)
+    directed, bipartite = options.pop("directed", directed), options.pop("bipartite", bipartite)
     table = EdgeOptions(**options, bipartite=bipartite, keeps_relations=True)
     if not options and _looks_like_lists(paths["train"]):
         sided = _lists_are_sided(paths["train"]) if bipartite is None else bipartite

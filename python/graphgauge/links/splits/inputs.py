@@ -14,6 +14,7 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import ARRAYS, PARTS, as_pairs, pairs_of
 from graphgauge.links.networks.network import Network
+from graphgauge.links.networks.questions import answered_in
 from graphgauge.links.splits.folders import read_folder
 from graphgauge.links.splits.loading import fold_folders, read_saved
 from graphgauge.links.splits.ogb import load_ogb_folder, ogb_split
@@ -96,6 +97,12 @@ def as_splits(
     if named and len(splits) > 1:
         raise InputError("a named file belongs to one split; pass the folder of that split alone")
     return splits
+
+
+def plain_splits(source: SplitSource) -> list[Split]:
+    """`as_splits` for functions that have no options for reading."""
+    with answered_in("links.load_split"):
+        return as_splits(source)
 
 
 def check_part_names(names: Iterable[str]) -> None:

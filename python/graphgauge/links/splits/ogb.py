@@ -48,7 +48,7 @@ def ogb_split(
                 "each of train, valid and test; Split.from_parts takes other arrays"
             )
         arrays[ours], arrays[f"{ours}_neg"] = _edges_and_negatives(part, theirs)
-        if directed is None and not bipartite and "source_node" in part:
+        if directed is None and not bipartite and ("source_node" in part or "relation" in part):
             directed = True
     for name, path in files.items():
         with reading(path):

@@ -12,6 +12,8 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.edges import EdgeList
+from graphgauge.io.ends import EdgeOptions
+from graphgauge.io.tables import is_frame
 from graphgauge.io.times import are_dates, as_times
 from graphgauge.links.arrays import PARTS, Columns, as_pairs
 from graphgauge.links.networks import sources
@@ -52,6 +54,16 @@ def number_parts(
         name: piece.reshape(*part.shape, piece.shape[1])
         for (name, part), piece in zip(read.items(), pieces)
     }
+
+
+def frame_has_sides(train: Any) -> bool | None:
+    """Whether a frame's columns are two kinds of node, as in a file. Other rows don't say."""
+    if not is_frame(train):
+        return None
+    # This refuses unclear columns with advice that needs no options.
+    if sources.rows_of_frame(train).shape[1] == 3:
+        return None
+    return len(sources.list_edges(train, EdgeOptions()).sizes) == 2
 
 
 def as_events(arrays: dict[str, Ints], times: Mapping[str, object]) -> Columns:

@@ -21,7 +21,7 @@ from graphgauge.links.sampling.event_negatives import FROM_THE_PAST
 from graphgauge.links.sampling.negatives import STRATEGIES
 from graphgauge.links.splits import degree_bias, new_ends
 from graphgauge.links.splits.folders import read_folder
-from graphgauge.links.splits.parts import as_events, number_parts
+from graphgauge.links.splits.parts import as_events, frame_has_sides, number_parts
 from graphgauge.links.splits.saving import whole_folder, write_split
 from graphgauge.report.result import Entry, Result, entries_of
 from graphgauge.report.table import Cell, Table
@@ -120,12 +120,14 @@ class Split(Result):
             if num_nodes is not None:
                 given, files = {name: nodes.ids_of(rows) for name, rows in arrays.items()}, {}
         if not files:
+            if bipartite is None and num_nodes is None:
+                bipartite = frame_has_sides(given.get("train"))
             listed, arrays = number_parts(given, bool(bipartite), are_ids=False)
+            if listed.relations is not None and directed is None and not bipartite:
+                ask_about_triples(listed, counted=num_nodes is not None)
             if num_nodes is not None:
                 # Then a node that does not exist is reported with its part and row.
                 listed = listed.select(slice(0))
-            elif listed.relations is not None and directed is None:
-                ask_about_triples(listed)
             nodes = Network(listed, num_nodes, directed, bipartite=bipartite)
         columns = as_events(arrays, times)
         made = assemble(nodes, arrays, notes=[*notes, *nodes._file_notes], columns=columns)
