@@ -216,7 +216,7 @@ def test_sides_and_times(read):
 
 def test_notes_say_what_was_merged_or_dropped(read):
     notes = read("Title\nleft,right\n1,2\n2,1\n3,3\n", directed=False).notes
-    assert [note.split()[0] for note in notes] == ["Passed", "Read", "Merged", "Dropped"]
+    assert [note.split()[0] for note in notes] == ["Ignored", "Read", "Merged", "Dropped"]
     assert read("1,2\n2,x\n").notes[1] == "Most ids are numbers, but 'x' is a node too."
 
 
