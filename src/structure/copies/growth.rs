@@ -108,8 +108,11 @@ impl Growth {
         self.guides.clear();
         self.guides.resize(self.ours.len(), [(NONE, 0); 2]);
         self.queue.resize(PRIORITIES, Vec::new());
-        self.queue.iter_mut().for_each(Vec::clear);
-        (self.waiting, self.matched) = (0, 0);
+        while self.waiting != 0 {
+            self.queue[self.waiting.trailing_zeros() as usize].clear();
+            self.waiting &= self.waiting - 1;
+        }
+        self.matched = 0;
     }
 
     #[inline(always)]
@@ -271,10 +274,16 @@ impl Growth {
     /// Both graphs' unmatched nodes, by rising degree, with like nodes together.
     fn unmatched(&self, [ours, theirs]: [&Coloured; 2]) -> [Vec<u32>; 2] {
         [(ours, &self.ours), (theirs, &self.theirs)].map(|(graph, nodes)| {
-            let mut list: Vec<u32> = (0..nodes.len() as u32).collect();
-            list.retain(|&node| nodes[node as usize].partner == NONE);
-            list.sort_by_key(|&n| (nodes[n as usize].degree, &graph.colours[n as usize]));
-            list
+            let mut keys = Vec::with_capacity(nodes.len() - self.matched);
+            for (index, (node, colours)) in (0u32..).zip(std::iter::zip(nodes, &graph.colours)) {
+                if node.partner == NONE {
+                    let append = |key: u128, colour: &u32| key << 10 | u128::from(colour >> 22);
+                    let key = colours.iter().fold(node.degree.into(), append);
+                    keys.push(key << 32 | u128::from(index));
+                }
+            }
+            keys.sort_unstable();
+            keys.into_iter().map(|key| key as u32).collect()
         })
     }
 
@@ -282,19 +291,23 @@ impl Growth {
     #[inline(always)]
     fn likest_left_over(&self, pair: [&Coloured; 2], lists: &mut [Vec<u32>; 2]) -> (u32, u32) {
         let [our_list, their_list] = lists;
-        let next_free = |list: &mut Vec<u32>, nodes: &[Node]| {
-            std::iter::from_fn(|| list.pop()).find(|&node| nodes[node as usize].partner == NONE)
-        };
-        let a = next_free(our_list, &self.ours).expect("some node is unmatched");
-        let window = std::iter::from_fn(|| next_free(their_list, &self.theirs)).take(WINDOW);
-        let window: Vec<u32> = window.collect();
-        their_list.extend(window.iter().rev());
-        let score = |&b: &u32| {
+        let mut our_nodes = std::iter::from_fn(|| our_list.pop());
+        let a = our_nodes.find(|&a| self.ours[a as usize].partner == NONE);
+        let a = a.expect("some node is unmatched");
+        let (mut window, mut count) = ([NONE; WINDOW], 0);
+        while count < WINDOW {
+            let Some(b) = their_list.pop() else { break };
+            window[count] = b;
+            count += usize::from(self.theirs[b as usize].partner == NONE);
+        }
+        their_list.extend(window[..count].iter().rev());
+        let mut best = (i32::MIN, NONE);
+        for &b in &window[..count] {
             let agreement = self.ours[a as usize].agreement(&self.theirs[b as usize]);
-            agreement + likeness(pair[0], a, pair[1], b)
-        };
-        let best = window.into_iter().rev().max_by_key(score);
-        (a, best.expect("some node is unmatched"))
+            let score = agreement + likeness(pair[0], a, pair[1], b);
+            best = std::hint::select_unpredictable(score > best.0, (score, b), best);
+        }
+        (a, best.1)
     }
 }
 

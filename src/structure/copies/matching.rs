@@ -10,13 +10,17 @@ use crate::runtime::Job;
 
 /// How many more seeds a pair that may be close is grown from.
 const RESTARTS: usize = 10;
+/// The same while the pair still seems far, and only a false start could have hidden a copy.
+const FAR_RESTARTS: usize = 6;
 /// They end early once this many have given the best count again.
 const CONFIRMATIONS: usize = 4;
 /// The edits that a matching often has too many, before it is mended.
 pub const SLACK: usize = 4;
-/// Seeds of this likeness are rare by chance, so a true matching ignores few of them.
+/// Seeds of this likeness are rare by chance, so a true matching ignores few of them: one for so many
+/// nodes, up to a limit.
 const STRONG: i32 = 12;
-const MOST_IGNORED: usize = 1;
+const NODES_PER_IGNORED: usize = 21;
+const MOST_IGNORED: usize = 3;
 
 /// Every node of the smaller graph has a partner.
 pub struct Matching {
@@ -43,7 +47,8 @@ impl Matching {
         };
         let strong = seeds.iter().take_while(|seed| seed.likeness >= STRONG);
         let ignored = strong.filter(|seed| partners[seed.ours as usize] != seed.theirs);
-        let ignores_seeds = ignored.count() > MOST_IGNORED;
+        let ignores_seeds =
+            ignored.count() > (partners.len() / NODES_PER_IGNORED).clamp(1, MOST_IGNORED);
         Ok(Some(Self {
             ignores_seeds,
             ..Self::new(pair, partners)
@@ -77,7 +82,9 @@ impl Matching {
         let mut all_seeds = [None, None];
         let mut confirmed = 0;
         for restart in 1..=RESTARTS {
-            if best.edits <= enough || confirmed == CONFIRMATIONS {
+            let is_far = !best.is_promising(pair);
+            let is_hopeless = is_far && restart > FAR_RESTARTS;
+            if best.edits <= enough || confirmed == CONFIRMATIONS || is_hopeless {
                 break;
             }
             // Growth is not symmetric, so the graphs take turns to lead.
@@ -85,7 +92,10 @@ impl Matching {
             let seeds = all_seeds[restart % 2].get_or_insert_with(|| seeds(turn[0], turn[1]));
             put_first(seeds, (restart - 1) / 2, turn);
             let last_wins = restart & 2 != 0;
-            let limit = (best.edits + SLACK).min(2 * promising_edits(pair));
+            let limit = match is_far {
+                true => promising_edits(pair),
+                false => best.edits + SLACK,
+            };
             let Some(mut partners) = growth.grow(turn, seeds, last_wins, limit, job)? else {
                 continue;
             };

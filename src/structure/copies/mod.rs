@@ -254,7 +254,9 @@ impl<'a> Library<'a> {
                 [best] => 2 * best.0.edits + 2,
                 [best, next, ..] => next.0.edits.min(2 * best.0.edits + 2),
             };
-            if ours.least_edits(&theirs) > of_interest {
+            // Nor does one that could at best draw level with the runner-up.
+            let least = ours.least_edits(&theirs);
+            if least > of_interest || matched.get(1).is_some_and(|next| least >= next.0.edits) {
                 continue;
             }
             let limit = of_interest.saturating_add(SLACK);

@@ -35,13 +35,15 @@ pub struct Profile {
     pub complement: Option<Coloured>,
     /// The degrees, descending.
     degrees: Vec<u32>,
+    /// The labels of the nodes and those of the edges, ascending, if there are any.
+    labels: [Vec<i64>; 2],
 }
 
 impl Profile {
     pub fn of(graph: Graph, labels: LabelKinds, job: &Job) -> Result<Self> {
         let order = canonical_order(graph, labels != LabelKinds::default(), job)?;
         // The profile, and what its features and a matching will need.
-        let _room = memory::claim(768 * order.len() + 128 * graph.num_edges())?;
+        let _room = memory::claim(768 * order.len() + 160 * graph.num_edges())?;
         let (nodes, places) = (order.len(), places(&order));
         let node_labels: Option<Vec<i64>> = graph
             .node_labels()
@@ -70,7 +72,10 @@ impl Profile {
         };
         let mut degrees: Vec<u32> = (0..nodes).map(|node| graph.degree(node) as u32).collect();
         degrees.sort_unstable_by(|a, b| b.cmp(a));
+        let mut labels = [node_labels, edge_labels].map(Option::unwrap_or_default);
+        labels.iter_mut().for_each(|each| each.sort_unstable());
         Ok(Self {
+            labels,
             order,
             plain,
             complement,
@@ -78,14 +83,20 @@ impl Profile {
         })
     }
 
-    /// No matching with `other` has fewer edits, since an edge changes only two degrees.
+    /// No matching with `other`, which is not isomorphic, has fewer edits. An edit changes at most
+    /// two degrees and one label.
     pub fn least_edits(&self, other: &Self) -> usize {
         let (ours, theirs) = (&self.degrees, &other.degrees);
         let shared = ours.len().min(theirs.len());
         let gaps = zip(ours, theirs).map(|(a, b)| a.abs_diff(*b) as usize);
         let rest = ours[shared..].iter().chain(&theirs[shared..]);
         let changes = gaps.sum::<usize>() + rest.map(|&degree| degree as usize).sum::<usize>();
-        ours.len().abs_diff(theirs.len()) + changes / 2
+        let [nodes, edges] = [0, 1].map(|kind| unpaired(&self.labels[kind], &other.labels[kind]));
+        match nodes.max(ours.len().abs_diff(theirs.len())) + edges.max(changes / 2) {
+            // A single edit would have changed one of these counts.
+            0 => 2,
+            least => least,
+        }
     }
 
     /// Hashes of the graph's local features. Each repeat of a feature has a hash of its own.
@@ -112,6 +123,17 @@ impl Profile {
         features.shrink_to_fit();
         features
     }
+}
+
+/// How many entries of the longer of two ascending lists have no equal in the other.
+fn unpaired(ours: &[i64], theirs: &[i64]) -> usize {
+    let (mut i, mut j, mut pairs) = (0, 0, 0);
+    while let Some((a, b)) = ours.get(i).zip(theirs.get(j)) {
+        pairs += usize::from(a == b);
+        i += usize::from(a <= b);
+        j += usize::from(b <= a);
+    }
+    ours.len().max(theirs.len()) - pairs
 }
 
 /// The label of an edge, which is 0 in a graph that has none, or `None` if there is no such edge.
@@ -188,20 +210,31 @@ impl Coloured {
             open[node] = if degree > HUB { 0 } else { u32::MAX };
         }
 
-        // The bytes of a view that see only the arc and its far end.
-        let (mut views, mut own) = (vec![0; ends.len()], vec![0; ends.len()]);
-        for (arc, (&far, &common)) in zip(ends, &common).enumerate() {
-            job.check()?;
-            let (far, label) = (far as usize, hash_label(self.edge_labels(), arc));
-            let [with_degree, with_triangles, ..] = colours[far];
+        job.check()?;
+        // The bytes of a view that see only the arc and its far end. With the look-ups in passes
+        // of their own, the hashing runs in vectors.
+        let at_node = |node: usize| {
+            [
+                labels[node],
+                colours[node][0],
+                colours[node][1],
+                rough[node],
+            ]
+        };
+        let at_nodes: Vec<[u32; 4]> = (0..nodes).map(at_node).collect();
+        let at_ends: Vec<[u32; 4]> = ends.iter().map(|&far| at_nodes[far as usize]).collect();
+        // Turned, so that an edge's label does not cancel an equal label of its end.
+        let label_of = |arc| hash_label(self.edge_labels(), arc).rotate_left(16);
+        let mut own: Vec<u32> = (0..ends.len()).map(label_of).collect();
+        let mut views = vec![0; ends.len()];
+        for ((view, own), (far, &common)) in zip(zip(&mut views, &mut own), zip(&at_ends, &common))
+        {
+            let ([far_label, with_degree, with_triangles, rough], label) = (*far, *own);
             let with_common = with_degree.wrapping_add(common.wrapping_mul(0x9e37_79b9));
-            let hashes = [labels[far], with_degree, with_common, with_triangles];
-            // Turned, so that an edge's label does not cancel an equal label of its end.
-            let label = label.rotate_left(16);
-            views[arc] = hashes
-                .into_iter()
-                .fold(0, |view, hash| append_byte(view, hash ^ label));
-            own[arc] = rough[far].wrapping_add(label);
+            for hash in [far_label, with_degree, with_common, with_triangles] {
+                *view = append_byte(*view, hash ^ label);
+            }
+            *own = rough.wrapping_add(label);
         }
 
         let (mut ahead, mut next) = (own.clone(), own.clone());
@@ -261,15 +294,16 @@ impl Coloured {
         let mut common = vec![0; ends.len()];
         let words = nodes.div_ceil(64);
         if nodes * words <= 2 * ends.len() {
-            let pair = |arc: usize| (ends[reverse[arc] as usize] as usize, ends[arc] as usize);
+            let nears: Vec<u32> = reverse.iter().map(|&back| ends[back as usize]).collect();
+            let pairs = || zip(&nears, ends).map(|(&near, &far)| (near as usize, far as usize));
             let mut rows = vec![0u64; nodes * words];
-            for (near, far) in (0..ends.len()).map(pair) {
-                rows[far / 64 * nodes + near] |= 1 << (far % 64);
+            // Each arc sets a bit at its far end, so that one write need not wait for the last.
+            for (near, far) in pairs() {
+                rows[near / 64 * nodes + far] |= 1 << (near % 64);
             }
             for column in rows.chunks(nodes.max(1)) {
                 job.check()?;
-                for (arc, count) in common.iter_mut().enumerate() {
-                    let (near, far) = pair(arc);
+                for (count, (near, far)) in zip(&mut common, pairs()) {
                     *count += (column[near] & column[far]).count_ones();
                 }
             }
@@ -298,7 +332,7 @@ impl Coloured {
     /// change even in a dense graph. The hashes choose among the edges.
     fn add_features(&self, salt: u32, features: &mut Vec<u32>) {
         let arcs = self.ends().len().max(1);
-        features.reserve(LEVELS * self.colours.len() + arcs);
+        features.reserve(INDEXED.len() * self.colours.len() + arcs + 1);
         for colours in &self.colours {
             features.extend(colours[INDEXED].iter().map(|hash| hash ^ salt));
         }
