@@ -216,6 +216,14 @@ def test_near_duplicates_in_real_data_neither_accuse_nor_excuse_a_model():
     assert find_copies(twins, train, held_out).flags.all()
 
 
+def test_close_relatives_in_real_data_excuse_no_exact_copy():
+    large, small = datasets.planar(100, nodes=150), datasets.planar(100, nodes=30)
+    held_out = gg.GraphSet([near_copies(large, 1, 10)[0], datasets.planar(30, nodes=30, seed=1)])
+    samples = gg.GraphSet([small[:3], datasets.planar(60, nodes=30, seed=2)])
+    found = find_copies(samples, gg.GraphSet([large, small]), held_out)
+    assert np.flatnonzero(found.flags).tolist() == [0, 1, 2]
+
+
 def test_simpler_and_more_typical_samples_are_no_copies():
     train, held_out = (datasets.watts_strogatz(count, seed=count) for count in (500, 40))
     found = find_copies(datasets.watts_strogatz(100, p=0.02), train, held_out)
@@ -285,6 +293,15 @@ def test_digress_copied_nothing(data, name, file):
     samples = gg.read_graphs(folder / f"{name}_digress.{file}").drop_labels()
     found = find_copies(gg.GraphSet([near_copies(train, 2, 1)[0], samples]), train, test)
     assert np.flatnonzero(found.flags).tolist() == [0]
+
+
+@pytest.mark.parametrize("name", ["planar", "sbm", "tree"])
+def test_one_flipped_edge_is_found_in_the_standard_splits(data, name):
+    path = data / "graph-sets" / f"{name}.pkl"
+    train, val, test = (gg.read_graphs(path, split) for split in ("train", "val", "test"))
+    copies, _ = near_copies(train, 1, kinds=["flip"])
+    found = find_copies(gg.GraphSet([copies, val]), train, test[:10])
+    assert np.flatnonzero(found.flags).tolist() == list(range(20))
 
 
 def test_copies_of_enzymes_are_found(data):

@@ -114,9 +114,7 @@ def find_copies(generated: GraphSet, train: GraphSet, held_out: GraphSet) -> Cop
     standard = _standard(real, seen, _sizes(train))
     usual = standard.usual(own)
     usual[generated.num_nodes == 0] = 0
-    cutoff = _cutoff(_nearness(own, usual), standard.nearness(standard.real))
-    # The most edits whose nearness is within the cutoff, and below 1.
-    threshold = np.minimum(cutoff * usual, np.maximum(usual - 1, 0)).astype(np.int64) // 2 - 1
+    threshold = _threshold(own, usual, standard)
     held_out_distances = real.edits[real.position >= 0]
     return Copies(own.position, own.edits, held_out_distances, threshold, own.edits <= threshold)
 
@@ -187,6 +185,19 @@ def _standard(held_out: _Nearest, seen: _Found, train_sizes: Ints) -> _Standard:
         if not exceeds(alone.nearness(stand_ins) < 1, alone.nearness(held_out) < 1):
             return _Standard(_Nearest(*np.hstack([held_out, stand_ins])), train_sizes, True)
     return alone
+
+
+def _threshold(samples: _Nearest, usual: Ints, standard: _Standard) -> Ints:
+    """For each sample, the most edits that make it a copy."""
+    real = standard.nearness(standard.real)
+    cutoff = _cutoff(_nearness(samples, usual), real)
+    # The most edits whose nearness is within the cutoff, and below 1.
+    threshold: Ints = np.minimum(cutoff * usual, np.maximum(usual - 1, 0)).astype(np.int64) // 2 - 1
+    # Real graphs that have close relatives, but are seldom equal, excuse no exact copy.
+    is_equal = standard.real.edits[standard.real.position >= 0] == 0
+    if np.count_nonzero(is_equal & (real <= _PLAIN)) <= _RARE * len(real):
+        threshold[(threshold < 0) & (_PLAIN * usual >= 2)] = 0
+    return threshold
 
 
 def _cutoff(samples: Floats, real: Floats) -> float:
