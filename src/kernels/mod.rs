@@ -8,6 +8,7 @@ mod dense;
 mod kernel;
 mod layout;
 pub mod matrix;
+pub mod nearest;
 pub mod neighbors;
 mod pairs;
 mod sparse;

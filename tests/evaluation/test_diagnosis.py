@@ -95,6 +95,46 @@ def test_a_stray_is_told_among_many_graphs():
     assert "1 lies far outside the reference" in found.verdict
 
 
+def test_distances_within_and_between_long_sets_are_exact():
+    reference, samples = (datasets.planar(n, nodes=(8, 12), seed=n) for n in (200, 300))
+    found = gg.diagnose(reference, samples)
+    within, across = 0, 0
+    for descriptor, kernel in found.report.protocol.measures.values():
+        x, y = descriptor.rows(reference), descriptor.rows(samples)
+        unit = 5 * kernel(y, x).mean()
+        within, across = within + kernel(x, x) / unit, across + kernel(y, x) / unit
+    assert found.distances == pytest.approx(across.min(axis=1))
+    np.fill_diagonal(within, np.inf)
+    assert f"one is {within.min(axis=1).max():.2f} from the rest" in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("size", [2000, 6000], ids=["all pairs", "searched"])
+def test_a_rare_mode_is_odd_only_if_the_other_set_lacks_it(size):
+    def graphs(own, seed):
+        shared = datasets.tree(4, nodes=20, seed=seed)
+        return gg.GraphSet.concat([own, shared, datasets.planar(size - 8, nodes=20, seed=seed)])
+
+    dropped = datasets.planar(4, nodes=24)
+    invented = gg.perturb(datasets.planar(4, nodes=20, seed=2), "rewire_edges", 0.4)
+    found = gg.diagnose(graphs(dropped, 0), graphs(invented, 1))
+    assert sorted(found.uncovered[:4]) == sorted(found.outliers[:4]) == [0, 1, 2, 3]
+    assert ("may be too" in " ".join(str(found).split())) == (size > 2048)
+
+
+def test_many_equal_outliers_come_first():
+    grids = [datasets.grid(1, rows=5, columns=8)] * 30
+    found = gg.diagnose(REFERENCE, gg.GraphSet.concat([SAMPLES, *grids]))
+    assert sorted(found.outliers[:30]) == list(range(40, 70))
+
+
+def test_a_close_relative_is_no_stray_where_every_real_graph_has_a_twin():
+    def grids(sides):
+        return gg.GraphSet([nx.grid_2d_graph(rows, 10) for rows in sides])
+
+    sides = [rows for rows in range(4, 30) if rows != 20] * 2
+    assert "far outside" not in gg.diagnose(grids(sides), grids([*sides, 20])).verdict
+
+
 def test_a_dropped_mode_is_uncovered():
     modes = [datasets.planar(10, nodes=nodes) for nodes in (20, 40, 80)]
     samples = [datasets.planar(15, nodes=nodes, seed=1) for nodes in (20, 80)]

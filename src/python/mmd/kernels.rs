@@ -4,10 +4,12 @@ use numpy::{IntoPyArray, PyArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
 
 use super::arguments::{Floats, SampleArrays};
+use crate::kernels::nearest::{self, Part};
 use crate::kernels::neighbors::{self, Balls};
 use crate::kernels::{Kernel, RowPairs, matrix};
-use crate::python::arrays::RowArrays;
+use crate::python::arrays::{Readable, RowArrays};
 use crate::python::gateway::run;
+use crate::{refuse, work};
 
 #[pyfunction]
 fn fill_matrix(
@@ -55,6 +57,39 @@ fn neighbor_radii<'py>(
     Ok(radii.into_pyarray(py))
 }
 
+/// For each row of either set, its least distance to the other, summed over some descriptors.
+#[pyfunction]
+fn least_distances<'py>(
+    py: Python<'py>,
+    parts: Vec<(RowArrays<'_>, RowArrays<'_>, Kernel, f64)>,
+    selves: Option<Readable<i64>>,
+) -> PyResult<[Bound<'py, PyArray1<f64>>; 2]> {
+    let selves = selves.as_ref().map(|all| all.as_slice()).transpose()?;
+    let mut views = Vec::new();
+    for (x, y, kernel, factor) in &parts {
+        views.push((x.view()?, y.view()?, *kernel, *factor));
+    }
+    let shapes: Vec<_> = views.iter().map(|(x, y, ..)| (x.len(), y.len())).collect();
+    let fits = |shape: &(usize, usize)| {
+        *shape == shapes[0] && selves.is_none_or(|all| all.len() == shape.0)
+    };
+    if shapes.is_empty() || !shapes.iter().all(fits) {
+        refuse!("distances need descriptors of the same graphs");
+    }
+    let least = run(py, |job| {
+        let parts = work::map(job, views.iter(), |_, &(x, y, kernel, factor)| {
+            let pairs = RowPairs::across(x, y, kernel.metric(), job)?;
+            Ok(Part {
+                pairs,
+                kernel,
+                factor,
+            })
+        })?;
+        nearest::least_distances(&parts, selves, job)
+    })?;
+    Ok(least.map(|each| each.into_pyarray(py)))
+}
+
 #[derive(FromPyObject)]
 struct BallArrays<'py>(SampleArrays<'py>, Floats<'py>);
 
@@ -83,6 +118,7 @@ fn neighbor_overlap(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fill_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(matched_values, module)?)?;
+    module.add_function(wrap_pyfunction!(least_distances, module)?)?;
     module.add_function(wrap_pyfunction!(neighbor_radii, module)?)?;
     module.add_function(wrap_pyfunction!(neighbor_overlap, module)?)
 }

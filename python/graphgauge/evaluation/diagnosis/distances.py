@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphgauge._base.types import Floats, Ints
+from graphgauge._core import mmd as core
 from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL
 from graphgauge.evaluation.findings import Findings
 from graphgauge.mmd.estimates import Estimating
@@ -18,17 +19,25 @@ from graphgauge.mmd.problem import Problem
 from graphgauge.protocols import PROTOCOLS
 from graphgauge.rows import Rows
 
-#: The graphs of a set among which the nearest is sought, so that time is linear in the sets.
-LANDMARKS = 200
-_BLOCK = 1024
+#: All pairs are measured unless both sets are larger than this.
+ALL_PAIRS = 2048
+#: Larger sets are searched in so many rounds, for so many graphs of each, which takes linear time.
+_ROUNDS, _BATCH = 4, 256
+#: So many reference graphs show how far real graphs lie from each other.
+PROBES = 200
 #: A stray lies at least this many times as far as any real graph does.
 _FAR = 2.5
+#: It is also this far, since in a family that repeats every real graph may have a twin.
+_LEAST_FAR = 0.25
+
+#: A set's rows in each column.
+Columns = Sequence[Rows]
 
 
 class Reach(NamedTuple):
     """How far real graphs lie from each other, and how many samples lie far beyond that."""
 
-    #: The distance of the reference's least typical landmark from the rest, if there are enough.
+    #: The distance of the least typical probe from the rest of the reference, if there are enough.
     real: float | None
     strays: int
 
@@ -37,48 +46,63 @@ class Distances:
     """From each column's rows of two sets. 1 is the mean distance between the sets' graphs."""
 
     def __init__(self, problems: Mapping[str, Problem], report: Findings) -> None:
-        self._problems = list(problems.values())
+        self._specs = [each.spec for each in problems.values()]
         # Columns have different units. One in which all graphs are equal has no say.
         means = [_mean_distance(name, problem, report) for name, problem in problems.items()]
         self._weights = [1 / (mean * np.count_nonzero(means)) if mean else 0.0 for mean in means]
-        self._x, y = [each.x for each in self._problems], [each.y for each in self._problems]
-        generator = np.random.default_rng([report.seed, 2])
-        self._of_x, of_y = (generator.permutation(len(s[0]))[:LANDMARKS] for s in (self._x, y))
-        self._landmarks = [rows[self._of_x] for rows in self._x]
-        #: For each generated graph, and for each reference graph.
-        self.to_reference = self._nearest(y, self._landmarks)
-        self.to_generated = self._nearest(self._x, [rows[of_y] for rows in y])
+        self._generator = np.random.default_rng([report.seed, 2])
+        self._reference = [each.x for each in problems.values()]
+        generated = [each.y for each in problems.values()]
+        #: For each reference graph, and for each generated graph.
+        self.to_generated, self.to_reference = self._between(self._reference, generated)
 
     def reach(self) -> Reach:
-        size = len(self._x[0])
+        reference, size = self._reference, len(self.to_generated)
         if size < FEWEST_REAL:
             return Reach(None, 0)
         # More samples reach farther by chance.
         reach = self.to_reference / max(len(self.to_reference) / size, 1) ** 0.3
-        among = self._nearest(self._landmarks, self._landmarks, np.arange(len(self._of_x)))
+        probes = self._generator.permutation(size)[:PROBES]
+        among, _ = self._search(reference, probes, reference)
         farthest = float(among.max())
-        if size > LANDMARKS and reach.max() > _FAR * among.max():
-            among = self._nearest(self._x, self._landmarks, self._of_x)
+        # The other reference graphs can only raise the bar, so they matter only if it is passed.
+        if size > PROBES and reach.max() > _FAR * farthest:
+            among, _ = self._between(reference, reference)
         # A family with a long tail gets a wider margin.
         margin = max(_FAR, among.max() / (among.mean() or 1))
-        return Reach(farthest, int(np.count_nonzero(reach > margin * among.max())))
+        bar = max(margin * among.max(), _LEAST_FAR)
+        return Reach(farthest, int(np.count_nonzero(reach > bar)))
 
-    def _nearest(
-        self, graphs: Sequence[Rows], others: Sequence[Rows], selves: Ints | None = None
-    ) -> Floats:
-        """``selves`` says where the ``others`` stand among the ``graphs``, if they do."""
-        found = []
-        for first in range(0, len(graphs[0]), _BLOCK):
-            end = min(first + _BLOCK, len(graphs[0]))
-            total = np.zeros((end - first, len(others[0])))
-            for problem, weight, rows, own in zip(self._problems, self._weights, graphs, others):
-                if weight:
-                    values = problem.kernel.matrix(rows[first:end], own, problem.width)
-                    total -= np.multiply(values, weight, out=values)
-            if selves is not None:
-                total[np.arange(first, end)[:, None] == selves] = np.inf
-            found.append(total.min(axis=1))
-        return np.concatenate(found)
+    def _between(self, *sets: Columns) -> list[Floats]:
+        """For each graph of two sets, the distance to the nearest graph of the other.
+
+        A search makes one graph's distance exact, and bounds those of the whole other set. Large
+        sets are searched first for random graphs, and then for those that still seem farthest. So
+        a rare kind of graph finds its like, if the other set has any.
+        """
+        sizes = [len(each[0]) for each in sets]
+        if min(sizes) <= ALL_PAIRS:
+            return self._search(sets[0], np.arange(sizes[0]), sets[1])
+        bounds = [np.full(size, np.inf) for size in sizes]
+        waiting = [self._generator.permutation(size) for size in sizes]
+        for turn in range(_ROUNDS):
+            for own, other in ((0, 1), (1, 0)):
+                order = waiting[own]
+                if turn > 0:
+                    order = order[np.argsort(-bounds[own][order], kind="stable")]
+                batch, waiting[own] = order[:_BATCH], order[_BATCH:]
+                bounds[own][batch], across = self._search(sets[own], batch, sets[other])
+                np.minimum(bounds[other], across, out=bounds[other])
+        return bounds
+
+    def _search(self, own: Columns, chosen: Ints, others: Columns) -> list[Floats]:
+        """The least distances between some of a set's graphs and all ``others``, on each side."""
+        # The default's kernels are negated distances.
+        parts = [
+            (rows[chosen].arrays, theirs.arrays, spec, -weight)
+            for rows, theirs, spec, weight in zip(own, others, self._specs, self._weights)
+        ]
+        return core.least_distances(parts, chosen if own is others else None)
 
 
 def _mean_distance(name: str, problem: Problem, report: Findings) -> float:

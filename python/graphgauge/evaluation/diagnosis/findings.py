@@ -91,9 +91,9 @@ class Diagnosed:
         return {name: edits for name, edits in sets.items() if len(edits)}
 
     @property
-    def _figures(self) -> dict[str, float]:
+    def _scores(self) -> dict[str, float]:
         """The model's MMD² in each column, and its ratio."""
-        figures = {name: score.mmd2 for name, score in self.report.scores.items()}
+        scores = {name: score.mmd2 for name, score in self.report.scores.items()}
         if self.report.ratio is not None:
-            figures[RATIO] = self.report.ratio
-        return figures
+            scores[RATIO] = self.report.ratio
+        return scores

@@ -1,4 +1,4 @@
-"""What a perfect sampler would score, and how far a model's own figures scatter.
+"""What a perfect sampler would score, and how far a model's own scores scatter.
 
 MMD² is a squared distance between two means in the kernel's space. A perfect sampler's mean is that
 of the real graphs, plus an error from its own n samples and one from our knowing only N real
@@ -58,16 +58,16 @@ class _Column:
     centred: Floats
     #: Each landmark's squared distance from the mean.
     squares: Floats
-    #: How far each landmark pulls the figure up, given where this reference happens to lie.
+    #: How far each landmark pulls the score up, given where this reference happens to lie.
     witness: Floats
-    #: The figure that infinitely many samples would get.
+    #: The score that infinitely many samples would get.
     limit: float
     #: The witness at each of the model's samples.
     of_samples: Floats
 
 
 class Noise:
-    """The sampling noise of a report's figures, for any number of samples."""
+    """The sampling noise of a report's scores, for any number of samples."""
 
     def __init__(
         self,
@@ -177,15 +177,15 @@ class Noise:
         errors: Floats = (shares - 1 / count) * math.sqrt(drawn * variance)
         return errors
 
-    def samples_needed(self, figure: str, gap: float) -> int:
-        """The samples with which two models like this one show a ``gap`` in a figure."""
+    def samples_needed(self, metric: str, gap: float) -> int:
+        """The samples with which two models like this one show a ``gap`` in a score."""
         matrices = {name: column.centred for name, column in self._columns.items()}
         witnesses = {name: column.of_samples for name, column in self._columns.items()}
-        if figure in self._columns:
-            centred, witness = matrices[figure], witnesses[figure]
+        if metric in self._columns:
+            centred, witness = matrices[metric], witnesses[metric]
         else:
             centred, witness = self._as_ratio(matrices), self._as_ratio(witnesses)
-        # With n samples the figure's variance is first / n + second / n².
+        # With n samples the score's variance is first / n + second / n².
         residual = float(np.mean(centred**2))
         first, second = 4 * max(float(witness.var()) - residual / self._samples, 0), 2 * residual
         if self._estimator == "linear":

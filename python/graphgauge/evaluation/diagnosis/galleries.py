@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MODEL, _MARK = color(0), color(1)
+_MODEL, _MARK, _GREY = color(0), color(1), "#999999"
 _WIDTH, _HEIGHT = 1.85, 1.95
 _MOST_EDGES = 10_000
 #: More labels than these could not be told apart.
@@ -140,7 +140,7 @@ class _Drawings:
             points = drawings.layout(len(graph), drawings.edges_of(graph))
         for rank, label in enumerate(self._edge_labels[1:], 1):
             ends = {each for each in graph.edges(data="label") if each[2] == label}
-            drawings.draw_edges(axes, points, _ends(ends), "#999999", _width(rank))
+            drawings.draw_edges(axes, points, _ends(ends), _GREY, _width(rank))
         tints = [tint] * len(graph)
         for node, label in graph.nodes(data="label"):
             if label in self._node_labels:
@@ -150,26 +150,16 @@ class _Drawings:
     def finish(self) -> Figure:
         from matplotlib.lines import Line2D
 
+        def handle(text: str, **style: Any) -> Line2D:
+            return Line2D([], [], label=literal(text), **style)
+
         handles = [
-            Line2D(
-                [],
-                [],
-                marker="o",
-                linestyle="",
-                color=color(rank),
-                label=literal(f"label {brief(k)}"),
-            )
-            for rank, k in enumerate(self._node_labels)
+            handle(f"label {brief(label)}", marker="o", linestyle="", color=color(rank))
+            for rank, label in enumerate(self._node_labels)
         ]
         handles += [
-            Line2D(
-                [],
-                [],
-                linewidth=_width(rank),
-                color="#999999",
-                label=literal(f"edge label {brief(k)}"),
-            )
-            for rank, k in enumerate(self._edge_labels)
+            handle(f"edge label {brief(label)}", linewidth=_width(rank), color=_GREY)
+            for rank, label in enumerate(self._edge_labels)
         ]
         if handles:
             self.canvas.legend(handles)

@@ -134,7 +134,7 @@ def floor(found: Diagnosed, ax: Where) -> Figure:
     ticks = [count for count in (samples // 4, samples, 4 * samples, 16 * samples) if count > 1]
     scale = {"xscale": "log", "xticks": ticks, "xticklabels": [f"{each:,}" for each in ticks]}
     floors, panels = [found._noise.floors(int(count)) for count in counts], []
-    for name, value in found._figures.items():
+    for name, value in found._scores.items():
         mean, low, high = np.array([[*each[name].to_dict().values()] for each in floors]).T
         lines = [
             Line("Perfect sampler", counts, mean, INK, {"linestyle": "--"}),

@@ -124,10 +124,10 @@ class Diagnosis(Illustrated, Diagnosed):
         return galleries.copies(self, check_int("count", count, 1, KEPT), ax)
 
     def plot_floor(self, *, ax: Where = None) -> Figure:
-        """Each figure, over what a perfect sampler would score with fewer or more samples.
+        """Each score, over what a perfect sampler would score with fewer or more samples.
 
         Args:
-            ax: One matplotlib axes to draw in, or one for each figure.
+            ax: One matplotlib axes to draw in, or one for each metric.
 
         Raises:
             InputError: If the real graphs are too few for a floor.

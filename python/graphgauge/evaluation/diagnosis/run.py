@@ -125,24 +125,32 @@ def _features(
 
     Training graphs join the reference's, unless some feature tells the two apart.
     """
-    size, sets = len(real.described), [real.with_rows, model.with_rows]
-    parts = {d: [real.described[d], model.described[d]] for d in default.descriptors}
-    more = 0
-    if known is not None and set(parts) <= set(known.described.rows):
-        more = min(_ENOUGH_REAL - size, len(known.described))
-    if known is not None and more > 0:
-        chosen = np.random.default_rng([seed, 4]).choice(len(known.described), more, replace=False)
-        sets.insert(1, None if known.with_rows is None else known.with_rows[chosen])
-        for descriptor, rows in parts.items():
-            rows.insert(1, known.described[descriptor][chosen])
-    columns = {name: Rows.concat(parts[each.descriptor]) for name, each in default.measures.items()}
-    features = features_of(columns, sets)
-    if more <= 0:
-        return features, size
-    end = size + more
-    if differences_of([replace(each, values=each.values[:end]) for each in features], size, seed):
-        return _features(default, real, None, model, seed)
-    return features, end
+    size = len(real.described)
+    is_usable = known is not None and set(default.descriptors) <= set(known.described.rows)
+    if known is not None and is_usable and size < _ENOUGH_REAL:
+        end = min(_ENOUGH_REAL, size + len(known.described))
+        generator = np.random.default_rng([seed, 4])
+        chosen = generator.choice(len(known.described), end - size, replace=False)
+        features = _pooled_features(default, [(real, None), (known, chosen), (model, None)])
+        of_real = [replace(each, values=each.values[:end]) for each in features]
+        if not differences_of(of_real, size, seed):
+            return features, end
+    return _pooled_features(default, [(real, None), (model, None)]), size
+
+
+def _pooled_features(
+    default: Protocol, parts: Sequence[tuple[KeptSet, Ints | None]]
+) -> list[Feature]:
+    """The features of some graphs of each set, or of all for ``None``, one set after another."""
+    columns: dict[str, list[Rows]] = {name: [] for name in default.measures}
+    sets = []
+    for kept, chosen in parts:
+        graphs = kept.with_rows
+        sets.append(graphs if graphs is None or chosen is None else graphs[chosen])
+        for name, measure in default.measures.items():
+            rows = kept.described[measure.descriptor]
+            columns[name].append(rows if chosen is None else rows[chosen])
+    return features_of({name: Rows.concat(rows) for name, rows in columns.items()}, sets)
 
 
 def _exhibits(
@@ -188,9 +196,7 @@ def _copies(
     copies, own = find_copies(model.graphs, known.graphs, real.graphs), model.positions
     changed = copies.distances[own] / (model.graphs.num_nodes + model.graphs.num_edges)[own]
     shown = own[np.lexsort([changed, ~copies.flags[own]])[:KEPT]]
-    edits = copies.distances[shown].tolist()
-    sides = [
-        map(Exhibit, positions.tolist(), edits, kept.each(positions))
-        for kept, positions in ((model, shown), (known, copies.nearest[shown]))
-    ]
-    return copies, tuple(map(NearPair, *sides))
+    edits, nearest = copies.distances[shown].tolist(), copies.nearest[shown]
+    samples = map(Exhibit, shown.tolist(), edits, model.each(shown))
+    originals = map(Exhibit, nearest.tolist(), edits, known.each(nearest))
+    return copies, tuple(map(NearPair, samples, originals))

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation import wording
-from graphgauge.evaluation.diagnosis.distances import LANDMARKS
+from graphgauge.evaluation.diagnosis.distances import ALL_PAIRS, PROBES
 from graphgauge.evaluation.diagnosis.findings import Diagnosed, Exhibit
 from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL, RATIO
 from graphgauge.report.numbers import Number
@@ -19,12 +19,12 @@ UNCOVERED = "Reference graphs that the samples cover least"
 NEAREST = "Generated graphs nearest to the training set"
 
 _LISTED, _LISTED_GRAPHS = 10, 6
-#: The gap that "samples needed" is for, as a share of the figure.
+#: The gap that "samples needed" is for, as a share of the score.
 _CLOSE = 0.1
 
 
-def title(figure: str) -> str:
-    return "Ratio" if figure == RATIO else title_of(figure)
+def title(metric: str) -> str:
+    return "Ratio" if metric == RATIO else title_of(metric)
 
 
 def tables(found: Diagnosed) -> Iterator[Table]:
@@ -42,25 +42,25 @@ def tables(found: Diagnosed) -> Iterator[Table]:
 
 
 def scores_table(found: Diagnosed) -> Table:
-    report, figures = found.report, found._figures
+    report, scores = found.report, found._scores
     columns: dict[str, list[Cell]] = {
-        "Metric": [title(name) for name in figures],
-        "Generated": [Number(value, digits=3) for value in figures.values()],
+        "Metric": [title(name) for name in scores],
+        "Generated": [Number(value, digits=3) for value in scores.values()],
     }
     notes = [f"A noise floor needs {FEWEST_REAL} real graphs, with 4 in the reference."]
     if found.floor:
         for heading, field in (("Perfect sampler", "mean"), ("Low", "low"), ("High", "high")):
-            columns[heading] = [Number(getattr(found.floor[k], field), digits=2) for k in figures]
-        notes = [
-            "A perfect sampler, with as many samples, scores Low to High nine times in ten.",
-            *["An unbiased MMD² can be negative."] * (report.protocol.estimator != "biased"),
-        ]
-        needed: list[Cell] = [_samples_needed(found, name) for name in figures]
+            columns[heading] = [Number(getattr(found.floor[k], field), digits=2) for k in scores]
+        notes = ["A perfect sampler, with as many samples, scores Low to High nine times in ten."]
+        if report.protocol.estimator != "biased":
+            notes.append("An unbiased MMD² can be negative.")
+        needed: list[Cell] = [_samples_needed(found, name) for name in scores]
         if any(needed):
             columns["Samples needed"] = needed
+            blank = " Blank where the score may be 0." if None in needed else ""
             notes.append(
                 "Samples needed: by each of two such models, to settle a gap of 10% on this "
-                "reference." + " Blank where the score may be 0." * (None in needed)
+                f"reference.{blank}"
             )
         if found._noise.sources == ("train",):
             notes.append("The training set differs from the reference; the sampler follows it.")
@@ -75,7 +75,7 @@ def above_floor(found: Diagnosed) -> str:
     """Which scores exceed their range, and how little that may mean."""
     if not found.floor:
         return "Even real graphs would not score 0 every time."
-    above = [title(k) for k, value in found._figures.items() if value > found.floor[k].high + 1e-12]
+    above = [title(k) for k, value in found._scores.items() if value > found.floor[k].high + 1e-12]
     if not above:
         return "No score lies above the range of a perfect sampler with as many samples."
     return (
@@ -84,14 +84,14 @@ def above_floor(found: Diagnosed) -> str:
     )
 
 
-def _samples_needed(found: Diagnosed, figure: str) -> int | None:
-    """Nothing for an unbiased figure that may truly be 0, since a tenth of it means nothing."""
-    value, least = found._figures[figure], 0.0
+def _samples_needed(found: Diagnosed, metric: str) -> int | None:
+    """Nothing for an unbiased score that may truly be 0, since a tenth of it means nothing."""
+    value, least = found._scores[metric], 0.0
     if found.report.protocol.estimator != "biased":
-        least = max(found.floor[figure].high, 2 * (found.report.scores[figure].stderr or 0), 0)
+        least = max(found.floor[metric].high, 2 * (found.report.scores[metric].stderr or 0), 0)
     if value <= least:
         return None
-    needed = found._noise.samples_needed(figure, _CLOSE * value)
+    needed = found._noise.samples_needed(metric, _CLOSE * value)
     return int(float(f"{needed:.2g}"))
 
 
@@ -118,18 +118,18 @@ def differences_table(found: Diagnosed) -> Table:
 
 def distance_note(found: Diagnosed) -> str:
     sizes = found.report.sizes
-    is_sampled = max(sizes["reference"], sizes["generated"]) > LANDMARKS
-    among = f" among up to {LANDMARKS}, chosen at random" if is_sampled else ""
-    note = (
-        f"Positions count from 0. A distance is to the other set's nearest graph{among}; the "
-        "average pair is 1 apart."
-    )
+    sentences = [
+        "Positions count from 0.",
+        "A distance is to the other set's nearest graph; the average pair is 1 apart.",
+    ]
+    if min(sizes["reference"], sizes["generated"]) > ALL_PAIRS:
+        sentences.append("In sets this large it is the nearest found, so it may be too high.")
     if found._reach.real is not None:
-        count = min(sizes["reference"], LANDMARKS)
-        note += (
-            f" Even among {count} reference graphs, one is {found._reach.real:.2f} from the rest."
-        )
-    return note + " Graphs without nodes are not shown." * bool(np.isinf(found.distances).any())
+        count, real = min(sizes["reference"], PROBES), found._reach.real
+        sentences.append(f"Even among {count} reference graphs, one is {real:.2f} from the rest.")
+    if np.isinf(found.distances).any():
+        sentences.append("Graphs without nodes are not shown.")
+    return " ".join(sentences)
 
 
 def invalid_note(found: Diagnosed) -> Iterator[str]:
