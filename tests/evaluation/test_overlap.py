@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from graphgauge.descriptors.catalog import NAMED
-from graphgauge.evaluation.overlap import can_overlap
+from graphgauge.evaluation.overlap import can_overlap, in_turn
 from graphgauge.evaluation.sources import Plan
 
 
@@ -81,6 +81,20 @@ def test_a_faulty_graph_is_numbered_within_the_whole_list():
     directed[555] = directed[1390] = nx.DiGraph([(0, 1)])
     with pytest.raises(gg.InputError, match=r"^the graphs: graph 555 is directed"):
         gg.describe(directed)
+
+
+def test_a_set_that_is_converted_early_is_whole_and_is_refused_in_its_turn(graphs):
+    first, absent, second = in_turn(graphs, None, graphs[::-1])
+    assert absent is None and first.following is second
+    assert second.convert_ahead() and second.convert_ahead()
+    assert gg.GraphSet.concat(list(second)) == gg.GraphSet(graphs[::-1])
+    assert not second.convert_ahead()
+
+    directed = [nx.DiGraph([(0, 1), (1, 0)])] * 1400
+    directed[300] = nx.DiGraph([(0, 1)])
+    slow = [nx.grid_2d_graph(8, 8)] * 1024
+    with pytest.raises(gg.InputError, match=r"^the generated set: graph 300 is directed"):
+        gg.evaluate(slow, directed, descriptors=["wavelet"])
 
 
 def test_a_descriptor_refuses_as_it_does_for_the_whole_set(graphs):

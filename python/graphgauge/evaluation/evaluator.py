@@ -15,6 +15,7 @@ from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
 from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.evaluation.extras import Extras
 from graphgauge.evaluation.findings import ONLY_MODEL, Score
+from graphgauge.evaluation.overlap import in_turn
 from graphgauge.evaluation.ranks import has_other_ranks, pooled
 from graphgauge.evaluation.report import Report, Reports
 from graphgauge.evaluation.sources import Graphs, Plan, is_one_graph
@@ -398,6 +399,7 @@ def evaluate(
     >>> round(report.scores["degree"].mmd2, 7)
     0.3985252
     """
+    reference, train, generated = in_turn(reference, train, generated)
     evaluator = Evaluator(
         reference,
         train,
@@ -413,4 +415,5 @@ def evaluate(
         classifier=classifier,
         k=k,
     )
-    return evaluator(generated)
+    report: Report | Reports = evaluator(generated)
+    return report

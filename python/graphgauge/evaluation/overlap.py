@@ -5,22 +5,24 @@ Only one thread can read Python objects, so the other cores would wait for it.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from threading import Event
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 
 from graphgauge._base import progress
+from graphgauge._base.errors import InputError
 from graphgauge._base.threads import get_num_threads
 from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.graphs import GraphSet
 
 #: The pool waits for the first batch, and each has a fixed cost. So they start small and grow.
-_FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 256, 4, 4096
+_FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 256, 2, 2048
 _LEAST_GRAPHS = 1024
 _POLL_SECONDS = 0.05
 
@@ -33,8 +35,52 @@ def can_overlap(source: object) -> bool:
     return is_networkx and get_num_threads() > 1 and len(set(map(type, source))) == 1
 
 
+class Batches:
+    """A long list of networkx graphs, converted a batch at a time."""
+
+    def __init__(self, graphs: Sequence[object], following: Batches | None = None) -> None:
+        self.graphs = graphs
+        #: The set that is described next.
+        self.following = following
+        self._ready: deque[GraphSet] = deque()
+        self._converted, self._size = 0, _FIRST_BATCH
+        self._may_go_ahead = True
+
+    def __iter__(self) -> Iterator[GraphSet]:
+        while self._ready or self._convert():
+            yield self._ready.popleft()
+
+    def convert_ahead(self) -> bool:
+        """Convert a batch before its turn, and say whether there was one."""
+        if self._may_go_ahead:
+            self._may_go_ahead = False
+            # A faulty graph is refused when its turn comes.
+            with suppress(InputError):
+                self._may_go_ahead = self._convert()
+        return self._may_go_ahead
+
+    def _convert(self) -> bool:
+        batch = self.graphs[self._converted : self._converted + self._size]
+        if batch:
+            self._ready.append(GraphSet(batch))
+            self._converted += len(batch)
+            self._size = min(self._size * _GROWTH, _LARGEST_BATCH)
+        return bool(batch)
+
+
+def in_turn(*sources: Any) -> list[Any]:
+    """The same sets, of which each long list may be converted while the one before is described."""
+    linked: list[Any] = []
+    following = None
+    for source in reversed(sources):
+        if can_overlap(source):
+            source = following = Batches(source, following)
+        linked.insert(0, source)
+    return linked
+
+
 def describe_while_converting(
-    source: Sequence[object], describe: Callable[[GraphSet, int], Descriptions]
+    source: Batches, describe: Callable[[GraphSet, int], Descriptions]
 ) -> Descriptions:
     """Convert ``source`` on this thread, and describe its batches on another.
 
@@ -56,11 +102,11 @@ def describe_while_converting(
     collector, before = Collector(), 0
     with ThreadPoolExecutor(1) as background:
         try:
-            for graphs in _converted(source):
+            for graphs in source:
                 batches.append(background.submit(describe_until_stopped, graphs, before))
                 before += int(np.count_nonzero(graphs.num_nodes))
             while batches:
-                part = _result(batches.pop(0))
+                part = _result(batches.pop(0), source.following)
                 if collector.batches:
                     # Unread attributes are looked for only in the first graphs of a list.
                     part = replace(part, labels=replace(part.labels, unread=frozenset()))
@@ -70,16 +116,9 @@ def describe_while_converting(
     return collector.result()
 
 
-def _converted(source: Sequence[object]) -> Iterator[GraphSet]:
-    first, size = 0, _FIRST_BATCH
-    while first < len(source):
-        yield GraphSet(source[first : first + size])
-        first += size
-        size = min(size * _GROWTH, _LARGEST_BATCH)
-
-
-def _result(batch: Future[Descriptions]) -> Descriptions:
-    # Ctrl-C does not end a wait on every system.
+def _result(batch: Future[Descriptions], following: Batches | None) -> Descriptions:
     while not batch.done():
-        wait([batch], _POLL_SECONDS)
+        if following is None or not following.convert_ahead():
+            # Ctrl-C does not end a wait on every system.
+            wait([batch], _POLL_SECONDS)
     return batch.result()

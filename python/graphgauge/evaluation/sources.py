@@ -20,7 +20,7 @@ from graphgauge._base.types import GraphsLike, PathLike
 from graphgauge.descriptors import Descriptor, Size, catalog
 from graphgauge.evaluation.columns import check_labels_were_read
 from graphgauge.evaluation.descriptions import KIND, Collector, Descriptions, Examples
-from graphgauge.evaluation.overlap import can_overlap, describe_while_converting
+from graphgauge.evaluation.overlap import Batches, describe_while_converting, in_turn
 from graphgauge.graphs import GraphSet, as_graphs, read_graphs
 from graphgauge.graphs.inventory import LABEL_KINDS, Inventory, check_labels_option
 from graphgauge.io.container import stored_kind
@@ -103,12 +103,15 @@ class Plan:
         self, source: Any, name: str, executor: Any = None, first_batch: int = 0
     ) -> Descriptions:
         """The descriptions of a whole set, which messages call ``name``."""
-        if executor is None and self._is_builtin and can_overlap(source):
+        (source,) = in_turn(source)
+        if isinstance(source, Batches):
             # After a refusal the set is read whole, so that the message numbers graphs rightly.
             with suppress(InputError):
-                return describe_while_converting(
-                    source, lambda graphs, before: self._of_graphs(graphs, first_batch, before)
-                )
+                if executor is None and self._is_builtin:
+                    return describe_while_converting(
+                        source, lambda graphs, before: self._of_graphs(graphs, first_batch, before)
+                    )
+            source = source.graphs
         batches = _batches(source, split=executor is not None)
         tasks = ((batch, number) for number, batch in enumerate(batches, first_batch))
         collector = Collector()
