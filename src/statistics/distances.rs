@@ -29,6 +29,10 @@ impl Distances {
 }
 
 pub fn of_graph(graph: Graph, components: &Components, job: &Job) -> Result<Distances> {
+    let is_forest = graph.num_edges() + components.iter().count() == graph.num_nodes();
+    if graph.num_nodes() <= 64 && !is_forest {
+        return Ok(with_simd!(_simd => of_small_graph(graph)));
+    }
     let mut all = Distances::default();
     for nodes in components.iter().filter(|nodes| nodes.len() > 1) {
         let component = Connected::of(nodes, &components.positions, |node| graph.neighbors(node));
@@ -40,6 +44,30 @@ pub fn of_graph(graph: Graph, components: &Components, job: &Job) -> Result<Dist
         });
     }
     Ok(all)
+}
+
+/// Each node's ball is one word, and grows by a step with each pass over the edges.
+#[inline(always)]
+fn of_small_graph(graph: Graph) -> Distances {
+    let mut edges = Vec::new();
+    graph.list_edges(&mut edges);
+    let mut balls: [u64; 64] = std::array::from_fn(|node| 1 << node);
+    let (mut found, mut reached) = (Distances::default(), 64);
+    loop {
+        let inner = balls;
+        for &(a, b) in &edges {
+            let (a, b) = (a as usize % 64, b as usize % 64);
+            balls[a] |= inner[b];
+            balls[b] |= inner[a];
+        }
+        let total: u32 = balls.iter().map(|ball| ball.count_ones()).sum();
+        if total == reached {
+            return found;
+        }
+        found.longest += 1;
+        found.sum += u128::from(found.longest * (total - reached));
+        reached = total;
+    }
 }
 
 /// One component, with its nodes numbered from 0.
