@@ -3,6 +3,7 @@
 //! The total over a subset is uᵀKv for its indicator vectors, so one block of K times a matrix of
 //! indicators serves every subset, and K is never held.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
@@ -15,7 +16,7 @@ use super::grid;
 use crate::error::Result;
 use crate::kernels::matrix::fill_block;
 use crate::kernels::sums::{add_to, margins};
-use crate::kernels::{Kernel, RowPairs, spans};
+use crate::kernels::{Kernel, Line, RowPairs, TILE_WIDTH, spans};
 use crate::random;
 use crate::rows::Rows;
 use crate::runtime::Job;
@@ -198,27 +199,41 @@ pub fn permuted_sums(
     job: &Job,
 ) -> Result<Vec<f64>> {
     // So many subsets share each 64 rows while they are in the cache.
-    const TOGETHER: usize = 25;
+    const TOGETHER: usize = 100;
     let firsts = Subsets::random(height, m, resamples + 1, seed, 0, job)?.with_observed();
     let mut sums = vec![0.0; (resamples + 1) * width];
     let batches = sums.par_chunks_mut(TOGETHER * width).enumerate();
     batches.try_for_each(|(batch, sums)| {
-        with_simd!(_simd => for (word, rows) in matrix.chunks(64 * width).enumerate() {
-            if job.check().is_err() {
-                break;
-            }
-            for (subset, sums) in (batch * TOGETHER..).zip(sums.chunks_mut(width)) {
-                let mut rest = firsts.words_from(subset, 64 * word)[0];
-                while rest != 0 {
-                    let row = &rows[rest.trailing_zeros() as usize * width..][..width];
-                    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
-                    rest &= rest - 1;
+        let mut lines = [Line::default(); 64];
+        for (word, rows) in matrix.chunks(64 * width).enumerate() {
+            job.check()?;
+            // A strip of columns is narrow enough to be summed in registers.
+            for strip in spans(0..width, TILE_WIDTH) {
+                for (line, row) in lines.iter_mut().zip(rows.chunks(width)) {
+                    *line = Line::of(&row[strip.clone()]);
                 }
+                with_simd!(_simd => for (index, sums) in sums.chunks_mut(width).enumerate() {
+                    let chosen = firsts.words_from(batch * TOGETHER + index, 64 * word)[0];
+                    let total = sum_of_lines(&lines, chosen);
+                    zip(&mut sums[strip.clone()], &total.0).for_each(|(sum, more)| *sum += more);
+                });
             }
-        });
+        }
         job.check()
     })?;
     Ok(sums)
+}
+
+/// The sum of the lines whose bits are set in `chosen`.
+#[inline(always)]
+fn sum_of_lines(lines: &[Line; 64], mut chosen: u64) -> Line {
+    let mut total = [0.0; TILE_WIDTH];
+    while chosen != 0 {
+        let line = &lines[chosen.trailing_zeros() as usize];
+        zip(&mut total, &line.0).for_each(|(sum, value)| *sum += value);
+        chosen &= chosen - 1;
+    }
+    Line(total)
 }
 
 /// MMD² between each subset of `x` and the subset of `y` with the same number.
