@@ -124,7 +124,7 @@ def test_the_table_of_samples_beside_a_reference():
     assert "path_length" not in found
     assert found.reference["squares"].tolist() == [1]
     assert found.render("csv", columns=["triangles", "edge_overlap"]).splitlines() == [
-        "Figure,Reference,Generated,Generated spread",
+        "Metric,Reference,Generated,Generated spread",
         f"Triangles,0,2.0,{np.std([4, 0], ddof=1)}",
         f"Edge overlap,,0.875,{np.std([1, 0.75], ddof=1)}",
     ]

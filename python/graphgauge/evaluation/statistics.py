@@ -67,7 +67,7 @@ class Statistics(Result, Mapping[str, Values]):
         notes = [note for title, each in sets.items() for note in each._notes(title)]
         if self.no_overlap is not None:
             notes.append(f"There is no edge overlap: {self.no_overlap}.")
-        return [Table(["Figure", *sets], rows, notes=notes, upright=True)]
+        return [Table(["Metric", *sets], rows, notes=notes, upright=True)]
 
     def _sets(self) -> dict[str, Statistics]:
         if self.reference is None:
