@@ -55,6 +55,15 @@ def test_the_report_is_the_same_on_one_thread(graphs):
     assert gg.evaluate(*sets, validity="planar").to_dict() == overlapped
 
 
+@pytest.mark.parametrize("labelled", [slice(None), slice(300), slice(256, None)])
+def test_the_attribute_label_is_read_as_from_the_whole_set(labelled):
+    graphs = [nx.path_graph(5 + number % 7) for number in range(1400)]
+    for graph in graphs[labelled]:
+        nx.set_node_attributes(graph, {node: "CN"[node % 2] for node in graph}, "label")
+    ours, whole = (gg.evaluate(each, each) for each in (graphs, gg.GraphSet(graphs)))
+    assert ours.to_dict() == whole.to_dict()
+
+
 def test_users_functions_run_on_the_calling_thread(graphs):
     threads = set()
 
@@ -84,10 +93,11 @@ def test_a_faulty_graph_is_numbered_within_the_whole_list():
 
 
 def test_a_set_that_is_converted_early_is_whole_and_is_refused_in_its_turn(graphs):
-    first, absent, second = in_turn(graphs, None, graphs[::-1])
+    plain = graphs[300:] * 2
+    first, absent, second = in_turn(graphs, None, plain)
     assert absent is None and first.following is second
     assert second.convert_ahead() and second.convert_ahead()
-    assert gg.GraphSet.concat(list(second)) == gg.GraphSet(graphs[::-1])
+    assert gg.GraphSet.concat(list(second)) == gg.GraphSet(plain)
     assert not second.convert_ahead()
 
     directed = [nx.DiGraph([(0, 1), (1, 0)])] * 1400

@@ -5,7 +5,6 @@ Only one thread can read Python objects, so the other cores would wait for it.
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext, suppress
@@ -20,6 +19,7 @@ from graphgauge._base.errors import InputError
 from graphgauge._base.threads import get_num_threads
 from graphgauge.evaluation.descriptions import Collector, Descriptions
 from graphgauge.graphs import GraphSet
+from graphgauge.graphs.inventory import Inventory
 
 #: The pool waits for the first batch, and each has a fixed cost. So they start small and grow.
 _FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 256, 2, 2048
@@ -38,34 +38,43 @@ def can_overlap(source: object) -> bool:
 class Batches:
     """A long list of networkx graphs, converted a batch at a time."""
 
-    def __init__(self, graphs: Sequence[object], following: Batches | None = None) -> None:
+    def __init__(self, graphs: Sequence[object], following: Batches | None) -> None:
         self.graphs = graphs
         #: The set that is described next.
         self.following = following
-        self._ready: deque[GraphSet] = deque()
-        self._converted, self._size = 0, _FIRST_BATCH
+        self._ahead: list[GraphSet] = []
+        self._converted = 0
         self._may_go_ahead = True
 
     def __iter__(self) -> Iterator[GraphSet]:
-        while self._ready or self._convert():
-            yield self._ready.popleft()
+        size = _FIRST_BATCH
+        if self._ahead:
+            yield GraphSet.concat(self._ahead)
+            self._ahead, size = [], _LARGEST_BATCH
+        while self._converted < len(self.graphs):
+            left = len(self.graphs) - self._converted
+            batch = self._next(left if left < 1.5 * size else size)
+            self._converted += len(batch)
+            yield batch
+            size = min(size * _GROWTH, _LARGEST_BATCH)
 
     def convert_ahead(self) -> bool:
-        """Convert a batch before its turn, and say whether there was one."""
-        if self._may_go_ahead:
-            self._may_go_ahead = False
-            # A faulty graph is refused when its turn comes.
-            with suppress(InputError):
-                self._may_go_ahead = self._convert()
+        """Convert a few graphs before their turn, and say whether there were any."""
+        if not self._may_go_ahead or self._converted == len(self.graphs):
+            return False
+        self._may_go_ahead = False
+        # Faults and attributes wait for their turn, so that timing changes no word about them.
+        with suppress(InputError):
+            batch = self._next(_FIRST_BATCH)
+            labels = Inventory.of(batch)
+            if not (labels.present or labels.unread):
+                self._ahead.append(batch)
+                self._converted += len(batch)
+                self._may_go_ahead = True
         return self._may_go_ahead
 
-    def _convert(self) -> bool:
-        batch = self.graphs[self._converted : self._converted + self._size]
-        if batch:
-            self._ready.append(GraphSet(batch))
-            self._converted += len(batch)
-            self._size = min(self._size * _GROWTH, _LARGEST_BATCH)
-        return bool(batch)
+    def _next(self, count: int) -> GraphSet:
+        return GraphSet(self.graphs[self._converted : self._converted + count])
 
 
 def in_turn(*sources: Any) -> list[Any]:
@@ -100,6 +109,7 @@ def describe_while_converting(
 
     batches: list[Future[Descriptions]] = []
     collector, before = Collector(), 0
+    kinds: frozenset[str] = frozenset()
     with ThreadPoolExecutor(1) as background:
         try:
             for graphs in source:
@@ -110,6 +120,9 @@ def describe_while_converting(
                 if collector.batches:
                     # Unread attributes are looked for only in the first graphs of a list.
                     part = replace(part, labels=replace(part.labels, unread=frozenset()))
+                    if part.labels.present != kinds:
+                        raise InputError("only the whole list can tell whether it has labels")
+                kinds = part.labels.present
                 collector.add(part)
         finally:
             stopped.set()
