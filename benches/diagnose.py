@@ -22,8 +22,8 @@ FAMILIES = {
 
 
 def beside_evaluate(work: str, *sets: Any, **options: Any) -> None:
-    """Both print their result. Taking turns, they share any drift."""
-    calls = [lambda f=f: str(f(*sets, **options)) for f in (gg.diagnose, gg.evaluate)]
+    """Taking turns, they share any drift."""
+    calls = [lambda f=f: f(*sets, **options) for f in (gg.diagnose, gg.evaluate)]
     turns = [[timed(call, budget=0.1, least=1)[0] for call in calls] for _ in range(5)]
     ours, plain = map(statistics.median, zip(*turns))
     goal = f"3× at most {verdict(ours <= 3 * plain)}"

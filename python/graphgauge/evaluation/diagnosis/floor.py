@@ -8,7 +8,7 @@ graphs. Draws from the real graphs, scaled to 1/n + 1/N, stand in for both error
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,12 +19,12 @@ from graphgauge._core import mmd as core
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.evaluation.findings import Findings
 from graphgauge.evaluation.training import Training
-from graphgauge.kernels import Gaussian, Kernel, LargestGaussian
+from graphgauge.kernels import Gaussian, Kernel, LargestGaussian, Linear
 from graphgauge.mmd import largest
 from graphgauge.mmd.differences import pvalue_bound
 from graphgauge.mmd.estimates import Estimate, Estimating, unbiased
 from graphgauge.mmd.problem import Problem
-from graphgauge.rows import Rows
+from graphgauge.rows import Rows, as_rows
 
 RATIO = "ratio"
 BOTH = ("reference", "train")
@@ -142,13 +142,13 @@ class Noise:
         generator = np.random.default_rng([self._seed, 1])
         errors = self._errors(samples, generator)
         draws, means = {}, {}
+        of_columns = self._draws(list(self._columns.values()), errors, samples)
         for name, column in self._columns.items():
+            draws[name], means[name] = next(of_columns)
             if name in self._widths:
-                tried = [self._draws(each, errors, samples)[0] for each in self._widths[name]]
+                tried = [each for each, _ in self._draws(self._widths[name], errors, samples)]
                 draws[name] = np.max(tried, axis=0)
                 means[name] = float(draws[name].mean())
-            else:
-                draws[name], means[name] = self._draws(column, errors, samples)
             if self._estimator == "linear":
                 deviation = math.sqrt(4 * np.mean(column.centred**2) / (samples // 2))
                 draws[name] += generator.normal(0, deviation, _DRAWS)
@@ -157,15 +157,23 @@ class Noise:
         ends = np.quantile(list(draws.values()), [0.05, 0.95], axis=1).T.tolist()
         return {name: Floor(float(means[name]), *own) for name, own in zip(draws, ends)}
 
-    def _draws(self, column: _Column, errors: Floats, samples: int) -> tuple[Floats, float]:
-        """A perfect sampler's figure for each of the ``errors``, and its mean."""
-        pairs = np.einsum("ij,ij->i", errors @ column.centred, errors)
-        values = column.limit + 2 * errors @ column.witness
-        if self._estimator != "biased":
-            return values + pairs * samples / (samples - 1), column.limit
-        own = column.squares.mean() / samples
-        draws = np.maximum(values + pairs + own + errors @ column.squares / samples, 0)
-        return draws, max(column.limit + own, 0)
+    def _draws(
+        self, columns: Sequence[_Column], errors: Floats, samples: int
+    ) -> Iterator[tuple[Floats, float]]:
+        """For each column, a perfect sampler's figure for each of the ``errors``, and its mean."""
+        factors = np.vstack([row for c in columns for row in (c.centred, c.witness, c.squares)])
+        # After a product by NumPy, its threads would spin, and halve the speed of the core's.
+        products = Linear().matrix(as_rows(errors), as_rows(factors), errors.shape[1])
+        for column, own_products in zip(columns, np.hsplit(products, len(columns))):
+            pairs = np.einsum("ij,ij->i", own_products[:, :-2], errors)
+            with_witness, with_squares = own_products[:, -2:].T
+            values = column.limit + 2 * with_witness
+            if self._estimator == "biased":
+                own = column.squares.mean() / samples
+                draws = np.maximum(values + pairs + own + with_squares / samples, 0)
+                yield draws, max(column.limit + own, 0)
+            else:
+                yield values + pairs * samples / (samples - 1), column.limit
 
     def _errors(self, samples: int, generator: np.random.Generator) -> Floats:
         """For each draw, the weights of the landmarks in a perfect sampler's error."""
