@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::rows::{Columns, RowBuffer, Rows};
 use crate::runtime::Job;
-use crate::work;
+use crate::{with_simd, work};
 
 /// Below this share of filled entries, visiting only those beats the dense loop.
 const SPARSE_BELOW: f64 = 0.4;
@@ -203,7 +203,5 @@ fn are_counts(values: &[f64], q: u16) -> bool {
     const ROUNDER: f64 = (1u64 << 52) as f64;
     let q = f64::from(q);
     let is_count = |value: f64| (value >= 0.0) & ((value * q + ROUNDER - ROUNDER) / q == value);
-    values
-        .iter()
-        .fold(true, |all, &value| all & is_count(value))
+    with_simd!(_simd => values.iter().fold(true, |all, &value| all & is_count(value)))
 }

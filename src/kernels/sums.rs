@@ -1,5 +1,6 @@
 //! Weighted sums of kernel values, without the matrix.
 
+use super::tile::Table;
 use super::{Kernel, Line, RowPairs, TILE_WIDTH};
 use crate::error::Result;
 use crate::runtime::Job;
@@ -51,9 +52,13 @@ pub fn several_margins(
                 for (part, &kernel) in parts.iter_mut().zip(kernels) {
                     let rows = &mut part.rows[tile.rows.start - block.rows.start..];
                     let columns = &mut part.columns[tile.columns.start - block.columns.start..];
-                    let values = tile.values(kernel);
-                    let (sums, squares) =
-                        with_simd!(simd => tile_margins(simd, values, down, &along, rows));
+                    let (sums, squares) = if let Some((wholes, table)) = tile.table(kernel) {
+                        let values = wholes.iter().map(|line| LookedUp(line, table));
+                        with_simd!(simd => tile_margins(simd, values, down, &along, rows))
+                    } else {
+                        let values = tile.values(kernel);
+                        with_simd!(simd => tile_margins(simd, values.iter(), down, &along, rows))
+                    };
                     add_to(columns, &sums.0);
                     part.squares += squares;
                 }
@@ -104,21 +109,48 @@ pub fn add_to(sums: &mut [f64], terms: &[f64]) {
         .for_each(|(sum, term)| *sum += term);
 }
 
+/// One row's kernel values in a tile.
+trait Values {
+    fn vector<S: Simd>(&self, simd: S, index: usize) -> Vector<S>;
+}
+
+impl Values for &Line {
+    #[inline(always)]
+    fn vector<S: Simd>(&self, simd: S, index: usize) -> Vector<S> {
+        Vector::load(simd, &self.0, index)
+    }
+}
+
+/// Values that go from their table into the sums without being stored.
+struct LookedUp<'a>(&'a Line<u16>, &'a Table);
+
+impl Values for LookedUp<'_> {
+    #[inline(always)]
+    fn vector<S: Simd>(&self, simd: S, index: usize) -> Vector<S> {
+        let (Self(Line(wholes), table), mut values) = (self, Vector::splat(simd, 0.0));
+        let wholes = &wholes[index * Vector::<S>::LANES..];
+        for (value, &whole) in values.lanes_mut().iter_mut().zip(wholes) {
+            *value = table[usize::from(whole)];
+        }
+        values
+    }
+}
+
 /// Adds to the row sums, and returns the column sums and the sum of squares.
 #[inline(always)]
 fn tile_margins<S: Simd>(
     simd: S,
-    values: &[Line],
+    values: impl Iterator<Item = impl Values>,
     down: &[f64],
     along: &Line,
     rows: &mut [f64],
 ) -> (Line, f64) {
     let zero = Vector::splat(simd, 0.0);
     let (mut columns, mut squares) = (Line::default(), zero);
-    for ((line, &weight), row) in values.iter().zip(down).zip(rows) {
+    for ((line, &weight), row) in values.zip(down).zip(rows) {
         let (weight, mut sum, mut row_squares) = (Vector::splat(simd, weight), zero, zero);
         for index in 0..TILE_WIDTH / Vector::<S>::LANES {
-            let value = Vector::load(simd, &line.0, index);
+            let value = line.vector(simd, index);
             let weighted = value * Vector::load(simd, &along.0, index);
             sum = sum + weighted;
             row_squares = row_squares.add_product(weighted, value);

@@ -37,7 +37,7 @@ pub struct Scale {
 pub struct Tables(Vec<(Kernel, Box<Table>)>);
 
 /// It has room for any measure, which spares a check of each.
-type Table = [f64; 1 << 16];
+pub type Table = [f64; 1 << 16];
 
 impl Tables {
     fn of(&mut self, kernel: Kernel, scale: Scale) -> Option<&Table> {
@@ -66,6 +66,20 @@ impl Tile<'_> {
         }
     }
 
+    /// The measures and the table of `kernel`'s values, if it has one and all pairs count.
+    pub fn table(&mut self, kernel: Kernel) -> Option<(&[Line<u16>], &Table)> {
+        match self.measures {
+            Measures::Whole(wholes, scale) if !self.meets_diagonal() => {
+                Some((wholes, self.tables.of(kernel, scale)?))
+            }
+            _ => None,
+        }
+    }
+
+    fn meets_diagonal(&self) -> bool {
+        self.triangle && self.rows.end > self.columns.start
+    }
+
     /// The values of `kernel`, with 0 for the pairs that lie outside a triangle.
     pub fn values(&mut self, kernel: Kernel) -> &[Line] {
         match self.measures {
@@ -75,7 +89,7 @@ impl Tile<'_> {
                 None => kernel.apply_to_whole(wholes, scale.unit, self.values),
             },
         }
-        if self.triangle && self.rows.end > self.columns.start {
+        if self.meets_diagonal() {
             for (row, line) in self.rows.clone().zip(&mut *self.values) {
                 line.0[..(row + 1).saturating_sub(self.columns.start)].fill(0.0);
             }
