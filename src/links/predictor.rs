@@ -34,7 +34,10 @@ impl Heuristic {
     /// Refuses unless each worker has room to score whole rows of `graph`.
     pub fn check_memory(self, graph: &Adjacency) -> Result<()> {
         let per_node = match self {
-            Self::Katz(series) if !series.is_countable => 232,
+            // Sweeps fill all of their tables.
+            Self::Katz(series) if !series.is_countable => {
+                return memory::check(232 * graph.nodes() * work::workers());
+            }
             Self::Katz(_) | Self::PageRank { .. } => 88,
             Self::L3 => 56,
             Self::Local(_) | Self::ShortestPath => 40,

@@ -1,7 +1,8 @@
 //! Heuristics that look further than two hops.
 //!
 //! They add whole numbers, or else round to 32 bits. So a score is the same alone, among other
-//! pairs or in a row with every target, and the numbering of the nodes breaks no tie.
+//! pairs or in a row with every target. The numbering of the nodes breaks no tie, unless a sum of
+//! Katz's sweeps lies within rounding error of a 32-bit boundary.
 
 mod batch;
 pub mod distance;
