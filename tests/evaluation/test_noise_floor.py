@@ -97,6 +97,15 @@ def test_the_reference_as_training_set_adds_nothing():
     assert alone.floor_at(30) == alone.floor
 
 
+@pytest.mark.parametrize("shared", [40, 10])
+def test_a_training_set_that_holds_reference_graphs_says_nothing_of_their_error(shared):
+    reference, samples, others = (datasets.planar(40, seed=seed) for seed in range(3))
+    train = gg.GraphSet.concat([others, reference[:shared]])
+    alone, found = (gg.diagnose(reference, samples, each).floor for each in (None, train))
+    assert all(found[name] == floor for name, floor in alone.items())
+    assert gg.diagnose(reference, samples, others).floor["degree"] != alone["degree"]
+
+
 def test_a_users_kernel_has_the_floor_of_the_builtin_one():
     sets = [datasets.planar(30, nodes=16, seed=seed) for seed in range(3)]
     own, builtin = (

@@ -16,6 +16,7 @@ import numpy as np
 from graphgauge._base.records import Record
 from graphgauge._base.types import Floats, Ints, Term
 from graphgauge._core import mmd as core
+from graphgauge.evaluation.copies import exceeds
 from graphgauge.evaluation.descriptions import Descriptions
 from graphgauge.evaluation.findings import Findings
 from graphgauge.evaluation.training import Training
@@ -37,6 +38,8 @@ _LANDMARKS = 160
 _MOST_DRAWN = 100
 #: A training set is another distribution than the reference below this p-value.
 _APART = 0.01
+#: So many graphs of each set are enough to show that the two overlap.
+_MOST_TESTED = 256
 #: The standard deviations that a test at 5% needs to find a gap four times in five.
 _DETECTED = 2.8
 
@@ -210,13 +213,16 @@ class Noise:
 def _sources(
     report: Findings, reference: Descriptions, training: Training | None
 ) -> tuple[str, ...]:
-    """The training set counts if it adds graphs, and alone if it is unlike the reference."""
+    """The training set counts if its graphs are others, and alone if it is unlike the reference."""
     if training is None or len(training.described) < 4:
         return ("reference",)
     if not set(report.scores) <= set(training.baselines):
         return ("reference",)
     descriptors = report.protocol.descriptors
     if all(_same(reference[each], training.described[each]) for each in descriptors):
+        return ("reference",)
+    finest = max(descriptors, key=lambda each: len(reference[each].groups[1]))
+    if _overlap(reference[finest], training.described[finest]):
         return ("reference",)
     baselines = dict(training.baselines)
     for name, (descriptor, kernel) in report.protocol.measures.items():
@@ -239,6 +245,15 @@ def _same(x: Rows, y: Rows) -> bool:
     if not np.array_equal(x.groups[1], y.groups[1]):
         return False
     return all(map(np.array_equal, x.merged[0], y.merged[0]))
+
+
+def _overlap(reference: Rows, train: Rows) -> bool:
+    """Whether more reference rows are training rows than the training set's repeats explain."""
+    groups = core.group_numbers(Rows.concat([reference, train]).arrays)
+    own, known = np.split(groups, [len(reference)])
+    counts = np.bincount(known, minlength=groups.max() + 1)
+    own, known = (each[:: math.ceil(len(each) / _MOST_TESTED)] for each in (own, known))
+    return exceeds(counts[own] > 0, counts[known] > 1, times=1, chance=_APART)
 
 
 class _Split:
