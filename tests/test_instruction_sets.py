@@ -26,6 +26,17 @@ def graph_figures():
             yield f"graphs {protocol} {name}", figures
     report = gg.evaluate(molecules(40), molecules(40, 1, "CCNO"), protocol="labelled")
     yield "graphs labelled", [score.mmd2 for score in report.scores.values()]
+    yield "graphs five-node orbits", gg.descriptors.Orbit(size=5)(x)
+    for sizes, graphs in (("small", y), ("large", gg.datasets.planar(2, nodes=300))):
+        found = gg.statistics(graphs)
+        yield f"graphs statistics, {sizes}", [found["path_length"], found["squares"]]
+    found = gg.diagnose(x[:30], gg.perturb(x[20:50], "rewire_edges", 0.02), x[30:])
+    yield "copies", [found.near_copies, found.nearest_train, found.edits]
+    yield "graphs outliers", found.distances
+    # Enough equal sizes for single precision, sums in bytes and tables of kernel values.
+    x, y = (gg.datasets.planar(600, nodes=32, seed=seed) for seed in (1, 2))
+    report = gg.evaluate(x, y, protocol="spectre")
+    yield "graphs counts", [[score.mmd2, score.stderr] for score in report.scores.values()]
     yield "graphs large spectrum", gg.descriptors.Spectral()(gg.datasets.planar(1, nodes=1500))
     yield "graphs dense orbits", gg.descriptors.Orbit()(gg.datasets.erdos_renyi(1, nodes=300))
 
@@ -49,8 +60,7 @@ def link_figures():
     small = links.split(large_network(300, 2000), negatives="hard", seed=2)
     yield "links hard negatives", small.test_neg
     for name in (*links.HEURISTICS[5:], "katz:length=3"):
-        if name != "katz":
-            yield f"links {name}", links.score(small.pruned, small.test, name)
+        yield f"links {name}", links.score(small.pruned, small.test, name)
 
 
 def ranking_figures():

@@ -96,6 +96,15 @@ CASES = {
     ),
     "path lengths": (lambda: datasets.grid(1, rows=500, columns=500), gg.statistics),
     "near copies": (lambda: datasets.tree(20_000), lambda graphs: find_copies(*[graphs] * 3)),
+    "a diagnosis": (lambda: datasets.tree(20_000), lambda graphs: gg.diagnose(*[graphs] * 3)),
+    "a selection": (lambda: datasets.grid(100), gg.select),
+    "SBM validity": (lambda: datasets.sbm(2000), lambda graphs: gg.is_valid(graphs, "sbm")),
+    "a split": (lambda: random_network(300_000, 3_000_000), lambda net: links.split(net, ratio=50)),
+    "hard negatives": (
+        lambda: random_network(100_000, 1_000_000),
+        lambda network: links.split(network, negatives="hard"),
+    ),
+    "all non-edges": (star_with_embeddings, lambda given: links.exact_metrics(*given)),
     "large integers": (
         lambda: np.random.default_rng(0).integers(2**62, size=(2, 4_000_000)),
         lambda sides: links.evaluate(*sides),

@@ -239,6 +239,14 @@ def test_no_stream_makes_a_clean_audit_exit_with_1(redirection, status, said, tm
     assert said in result.stdout + result.stderr and "Traceback" not in result.stderr
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell that can close a stream")
+def test_evaluate_prints_its_table_without_stderr(tmp_path):
+    path = tmp_path / "trees.graphs"
+    gg.datasets.tree(5).save(path)
+    words = ["sh", "-c", '"$@" 2>&-', "sh", *COMMAND, "evaluate", path, path]
+    assert "Clustering" in subprocess.check_output(words, text=True)
+
+
 @pytest.mark.parametrize(
     ("fault", "status", "said"),
     [(MemoryError, 2, "more memory"), (KeyError, 70, "Traceback"), (BaseException, 70, "Trace")],

@@ -14,7 +14,7 @@ from graphgauge.evaluation.statistics import statistics
 @click.command("statistics")
 @click.argument("graphs", nargs=-1, required=True)
 @click.option(
-    "--reference", metavar="SET", help="Show its figures too; one graph adds the overlap."
+    "--reference", metavar="SET", help="Show it too; one graph adds the edge overlap."
 )
 @click.option("--paths/--no-paths", default=True, help="Whether to give path length and diameter.")
 @sets.reading_options
@@ -23,9 +23,9 @@ from graphgauge.evaluation.statistics import statistics
 def command(
     graphs: Sequence[str], reference: str | None, paths: bool, format: str, **given: Any
 ) -> None:
-    """Print the triangles, path length and other figures of one graph, or their means over many.
+    """Print triangles, path length and other statistics of one graph, or their means over many.
 
-    All GRAPHS are one set. The JSON format has the figures of every graph.
+    All GRAPHS are one set. The JSON format has the values of every graph.
     """
     reading = sets.take_reading(given)
     beside = None if reference is None else sets.shards([reference], reading)
