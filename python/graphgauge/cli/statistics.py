@@ -13,9 +13,7 @@ from graphgauge.evaluation.statistics import statistics
 
 @click.command("statistics")
 @click.argument("graphs", nargs=-1, required=True)
-@click.option(
-    "--reference", metavar="SET", help="Show it too; one graph adds the edge overlap."
-)
+@click.option("--reference", metavar="SET", help="Show it too; one graph adds the edge overlap.")
 @click.option("--paths/--no-paths", default=True, help="Whether to give path length and diameter.")
 @sets.reading_options
 @options.format_option
