@@ -109,7 +109,6 @@ impl Piece<'_> {
     }
 
     /// Visits each non-zero `(row, column, value)` of the normalised Laplacian with `row >= column`.
-    /// An entry may be visited twice.
     #[inline(always)]
     pub fn laplacian(&self, scales: &mut Vec<f64>, mut visit: impl FnMut(usize, usize, f64)) {
         let degrees = self
@@ -121,7 +120,7 @@ impl Piece<'_> {
         for (row, &node) in self.nodes.iter().enumerate() {
             let neighbors = self.graph.neighbors(node as usize);
             visit(row, row, f64::from(u8::from(!neighbors.is_empty())));
-            for &other in neighbors {
+            for &other in neighbors.iter().take_while(|&&other| other < node) {
                 let column = self.positions[other as usize] as usize;
                 visit(
                     row.max(column),
