@@ -93,6 +93,14 @@ impl Series {
     pub fn term(self, length: u32, walks: u64) -> f64 {
         libm::pow(self.beta, length.into()) * walks as f64
     }
+
+    /// `sum`, or for a pair that lies beyond the series, the term of its shortest paths.
+    pub fn or_first_term(self, sum: f64, reach: impl FnOnce() -> Option<(u32, u64)>) -> f64 {
+        if sum != 0.0 {
+            return sum;
+        }
+        reach().map_or(sum, |(distance, paths)| self.term(distance, paths))
+    }
 }
 
 /// The growth below which the walks of `length` edges can be counted.
@@ -237,13 +245,9 @@ impl Walker for Katz {
         self.search.start(steps, start);
         for (done, &end) in ends.iter().enumerate() {
             job.check()?;
-            let mut score = self.near(job, steps, end, ends.len() - done)?;
-            if score == 0.0
-                && let Some((distance, paths)) = self.search.reach(steps, end, ends.len() - done)
-            {
-                score = self.series.term(distance, paths);
-            }
-            scores.push(score);
+            let sum = self.near(job, steps, end, ends.len() - done)?;
+            let reach = || self.search.reach(steps, end, ends.len() - done);
+            scores.push(self.series.or_first_term(sum, reach));
         }
         Ok(())
     }

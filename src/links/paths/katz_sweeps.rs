@@ -101,13 +101,9 @@ impl Walker for KatzSweeps {
         let lane = self.sum(job, steps, start)?;
         self.search.start(steps, start);
         for (done, &end) in ends.iter().enumerate() {
-            let mut score = rounded(self.totals[end as usize].0[lane]);
-            if score == 0.0
-                && let Some((distance, paths)) = self.search.reach(steps, end, ends.len() - done)
-            {
-                score = self.series.term(distance, paths);
-            }
-            scores.push(score);
+            let sum = rounded(self.totals[end as usize].0[lane]);
+            let reach = || self.search.reach(steps, end, ends.len() - done);
+            scores.push(self.series.or_first_term(sum, reach));
         }
         Ok(())
     }
