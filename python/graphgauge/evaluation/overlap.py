@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from threading import Event
 from typing import Any, Callable
@@ -44,7 +44,7 @@ class Batches:
         self.following = following
         self._ahead: list[GraphSet] = []
         self._converted = 0
-        self._may_go_ahead = True
+        self._must_wait = False
 
     def __iter__(self) -> Iterator[GraphSet]:
         size = _FIRST_BATCH
@@ -60,18 +60,24 @@ class Batches:
 
     def convert_ahead(self) -> bool:
         """Convert a few graphs before their turn, and say whether there were any."""
-        if not self._may_go_ahead or self._converted == len(self.graphs):
+        if self._must_wait or self._converted == len(self.graphs):
             return False
-        self._may_go_ahead = False
-        # Faults and attributes wait for their turn, so that timing changes no word about them.
-        with suppress(InputError):
+        batch = self._next_if_plain()
+        if batch is None:
+            self._must_wait = True
+            return False
+        self._ahead.append(batch)
+        self._converted += len(batch)
+        return True
+
+    def _next_if_plain(self) -> GraphSet | None:
+        """Faults and attributes wait for their turn, so that timing changes no word about them."""
+        try:
             batch = self._next(_FIRST_BATCH)
-            labels = Inventory.of(batch)
-            if not (labels.present or labels.unread):
-                self._ahead.append(batch)
-                self._converted += len(batch)
-                self._may_go_ahead = True
-        return self._may_go_ahead
+        except InputError:
+            return None
+        labels = Inventory.of(batch)
+        return None if labels.present or labels.unread else batch
 
     def _next(self, count: int) -> GraphSet:
         return GraphSet(self.graphs[self._converted : self._converted + count])

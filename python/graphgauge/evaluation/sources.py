@@ -105,9 +105,9 @@ class Plan:
         """The descriptions of a whole set, which messages call ``name``."""
         (source,) = in_turn(source)
         if isinstance(source, Batches):
-            # After a refusal the set is read whole, so that the message numbers graphs rightly.
-            with suppress(InputError):
-                if executor is None and self._is_builtin:
+            if executor is None and self._is_builtin:
+                # After a refusal the set is read whole, so that the message numbers graphs rightly.
+                with suppress(InputError):
                     return describe_while_converting(
                         source, lambda graphs, before: self._of_graphs(graphs, first_batch, before)
                     )
