@@ -12,9 +12,8 @@ import numpy as np
 
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import mmd as core
-from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL
+from graphgauge.evaluation.diagnosis.floor import FEWEST_REAL, with_terms
 from graphgauge.evaluation.findings import Findings
-from graphgauge.mmd.estimates import Estimating
 from graphgauge.mmd.problem import Problem
 from graphgauge.protocols import PROTOCOLS
 from graphgauge.rows import Rows
@@ -110,7 +109,5 @@ def _mean_distance(name: str, problem: Problem, report: Findings) -> float:
     estimate = None
     if report.protocol.measures.get(name) == PROTOCOLS["default"].measures[name]:
         estimate = report.scores[name]._estimate
-    if estimate is None or estimate._terms is None:
-        (estimate,) = Estimating("biased")([problem])
-    assert estimate._terms is not None
-    return -estimate._terms[2].mean
+    _, (_, _, across) = with_terms(problem, estimate)
+    return -across.mean

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphgauge._base.records import Record
-from graphgauge._base.types import Floats, Ints, Term
+from graphgauge._base.types import Floats, Ints, Side, Term
 from graphgauge._core import mmd as core
 from graphgauge.evaluation.copies import exceeds
 from graphgauge.evaluation.descriptions import Descriptions
@@ -256,15 +256,22 @@ def _overlap(reference: Rows, train: Rows) -> bool:
     return exceeds(counts[own] > 0, counts[known] > 1, times=1, chance=_APART)
 
 
+def with_terms(
+    problem: Problem, estimate: Estimate | None
+) -> tuple[Estimate, tuple[Side, Side, Term]]:
+    """An estimate and its three terms. ``estimate`` serves if it has kept them."""
+    if estimate is None or estimate._terms is None:
+        (estimate,) = Estimating("biased")([problem])
+    assert estimate._terms is not None
+    return estimate, estimate._terms
+
+
 class _Split:
     """An estimate, taken apart by graph. Side 0 is the reference."""
 
     def __init__(self, problem: Problem, estimate: Estimate | None) -> None:
-        if estimate is None or estimate._terms is None:
-            (estimate,) = Estimating("biased")([problem])
-        assert estimate._terms is not None
-        self.problem, self.estimate = problem, estimate
-        (xx, _), (yy, _), self._across = estimate._terms
+        self.problem = problem
+        self.estimate, ((xx, _), (yy, _), self._across) = with_terms(problem, estimate)
         self._within: tuple[Term, Term] = xx, yy
 
     def spread(self, side: int) -> float:
