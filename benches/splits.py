@@ -28,7 +28,7 @@ def factory(triples: np.ndarray):
 
 @case
 def typed_split():
-    """Both keep every entity and relation in training. Ours also keeps twins together."""
+    """Both keep every entity and relation in training. Ours also keeps inverses together."""
     triples = knowledge_graph()
     theirs = factory(triples)
     race(

@@ -89,14 +89,14 @@ def test_one_interface(name):
     flat, frame = result.to_flat_dict(prefix="val/"), result.to_frame()
     assert flat
     assert all(key.startswith("val/") and type(value) is float for key, value in flat.items())
-    assert not frame.duplicated(["model", "figure"]).any()
+    assert not frame.duplicated(["model", "metric"]).any()
     assert set(frame["value"]) <= set(flat.values())
     assert pickle.loads(pickle.dumps(result)).to_flat_dict("val/") == flat
 
 
 def test_flat_logs_and_frames_hold_a_reports_figures():
     found = report()
-    flat, rows = found.to_flat_dict(), found.to_frame().set_index("figure")
+    flat, rows = found.to_flat_dict(), found.to_frame().set_index("metric")
     degree = found.scores["degree"]
     assert (flat["degree"], flat["degree/stderr"]) == (degree.mmd2, degree.stderr)
     assert (flat["ratio"], flat["vun"], flat["pvalue"]) == (found.ratio, found.vun, found.pvalue)
@@ -147,7 +147,7 @@ def test_a_papers_table_has_the_digits_columns_and_percentages_asked_for():
     upright = found.render(columns="orbit", digits=7)
     assert f"{found.scores['orbit'].mmd2:.7f} ± " in upright
     assert "Ratio" not in upright
-    with pytest.raises(gg.InputError, match=r"no figure 'fcd'; it has Degree, .* V\.U\.N\."):
+    with pytest.raises(gg.InputError, match=r"no metric 'fcd'; it has Degree, .* V\.U\.N\."):
         found.render("latex", columns=["fcd"])
     with pytest.raises(gg.InputError, match="digits must be"):
         found.render(digits=-1)
@@ -159,7 +159,7 @@ def test_link_results_log_and_render_their_figures():
     assert flat["jaccard/roc_auc"] == one.metrics["jaccard"].roc_auc
     assert flat["adamic_adar/exact/mrr"] == one.exact["adamic_adar"].mrr
     mean, std = runs.means["jaccard"]["mrr"]
-    row = runs.to_frame().set_index(["model", "figure"]).loc["jaccard", "mrr"]
+    row = runs.to_frame().set_index(["model", "metric"]).loc["jaccard", "mrr"]
     assert (row["value"], row["std"]) == (mean, std)
     latex = runs.render("latex", columns=["mrr"], digits=2, percent=True)
     assert rf"{100 * mean:.2f} $\pm$ {100 * std:.2f}" in latex

@@ -175,7 +175,7 @@ class EnergyEMD(Kernel):
 
 @dataclass(frozen=True)
 class EnergyTV(Kernel):
-    """-TV, for shares of categories. With ``normalize``, each row is first divided by its sum.
+    """-TV, for fractions of categories. With ``normalize``, each row is first divided by its sum.
 
     Its MMD² is an energy distance, which has no width and takes O(n log n).
 

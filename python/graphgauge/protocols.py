@@ -41,7 +41,7 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True, init=False)
 class Protocol:
-    """Everything that decides the figures of a table.
+    """Everything that decides the values of a table.
 
     Args:
         measures: Each column's descriptor and kernel, by its name. A kernel alone goes with the

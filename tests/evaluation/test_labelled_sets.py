@@ -57,9 +57,7 @@ def test_labels_that_one_set_lacks_are_passed_over(train):
         report = evaluator(GENERATED.drop_labels())
         assert list(report.scores) == STRUCTURE
         assert report.novel == gg.vun(GENERATED, TRAIN, labels=False).novel
-        assert (
-            "the generated set has graphs without node labels" in report.labels_passed_over["node"]
-        )
+        assert "the generated set has graphs without node labels" in report.labels_ignored["node"]
         atoms_only = evaluator(molecules(150, 1, edge_labels=False))
         assert list(atoms_only.scores) == [*STRUCTURE, "node_labels", "wl"]
         assert atoms_only.shares.labels == ("node",)
@@ -133,7 +131,7 @@ def test_names_and_partial_labels_are_not_read_unasked():
     for items in (mixed, iter(mixed)):
         graphs = gg.GraphSet(items)
         assert graphs == gg.GraphSet(mixed, node_labels=False, edge_labels=False)
-        assert "node_labels='label'" in gg.evaluate(graphs, graphs).labels_passed_over["node"]
+        assert "node_labels='label'" in gg.evaluate(graphs, graphs).labels_ignored["node"]
 
 
 @pytest.mark.parametrize(("nodes", "blanks"), [(4, 0), (20, 2)])
@@ -165,9 +163,7 @@ def test_ids_as_text_are_no_labels(values, are_labels, tmp_path):
 def test_a_reference_of_one_label_still_refuses_foreign_ones():
     with pytest.raises(gg.InputError, match="share no node label"):
         gg.evaluate(molecules(20, atoms="C"), molecules(20, atoms=(0, 1, 2)))
-    assert (
-        "node" in gg.evaluate(molecules(9, atoms="C"), molecules(9, atoms="N")).labels_passed_over
-    )
+    assert "node" in gg.evaluate(molecules(9, atoms="C"), molecules(9, atoms="N")).labels_ignored
 
 
 def test_naming_the_bonds_does_not_excuse_the_atoms():
@@ -230,11 +226,11 @@ def test_attributes_that_were_not_read_are_not_scored_as_bare_graphs(protocol, s
     with pytest.raises(gg.InputError, match="node_labels='kind'"):
         gg.evaluate(source, source, protocol=protocol)
     report = gg.evaluate(source, source)
-    assert "node_labels='kind'" in report.labels_passed_over["node"]
+    assert "node_labels='kind'" in report.labels_ignored["node"]
     assert report.verdict.endswith("This ignores node labels and edge labels.")
     assert gg.evaluate(source, source, protocol="nspdk", labels=False).scores["nspdk"].mmd2 == 0
     declined = gg.GraphSet(graphs, node_labels=False, edge_labels=False)
-    assert gg.evaluate(declined, declined, protocol="nspdk").labels_passed_over == {}
+    assert gg.evaluate(declined, declined, protocol="nspdk").labels_ignored == {}
 
 
 @pytest.mark.parametrize("protocol", ["default", "nspdk", "labelled"])

@@ -45,7 +45,7 @@ def test_the_known_values():
     assert links.Network(pd.DataFrame(TABLES["ids with gaps"])).num_nodes == 4
     arcs = links.Network(pl.DataFrame(TABLES["target first"]), directed=True)
     assert id_pairs(arcs) == {(2, 1), (3, 2), (4, 3)}
-    assert arcs.notes == ("Read a frame; the ends: 'source', 'target'; ignored: 'weight'.",)
+    assert arcs.notes == ("Read a frame; the endpoints: 'source', 'target'; ignored: 'weight'.",)
     assert links.Network(pa.table(TABLES["two sides"])).num_nodes == (2, 2)
 
 

@@ -173,7 +173,7 @@ def test_a_dropped_loop_points_to_two_sides(path_of):
     path = path_of("1 2 5\n2 1 3\n1 1 4\n")
     how, _, loops = links.read_network(path).notes
     assert how == (
-        "Read text separated by spaces, with no header; the ends: column 1, column 2; "
+        "Read text separated by spaces, with no header; the endpoints: column 1, column 2; "
         "ignored: column 3."
     )
     assert loops.startswith("Dropped 1 self-loop.") and "bipartite=True" in loops

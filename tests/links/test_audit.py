@@ -107,7 +107,7 @@ def test_absent_parts_are_not_called_sound(tmp_path):
         "Edges in both train and val"
     ]
     assert report.notes[1] == (
-        "val.txt: Read text separated by spaces, with a header; the ends: 'left', 'right'."
+        "val.txt: Read text separated by spaces, with a header; the endpoints: 'left', 'right'."
     )
     assert report.tables()[0].title == "No leak found in train, val"
 

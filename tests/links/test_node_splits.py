@@ -183,11 +183,11 @@ def test_each_class_is_judged_against_its_own_negatives(is_foreign, strategy):
     positives = random.normal(size=len(split.test)) + 3 - split.test_new_ends
     negatives = random.normal(size=split.test_neg.shape[:-1])
     result = links.compare({"model": (positives, negatives)}, split)
-    for count, key in ((1, "one_new_end"), (2, "two_new_ends")):
+    for count, key in ((1, "one_new_node"), (2, "two_new_nodes")):
         edges = positives[split.test_new_ends == count]
         others = negatives.ravel()[np.equal(new_ends(split, split.test_neg), count)]
         auc = roc_auc_score([1] * len(edges) + [0] * len(others), [*edges, *others])
-        assert result.by_new_ends[count]["model"].roc_auc == pytest.approx(auc)
+        assert result.by_new_nodes[count]["model"].roc_auc == pytest.approx(auc)
         assert result.to_dict()[key]["model"]["roc_auc"] == pytest.approx(auc)
         assert pytest.approx(auc) in [v for n, v in result.to_flat_dict().items() if key in n]
     assert result.non_edges is None
@@ -203,8 +203,8 @@ def test_a_cut_too_large_for_a_class_is_left_out_of_it():
 def test_classes_are_averaged_over_seeds():
     splits = [links.split(HUBS, 0.05, seed=seed, by_node=True) for seed in range(6)]
     result = links.baselines(splits)
-    aucs = [run.by_new_ends[1]["known_degree"].roc_auc for run in result.runs]
-    mean = result.to_dict()["one_new_end_means"]["known_degree"]["roc_auc"]["mean"]
+    aucs = [run.by_new_nodes[1]["known_degree"].roc_auc for run in result.runs]
+    mean = result.to_dict()["one_new_node_means"]["known_degree"]["roc_auc"]["mean"]
     assert mean == pytest.approx(np.mean(aucs)) and "Two new nodes" in result.render()
     with pytest.raises(InputError, match="differ in by_node"):
         links.baselines([splits[0], dataclasses.replace(splits[1], settings={})])

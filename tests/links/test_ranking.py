@@ -406,7 +406,7 @@ def nan_at(source, target):
         (lambda: links.rank(TRIPLES, lambda *_: [[1, 2]]), r"the query \(1, 1, \?\)"),
         (lambda: links.rank(SPLIT, ONES), "not ndarray"),
         (lambda: links.rank(SPLIT, "jaccard"), "bipartite"),
-        (lambda: links.rank(TRIPLES, "jaccard"), "typed edges is popularity"),
+        (lambda: links.rank(TRIPLES, "jaccard"), "knowledge graph is popularity"),
         (
             lambda: links.rank(SPLIT, links.Embeddings(ONES, ONES)),
             "3 targets, but the network has 4",

@@ -69,7 +69,7 @@ def test_relations_are_dropped_only_on_request(tmp_path):
     path = tmp_path / "triples.csv"
     path.write_text("head,relation,tail\n" + text(NAMED, ","))
     assert named(links.read_network(path, source="head", target="tail")) == {("a", "b")}
-    with pytest.raises(InputError, match="would be lost; choose the two ends"):
+    with pytest.raises(InputError, match="would be lost; choose the endpoints"):
         read_graphs(path)
 
 
@@ -102,7 +102,7 @@ def test_a_threshold_and_times_follow_the_triples(tmp_path):
     ("parts", "message"),
     [
         ({"train": [(0, 1, 2)], "num_nodes": (3, 3)}, "no rating"),
-        ({"train": [(0, 1, 2)], "directed": False}, "typed edges are directed"),
+        ({"train": [(0, 1, 2)], "directed": False}, "knowledge graph is directed"),
         ({"train": [(0, -1, 2)]}, "relation's number"),
         ({"train": [(0, 10**12, 2)]}, "relation's number"),
         ({"train": [(0, 99, 2)], "num_nodes": 10**9}, "too many"),

@@ -40,7 +40,7 @@ def typed(triples):
     return links.Network(triples, relation=1)
 
 
-def twin_relations(triples):
+def redundant_relations(triples):
     pairs = {}
     for head, relation, tail in triples:
         pairs.setdefault(relation, set()).add((head, tail))
@@ -91,7 +91,7 @@ def test_like_triples_are_held_out_equally_often():
 def test_twins_stay_together(seed):
     network = typed(with_twins(seed))
     split = links.split(network, 41, 20, seed=seed)
-    twins = twin_relations(rows(network.edges))
+    twins = redundant_relations(rows(network.edges))
     assume(twins[1] or twins[-1])
     assert (len(split.test), len(split.val)) == (41, 20)
     for a, b in combinations(PARTS, 2):
@@ -103,12 +103,12 @@ def test_twins_stay_together(seed):
 def test_an_audit_finds_twins_as_brute_force_does(seed):
     triples = np.random.default_rng(seed).permutation(with_twins(seed))
     test, val, train = np.split(triples, [30, 45])
-    twins = twin_relations(rows(triples))
+    twins = redundant_relations(rows(triples))
     report = links.audit(train=train, val=val, test=test)
     assert report.duplicate_relations == len(twins[1]) / 2
     assert report.inverse_relations == len(twins[-1]) / 2
-    assert report.leaked_twins == len(leaks(set(rows(train)), rows(triples[:45]), twins))
-    assert report.ok == (report.leaked_twins == 0) and report.leaked_edges == 0
+    assert report.redundant_triples == len(leaks(set(rows(train)), rows(triples[:45]), twins))
+    assert report.ok == (report.redundant_triples == 0) and report.leaked_edges == 0
 
 
 @pytest.mark.parametrize(("shared", "is_leak"), [(97, True), (96, False)])
@@ -116,7 +116,7 @@ def test_inverses_share_97_pairs_of_100(shared, is_leak):
     parents = [(f"n{i}", "parent", f"n{i + 1}") for i in range(100)]
     children = [(tail, "child", head) for head, _, tail in parents[:shared]]
     report = links.audit(train=parents + children[1:], test=children[:1])
-    assert (report.inverse_relations, report.leaked_twins, not report.ok) == (is_leak,) * 3
+    assert (report.inverse_relations, report.redundant_triples, not report.ok) == (is_leak,) * 3
     assert ("n1, child, n0" in report.render()) == is_leak
 
 
@@ -199,7 +199,7 @@ def test_what_has_no_meaning_for_triples_is_refused(tmp_path):
         lambda: links.to_edge_index(split.train),
         lambda: network.has_edges([(0, 1)]),
     ):
-        with pytest.raises(InputError, match=r"typed|relation|\(pairs, 2\)"):
+        with pytest.raises(InputError, match=r"triple|knowledge graph|relation|\(pairs, 2\)"):
             call()
 
 
@@ -280,7 +280,7 @@ def test_version_2_opens():
         ("train.csv", ",time", "", "must begin with head,relation,tail,time"),
         ("relations.csv", "0,007\n", "", "2 distinct ids"),
         ("manifest.json", "float64", "object", "damaged"),
-        ("manifest.json", '"directed"', '"undirected"', "typed edges are directed"),
+        ("manifest.json", '"directed"', '"undirected"', "knowledge graph is directed"),
     ],
 )
 def test_damage_to_version_2_is_named(name, old, new, message, tmp_path):
@@ -300,14 +300,16 @@ def test_the_commands_split_and_audit_triples(cli, tmp_path):
     np.savetxt(tmp_path / "train.txt", triples[5:], "%d")
     np.savetxt(tmp_path / "test.txt", triples[:5], "%d")
     result = cli("links", "audit", tmp_path, "--relation", 2, "--format", "json")
-    assert result.exit_code == 1 and json.loads(result.stdout)["leaked_twins"] > 0
+    assert result.exit_code == 1 and json.loads(result.stdout)["redundant_triples"] > 0
 
 
 @pytest.mark.parametrize("name", ["nations", "umls"])
 def test_public_knowledge_graphs_are_audited_and_split(name, data):
     split = links.load_split(data / "knowledge-graphs" / name)
-    twins = twin_relations(rows(split.network.edges))
+    twins = redundant_relations(rows(split.network.edges))
     held_out = rows(split.val) + rows(split.test)
-    assert links.audit(split).leaked_twins == len(leaks(set(rows(split.train)), held_out, twins))
+    assert links.audit(split).redundant_triples == len(
+        leaks(set(rows(split.train)), held_out, twins)
+    )
     for strategy in ("uniform", "degree", "corrupt"):
         assert links.audit(links.split(split.network, negatives=strategy)).ok

@@ -35,9 +35,9 @@ def format_option(command: Command) -> Command:
     """``--format``, and the options of ``Result.render``, which `show` applies."""
     kept: dict[str, Any] = {"expose_value": False, "callback": _keep_style}
     for option in (
-        click.option("--percent", is_flag=True, help="Give shares as percentages.", **kept),
+        click.option("--percent", is_flag=True, help="Give fractions as percentages.", **kept),
         click.option(
-            "--columns", metavar="NAMES", help="The figures to keep, with commas.", **kept
+            "--columns", metavar="NAMES", help="The metrics to keep, with commas.", **kept
         ),
         click.option("--digits", type=int, help="Decimals.  [default: by the error]", **kept),
         click.option(

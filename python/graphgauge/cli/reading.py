@@ -50,8 +50,8 @@ layout_options = stack(
     click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
 )
 end_options = stack(
-    column_option("--source", help="The name, or position from 1, of the first end."),
-    column_option("--target", help="The same for the second end."),
+    column_option("--source", help="The name, or position from 1, of the source."),
+    column_option("--target", help="The same for the target."),
 )
 edge_list_options = stack(
     click.option(
@@ -60,7 +60,7 @@ edge_list_options = stack(
     end_options,
     click.option("--threshold", type=float, help="Entries and weights above this are edges."),
     column_option("--weight", help="The column that --threshold applies to."),
-    click.option("--lists", is_flag=True, default=None, help="A row is a node and its partners."),
+    click.option("--lists", is_flag=True, default=None, help="A row is a node and its neighbours."),
     layout_options,
 )
 edge_options = stack(

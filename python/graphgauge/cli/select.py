@@ -44,7 +44,7 @@ from graphgauge.kernels import KINDS
     show_default=True,
     help="How a curve is scored.",
 )
-@click.option("--repeats", default=3, show_default=True, help="Random halvings of the reference.")
+@click.option("--repeats", default=3, show_default=True, help="Random splits of the reference.")
 @click.option("--max-graphs", default=400, show_default=True, help="Subsample a larger reference.")
 @click.option("--all", "all_candidates", is_flag=True, help="Print every candidate.")
 @sets.reading_options

@@ -62,7 +62,7 @@ class SamplingMetrics:
     def _score(
         self, samples: Iterable[Any], test: bool, usual_kind: str | None = None
     ) -> tuple[dict[str, float], dict[str, float], dict[str, float]]:
-        """The MMDs, the valid shares, and the shares that are unique and novel.
+        """The MMDs, the valid shares, and the fractions that are unique and novel.
 
         The last need a kind of graph: the one in ``metrics_list``, or else ``usual_kind``.
         """

@@ -77,7 +77,7 @@ def _share(verdicts: Any) -> float:
 
 
 def eval_acc_planar_graph(G_list: Any) -> float:
-    """The share of graphs that are connected and planar.
+    """The fraction of graphs that are connected and planar.
 
     >>> import networkx as nx
     >>> eval_acc_planar_graph([nx.complete_graph(4), nx.complete_graph(5)])
@@ -87,7 +87,7 @@ def eval_acc_planar_graph(G_list: Any) -> float:
 
 
 def eval_acc_tree_graph(G_list: Any) -> float:
-    """The share of graphs that are trees.
+    """The fraction of graphs that are trees.
 
     >>> import networkx as nx
     >>> eval_acc_tree_graph([nx.path_graph(4), nx.cycle_graph(4)])
@@ -97,7 +97,7 @@ def eval_acc_tree_graph(G_list: Any) -> float:
 
 
 def eval_acc_lobster_graph(G_list: Any) -> float:
-    """The share of graphs that are lobsters.
+    """The fraction of graphs that are lobsters.
 
     >>> import networkx as nx
     >>> eval_acc_lobster_graph([nx.path_graph(4), nx.balanced_tree(3, 3)])
@@ -107,7 +107,7 @@ def eval_acc_lobster_graph(G_list: Any) -> float:
 
 
 def eval_acc_grid_graph(G_list: Any, grid_start: int = 10, grid_end: int = 20) -> float:
-    """The share of graphs that are grids. As in the original, the two sizes have no effect.
+    """The fraction of graphs that are grids. As in the original, the two sizes have no effect.
 
     >>> import networkx as nx
     >>> eval_acc_grid_graph([nx.grid_2d_graph(3, 25), nx.path_graph(4)])

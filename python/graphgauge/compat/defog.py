@@ -53,21 +53,21 @@ class Comm20SamplingMetrics(SpectreSamplingMetrics):
 
 
 class PlanarSamplingMetrics(SpectreSamplingMetrics):
-    """Five MMDs with GRAN's kernels, and the share of planar graphs."""
+    """Five MMDs with GRAN's kernels, and the fraction of planar graphs."""
 
     def __init__(self, datamodule: Any) -> None:
         super().__init__(datamodule, compute_emd=False, metrics_list=[*_MMDS, "planar"])
 
 
 class SBMSamplingMetrics(SpectreSamplingMetrics):
-    """Five MMDs with GRAN's kernels, and the share of block models."""
+    """Five MMDs with GRAN's kernels, and the fraction of block models."""
 
     def __init__(self, datamodule: Any) -> None:
         super().__init__(datamodule, compute_emd=False, metrics_list=[*_MMDS, "sbm"])
 
 
 class TreeSamplingMetrics(SpectreSamplingMetrics):
-    """Five MMDs with GRAN's kernels, and the share of trees."""
+    """Five MMDs with GRAN's kernels, and the fraction of trees."""
 
     def __init__(self, datamodule: Any) -> None:
         super().__init__(datamodule, compute_emd=False, metrics_list=[*_MMDS, "tree"])

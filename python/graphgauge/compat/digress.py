@@ -47,14 +47,14 @@ class Comm20SamplingMetrics(SpectreSamplingMetrics):
 
 
 class PlanarSamplingMetrics(SpectreSamplingMetrics):
-    """Four MMDs with GRAN's kernels, and the share of planar graphs."""
+    """Four MMDs with GRAN's kernels, and the fraction of planar graphs."""
 
     def __init__(self, datamodule: Any) -> None:
         super().__init__(datamodule, compute_emd=False, metrics_list=[*_MMDS, "spectre", "planar"])
 
 
 class SBMSamplingMetrics(SpectreSamplingMetrics):
-    """Four MMDs with GRAN's kernels, and the share of block models."""
+    """Four MMDs with GRAN's kernels, and the fraction of block models."""
 
     def __init__(self, datamodule: Any) -> None:
         super().__init__(datamodule, compute_emd=False, metrics_list=[*_MMDS, "spectre", "sbm"])

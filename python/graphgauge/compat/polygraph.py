@@ -80,7 +80,7 @@ class MetricInterval(Record):
 
 @dataclass(frozen=True)
 class BinomConfidenceInterval(Record):
-    """A share, with its Clopper-Pearson interval unless it involves uniqueness."""
+    """A fraction, with its Clopper-Pearson interval unless it involves uniqueness."""
 
     mle: float
     low: float | None
@@ -285,7 +285,7 @@ class MetricCollection:
 
 
 class VUN:
-    """The shares of generated graphs that are valid, unique, novel, and each combination.
+    """The fractions of generated graphs that are valid, unique, novel, and each combination.
 
     ``iso_timeout`` and ``n_jobs`` have no effect: isomorphism is always decided exactly.
 

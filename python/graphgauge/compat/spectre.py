@@ -216,19 +216,19 @@ def spectral_filter_stats(
 
 
 def eval_fraction_unique(fake_graphs: GraphsLike, precise: bool = False) -> float:
-    """The share of graphs that are the first of their isomorphism class. It is always precise."""
+    """The fraction of graphs that are the first of their isomorphism class; always precise."""
     return float(Judged(fake_graphs).unique.mean())
 
 
 def eval_fraction_isomorphic(fake_graphs: GraphsLike, train_graphs: GraphsLike) -> float:
-    """The share of graphs that are isomorphic to a training graph."""
+    """The fraction of graphs that are isomorphic to a training graph."""
     return float(np.mean(~Judged(fake_graphs, certify(train_graphs, labels=False)).novel))
 
 
 def eval_fraction_unique_non_isomorphic_valid(
     fake_graphs: GraphsLike, train_graphs: GraphsLike, validity_func: Any = lambda graph: True
 ) -> tuple[float, float, float]:
-    """The shares of graphs that are unique; unique and novel; and unique, novel and valid."""
+    """The fractions of graphs that are unique; unique and novel; and unique, novel and valid."""
     judged = Judged(fake_graphs, certify(train_graphs, labels=False))
     new = judged.unique & judged.novel
     valid = judged.valid(validity_func, among=new)

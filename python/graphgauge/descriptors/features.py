@@ -22,7 +22,7 @@ def _no_labels(kind: str) -> InputError:
 
 @dataclass(frozen=True)
 class NodeLabels(Descriptor):
-    """The share of a graph's nodes that has each label. A label is its own column.
+    """The fraction of a graph's nodes that has each label. A label is its own column.
 
     >>> import graphgauge as gg, networkx as nx
     >>> water = nx.path_graph(3)
@@ -45,7 +45,7 @@ class NodeLabels(Descriptor):
 
 @dataclass(frozen=True)
 class EdgeLabels(Descriptor):
-    """The share of a graph's edges that has each label; zeros for a graph with no edges.
+    """The fraction of a graph's edges that has each label; zeros for a graph with no edges.
 
     >>> import graphgauge as gg, networkx as nx
     >>> propene = nx.Graph([(0, 1, {"bond": 2}), (1, 2, {"bond": 1})])
@@ -110,7 +110,7 @@ class NSPDK(Descriptor):
     """Pairs of neighbourhoods up to ``radius``, around nodes up to ``distance`` steps apart.
 
     Rows have unit length. With the ``Linear`` kernel, the biased estimator and the default
-    settings, MMD² is the NSPDK figure of molecule papers (Costa and De Grave, 2010). A row grows
+    settings, MMD² is the NSPDK metric of molecule papers (Costa and De Grave, 2010). A row grows
     with the number of such pairs of nodes, and a graph with over 50 million / (radius + 1) of them
     is refused.
 
@@ -144,7 +144,7 @@ class NSPDK(Descriptor):
 
 
 def nspdk_mmd(x: GraphSet, y: GraphSet) -> float:
-    """The NSPDK figure of molecule papers for two sets, without keeping their rows."""
+    """The NSPDK metric of molecule papers for two sets, without keeping their rows."""
     if not (len(x) and len(y)):
         raise InputError("NSPDK's MMD needs a graph on each side")
     return features.nspdk_mmd(x.arrays, y.arrays, NSPDK.radius, NSPDK.distance)

@@ -20,7 +20,7 @@ _MOST_BINS = 100_000
 
 @dataclass(frozen=True)
 class Size(Descriptor):
-    """The numbers of nodes and of edges, which histograms of shares can't see.
+    """The numbers of nodes and of edges, which histograms of fractions can't see.
 
     >>> import graphgauge as gg, networkx as nx
     >>> gg.descriptors.Size()([nx.star_graph(3)])
@@ -45,7 +45,7 @@ class Size(Descriptor):
 
 @dataclass(frozen=True)
 class Degree(Descriptor):
-    """The share of nodes of each degree, from 0.
+    """The fraction of nodes of each degree, from 0.
 
     >>> import graphgauge as gg, networkx as nx
     >>> gg.descriptors.Degree()([nx.star_graph(3)])

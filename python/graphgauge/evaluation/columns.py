@@ -95,7 +95,7 @@ def label_use(
     protocol: Protocol, sets: Mapping[str, Inventory], labels: bool | None, shares: VUN | None
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
     """For each kind of label the figures that used it; and why any that might have did not."""
-    used, passed_over = {}, {}
+    used, ignored = {}, {}
     together = reduce(or_, sets.values())
     for kind in LABEL_KINDS:
         figures = []
@@ -116,8 +116,8 @@ def label_use(
         if figures and not novelty_without:
             continue
         if unread and labels is not False:
-            passed_over[kind] = f"to use an attribute, name it, as in {kind}_labels={unread[0]!r}"
+            ignored[kind] = f"to use an attribute, name it, as in {kind}_labels={unread[0]!r}"
         elif together.varies(kind):
             reason = _why_unused(kind, sets, labels)
-            passed_over[kind] = reason or "none of these descriptors sees them"
-    return used, passed_over
+            ignored[kind] = reason or "none of these descriptors sees them"
+    return used, ignored

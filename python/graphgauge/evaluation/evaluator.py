@@ -34,7 +34,7 @@ from graphgauge.validity.isomorphism import counted_labels
 
 
 class Runs:
-    """Several sample sets of one model, whose figures a table gives as mean ± deviation.
+    """Several sample sets of one model, whose metrics a table gives as mean ± deviation.
 
     Args:
         sets: One set for each run.
@@ -227,7 +227,7 @@ class Evaluator:
         inventories = {REFERENCE: self.reference.labels, "the generated set": generated.labels}
         if training is not None:
             inventories["the training set"] = training.described.labels
-        used, passed_over = label_use(protocol, inventories, self._plan.labels, shares)
+        used, ignored = label_use(protocol, inventories, self._plan.labels, shares)
         sets = {"reference": self.reference, "generated": generated}
         if training is not None:
             sets["train"] = training.described
@@ -245,7 +245,7 @@ class Evaluator:
             classifier=self._extras.classify(problems),
             validity=_validity_name(self._plan.validity),
             labels=used,
-            labels_passed_over=passed_over,
+            labels_ignored=ignored,
             approximate=self._estimating.approximate,
             resamples=self._resamples,
             seed=self._plan.seed,

@@ -25,7 +25,7 @@ ONLY_MODEL = "Generated"
 
 @dataclass(frozen=True)
 class Score(Result):
-    """One descriptor's figures. What was not asked for is ``None``."""
+    """One descriptor's metrics. What was not asked for is ``None``."""
 
     #: The squared MMD between the reference and the generated set.
     mmd2: float
@@ -78,10 +78,10 @@ class Findings:
     train_shares: VUN | None = field(compare=False)
     classifier: ClassifierScore | None
     validity: str | None
-    #: For ``"node"`` and ``"edge"``, the figures that used such labels, if any did.
+    #: For ``"node"`` and ``"edge"``, the metrics that used such labels, if any did.
     labels: dict[str, list[str]]
     #: For labels that the sets have and no figure used, the reason.
-    labels_passed_over: dict[str, str]
+    labels_ignored: dict[str, str]
     approximate: Approximate | None
     resamples: int
     seed: int
@@ -93,22 +93,22 @@ class Findings:
 
     @property
     def valid(self) -> float | None:
-        """The share of generated graphs that pass ``validity``."""
+        """The fraction of generated graphs that pass ``validity``."""
         return None if self.shares is None else self.shares.valid
 
     @property
     def unique(self) -> float | None:
-        """The share that are the first of their isomorphism class."""
+        """The fraction that are the first of their isomorphism class."""
         return None if self.shares is None else self.shares.unique
 
     @property
     def novel(self) -> float | None:
-        """The share that are isomorphic to no training graph."""
+        """The fraction that are isomorphic to no training graph."""
         return None if self.shares is None else self.shares.novel
 
     @property
     def vun(self) -> float | None:
-        """The share that are valid, unique and novel at once."""
+        """The fraction that are valid, unique and novel at once."""
         return None if self.shares is None else self.shares.vun
 
 

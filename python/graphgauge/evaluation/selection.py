@@ -103,7 +103,7 @@ class Selection(Illustrated):
         notes = [
             f"Correlation: {self.settings['correlation'].title()}'s, of MMD² with the level of "
             f"{', '.join(self.settings['perturbations'])}; a flat curve counts as 0.",
-            "Stability: 1 less the share of its rise that MMD² makes at the smallest level. "
+            "Stability: 1 minus the fraction of its rise that MMD² makes at the smallest level. "
             "Sensitivity: that first rise in standard deviations of the null. Cost: non-zero "
             "features for each graph.",
             f"Within {candidates.NEAR_TIE} of the best correlation, the most sensitive one wins.",

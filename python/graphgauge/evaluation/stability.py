@@ -63,7 +63,7 @@ class WinnerMap(Result):
 
     @property
     def shares(self) -> dict[str, float]:
-        """The share of the settings that each model wins. The rest are within noise."""
+        """The fraction of the settings that each model wins. The rest are within noise."""
         winners = self.winners
         return {model: float(np.mean(winners == i)) for i, model in enumerate(self.models)}
 

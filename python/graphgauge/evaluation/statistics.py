@@ -1,4 +1,4 @@
-"""The readable figures of each graph: the table of papers that generate one large graph."""
+"""The statistics of each graph: the table of papers that generate one large graph."""
 
 from __future__ import annotations
 
@@ -33,9 +33,9 @@ _OVERLAP = "edge_overlap"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Statistics(Result, Mapping[str, Values]):
-    """A mapping from each figure's name to its value for every graph; NaN where it is undefined."""
+    """A mapping from each statistic's name to its value for every graph; NaN where undefined."""
 
-    figures: dict[str, Values]
+    _values: dict[str, Values]
     #: The same for the reference, if there is one.
     reference: Statistics | None = None
     #: Why a single reference graph gave no ``edge_overlap``.
@@ -44,16 +44,16 @@ class Statistics(Result, Mapping[str, Values]):
     notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Values:
-        if name == _OVERLAP and name not in self.figures:
+        if name == _OVERLAP and name not in self._values:
             reason = self.no_overlap or "it needs a reference of one graph"
             raise KeyError(f"there is no edge overlap: {reason}")
-        return self.figures[name]
+        return self._values[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.figures)
+        return iter(self._values)
 
     def __len__(self) -> int:
-        return len(self.figures)
+        return len(self._values)
 
     def __repr__(self) -> str:
         return f"<Statistics of {_counted(len(self['nodes']))}: {', '.join(self)}>"
@@ -81,8 +81,8 @@ class Statistics(Result, Mapping[str, Values]):
                     yield Entry(title, name, summary[0], std=summary[1])
 
     def _summary(self, name: str) -> tuple[float, float | None] | None:
-        """The mean and the deviation over the graphs that have this figure, if any do."""
-        values = self.figures.get(name, np.zeros(0))
+        """The mean and the deviation over the graphs that have this statistic, if any do."""
+        values = self._values.get(name, np.zeros(0))
         values = values[~np.isnan(values)]
         if len(values) < 2:
             return (values.item(), None) if len(values) else None
@@ -118,12 +118,12 @@ def statistics(
 
     Args:
         graphs: One graph or many, in any form that ``GraphSet`` takes, a path, or ``Shards``.
-        reference: The same. Its figures are shown beside theirs. If it is one graph on the same
-            nodes, ``edge_overlap`` is the share of its edges that each of ``graphs`` has.
+        reference: The same. Its values are shown beside theirs. If it is one graph on the same
+            nodes, ``edge_overlap`` is the fraction of its edges that each of ``graphs`` has.
         paths: Whether to give ``path_length`` and ``diameter``, whose time grows as nodes × edges.
 
     Returns:
-        One array for each figure. It prints as a table of means and standard deviations.
+        One array for each statistic. It prints as a table of means and standard deviations.
 
     Raises:
         InputError: If a set is empty or can't be read.
@@ -154,7 +154,7 @@ def _read(source: GraphsLike | Shards, name: str, keeps_ids: bool) -> Part:
     items, reading = source, {}
     if isinstance(source, Shards):
         items, reading = source.paths, dict(source.options)
-    # No figure sees labels, so they need not be consistent.
+    # No statistic sees labels, so they need not be consistent.
     for kind in ("node_labels", "edge_labels"):
         reading.pop(kind, None)
     threshold, symmetrize = reading.pop("threshold", None), reading.pop("symmetrize", False)

@@ -75,7 +75,7 @@ def unseen(reports: Sequence[Findings]) -> str:
     ignored = [
         f"{kind} labels"
         for kind in LABEL_KINDS
-        if any(kind in each.labels_passed_over and kind not in each.labels for each in reports)
+        if any(kind in each.labels_ignored and kind not in each.labels for each in reports)
     ]
     if any("one_way_entries" in counts for each in reports for counts in each.dropped.values()):
         ignored.append("edge directions")
@@ -153,7 +153,7 @@ def _notes_on(report: Findings) -> Iterator[str]:
         yield f"Left out: {', '.join(columns)} ({reason})."
     for kind, figures in report.labels.items():
         yield f"{kind.title()} labels were used for: {', '.join(map(title_of, figures))}."
-    for kind, reason in report.labels_passed_over.items():
+    for kind, reason in report.labels_ignored.items():
         where = " in novelty" if kind in report.labels else ""
         yield f"{kind.title()} labels were ignored{where}: {reason}."
     if report._why_no_novelty is not None:

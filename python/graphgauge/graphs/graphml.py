@@ -43,7 +43,7 @@ class _Graph:
             sources = [numbers[edge["source"]] for edge in self.edges]
             return sources, [numbers[edge["target"]] for edge in self.edges]
         except KeyError as missing:
-            raise InputError(f"an edge lacks an end, or its node {missing}") from None
+            raise InputError(f"an edge lacks an endpoint, or its node {missing}") from None
 
     def are_arcs(self) -> list[bool]:
         default = "true" if self.directed else "false"

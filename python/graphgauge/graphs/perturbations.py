@@ -37,8 +37,8 @@ def perturb(
       node that the kept end is not joined to. If there is no such node, the edge stays.
     - ``add_nodes``: adds ``nodes`` nodes, each joined to each earlier node with probability p.
       At level 0 they are isolated.
-    - ``mix``: a share p of the graphs become uniformly random ones with as many nodes and edges.
-    - ``collapse``: a share p of the graphs become copies of ``prototypes`` graphs of the set.
+    - ``mix``: a fraction p of the graphs become uniformly random ones with as many nodes and edges.
+    - ``collapse``: a fraction p of the graphs become copies of ``prototypes`` graphs of the set.
     - ``relabel_nodes``, ``relabel_edges``: with probability p, a label becomes one of the set's
       other labels, chosen uniformly.
 

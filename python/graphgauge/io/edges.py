@@ -33,7 +33,7 @@ _MISSING = {"nan", "na", "null", "none", "nat"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "count"}
 _EVENT_LAYOUTS = (("u", "i", "ts", "idx"), ("userid", "itemid", "timestamp", "statelabel"))
 _LISTS = (
-    "its rows differ in length; if each is a node and then all its partners, pass "
+    "its rows differ in length; if each is a node and then all its neighbours, pass "
     "lists=True (--lists), with bipartite=True (--bipartite) for users and items"
 )
 
@@ -117,7 +117,7 @@ def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) 
     claimed = clock if options.weight is None else clock + weight
     ends = chosen or find_ends(table, claimed + relation, options.part, may_be_typed=may_be_typed)
     if set(relation) & set(ends):
-        raise InputError("relation must be another column than the two ends")
+        raise InputError("relation must be another column than the two endpoints")
     if chosen and table.rows and min(map(len, table.rows)) > table.width:
         # R leaves the first column without a name, and others the last.
         if len(table.rows[0]) == table.width + 1 and isinstance(options.source, str):
@@ -168,7 +168,7 @@ def _read_edges(
         relations = Coded(codes[:, 0], ids)
 
     roles = {
-        "the two sides" if bipartite else "the ends": ends,
+        "the two sides" if bipartite else "the endpoints": ends,
         "the relation": relation,
         "the time": clock,
         f"the weight, to be above {options.threshold}": weight,
@@ -256,7 +256,7 @@ def _checked_ids(table: Table, coded: Coded, notes: list[str]) -> Coded:
     if words and not is_padded and all(simplified(word) in _MISSING for word in words):
         place = f"line {table.line_of(words[0])}: " if isinstance(table, TextTable) else ""
         raise InputError(
-            f"{place}the end {words[0]!r} is a missing number; fill it or remove the row"
+            f"{place}the node {words[0]!r} is a missing number; fill it or remove the row"
         )
     if 0 < 2 * len(words) < len(names):
         notes.append(f"Most ids are numbers, but {words[0][:40]!r} is a node too.")
@@ -318,7 +318,7 @@ def holds_lists(table: Table) -> bool:
 
 
 def edges_of_lists(data: bytes, options: EdgeOptions) -> EdgeList:
-    """Lines of a node and then its partners, as networkx and LightGCN write them."""
+    """Lines of a node and then its neighbours, as networkx and LightGCN write them."""
     lines = data.decode().splitlines()
     separator = options.separator or ("," if b"," in data and b" " not in data else None)
     rows: list[list[str]] = []
@@ -332,10 +332,10 @@ def edges_of_lists(data: bytes, options: EdgeOptions) -> EdgeList:
 
 
 def edges_of_neighbors(rows: Sequence[Sequence[object]], options: EdgeOptions) -> EdgeList:
-    """Rows of a node and then its partners. A node with none is kept."""
+    """Rows of a node and then its neighbours. A node with none is kept."""
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     ids, starts = as_labels(list(chain.from_iterable(rows))), np.cumsum(lengths) - lengths
-    note = "Read each row as a node and then its partners."
+    note = "Read each row as a node and then its neighbours."
     if options.bipartite:
         heads, partners = (whole_ids(number_ids(s)) for s in (ids[starts], np.delete(ids, starts)))
         sources = Coded(np.repeat(heads.codes, lengths - 1), heads.values)

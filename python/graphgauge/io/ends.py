@@ -60,7 +60,7 @@ def ask_for_ends(*causes: str, may_be_typed: bool = False) -> InputError:
     if may_be_typed:
         typed = "name a column of edge types, as relation=1 (--relation 2) does the second, or "
     return InputError(
-        f"{'; and '.join(causes)}; {typed}choose the two ends with source= and target= (--source, "
+        f"{'; and '.join(causes)}; {typed}choose the endpoints with source= and target= (--source, "
         "--target), and the other columns are ignored"
     )
 
@@ -155,7 +155,7 @@ def _doubts_of_names(table: Table, others: list[int]) -> Iterator[str]:
             and name in WEIGHT_NAMES
             and any(map(_is_fraction, table.values(column)))
         ):
-            yield f"its column {table.name(column)!r} holds fractions, and seems to be no end"
+            yield f"its column {table.name(column)!r} holds fractions, and seems to be no endpoint"
         if column in others and name in RELATION_NAMES:
             yield f"its column {table.name(column)!r} gives each edge a type, which would be lost"
 

@@ -186,7 +186,7 @@ def compare_runs(
             run.origin,
             tests(main[-1:], known[index : index + 1]),
             tests(exact[-1:], known[index : index + 1]),
-            by_new_ends=_by_new_ends(run, ties),
+            by_new_nodes=_by_new_nodes(run, ties),
             _scored=sampled,
         )
         reports.append(report)
@@ -204,7 +204,7 @@ def _usual_metric(run: Run) -> str:
     return "mrr" if is_ranked else "roc_auc"
 
 
-def _by_new_ends(run: Run, ties: str) -> dict[int, dict[str, Metrics]]:
+def _by_new_nodes(run: Run, ties: str) -> dict[int, dict[str, Metrics]]:
     if run.origin is None or not run.origin.split._is_by_node:
         return {}
     edges, negatives = run.origin.edges, run.origin.negative_pairs

@@ -1,4 +1,4 @@
-"""MMD² from a share of the pairs, for sets on which the exact sum takes too long."""
+"""MMD² from a fraction of the pairs, for sets on which the exact sum takes too long."""
 
 from __future__ import annotations
 

@@ -127,8 +127,8 @@ def mmd2(
         kernel: One of ``graphgauge.kernels``, or a function.
         estimator: ``"unbiased"``, ``"biased"`` as in published tables, or for sets of equal size
             ``"paired"`` or ``"linear"``.
-        approximate: Uses a share of the pairs, with kernels that would visit them all.
-        seed: Seeds that share.
+        approximate: Uses a fraction of the pairs, with kernels that would visit them all.
+        seed: Seeds that fraction.
         executor: A Dask client, over which exact sums of pairs are spread.
 
     Raises:

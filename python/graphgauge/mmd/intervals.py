@@ -50,7 +50,7 @@ def mmd_interval(
         y: The second set.
         kernel: One of ``graphgauge.kernels``, or a function.
         estimator: ``"unbiased"`` or ``"biased"``.
-        confidence: The share of fresh samples in which it should cover.
+        confidence: The fraction of fresh samples in which it should cover.
         resamples: The pairs of subsamples.
         size: The rows of a subsample; by default half of each set.
         seed: Seeds the subsamples.

@@ -72,7 +72,7 @@ def evaluate(
 
     Args:
         reference: The test set; under ``guacamol``, the training set. Each set is a ``Molecules``
-            or anything that one takes. With ``None``, only the figures that need none are given.
+            or anything that one takes. With ``None``, only the metrics that need none are given.
         generated: A model's samples, invalid ones included; or a dict from model names to such
             sets, or to ``gg.Runs`` of them.
         train: The training set, for novelty. Under ``guacamol`` it is the reference by default.

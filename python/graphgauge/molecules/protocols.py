@@ -82,7 +82,7 @@ def _guacamol_notes(generated: Molecules) -> Iterator[str]:
     if guacamol.runs_short(generated):
         yield (
             f"GuacaMol draws until it has {guacamol.SIZE:,} valid, distinct molecules. These "
-            "samples ran out first, so the figures are over fewer."
+            "samples ran out first, so the metrics are over fewer."
         )
 
 

@@ -33,7 +33,7 @@ class _Presented(Illustrated):
         raise NotImplementedError
 
     def tables(self, format: str = "table") -> list[Table]:
-        """One table: with a row for each figure on a screen, and for each model in a paper."""
+        """One table: with a row for each metric on a screen, and for each model in a paper."""
         reports = [report for runs in self.runs.values() for report in runs]
         protocol = PROTOCOLS[reports[0].protocol]
         lines: list[Sequence[Cell]] = []
@@ -117,7 +117,7 @@ class _Presented(Illustrated):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(_Presented):
-    """The figures of one generated set. Print it, or read ``scores``."""
+    """The metrics of one generated set. Print it, or read ``scores``."""
 
     protocol: str
     #: The figures by key, never as percentages. One that the molecules are too few for is NaN.

@@ -73,7 +73,7 @@ class Structures(NamedTuple):
         return [smiles for smiles, _ in found], np.array([count for _, count in found], np.int64)
 
     def stability(self) -> tuple[float, float]:
-        """The shares of the atoms that are stable, and of the molecules in which all are."""
+        """The fractions of the atoms that are stable, and of the molecules in which all are."""
         sizes = np.diff(self.atom_starts)
         ends = (
             self.bonds[:, :2] + np.repeat(self.atom_starts[:-1], np.diff(self.bond_starts))[:, None]

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 
 class Entry(NamedTuple):
-    """One figure of one model. What does not apply is ``None``."""
+    """One metric of one model. What does not apply is ``None``."""
 
     model: str | None
-    figure: str
+    metric: str
     value: float
     stderr: float | None = None
     #: The ends of its interval.
@@ -38,10 +38,10 @@ class Result(Record):
     """Prints, shows in a notebook, and converts to plain data, a flat log, a frame or a table."""
 
     def tables(self, format: str = "table") -> list[Table]:
-        """The tables that ``render`` prints; the first holds the main figures."""
+        """The tables that ``render`` prints; the first holds the main metrics."""
         entries = list(self._entries())
         rows: list[list[Cell]] = [
-            [entry.figure, Number(entry.value, entry.stderr)] for entry in entries
+            [entry.metric, Number(entry.value, entry.stderr)] for entry in entries
         ]
         if all(entry.low is None for entry in entries):
             return [Table(["Metric", "Value"], rows, upright=True)]
@@ -61,10 +61,10 @@ class Result(Record):
         Args:
             format: ``"table"``, ``"markdown"`` or ``"html"``; or the main table alone, as ``"csv"``
                 with every digit or as ``"latex"`` for booktabs.
-            digits: The decimals of the main table's figures, or a dict of them by heading. By
-                default a figure is rounded to its error, or to four significant digits.
-            columns: The headings of the figures to keep in the main table, in order.
-            percent: Whether its shares are given as percentages.
+            digits: The decimals of the main table's values, or a dict of them by heading. By
+                default a value is rounded to its error, or to four significant digits.
+            columns: The headings of the metrics to keep in the main table, in order.
+            percent: Whether its fractions are given as percentages.
 
         Raises:
             InputError: If the format or a heading is unknown.
@@ -80,7 +80,7 @@ class Result(Record):
         return render(self._opening(), self.tables(format), format, digits, columns, percent)
 
     def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
-        """The figures by name, for wandb, TensorBoard and Lightning.
+        """The metrics by name, for wandb, TensorBoard and Lightning.
 
         Args:
             prefix: Goes before each name. With several models, each one's name follows it.
@@ -93,7 +93,7 @@ class Result(Record):
         entries, flat = list(self._entries()), {}
         several_models = len({entry.model for entry in entries}) > 1
         for entry in entries:
-            name = f"{entry.model}/{entry.figure}" if several_models else entry.figure
+            name = f"{entry.model}/{entry.metric}" if several_models else entry.metric
             flat[prefix + name] = float(entry.value)
             for detail, value in zip(entry._fields[3:], entry[3:]):
                 if value is not None:
@@ -101,9 +101,9 @@ class Result(Record):
         return flat
 
     def to_frame(self) -> DataFrame:
-        """A pandas frame with one row for each model and figure.
+        """A pandas frame with one row for each model and metric.
 
-        Its columns are ``model``, ``figure``, ``value``, ``stderr``, ``low``, ``high``, ``pvalue``,
+        Its columns are ``model``, ``metric``, ``value``, ``stderr``, ``low``, ``high``, ``pvalue``,
         ``baseline`` and ``std``.
         What does not apply is missing.
 
@@ -114,7 +114,7 @@ class Result(Record):
         return frame.astype(dict.fromkeys(Entry._fields[2:], float))
 
     def _entries(self) -> Iterable[Entry]:
-        """The figures; by default, the numbers in ``to_dict``."""
+        """The metrics; by default, the numbers in ``to_dict``."""
         return entries_of(self.to_dict())
 
     def _opening(self) -> str:
@@ -178,6 +178,6 @@ def entries_of(data: Mapping[str, Any], model: str | None = None) -> Iterator[En
     for key, value in data.items():
         if isinstance(value, Mapping) and key != "kernel":
             for entry in entries_of(value, model):
-                yield entry._replace(figure=f"{key}/{entry.figure}".removesuffix("/value"))
+                yield entry._replace(metric=f"{key}/{entry.metric}".removesuffix("/value"))
         elif type(value) in (int, float) and key not in details and math.isfinite(value):
             yield Entry(model, key, value, **(details if key == main else {}))

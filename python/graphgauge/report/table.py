@@ -78,7 +78,7 @@ def _position(name: object, names: Sequence[str]) -> int:
         for position, each in enumerate(names):
             if spelling(each) == spelling(str(name)):
                 return position
-    raise InputError(f"the table has no figure {name!r}; it has {', '.join(names)}")
+    raise InputError(f"the table has no metric {name!r}; it has {', '.join(names)}")
 
 
 def _styled(figure: Sequence[Cell], decimals: int | None, percent: bool) -> list[Cell]:

@@ -1,4 +1,4 @@
-"""The shares of generated graphs that are valid, unique and novel."""
+"""The fractions of generated graphs that are valid, unique and novel."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ class VUN(Result):
         return [Entry(None, k, getattr(self, k), None, *ends) for k, ends in self.intervals.items()]
 
     def to_dict(self) -> dict[str, Any]:
-        """The shares, their intervals and the count, without the arrays."""
+        """The fractions, their intervals and the count, without the arrays."""
         return {
             name: plain(getattr(self, name))
             for name in (*SHARES, "intervals", "count", "labels", "novelty_labels")
@@ -105,7 +105,7 @@ def vun(
     labels: bool | None = None,
     seed: int = 0,
 ) -> VUN:
-    """The shares of ``generated`` that are valid, unique, novel, and all three.
+    """The fractions of ``generated`` that are valid, unique, novel, and all three.
 
     Args:
         generated: Anything that ``GraphSet`` takes.
@@ -115,7 +115,7 @@ def vun(
             ``False`` ignores them, and ``True`` insists on them.
 
     Returns:
-        The shares with their intervals, and the verdicts on each graph.
+        The fractions with their intervals, and the verdicts on each graph.
 
     Raises:
         InputError: If a set is empty, or the sets' labels can't be compared.
@@ -221,7 +221,7 @@ def shares_of(
 def binomial_interval(
     successes: int, count: int, *, confidence: float = 0.95
 ) -> tuple[float, float]:
-    """The Clopper-Pearson interval for a share. Its coverage is at least ``confidence``.
+    """The Clopper-Pearson interval for a fraction. Its coverage is at least ``confidence``.
 
     Args:
         successes: The trials that count.

@@ -13,7 +13,7 @@ from graphgauge.cli.reading import column_option, stack
 
 
 def part_size(text: str) -> float:
-    """A count if it is written as a whole number, and else a share."""
+    """A count if it is written as a whole number, and else a fraction."""
     if text.endswith("%"):
         return float(text[:-1]) / 100
     return int(text) if text.isdecimal() else float(text)

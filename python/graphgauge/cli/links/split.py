@@ -35,7 +35,10 @@ _FEW_REPEATS = 50
 @click.argument("edges")
 @click.option("-o", "--output", required=True, metavar="FOLDER", help="Where to save the split.")
 @click.option(
-    "--test", type=part_size, metavar="SIZE", help="A share or count of the edges.  [default: 0.1]"
+    "--test",
+    type=part_size,
+    metavar="SIZE",
+    help="A fraction or count of the edges.  [default: 0.1]",
 )
 @click.option(
     "--val", type=part_size, metavar="SIZE", help="The same.  [default: 0.05; 0 with --folds]"
@@ -81,7 +84,7 @@ _FEW_REPEATS = 50
     type=click.Choice(list(KEPT_END)),
     default="either",
     show_default=True,
-    help="The end that corrupt and hard replace; target keeps the source.",
+    help="The endpoint that corrupt and hard replace; target keeps the source.",
 )
 @click.option(
     "--heuristic", metavar="NAME", multiple=True, help="What ranks hard negatives; may be repeated."

@@ -145,7 +145,7 @@ class Division:
 
 
 def portion(size: float, total: int) -> int:
-    """A count, or as a float a share of ``total`` that is rounded down."""
+    """A count, or as a float a fraction of ``total`` that is rounded down."""
     return int(size * total) if isinstance(size, float) else int(size)
 
 

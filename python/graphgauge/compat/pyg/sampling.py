@@ -84,7 +84,7 @@ def edges_in_each_graph(pairs: Ints, sides: list[Ints], bipartite: bool) -> Ints
     edges = core.count_by_graph(pairs, sources, targets, graphs)
     if edges.sum() < len(pairs):
         edge = tuple(pairs[np.argmax(sources[pairs[:, 0]] != targets[pairs[:, 1]])].tolist())
-        raise InputError(f"{rule}, but it puts the ends of the edge {edge} in different graphs")
+        raise InputError(f"{rule}, but it puts the nodes of the edge {edge} in different graphs")
     # One entry for each edge leaves a long tail of nodes that do not exist.
     used = max(tops) + 1
     if len(sides[0]) == len(pairs) > used and (edges[-1] == 0 or len(pairs) >= 2 * used):

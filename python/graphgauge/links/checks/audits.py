@@ -32,7 +32,7 @@ _CHECKS: dict[str, Callable[[Evidence], int]] = {
     "leaked_nodes": nodes.leaked_nodes,
     "duplicate_relations": relations.duplicates,
     "inverse_relations": relations.inverses,
-    "leaked_twins": relations.leaked_twins,
+    "redundant_triples": relations.redundant_triples,
     "late_events": times.late_events,
 }
 #: Events repeat pairs by nature, and so may their negatives.
@@ -79,8 +79,8 @@ class Audit(Result):
     duplicate_relations: int = 0
     #: The same, once one of the two is turned round.
     inverse_relations: int = 0
-    #: Held-out triples whose twin in such a relation is a training edge.
-    leaked_twins: int = 0
+    #: Held-out triples with a duplicate or an inverse in training.
+    redundant_triples: int = 0
     #: Nodes that a split by node marks as new, but that occur in training.
     leaked_nodes: int = 0
     #: Rows that are later than the first of a later part, if the split has times.
@@ -123,7 +123,7 @@ def audit(
             ``(train, val, test)`` of PyG's ``RandomLinkSplit``, or a list of these.
         directed: Whether (a, b) differs from (b, a). Arrays and files are undirected by default.
         bipartite: Whether each column has its own nodes.
-        by_node: Whether a split made elsewhere is meant to have a new end in each test edge.
+        by_node: Whether a split made elsewhere is meant to have a new node in each test edge.
         read_options: Passed to `read_network` for each file.
         **parts: Arrays or files named ``train``, ``val``, ``test``, ``train_neg``, ``val_neg`` and
             ``test_neg``; only ``train`` is needed. Files may complete a folder. Rows are pairs, or

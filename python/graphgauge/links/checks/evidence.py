@@ -11,7 +11,7 @@ import numpy as np
 from graphgauge._base.types import Ints
 from graphgauge.io.ids import Labels
 from graphgauge.links.arrays import ARRAYS
-from graphgauge.links.networks.twins import TwinRelations
+from graphgauge.links.networks.redundancy import RedundantRelations
 from graphgauge.links.splits.split import Split
 from graphgauge.report.result import Result
 
@@ -43,9 +43,9 @@ class Evidence:
         self.notes: list[str] = []
 
     @cached_property
-    def twin_relations(self) -> TwinRelations:
+    def redundant_relations(self) -> RedundantRelations:
         """Judged on all parts, since holding out triples thins the pairs that relations share."""
-        return TwinRelations.of(self.network)
+        return RedundantRelations.of(self.network)
 
     def add(self, check: str, cases: Ints, *, is_leak: bool = True) -> Ints:
         """Record the pairs or triples that ``check`` found."""

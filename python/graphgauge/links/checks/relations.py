@@ -1,4 +1,4 @@
-"""The checks of typed edges: relations that give each other away."""
+"""The checks of a knowledge graph: relations that give each other away."""
 
 from __future__ import annotations
 
@@ -15,24 +15,24 @@ _MOST_NAMED = 20
 def duplicates(evidence: Evidence) -> int:
     if not evidence.network.num_relations:
         return 0
-    return _add_relations(evidence, "Duplicate", evidence.twin_relations.duplicates)
+    return _add_relations(evidence, "Duplicate", evidence.redundant_relations.duplicates)
 
 
 def inverses(evidence: Evidence) -> int:
     if not evidence.network.num_relations:
         return 0
-    return _add_relations(evidence, "Inverse", evidence.twin_relations.inverses)
+    return _add_relations(evidence, "Inverse", evidence.redundant_relations.inverses)
 
 
-def leaked_twins(evidence: Evidence) -> int:
+def redundant_triples(evidence: Evidence) -> int:
     if not evidence.network.num_relations:
         return 0
     found = []
     for part in HELD_OUT:
         if part not in evidence.absent:
             triples = evidence.sets[part].edges
-            rows, twins = evidence.twin_relations.twins_of(triples)
-            leaked = triples[np.unique(rows[evidence.sets["train"].has_edges(twins)])]
+            rows, others = evidence.redundant_relations.equivalents_of(triples)
+            leaked = triples[np.unique(rows[evidence.sets["train"].has_edges(others)])]
             found.append(
                 evidence.add(f"Triples of {part} with a duplicate or inverse in train", leaked)
             )

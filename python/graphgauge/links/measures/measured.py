@@ -160,7 +160,7 @@ class Measured:
 
         Raises:
             InputError: If there are fewer than ``k`` pairs, or the negatives do not support the
-                figure at the true prevalence.
+                metric at the true prevalence.
         """
         k = check_int("k", k, 1, self._num_pairs)
         if self._sample is not None:

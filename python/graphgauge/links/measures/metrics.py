@@ -41,7 +41,7 @@ class Metrics(Measured, Illustrated):
         """These metrics with the negatives, a uniform sample, standing for all ``non_edges``.
 
         It changes precision, F1 and average precision, and leaves AUC, MRR and hits as they are.
-        Each changed figure is given only if the sample puts it within 25% of its exact value.
+        Each changed metric is given only if the sample puts it within 25% of its exact value.
         Otherwise, asking for it raises an `InputError` that says how to draw enough negatives.
 
         Args:
@@ -89,7 +89,7 @@ class Metrics(Measured, Illustrated):
         rows: list[list[Cell]] = []
         for entry in self._entries():
             ends = (None if end is None else Number(end, is_share=True) for end in entry[4:6])
-            rows.append([entry.figure, Number(entry.value, is_share=True), *ends])
+            rows.append([entry.metric, Number(entry.value, is_share=True), *ends])
         return [Table(["Metric", "Value", "95% low", "95% high"], rows, upright=True)]
 
     def to_dict(self) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Sorted(NamedTuple):
         return len(positives) - int(np.searchsorted(positives, bar, side)), weight * higher
 
     def top(self, k: int, weight: float) -> tuple[float, float]:
-        """The ``k``-th highest score, and the share of the pairs with it that are in the top."""
+        """The ``k``-th highest score, and the fraction of the pairs with it that are in the top."""
         cut = -math.inf
         for scores in self[:2]:
             # The highest score of this side that has at least k at or above it.

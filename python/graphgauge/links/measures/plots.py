@@ -108,7 +108,7 @@ def _histogram(axes: Axes, name: str, method: Method) -> None:
         )
     if method.matrix is not None and edges[0] <= method.matrix.threshold <= edges[-1]:
         axes.axvline(method.matrix.threshold, color="#333333", linestyle="--", linewidth=1)
-    name_axes(axes, name, "Score", "Share")
+    name_axes(axes, name, "Score", "Fraction")
     axes.legend(fontsize=7, frameon=False)
 
 

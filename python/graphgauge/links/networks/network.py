@@ -27,8 +27,8 @@ KINDS = ("undirected", "directed", "bipartite")
 class Network:
     """A set of distinct edges between numbered nodes. Loops are dropped and repeats merged.
 
-    A typed network, or knowledge graph, is directed and keeps its loops. Wherever others take or
-    give pairs, it has (head, relation, tail) rows.
+    A knowledge graph is directed and keeps its loops. Wherever other networks take or give
+    pairs, it has (head, relation, tail) rows.
 
     Args:
         edges: An (m, 2) array or list of node numbers or of text ids, a networkx graph, a SciPy
@@ -191,7 +191,7 @@ class Network:
 
     @cached_property
     def edges(self) -> Ints:
-        """The edges, sorted and read-only: (m, 2), or (m, 3) if typed. Undirected ones rise."""
+        """The edges, sorted and read-only: (m, 2), or (m, 3) triples. Undirected ones rise."""
         return _read_only(self._to_rows(core.unpack(self._stored)))
 
     @cached_property

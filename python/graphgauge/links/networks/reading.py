@@ -40,11 +40,11 @@ def read_network(
         path: The file. ``"graphs.mat::net"`` chooses among several that it holds.
         directed: By default only a graph that is stored as directed is.
         bipartite: Whether each column has its own nodes.
-        source, target: The columns of the two ends.
+        source, target: The columns of the two endpoints.
         relation: The column that gives each edge a type, which makes the network directed.
         time: The column of times; ``True`` finds it by its name.
         weight, threshold: Only rows or entries whose weight lies above the threshold are edges.
-        lists: Whether each row is a node and then all its partners.
+        lists: Whether each row is a node and then all its neighbours.
         delimiter: What separates the columns; also ``"tab"`` or ``"space"``.
         header: Whether the first row names the columns.
         skip: The number of lines above the table.

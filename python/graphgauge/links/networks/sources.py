@@ -82,7 +82,7 @@ def _of_contents(format: str, contents: Any, options: EdgeOptions) -> EdgeList:
     is_dense = isinstance(contents, np.ndarray) and contents.ndim == 2
     if is_dense and len(contents) != contents.shape[1] and not options.bipartite:
         raise InputError(
-            f"its array of the shape {contents.shape} could be a matrix of two sides, or rows of "
+            f"its array of the shape {contents.shape} could be a biadjacency matrix, or rows of "
             "edges; pass bipartite=True (--bipartite), or source= and target= (--source, --target)"
         )
     if is_dense or hasattr(contents, "tocoo"):
@@ -198,7 +198,7 @@ def split_triples(rows: Any, name: str, column: Column = 1) -> tuple[NDArray[Any
         return ends, relations
     if len(ends) and isinstance(ends[0, 0], str) != isinstance(ends[0, 1], str):
         raise InputError(
-            f"{name}[0] is {array[0].tolist()}, whose ends would be text and a number; a typed row "
+            f"{name}[0] is {array[0].tolist()}, whose nodes would be text and a number; a triple "
             "is (head, relation, tail), and has no weight or time"
         )
     return as_id_pairs(ends.tolist(), name), as_labels(relations)

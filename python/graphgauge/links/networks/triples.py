@@ -1,4 +1,4 @@
-"""Typed edges. The core holds (head, relation, tail) as a pair: the query, and its answer."""
+"""Knowledge graphs. The core holds (head, relation, tail) as a pair: a query and its answer."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ def check_typed(space: Space, relations: int) -> None:
     """Refuse a network that cannot have so many ``relations``."""
     if space.kind == "bipartite":
         raise InputError(
-            "typed edges join one set of nodes, so a row of three is (head, relation, tail) and "
-            "has no rating; leave that column out or, if it is a relation and no id is on both "
-            "sides, pass bipartite=False (--no-bipartite)"
+            "a knowledge graph has one set of nodes, so a row of three is (head, relation, tail) "
+            "and has no rating; leave that column out or, if it is a relation and no id is on "
+            "both sides, pass bipartite=False (--no-bipartite)"
         )
     if space.kind == "undirected":
-        raise InputError("typed edges are directed; leave out directed=False (--undirected)")
+        raise InputError("a knowledge graph is directed; leave out directed=False (--undirected)")
     if space.sources**2 * relations >= 2**62:
         raise InputError(
             f"{space.sources:,} nodes with {relations:,} relations are too many: the relations "
@@ -35,7 +35,7 @@ def as_triples(value: Any, name: str, relations: int) -> Ints:
         return array.reshape(0, 3)
     if array.ndim not in (2, 3) or array.shape[-1] != 3:
         raise InputError(
-            f"the network is typed, so {name} must have rows of (head, relation, tail), not the "
+            f"in a knowledge graph, {name} must have rows of (head, relation, tail), not the "
             f"shape {array.shape}"
         )
     numbers = array[..., 1].ravel()

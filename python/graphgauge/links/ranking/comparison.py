@@ -61,7 +61,7 @@ class RankingComparison(Presented):
         figures: dict[str | None, dict[str, object]] = {model: {} for model in self.rankings}
         for entry in self._entries():
             details = zip(entry._fields[2:], entry[2:])
-            figures[entry.model][entry.figure] = {k: v for k, v in details if v is not None}
+            figures[entry.model][entry.metric] = {k: v for k, v in details if v is not None}
         runs = next(iter(self.rankings.values()))
         splits = [Origin(run._split, run.part) for run in runs]
         record = {"ties": runs[0].ties, "splits": splits}
@@ -84,8 +84,8 @@ class RankingComparison(Presented):
         rows: dict[str | None, list[Cell]] = {model: [model] for model in self.rankings}
         for entry in self._entries():
             spread = entry.stderr if entry.std is None else entry.std
-            is_best = best[entry.figure] == entry.model
-            rows[entry.model].append(number(entry.figure, entry.value, spread, is_best))
+            is_best = best[entry.metric] == entry.model
+            rows[entry.model].append(number(entry.metric, entry.value, spread, is_best))
         first, *others = next(iter(self.rankings.values()))
         if others:
             title = f"Mean ± standard deviation over {len(others) + 1} runs of about {first._title}"

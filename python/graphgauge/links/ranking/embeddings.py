@@ -31,7 +31,7 @@ class Embeddings:
     Args:
         sources: A row for each source, or for each node.
         targets: A row for each target, if targets have vectors of their own.
-        relations: A row for each relation of a typed network.
+        relations: A row for each relation of a knowledge graph.
         score: ``dot``, ``cosine``, or minus a distance, ``l1`` or ``l2``. With relations it is
             ``distmult`` or ``transe``, or for complex numbers ``complex`` or ``rotate``.
 
@@ -80,7 +80,7 @@ class Embeddings:
             raise InputError("the network is bipartite, so the embeddings need sources and targets")
         if layout.relations and self.relations is None:
             raise InputError(
-                f"the network is typed, so Embeddings needs relations and one of {', '.join(TYPED)}"
+                f"for a knowledge graph, Embeddings needs relations and one of {', '.join(TYPED)}"
             )
         relations = 0 if self.relations is None else len(self.relations)
         rows = len(self.sources), len(self.targets), relations

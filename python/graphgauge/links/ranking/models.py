@@ -162,7 +162,9 @@ def _named(name: str, seen: Network) -> Embeddings | Function | tuple[Network, s
     if name == POPULARITY:
         return _popularity(seen)
     if seen.num_relations:
-        raise InputError(f"the only named model for typed edges is {POPULARITY}, not {name!r}")
+        raise InputError(
+            f"the only named model for a knowledge graph is {POPULARITY}, not {name!r}"
+        )
     return seen, check_heuristic(seen, name)
 
 

@@ -50,8 +50,8 @@ def rank(
     Args:
         split: Its negatives are not used.
         model: `Embeddings`, ``"popularity"``, one of `HEURISTICS`, or a function that scores a
-            batch against every candidate. That is ``model(sources)`` or, for typed edges,
-            ``model(nodes, relations, side)``, where ``side`` is the missing end, ``"head"`` or
+            batch against every candidate. That is ``model(sources)`` or, for triples,
+            ``model(nodes, relations, side)``, where ``side`` is the missing entity, ``"head"`` or
             ``"tail"``. It gets NumPy arrays, and returns a (batch, targets) array or tensor.
         k: The highest cutoff that is needed. This is faster, but gives no MRR, mean rank or AMRI.
         part: ``test`` or ``val``.

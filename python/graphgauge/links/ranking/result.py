@@ -70,7 +70,7 @@ class Ranking(Result):
 
     @property
     def queries(self) -> Ints:
-        """The source of each list, or for typed edges a triple with -1 at the missing end."""
+        """The source of each list, or its triple with -1 at the missing entity."""
         keys = self._standings.keys
         return self._layout.edges(keys, np.full(len(keys), -1)) if self._is_typed else keys.copy()
 
@@ -136,7 +136,7 @@ class Ranking(Result):
         return self._errors[metric]
 
     def interval(self, metric: str, level: float = 0.95) -> tuple[float, float]:
-        """A confidence interval, which for a share is Wilson's at the size that its error implies.
+        """A confidence interval. For a fraction it is Wilson's, at the size that its error implies.
 
         Those of the mean rank and AMRI allow for rare bad ranks, also if the part has none.
 
@@ -173,8 +173,8 @@ class Ranking(Result):
         """The ranking of each group of queries.
 
         Args:
-            by: ``degree``, that of the query's node in training, in powers of two. For typed
-                edges also ``side``, the missing end, or ``relation``.
+            by: ``degree``, that of the query's node in training, in powers of two. For triples
+                also ``side``, the missing entity, or ``relation``.
 
         Returns:
             The rankings by the names of the groups. It prints as a table.
@@ -205,15 +205,15 @@ class Ranking(Result):
         """The usual metrics, with their intervals."""
         rows: list[list[Cell]] = []
         for entry in self._entries():
-            ends = (number(entry.figure, end or 0) for end in (entry.low, entry.high))
-            rows.append([title_of(entry.figure), number(entry.figure, entry.value), *ends])
+            ends = (number(entry.metric, end or 0) for end in (entry.low, entry.high))
+            rows.append([title_of(entry.metric), number(entry.metric, entry.value), *ends])
         columns = ["Metric", "Value", "95% low", "95% high"]
         return [Table(columns, rows, self._title, self._notes, upright=True)]
 
     def to_dict(self) -> dict[str, Any]:
         """The usual metrics with their errors, and the split's record, as plain Python values."""
         metrics = {
-            entry.figure: dict(zip(("value", "stderr", "low", "high"), entry[2:]))
+            entry.metric: dict(zip(("value", "stderr", "low", "high"), entry[2:]))
             for entry in self._entries()
         }
         sizes = {"num_ranks": len(self._standings.query), "num_queries": len(self._standings.keys)}

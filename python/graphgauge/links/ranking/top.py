@@ -29,7 +29,7 @@ _LABEL = "Scoring all new links"
 class TopLinks(Result):
     """Links that the network lacks, best first; `top_links` makes it."""
 
-    #: Rows of node numbers, or triples if the network is typed.
+    #: Rows of node numbers, or triples in a knowledge graph.
     pairs: Ints
     scores: Floats
     _network: Network
@@ -74,7 +74,7 @@ def top_links(
         model: As in `rank`. Over the whole network, an undirected pair is scored from its lower
             node.
         k: How many links, or all if there are fewer.
-        per_source: Whether to give ``k`` for each source, by rising source. In a typed network a
+        per_source: Whether to give ``k`` for each source, by rising source. In a knowledge graph a
             source is a head with a relation.
         sources: The same for these only, in any order: node numbers, or (head, relation) rows.
         batch_size, executor: As in `rank`.

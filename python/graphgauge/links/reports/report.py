@@ -42,15 +42,15 @@ class Comparison(Presented):
     Args:
         metrics: Each method's result of `evaluate`.
         threshold: Adds the confusion matrices above this score.
-        non_edges: The number that uniform negatives were drawn from. It adds figures at the true
+        non_edges: The number that uniform negatives were drawn from. It adds metrics at the true
             prevalence, where the negatives support them.
         k: The cutoffs for Hits@k and P@k.
         exact: The same methods against all non-edges.
         notes: Lines to put under the first table.
         validation: The same methods on validation pairs. Without a ``threshold``, each one's
             threshold is that of its best F1 there.
-        metric: A figure that the tables must show, named as in `compare`.
-        by_new_ends: In a split by node, the same methods on the pairs with 1 and with 2 new ends.
+        metric: A metric that the tables must show, named as in `compare`.
+        by_new_nodes: In a split by node, the same methods on the pairs with 1 and 2 new nodes.
 
     Raises:
         InputError: If a method has no `Metrics`, or has validation scores alone.
@@ -72,7 +72,7 @@ class Comparison(Presented):
     _origin: Origin | None = None
     _tests: PairedTests | None = None
     _exact_tests: PairedTests | None = None
-    by_new_ends: Mapping[int, Mapping[str, Metrics]] = field(default_factory=dict)
+    by_new_nodes: Mapping[int, Mapping[str, Metrics]] = field(default_factory=dict)
     _scored: Mapping[str, Scored] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -118,7 +118,7 @@ class Comparison(Presented):
             metric: Named as in `compare`; by default that of the verdict.
 
         Returns:
-            The figures, as a table and a plot.
+            The metrics, as a table and a plot.
 
         Raises:
             InputError: If the comparison was made without a split by time and its negatives.
@@ -143,13 +143,13 @@ class Comparison(Presented):
                 columns(self.exact.values(), self.k, self.metric) if method in self.exact else ()
             ):
                 figures[f"exact/{name}"] = value_of(self.exact[method], name)
-            for count, methods in self.by_new_ends.items():
+            for count, methods in self.by_new_nodes.items():
                 for name in self._class_columns(count):
                     figures[f"{CLASSES[count]}/{name}"] = value_of(methods[method], name)
             yield from entries_of(figures, method)
 
     def to_dict(self) -> dict[str, Any]:
-        """Each method's figures, the tests and the split's record, as plain Python values."""
+        """Each method's metrics, the tests and the split's record, as plain Python values."""
         methods = {name: self._figures(metrics) for name, metrics in self.metrics.items()}
         for name, figures in methods.items():
             if name in self.confusions:
@@ -164,7 +164,7 @@ class Comparison(Presented):
             **self._tests_as_dict(),
             "notes": [*self.notes, *self._left_out()],
         }
-        for count, own in self.by_new_ends.items():
+        for count, own in self.by_new_nodes.items():
             names = self._class_columns(count)
             data[CLASSES[count]] = {name: self._figures(m, names) for name, m in own.items()}
         return dict(plain(data))
@@ -199,7 +199,7 @@ class Comparison(Presented):
 
     def _class_columns(self, count: int) -> list[str]:
         names = columns(self.metrics.values(), self.k, self.metric)
-        return fitting(names, self.by_new_ends[count].values())
+        return fitting(names, self.by_new_nodes[count].values())
 
     def _true_figures(self, name: str) -> dict[str, Any]:
         if name not in self._true:
@@ -228,7 +228,7 @@ class Comparison(Presented):
             notes.insert(0, describe([self._origin]))
         true = self._true if self._has_true_ap else {}
         tables = {"ranking": self._ranking_table(self.metrics, self._tests, true, notes)}
-        for count, methods in self.by_new_ends.items():
+        for count, methods in self.by_new_nodes.items():
             table = self._ranking_table(methods, None, {}, (), self._class_columns(count))
             kind = title_of_class(count)
             tables[kind] = replace(table, title=f"{kind}: {table.title}")

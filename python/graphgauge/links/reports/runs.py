@@ -66,7 +66,7 @@ class RunsComparison(Presented):
 
     @property
     def means(self) -> dict[str, dict[str, Mean]]:
-        """Each method's ``mean`` and ``std`` for each figure, such as ``mrr`` or ``hits@20``."""
+        """Each method's ``mean`` and ``std`` for each metric, such as ``mrr`` or ``hits@20``."""
         at_threshold = self._at_threshold()
         values = {
             name: {**own, **at_threshold.get(name, {})} for name, own in self._ranking().items()
@@ -88,7 +88,7 @@ class RunsComparison(Presented):
 
     def _entries(self) -> Iterator[Entry]:
         groups = {"": self.means, "exact/": _means(self._exact())}
-        groups.update({f"{CLASSES[n]}/": _means(own) for n, own in self._by_new_ends().items()})
+        groups.update({f"{CLASSES[n]}/": _means(own) for n, own in self._by_new_nodes().items()})
         for prefix, means in groups.items():
             for method, own in means.items():
                 yield from (Entry(method, prefix + n, m.mean, std=m.std) for n, m in own.items())
@@ -105,7 +105,7 @@ class RunsComparison(Presented):
             **self._tests_as_dict(),
             "runs": self.runs,
         }
-        for count, values in self._by_new_ends().items():
+        for count, values in self._by_new_nodes().items():
             data[f"{CLASSES[count]}_means"] = named(_means(values))
         return dict(plain(data))
 
@@ -126,7 +126,7 @@ class RunsComparison(Presented):
         runs = [run.exact for run in self.runs]
         return self._values(runs) if all(runs) else {}
 
-    def _by_new_ends(self) -> dict[int, _Values]:
+    def _by_new_nodes(self) -> dict[int, _Values]:
         """Each class of a split by node, over the runs that have it."""
         every = [metrics for run in self.runs for metrics in run.metrics.values()]
         found = {}
@@ -138,7 +138,7 @@ class RunsComparison(Presented):
         return found
 
     def _runs_of_class(self, count: int) -> list[Mapping[str, Metrics]]:
-        return [run.by_new_ends[count] for run in self.runs if count in run.by_new_ends]
+        return [run.by_new_nodes[count] for run in self.runs if count in run.by_new_nodes]
 
     def _at_threshold(self) -> _Values:
         """Only methods with a confusion matrix in every run, since a mean of some would flatter."""
@@ -162,7 +162,7 @@ class RunsComparison(Presented):
                 notes.append(f"{name} has no F1: in some run its threshold predicts every pair.")
         title = self._title([run.metrics for run in self.runs])
         tables = {"ranking": _table(self._ranking(), self._tests, title, notes)}
-        for count, values in self._by_new_ends().items():
+        for count, values in self._by_new_nodes().items():
             kind, sizes = title_of_class(count), self._title(self._runs_of_class(count))
             tables[kind] = _table(values, None, f"{kind}: {sizes}")
         if at_threshold:

@@ -81,7 +81,7 @@ class Windows(Illustrated):
         return canvas.figure
 
     def to_dict(self) -> dict[str, Any]:
-        """The windows and the figures as plain Python values."""
+        """The windows and the metrics as plain Python values."""
         return {
             "metric": self.metric,
             "bounds": list(map(plain_time, self.bounds)),

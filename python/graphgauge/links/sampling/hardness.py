@@ -40,9 +40,7 @@ class Hardness(NamedTuple):
                 raise InputError("heuristic and features go with hard negatives (--negatives hard)")
             return cls()
         if network.num_relations:
-            raise InputError(
-                "no heuristic ranks hard negatives for typed edges; ask for corrupt ones"
-            )
+            raise InputError("no heuristic ranks hard negatives for triples; ask for corrupt ones")
         names = several(_usual(network) if heuristic is None else heuristic)
         if "preferential_attachment" in names:
             raise InputError(

@@ -31,8 +31,8 @@ class NegativeSampler:
     """Draws fresh negatives on each call, in random order and never an edge.
 
     In an undirected network, a negative has its lower node first, unless its positive is given the
-    other way round, so that the order of the ends never tells the two apart. In a typed
-    network, negatives are triples, with relations in the proportions of the positives. On the
+    other way round, so that the order of the endpoints never tells the two apart. In a knowledge
+    graph, negatives are triples, with relations in the proportions of the positives. On the
     ``pruned`` graph of a split by node or by time, they use only the nodes that training has seen.
 
     Args:
@@ -43,7 +43,7 @@ class NegativeSampler:
             there the nodes that ``heuristic`` ranks highest, and random ones when those run out.
         seed: With the number of the call, it fixes the result.
         exclude: More pairs that are never drawn, as an array or a network.
-        replace: The end that ``corrupt`` and ``hard`` replace: source, target or either.
+        replace: The endpoint that ``corrupt`` and ``hard`` replace: source, target or either.
         heuristic: What ranks hard negatives in ``network``: ``resource_allocation`` by default, or
             ``l3`` if it is bipartite. Of several, the one that ranks a node highest counts.
         features: A row of numbers for each node, or a file of them. Their cosine ranks as well.

@@ -92,7 +92,7 @@ def read_folder(
     loops = np.count_nonzero(arrays["train"][:, 0] == arrays["train"][:, -1])
     if loops and parts["train"].maybe_sides:
         notes.append(
-            f"Training rows with one id at both ends: {loops:,}. If the columns are users and "
+            f"Training rows with one id in both columns: {loops:,}. If the columns are users and "
             "items, pass bipartite=True (--bipartite)."
         )
     for name, shape in shapes.items():
@@ -128,7 +128,7 @@ def _lists_are_sided(path: PathLike) -> bool:
     if all(Path(path).with_name(f"{side}_list.txt").exists() for side in ("user", "item")):
         return True
     raise InputError(
-        f"{path}: each row looks like a node and then all its partners; pass bipartite=True "
+        f"{path}: each row looks like a node and then all its neighbours; pass bipartite=True "
         "(--bipartite) if they are users and items, or else bipartite=False (--no-bipartite)"
     )
 

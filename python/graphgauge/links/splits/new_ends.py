@@ -18,7 +18,7 @@ from graphgauge.links.networks.network import Network
 #: The columns in which a split by node records which ends of a held-out edge are new.
 MARKS = ("new_source", "new_target")
 #: Park and Marcotte's classes C2 and C3, by their number of new ends.
-CLASSES = {1: "one_new_end", 2: "two_new_ends"}
+CLASSES = {1: "one_new_node", 2: "two_new_nodes"}
 
 
 def count_new(trained: Network, rows: Ints) -> Ints:

@@ -35,7 +35,7 @@ class Split(Result):
     """Edges and negatives for training, validation and test, as (k, 2) arrays in random order.
 
     With negatives for each positive, ``val_neg`` and ``test_neg`` are (positives, k, 2). The rows
-    of a typed network have three columns: head, relation and tail. Events are in the order of time.
+    of a knowledge graph have three columns: head, relation and tail. Events are sorted by time.
 
     >>> from graphgauge import links
     >>> links.split(Network([(i, i + 1) for i in range(20)]))
@@ -188,7 +188,7 @@ class Split(Result):
 
     @cached_property
     def val_new_ends(self) -> Ints:
-        """For each validation edge, how many of its ends have no training edge."""
+        """For each validation edge, how many of its endpoints have no training edge."""
         return new_ends.count_new(self.pruned, self.val)
 
     @cached_property

@@ -12,11 +12,11 @@ from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import Parts
 from graphgauge.links.networks.network import Network
-from graphgauge.links.networks.twins import twin_groups
+from graphgauge.links.networks.redundancy import equivalent_groups
 
 
 def checked_size(name: str, size: float) -> float:
-    """A count as an ``int``, or a share as a ``float``."""
+    """A count as an ``int``, or a fraction as a ``float``."""
     if isinstance(size, Integral):
         return check_int(name, size)
     return float(share(f"{name}, unless it is a whole count,", size))
@@ -83,9 +83,9 @@ def for_each_user(network: Network, test: float, val: float, seed: int, by_time:
 
 
 def typed(network: Network, test: float, val: float, seed: int) -> Parts:
-    """Random triples, each with its twins, that leave every entity and relation in training."""
+    """Random triples with their equivalents, leaving every entity and relation in training."""
     tests, vals = edge_counts(network, test, val)
-    edges, groups = network.edges, twin_groups(network)
+    edges, groups = network.edges, equivalent_groups(network)
     groups = core.permutation(int(groups.max()) + 1, seed)[groups]
     sizes = np.bincount(groups)
     # The first group of each entity, and of each relation, stays.

@@ -40,12 +40,12 @@ def split(
 ) -> Split:
     """Hold out edges for validation and test, and give each part its negatives.
 
-    A typed network keeps every entity and relation in training, and a triple stays with its twins
-    in duplicate and inverse relations.
+    A knowledge graph keeps every entity and relation in training, and a triple stays with its
+    duplicates and inverses.
 
     Args:
         network: A `Network`, or what makes one; or `Events`, which are always split by time.
-        test: The test edges, as a share (a float) or a count (an int).
+        test: The test edges, as a fraction (a float) or a count (an int).
         val: The same for validation.
         keep_connected: Spare a random spanning forest.
         negatives: A strategy of `NegativeSampler`, or ``None`` for no negatives. Events take
@@ -65,7 +65,7 @@ def split(
         blind_train: Let training negatives avoid only the training edges, so that a few may be
             held-out edges or held-out negatives. Otherwise none is an edge, and none is a held-out
             negative.
-        replace: The end that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
+        replace: The endpoint that ``corrupt`` and ``hard`` replace. ``"target"`` keeps the source.
         heuristic, features: What ranks ``hard`` negatives, as in `NegativeSampler`.
 
     Returns:
@@ -92,10 +92,10 @@ def split(
     if keep_connected and (by_time or per_user):
         raise InputError("keep_connected spares random edges; drop it, or by_time and per_user")
     if by_node and (keep_connected or by_time or per_user or network.num_relations):
-        raise InputError("by_node goes with no other way to split, and with no typed edges")
+        raise InputError("by_node goes with no other way to split, and with no knowledge graph")
     if network.num_relations and (keep_connected or by_time or per_user):
         raise InputError(
-            "typed edges are held out at random, with every entity and relation kept in training; "
+            "triples are held out at random, with every entity and relation kept in training; "
             "drop keep_connected, by_time and per_user"
         )
     hardness = Hardness.checked(network, negatives, heuristic, features)
@@ -147,7 +147,7 @@ def folds(
     Args:
         network: A `Network`, or what makes one.
         k: The number of folds.
-        val: The validation edges of each fold, as a share of all edges (a float) or a count.
+        val: The validation edges of each fold, as a fraction of all edges (a float) or a count.
         negatives, seed, ratio, train_ratio, blind_train, replace: As in `split`.
         heuristic, features: The same.
 
@@ -164,7 +164,7 @@ def folds(
     if network.num_relations:
         raise InputError(
             "folds would test the only triple of an entity or a relation, which training needs; "
-            "split typed edges with several seeds instead"
+            "split a knowledge graph with several seeds instead"
         )
     total, val = network.num_edges, holdouts.checked_size("val", val)
     k = check_int("k", k, 2, max(2, min(total, 1000)))

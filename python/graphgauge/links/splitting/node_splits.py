@@ -94,7 +94,7 @@ def _with_negatives(
     if plan.negatives == "hard":
         raise InputError("hard negatives need neighbours, which a new node lacks; ask for corrupt")
     if network.kind == "undirected" and plan.replace != "either":
-        raise InputError("a split by node of an undirected network replaces either end")
+        raise InputError("a split by node of an undirected network replaces either endpoint")
     first = _first_parts(network, parts)
     negatives = [np.empty((0, 2), np.int64)] * len(parts)
     if plan.negatives is not None:

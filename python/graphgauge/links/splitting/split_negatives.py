@@ -29,7 +29,7 @@ _USUAL_TOTAL = 50_000_000
 
 
 def plain_size(size: float) -> float:
-    """A count as an ``int`` and a share as a ``float``, whatever their types were."""
+    """A count as an ``int`` and a fraction as a ``float``, whatever their types were."""
     return int(size) if isinstance(size, Integral) else float(size)
 
 
