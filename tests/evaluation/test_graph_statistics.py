@@ -85,7 +85,7 @@ def test_a_set_is_its_graphs_at_any_thread_count(at_each_thread_count):
     first, *others = at_each_thread_count(lambda: gg.statistics(graphs).to_dict())
     assert others == [first, first]
     for name, values in gg.statistics(graphs[41]).items():
-        assert first["figures"][name][41] == values.item()
+        assert first["statistics"][name][41] == values.item()
 
 
 def test_cells_figures(data):
@@ -114,7 +114,7 @@ def test_undefined_figures_are_left_out_of_means():
     regular = gg.statistics(nx.cycle_graph(5))
     assert "assortativity" not in regular.to_flat_dict()
     assert "nan" not in str(regular)
-    assert regular.to_dict()["figures"]["assortativity"] == [None]
+    assert regular.to_dict()["statistics"]["assortativity"] == [None]
     with pytest.raises(gg.InputError, match="the reference is empty"):
         gg.statistics(nx.cycle_graph(5), [])
 
@@ -235,8 +235,8 @@ def test_the_command(cli, tmp_path):
         "b",
     )
     found = json.loads(cli("statistics", *words, "--format", "json").stdout)
-    assert found["figures"]["edge_overlap"] == [OVERLAP, 1]
-    assert found["reference"]["figures"]["edges"] == [len(REFERENCE.edges)]
+    assert found["statistics"]["edge_overlap"] == [OVERLAP, 1]
+    assert found["reference"]["statistics"]["edges"] == [len(REFERENCE.edges)]
     text = cli("statistics", *words, "--no-paths", "--percent").stdout
     assert "Edge overlap (%)" in text
     assert "Dropped from the graphs: self-loops (2)." in text

@@ -35,7 +35,7 @@ _OVERLAP = "edge_overlap"
 class Statistics(Result, Mapping[str, Values]):
     """A mapping from each statistic's name to its value for every graph; NaN where undefined."""
 
-    _values: dict[str, Values]
+    statistics: dict[str, Values]
     #: The same for the reference, if there is one.
     reference: Statistics | None = None
     #: Why a single reference graph gave no ``edge_overlap``.
@@ -44,16 +44,16 @@ class Statistics(Result, Mapping[str, Values]):
     notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Values:
-        if name == _OVERLAP and name not in self._values:
+        if name == _OVERLAP and name not in self.statistics:
             reason = self.no_overlap or "it needs a reference of one graph"
             raise KeyError(f"there is no edge overlap: {reason}")
-        return self._values[name]
+        return self.statistics[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+        return iter(self.statistics)
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.statistics)
 
     def __repr__(self) -> str:
         return f"<Statistics of {_counted(len(self['nodes']))}: {', '.join(self)}>"
@@ -82,7 +82,7 @@ class Statistics(Result, Mapping[str, Values]):
 
     def _summary(self, name: str) -> tuple[float, float | None] | None:
         """The mean and the deviation over the graphs that have this statistic, if any do."""
-        values = self._values.get(name, np.zeros(0))
+        values = self.statistics.get(name, np.zeros(0))
         values = values[~np.isnan(values)]
         if len(values) < 2:
             return (values.item(), None) if len(values) else None
