@@ -3,7 +3,7 @@
 //! Nothing here runs Python code or gives up the GIL, so no dict can change while it is read. A
 //! graph that needs more, such as comparing two equal strings, is declined.
 
-use std::ptr::null_mut;
+use std::ptr::{null_mut, without_provenance};
 
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
@@ -54,6 +54,43 @@ impl ScalarTypes {
     }
 }
 
+/// Fetches the memory that follows a graph into the cache, while that graph is read.
+///
+/// Reading dicts mostly waits for memory, and CPython doesn't tell where their entries lie. But
+/// graphs that were made one after another lie one after another. A wrong guess changes nothing.
+#[derive(Default)]
+struct ReadAhead {
+    last_graph: usize,
+    next: usize,
+    step: usize,
+}
+
+impl ReadAhead {
+    /// CPython hands out memory in pools of this size, and the current ones are in use already.
+    const POOL: usize = 16 << 10;
+    /// Graphs that lie further apart were shuffled, or made at different times.
+    const NEAR: usize = 1 << 20;
+    const LINE: usize = 64;
+
+    fn start_graph(&mut self, address: usize) {
+        let is_in_order = address.abs_diff(self.last_graph) < Self::NEAR;
+        self.step = if is_in_order { Self::LINE } else { 0 };
+        self.last_graph = address;
+        if !(address + Self::POOL..address + 5 * Self::POOL).contains(&self.next) {
+            self.next = address + Self::POOL;
+        }
+    }
+
+    /// A sparse graph takes about two cache lines for each arc.
+    #[inline]
+    fn pass_arc(&mut self) {
+        for _ in 0..2 {
+            prefetch(without_provenance::<u8>(self.next));
+            self.next += self.step;
+        }
+    }
+}
+
 /// Reads unlabelled, undirected graphs, and keeps its buffers from one to the next.
 pub struct Reader {
     types: ScalarTypes,
@@ -63,6 +100,7 @@ pub struct Reader {
     arcs: Vec<(u32, *mut PyObject)>,
     by_address: Table,
     by_value: Table,
+    read_ahead: ReadAhead,
 }
 
 impl Reader {
@@ -73,6 +111,7 @@ impl Reader {
             arcs: Vec::new(),
             by_address: Table::default(),
             by_value: Table::default(),
+            read_ahead: ReadAhead::default(),
         }
     }
 
@@ -93,10 +132,16 @@ impl Reader {
                 prefetch(row);
                 self.nodes.push((id, row));
             })?;
+            if let Some((_, row)) = self.nodes.last() {
+                self.read_ahead.start_graph(row.addr());
+            }
             for (node, &(_, row)) in (0..).zip(&self.nodes) {
                 let arcs = (ffi::PyDict_CheckExact(row) != 0).then(|| ffi::PyDict_Size(row))?;
                 work::reserve(&mut self.arcs, arcs as usize).ok()?;
-                for_each_item(row, |id, _| self.arcs.push((node, id)))?;
+                for_each_item(row, |id, _| {
+                    self.arcs.push((node, id));
+                    self.read_ahead.pass_arc();
+                })?;
             }
         }
         Some(())
