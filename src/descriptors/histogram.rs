@@ -41,18 +41,20 @@ impl Bins {
 /// Adds a row of `counts` divided by their sum.
 pub fn push_shares(rows: &mut RowBuffer, counts: &[u32]) {
     let total = counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f64;
-    // Which bins are filled is unpredictable, so they are found through a mask, not by branches.
-    for (first, run) in (0..).step_by(64).zip(counts.chunks(64)) {
-        let flags = run.iter().enumerate();
-        let mut filled = flags.fold(0u64, |mask, (bit, &count)| {
-            mask | u64::from(count > 0) << bit
-        });
-        while filled != 0 {
-            let bit = filled.trailing_zeros() as usize;
-            rows.columns.push(first + bit as i64);
-            rows.values.push(f64::from(run[bit]) / total);
-            filled &= filled - 1;
+    const RUN: usize = 256;
+    let mut bins = [0u8; RUN];
+    for (first, run) in (0..).step_by(RUN).zip(counts.chunks(RUN)) {
+        // Which bins are filled is unpredictable, so each is written, and kept if it is.
+        let mut filled = 0;
+        for (bin, &count) in run.iter().enumerate() {
+            bins[filled % RUN] = bin as u8;
+            filled += usize::from(count > 0);
         }
+        let bins = bins[..filled].iter();
+        rows.columns
+            .extend(bins.clone().map(|&bin| first + i64::from(bin)));
+        rows.values
+            .extend(bins.map(|&bin| f64::from(run[usize::from(bin)]) / total));
     }
     rows.starts.push(rows.values.len() as i64);
 }
