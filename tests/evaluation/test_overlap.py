@@ -27,7 +27,7 @@ def graphs():
     made = [nx.gnp_random_graph(seed % 13, 0.4, seed=seed) for seed in range(1400)]
     made[301].add_edge(0, 0)
     made[2].add_edge(0, 1, bond=1)
-    nx.set_node_attributes(made[256], "C", "element")
+    nx.set_node_attributes(made[512], "C", "element")
     assert can_overlap(made)
     return made
 
@@ -55,7 +55,7 @@ def test_the_report_is_the_same_on_one_thread(graphs):
     assert gg.evaluate(*sets, validity="planar").to_dict() == overlapped
 
 
-@pytest.mark.parametrize("labelled", [slice(None), slice(300), slice(256, None)])
+@pytest.mark.parametrize("labelled", [slice(None), slice(600), slice(512, None)])
 def test_the_attribute_label_is_read_as_from_the_whole_set(labelled):
     graphs = [nx.path_graph(5 + number % 7) for number in range(1400)]
     for graph in graphs[labelled]:
@@ -93,7 +93,7 @@ def test_a_faulty_graph_is_numbered_within_the_whole_list():
 
 
 def test_a_set_that_is_converted_early_is_whole_and_is_refused_in_its_turn(graphs):
-    plain = graphs[300:] * 2
+    plain = graphs[600:] * 3
     first, absent, second = in_turn(graphs, None, plain)
     assert absent is None and first.following is second
     assert second.convert_ahead() and second.convert_ahead()
@@ -101,9 +101,9 @@ def test_a_set_that_is_converted_early_is_whole_and_is_refused_in_its_turn(graph
     assert not second.convert_ahead()
 
     directed = [nx.DiGraph([(0, 1), (1, 0)])] * 1400
-    directed[300] = nx.DiGraph([(0, 1)])
+    directed[600] = nx.DiGraph([(0, 1)])
     slow = [nx.grid_2d_graph(8, 8)] * 1024
-    with pytest.raises(gg.InputError, match=r"^the generated set: graph 300 is directed"):
+    with pytest.raises(gg.InputError, match=r"^the generated set: graph 600 is directed"):
         gg.evaluate(slow, directed, descriptors=["wavelet"])
 
 

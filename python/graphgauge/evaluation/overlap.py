@@ -22,7 +22,7 @@ from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import Inventory
 
 #: The pool waits for the first batch, and each has a fixed cost. So they start small and grow.
-_FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 256, 2, 2048
+_FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 512, 2, 2048
 _LEAST_GRAPHS = 1024
 _POLL_SECONDS = 0.05
 

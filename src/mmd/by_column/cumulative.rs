@@ -21,7 +21,7 @@ const MOST_CELLS: usize = 1 << 23;
 /// With more levels for each row than this, sorting each column is quicker than the table.
 const LEVELS_PER_ROW: usize = 3;
 /// The rows of one task.
-const CHUNK: usize = 4096;
+const CHUNK: usize = 512;
 
 /// The filled columns of two sets, each of which stands for itself and the empty ones after it.
 struct Staircases<'a> {
