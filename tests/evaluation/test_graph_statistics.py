@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from graphgauge.io import container
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import io, sparse
@@ -206,9 +207,9 @@ def test_no_overlap_where_it_would_be_a_guess(tmp_path):
     gg.GraphSet(shuffled(SAMPLE)).save(tmp_path / "saved.graphs")
     from_one = nx.relabel_nodes(nx.path_graph(11), lambda node: node + 1)
     for sample, reference, reason in [
-        (gg.GraphSet(shuffled(SAMPLE)), REFERENCE, "forgotten"),
-        (tmp_path / "saved.graphs", REFERENCE, "forgotten"),
-        (gg.GraphSet(nx.to_numpy_array(SAMPLE)).largest_component(), REFERENCE, "forgotten"),
+        (gg.GraphSet(shuffled(SAMPLE)), REFERENCE, "know the ids"),
+        (tmp_path / "saved.graphs", REFERENCE, "know the ids"),
+        (gg.GraphSet(nx.to_numpy_array(SAMPLE)).largest_component(), REFERENCE, "know the ids"),
         (matrix[1:, 1:], matrix, "11 nodes and the reference has 12"),
         (matrix[1:, 1:], REFERENCE, "11 nodes and the reference has 12"),
         (from_one, matrix, "no sample has a node 0"),
@@ -219,6 +220,20 @@ def test_no_overlap_where_it_would_be_a_guess(tmp_path):
         assert reason in " ".join(str(found).split())
         with pytest.raises(KeyError, match=reason):
             found["edge_overlap"]
+
+
+def test_sets_of_the_first_release_have_no_overlap_since_they_may_have_had_ids(tmp_path):
+    graphs, path = gg.GraphSet(nx.to_numpy_array(SAMPLE)), tmp_path / "saved.graphs"
+    graphs.save(path)
+    assert gg.statistics(path, REFERENCE)["edge_overlap"].item() == OVERLAP
+    header, arrays = container.read_arrays(path, "graphs")
+    container.write_arrays(path, "graphs", {"label_names": header["label_names"]}, arrays)
+    unpickled = object.__new__(gg.GraphSet)
+    unpickled.__setstate__((tuple(graphs.arrays), np.array([[0, 1, 2]]), {}))
+    assert unpickled.dropped == {"self_loops": 1, "repeated_edges": 2}
+    for old in (path, unpickled):
+        assert "know the ids" in gg.statistics(old, REFERENCE).no_overlap
+    assert gg.statistics(unpickled.to_networkx(), REFERENCE)["edge_overlap"].item() == OVERLAP
 
 
 def test_the_command(cli, tmp_path):

@@ -20,8 +20,8 @@ def places_in(reference: Part, samples: Part) -> Ints:
     """
     if any(part.renumbered and part.ids is None for part in (reference, samples)):
         raise InputError(
-            "a GraphSet has forgotten the ids of its nodes; pass the graphs or paths that it was "
-            "made from, or its to_networkx() to match nodes by position"
+            "a GraphSet does not know the ids that its nodes had; pass the graphs or paths that it "
+            "was made from, or its to_networkx() to match nodes by position"
         )
     known, ids = _ids(reference)[0], _ids(samples)
     if len(samples.ids or ()) < samples.size and not _are_rows(known):

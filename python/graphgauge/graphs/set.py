@@ -304,6 +304,10 @@ class GraphSet:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._part = Part(GraphArrays(*state[0]), *state[1:])
+        if len(state) == 3:
+            # Version 0.1.0 recorded neither one-way entries nor whether the nodes had ids.
+            losses = np.pad(self._part.losses, ((0, 0), (0, 1)))
+            self._part = self._part._replace(losses=losses, renumbered=True)
         for array in self.arrays:
             if array is not None:
                 array.setflags(write=False)

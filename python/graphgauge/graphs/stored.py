@@ -24,9 +24,8 @@ _COLUMNS = {
 
 def save(part: Part, path: PathLike) -> None:
     arrays = {name: array for name, array in zip(_COLUMNS, part.arrays) if array is not None}
-    header: dict[str, object] = {"label_names": [part.names[code] for code in sorted(part.names)]}
-    if part.renumbered:
-        header["renumbered"] = True
+    names = [part.names[code] for code in sorted(part.names)]
+    header = {"label_names": names, "renumbered": part.renumbered}
     arrays["dropped"] = part.losses[:, :3]
     if part.losses[:, 3].any():
         arrays["one_way_entries"] = part.losses[:, 3]
@@ -57,5 +56,6 @@ def load(contents: bytes) -> Part:
     codes = Codes()
     for name in names:
         codes.encode(name, "the file")
-    renumbered = bool(header.get("renumbered"))
+    # Version 0.1.0 did not record this, so its positions may mean nothing.
+    renumbered = bool(header.get("renumbered", True))
     return Part(columns, np.column_stack([losses, one_way]), codes.names, renumbered=renumbered)
