@@ -174,6 +174,32 @@ def test_labels_and_scores_are_refused_with_the_right_call(first, second):
             call(first, second)
 
 
+@pytest.mark.parametrize("size", [4, 40, 4000])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_labels_beside_hard_predictions_get_a_question(size, is_sorted):
+    random = np.random.default_rng(0)
+    for positives in {2, size // 2, max(size // 10, 2)}:
+        labels = np.arange(size) < positives
+        labels = labels if is_sorted else random.permutation(labels)
+        guess = random.random(size)
+        for predicted in (labels, labels ^ (guess < 0.2), guess < 0.1, guess < 0, guess < 1):
+            for form in (predicted, 1.0 * predicted[:, None], 2 * predicted - 1):
+                with pytest.raises(InputError, match=r"labels and predictions.*labels == 1.*doub"):
+                    links.evaluate(1 * labels, form)
+        for pair in ((labels, labels), (~labels, ~labels), (labels ^ (guess < 0.001), labels)):
+            with pytest.raises(InputError, match="labels and predictions"):
+                links.compare({"a": pair})
+
+
+def test_each_answer_about_scores_of_zero_and_one_works(tmp_path):
+    split = links.split(links.Network([(i, i + 1) for i in range(100)]), test=10, val=0)
+    sides = 1 * (np.arange(10) < 5), 1 * (np.arange(10) < 1)
+    np.savez(tmp_path / "a.npz", y_pred_pos=sides[0], y_pred_neg=sides[1])
+    assert links.evaluate(*(2 * side for side in sides)).roc_auc == approx(0.7)
+    assert links.compare({"a": sides}, split).metrics["a"].roc_auc == approx(0.7)
+    assert links.read_scores(tmp_path / "a.npz")["a"][0].tolist() == sides[0].tolist()
+
+
 def test_scores_of_zero_and_one_are_still_scores():
     assert links.evaluate([1, 1, 0, 1], [0, 1, 0, 0]).roc_auc == 0.75
     assert links.evaluate([1.0, 0.0, 1.0], [0.0, 2.0, 0.0]).roc_auc == approx(5 / 9)
@@ -189,7 +215,9 @@ def test_counts_that_are_0_or_1_on_one_side_are_still_scores(size):
         counts = random.poisson(1.5, size).astype(float)
         edges, negatives = (1.0 * (random.random(size) < share) for share in (0.7, 0.1))
         assert links.evaluate(counts, negatives).num_positives == size
-        assert links.evaluate(edges, negatives[:, None]).per_positive
+        # So few could as well be labels and predictions, and need the answer to that question.
+        scale = 2 if size < 100 else 1
+        assert links.evaluate(scale * edges, scale * negatives[:, None]).per_positive
         assert links.evaluate(edges, 1.0 * (random.random((size, 2)) < 0.1)).per_positive
     # Jaccard's score is 1 for two leaves of one node.
     assert links.evaluate([0.5, 0.2, 0.0, 0.25], [0.0, 1.0, 0.0, 0.0]).roc_auc == approx(21 / 32)

@@ -118,8 +118,11 @@ def compare(
             raise InputError("rankings have no threshold, and take their part and ties from rank")
         return compare_rankings(models, metric, k)
     choice("part", part, HELD_OUT)
-    scores = _by_run(models, "models")
-    tuning = [{}] * len(scores) if validation is None else _by_run(validation, "validation")
+    has_split = split is not None
+    scores = _by_run(models, "models", has_split)
+    tuning: list[dict[str, Sides]] = [{}] * len(scores)
+    if validation is not None:
+        tuning = _by_run(validation, "validation", has_split)
     if len(tuning) != len(scores):
         raise InputError(f"validation has {len(tuning)} runs, but models has {len(scores)}")
     if validation is not None and part == "val":
@@ -222,13 +225,14 @@ def _metrics(models: Mapping[str, Scored]) -> dict[str, Metrics]:
     return {name: scored.metrics for name, scored in models.items()}
 
 
-def _by_run(models: Mapping[str, object], argument: str) -> list[dict[str, Sides]]:
+def _by_run(models: Mapping[str, object], argument: str, has_split: bool) -> list[dict[str, Sides]]:
     if not isinstance(models, Mapping) or not models:
         raise InputError(
             f"{argument} must map at least one name to (positive_scores, negative_scores)"
         )
     listed = {
-        str(name): _runs_of(scores, f"{argument}[{name!r}]") for name, scores in models.items()
+        str(name): _runs_of(scores, f"{argument}[{name!r}]", has_split)
+        for name, scores in models.items()
     }
     (first, expected), *others = listed.items()
     for name, runs in others:
@@ -245,7 +249,7 @@ def _by_run(models: Mapping[str, object], argument: str) -> list[dict[str, Sides
     return [dict(zip(listed, run)) for run in zip(*listed.values())]
 
 
-def _runs_of(scores: object, name: str) -> list[Sides]:
+def _runs_of(scores: object, name: str, has_split: bool) -> list[Sides]:
     runs = [scores]
     if isinstance(scores, (tuple, list)) and scores and _is_run(scores[0]):
         runs = list(scores)
@@ -258,7 +262,7 @@ def _runs_of(scores: object, name: str) -> list[Sides]:
                 f"for each run, not {type(run).__name__}"
             )
         try:
-            positives, negatives = checked_scores(*run)
+            positives, negatives = checked_scores(*run, are_vouched=has_split)
             if np.isnan(positives.min()) or np.isnan(negatives.min()):
                 raise nan_error(positives, negatives)
         except InputError as cause:

@@ -126,7 +126,7 @@ def _of_arrays(path: PathLike, columns: Columns, splits: Sequence[Split] | None,
             raise InputError("it needs the arrays y_pred_pos and y_pred_neg")
         if columns != Columns() or (splits is not None and len(splits) > 1):
             raise InputError("it has arrays of one run, so it takes no columns and only one split")
-        sides = checked_scores(*(as_array(arrays[key], key) for key in _OGB_KEYS))
+        sides = checked_scores(*(as_array(arrays[key], key) for key in _OGB_KEYS), are_vouched=True)
         if any(np.isnan(side.min()) for side in sides):
             raise nan_error(*sides)
         scores = {Path(path).stem: sides}

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.types import Bools
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import Scores, as_scores
 
@@ -15,10 +16,24 @@ _FEWEST = 3
 _LONG = 16
 #: So many scores of exactly 1 are no stray few.
 _MANY = 8
+#: So many standard deviations are beyond chance.
+_SIGMAS = 3
+_RIGHT_CALL = "links.evaluate(scores[labels == 1], scores[labels != 1])"
+_BOTH_BINARY = (
+    "the two arguments hold only 0 and 1, row for row, and could be true labels and predictions. "
+    f"If they are, call {_RIGHT_CALL}. If they are the scores of the edges and of the negatives, "
+    "as EdgeBank's are, double them, which changes no rank, or give them to links.compare with "
+    "their split"
+)
 
 
-def checked_scores(positive: ArrayLike, negative: ArrayLike) -> tuple[Scores, Scores]:
-    """`as_scores`, unless one argument holds the true labels of the other."""
+def checked_scores(
+    positive: ArrayLike, negative: ArrayLike, *, are_vouched: bool = False
+) -> tuple[Scores, Scores]:
+    """`as_scores`, unless one argument holds the true labels of the other.
+
+    Two lists of 0 and 1 pass if they ``are_vouched`` for, by their names or by a split's shapes.
+    """
     given = as_array(positive, "positive_scores"), as_array(negative, "negative_scores")
     first, second = as_scores(*given)
     # A classifier gives a list, a column, or a column for each class.
@@ -27,11 +42,31 @@ def checked_scores(positive: ArrayLike, negative: ArrayLike) -> tuple[Scores, Sc
     # Scores of one model have one type, while labels are often integers beside floats.
     whole = [array.dtype.kind != "f" for array in given]
     columns = second.reshape(len(first), -1)
+    if columns.shape[1] == 1 and _are_binary(first) and _are_binary(columns):
+        if not are_vouched and _may_be_predictions(first == 1, columns[:, 0] == 1):
+            raise InputError(_BOTH_BINARY)
+        return first, second
     if _are_labels(first) and _label_edges(first, columns, whole == [True, False]):
         raise _labels_error("first")
     if columns.shape[1] == 1 and _label_negatives(columns[:, 0], first, whole == [False, True]):
         raise _labels_error("second")
     return first, second
+
+
+def _may_be_predictions(first: Bools, second: Bools) -> bool:
+    """Whether two lists of 0 and 1 could be labels and predictions, in either order.
+
+    They can't be told from scores by their values. But edges are seldom most of the labelled pairs,
+    labels are often in order, and a classifier's predictions agree with them row for row.
+    """
+    size, ones = len(first), [np.count_nonzero(each) for each in (first, second)]
+    is_mixed = [min(count, size - count) >= (2 if size < _LONG else 1) for count in ones]
+    above_half = [(2 * count - size) / size**0.5 for count in ones]
+    if is_mixed[0] and (above_half[0] < _SIGMAS or _are_ordered(first)):
+        return True
+    if is_mixed[1] and (abs(above_half[1]) < _SIGMAS or _are_ordered(second)):
+        return True
+    return all(is_mixed) and abs(np.corrcoef(first, second)[0, 1]) > _SIGMAS / size**0.5
 
 
 def _label_edges(labels: Scores, columns: Scores, typed_apart: bool) -> bool:
@@ -59,7 +94,7 @@ def _fractions(scores: Scores) -> int:
     return int(np.count_nonzero(scores != np.floor(scores)))
 
 
-def _are_ordered(labels: Scores) -> bool:
+def _are_ordered(labels: Scores | Bools) -> bool:
     return len(labels) >= _LONG and np.count_nonzero(np.diff(labels)) == 1
 
 
@@ -89,6 +124,5 @@ def _labels_error(position: str) -> InputError:
     return InputError(
         f"the {position} argument looks like true labels, but the two must be the scores of the "
         "edges and of the negatives: for arrays of labels and scores, call "
-        "links.evaluate(scores[labels == 1], scores[labels != 1]). If both do hold scores, "
-        "double them, which changes no rank"
+        f"{_RIGHT_CALL}. If both do hold scores, double them, which changes no rank"
     )
