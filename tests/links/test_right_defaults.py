@@ -17,7 +17,9 @@ def ratings(users=60, items=150, rows=1500):
     return random.permutation(np.column_stack([pairs, 1 + random.integers(5, size=len(pairs))]))
 
 
-@pytest.mark.parametrize("sizes", [(60, 150), (150, 60), (600, 700, 4000)])
+@pytest.mark.parametrize(
+    "sizes", [(60, 150), (150, 60), (600, 700, 4000), (100, 100), (600, 610, 4000)]
+)
 def test_users_and_items_that_are_numbered_separately_are_asked_about(sizes, tmp_path):
     rows = ratings(*sizes)
     np.savetxt(tmp_path / "train.txt", rows[200:], "%d")
@@ -35,17 +37,45 @@ def test_users_and_items_that_are_numbered_separately_are_asked_about(sizes, tmp
 
 
 def test_one_kind_of_node_is_not_asked_about(tmp_path):
-    crawl = ratings(40, 100)[:, :2]
+    def shuffled(graph):
+        return random.permuted(random.permutation(list(graph.edges())), axis=1)
+
+    random = np.random.default_rng(0)
+    crawl, loops = ratings(40, 100)[:, :2], [(3, 3), (50, 50), (70, 70)]
+    degrees = 2 * (1 + 4 * random.pareto(2, 1000)).astype(int)
     lists = {
         "a tree": list(nx.balanced_tree(3, 4).edges),
         "a crawl with no loop": crawl[crawl[:, 0] != crawl[:, 1]],
         "many loops": [*crawl, *([node, node] for node in range(1, 41))] + [[1, 1]] * 60,
-        "ids with gaps": 3 * ratings()[:, :2],
-        "equal ranges": ratings(100, 100)[:, :2],
+        "a sparse simple graph": shuffled(nx.gnm_random_graph(500, 1500, seed=0)),
+        "a dense one with a stray loop": [*shuffled(nx.gnm_random_graph(99, 3000, seed=0)), (7, 7)],
+        "hubs with loops": shuffled(nx.configuration_model(degrees, seed=0)),
+        "triangles with loops": [*shuffled(nx.watts_strogatz_graph(300, 8, 0.1, 0)), *loops],
+        "both directions": [*nx.random_regular_graph(3, 200, 0).to_directed().edges, *loops],
     }
     for rows in lists.values():
         np.savetxt(tmp_path / "edges.txt", rows, "%d")
         assert not links.read_network(tmp_path / "edges.txt").bipartite
+
+
+@pytest.mark.parametrize("kind", ["even", "by popularity", "sparse", "with gaps"])
+def test_equally_many_users_and_items_are_asked_about(kind, tmp_path):
+    path = tmp_path / "rows.txt"
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        rows = random.integers(300, size=(4000, 2))
+        if kind == "by popularity":
+            rows = (300 * random.random((4000, 2)) ** 2).astype(int)
+        elif kind == "sparse":
+            rows = np.vstack([rows[:100], random.permuted(np.indices((2, 300))[1], axis=1).T])
+        rows = np.unique(1 + rows * (3 if kind == "with gaps" else 1), axis=0)
+        np.savetxt(path, rows, "%d")
+        with pytest.raises(InputError, match=r"numbered separately, since.*bipartite=True"):
+            links.read_network(path)
+    assert links.read_network(path, bipartite=True).num_edges == len(rows)
+    for header, bipartite in (("source target", False), ("user item", True)):
+        np.savetxt(path, rows, "%d", header=header, comments="")
+        assert links.read_network(path).bipartite == bipartite
 
 
 def test_lastfm_has_no_leak(data):

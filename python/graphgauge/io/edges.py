@@ -17,6 +17,7 @@ from graphgauge.io.ends import EdgeOptions, ask_for_ends, chosen_ends, find_ends
 from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids, whole_ids
 from graphgauge.io.layout import open_table
 from graphgauge.io.names import (
+    END_NAMES,
     SIDE_NAMES,
     TIME_NAMES,
     WEIGHT_NAMES,
@@ -55,6 +56,8 @@ class EdgeList(NamedTuple):
     maybe_sides: bool = False
     #: Each row's relation, if the edges are typed.
     relations: Coded | None = None
+    #: Whether the header has names such as source and target, which suggest one kind of node.
+    has_endpoint_names: bool = False
 
     @property
     def rows(self) -> Ints:
@@ -176,7 +179,10 @@ def _read_edges(
     notes = table.how_read(roles)
     sides = [_checked_ids(table, side, notes) for side in coded]
     edges = EdgeList.of(sides, *notes)._replace(
-        times=times, maybe_sides=bipartite is None and not relation, relations=relations
+        times=times,
+        maybe_sides=bipartite is None and not relation,
+        relations=relations,
+        has_endpoint_names=names in END_NAMES or names[::-1] in END_NAMES,
     )
     return edges, numbers[0] if weight else None
 

@@ -19,6 +19,10 @@ _SAMPLE = 20_000
 _FEWEST_PAST, _SHARE_PAST = 20, 0.05
 #: And one must use this share of the numbers up to its highest.
 _GAPLESS = 0.95
+#: Where chance would give more self-loops than this, having none is no chance.
+_SURE_LOOPS = 7
+#: Among ids with gaps, fewer self-loops may be a few slips.
+_FEWEST_LOOPS = 5
 _WHICH_KIND = (
     "pass bipartite=True (--bipartite) if they are two kinds of node, such as users and items, or "
     "else bipartite=False (--no-bipartite)"
@@ -52,28 +56,37 @@ def ask_about_numbering(edges: EdgeList) -> None:
     if ids.dtype.kind != "i" or len(edges.pairs) < _FEWEST_ROWS:
         return
     sources, targets = edges.pairs.T
+    rising, falling = np.count_nonzero(sources < targets), np.count_nonzero(sources > targets)
+    if min(rising, falling) <= len(sources) / 100:
+        return
+    loops = int(len(sources) - rising - falling)
     # The ids are sorted, so a node's number counts the ids below it.
     highest = int(sources.max()), int(targets.max())
-    if abs(highest[0] - highest[1]) < max(_FEWEST_PAST, _SHARE_PAST * len(ids)):
-        return
+    runs_past = abs(highest[0] - highest[1]) >= max(_FEWEST_PAST, _SHARE_PAST * len(ids))
+    if not runs_past and not loops and len(sources) > _SURE_LOOPS * len(ids):
+        return  # the usual case, which needs no counting
     counts = [np.bincount(side, minlength=len(ids)) for side in (sources, targets)]
-    gapless = (np.count_nonzero(side) >= _GAPLESS * ids[top] for side, top in zip(counts, highest))
-    rising, falling = np.count_nonzero(sources < targets), np.count_nonzero(sources > targets)
-    if not any(gapless) or min(rising, falling) <= len(sources) / 100:
-        return
     # Numbered separately, the two ids of a row are equal by chance. One kind of node has no such
     # rows, or many more. Ids that are given out in order of appearance keep in step for a while.
-    by_chance = np.sum(counts[0] * (counts[1] / len(sources)))
-    loops = int(len(sources) - rising - falling)
+    by_chance = float(np.sum(counts[0] * (counts[1] / len(sources))))
     has_many_loops = _beyond_chance(loops, by_chance) and loops > min(highest) / 5
-    if has_many_loops or (not loops and (by_chance > 7 or _is_crawl(edges.pairs))):
+    if has_many_loops or (not loops and (by_chance > _SURE_LOOPS or _is_crawl(edges.pairs))):
         return
-    if _closes_paths(edges.pairs, len(ids)):
-        return
-    raise InputError(
-        f"the two columns look numbered separately, up to {ids[highest[0]]:,} and up to "
-        f"{ids[highest[1]]:,}; {_WHICH_KIND}"
+    is_gapless = any(
+        np.count_nonzero(side) >= _GAPLESS * ids[top] for side, top in zip(counts, highest)
     )
+    if is_gapless and runs_past:
+        evidence = f"up to {ids[highest[0]]:,} and up to {ids[highest[1]]:,}"
+    elif edges.has_endpoint_names or _degrees_agree(counts):
+        return
+    elif loops >= (1 if is_gapless else _FEWEST_LOOPS) and not _beyond_chance(by_chance, loops):
+        evidence = f"since they are equal in {loops:,} of the rows, about as often as by chance"
+    elif is_gapless and _use_every_id(counts):
+        evidence = "since each uses every number up to its highest"
+    else:
+        return
+    if not _closes_paths(edges.pairs, len(ids)):
+        raise InputError(f"the two columns look numbered separately, {evidence}; {_WHICH_KIND}")
 
 
 def ask_about_triples(edges: EdgeList, *, counted: bool = False) -> None:
@@ -95,8 +108,24 @@ def ask_about_triples(edges: EdgeList, *, counted: bool = False) -> None:
         )
 
 
-def _beyond_chance(count: int, by_chance: float) -> bool:
+def _beyond_chance(count: float, by_chance: float) -> bool:
     return count > 3 * by_chance + 10
+
+
+def _degrees_agree(counts: list[Ints]) -> bool:
+    """Whether an id that is common in one column is common in the other, as one node would be.
+
+    Each id is set against the next, since users and items may both be sorted by popularity.
+    """
+    first, second = (np.diff(np.log1p(side)) for side in counts)
+    return bool(first @ second > 5 * np.sqrt(np.sum((first * second) ** 2)))
+
+
+def _use_every_id(counts: list[Ints]) -> bool:
+    """Whether neither column skips an id, though chance would leave several nodes out of each."""
+    columns = [np.trim_zeros(side) for side in counts]
+    skipped_by_chance = sum(len(side) * np.exp(-side.mean()) for side in columns)
+    return all(side.all() for side in columns) and skipped_by_chance > 3
 
 
 def _is_crawl(pairs: Ints) -> bool:
