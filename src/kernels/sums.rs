@@ -1,11 +1,14 @@
 //! Weighted sums of kernel values, without the matrix.
 
-use super::tile::Table;
+use super::tile::{Table, Tile};
 use super::{Kernel, Line, RowPairs, TILE_WIDTH};
 use crate::error::Result;
 use crate::runtime::Job;
 use crate::simd::{Simd, Vector};
 use crate::with_simd;
+
+/// From this many kernels it pays to count the pairs at each measure.
+const TALLY_FROM: usize = 3;
 
 /// How often each row, and each column, stands in its set.
 pub type Weights<'a> = (&'a [f64], &'a [f64]);
@@ -87,20 +90,69 @@ pub fn totals(
     pairs.fold(
         pairs.block_size(),
         |block| {
-            let mut part = vec![0.0; kernels.len()];
+            let (mut part, mut tally) = (vec![0.0; kernels.len()], Tally::default());
             pairs.tiles(block, job, |tile| {
                 let down = &weights.0[tile.rows.clone()];
-                let along = Line::of(&weights.1[tile.columns.clone()]);
+                let along = &weights.1[tile.columns.clone()];
+                if kernels.len() >= TALLY_FROM && tally.add(tile, (down, along)) {
+                    return;
+                }
+                let along = Line::of(along);
                 for (total, &kernel) in part.iter_mut().zip(kernels) {
                     let values = tile.values(kernel);
                     *total += with_simd!(simd => tile_total(simd, values, down, &along));
                 }
             })?;
+            add_to(&mut part, &tally.totals(kernels));
             Ok(part)
         },
         |_, part| add_to(&mut all, &part),
     )?;
     Ok(all)
+}
+
+/// The pairs at each whole-number measure, from which any kernel's total follows.
+#[derive(Default)]
+struct Tally {
+    /// Neighbouring pairs often have the same measure, and would wait for a single count.
+    counts: Vec<[f64; 4]>,
+    unit: f64,
+}
+
+impl Tally {
+    /// Counts the pairs of `tile`, and says whether it could.
+    fn add(&mut self, tile: &Tile, (down, along): Weights) -> bool {
+        let Some((wholes, scale)) = tile.wholes() else {
+            return false;
+        };
+        let Some(len) = scale.table else {
+            return false;
+        };
+        self.unit = scale.unit;
+        self.counts.resize(len, [0.0; 4]);
+        for (line, weight) in wholes.iter().zip(down) {
+            for (lane, (&whole, other)) in line.0.iter().zip(along).enumerate() {
+                self.counts[usize::from(whole)][lane % 4] += weight * other;
+            }
+        }
+        true
+    }
+
+    fn totals(&self, kernels: &[Kernel]) -> Vec<f64> {
+        let (mut measures, mut counts) = (Vec::new(), Vec::new());
+        for (whole, parts) in self.counts.iter().enumerate() {
+            let count: f64 = parts.iter().sum();
+            if count > 0.0 {
+                measures.push(whole as f64 * self.unit);
+                counts.push(count);
+            }
+        }
+        let total = |kernel: &Kernel| {
+            let values = kernel.of_measures(&measures);
+            values.iter().zip(&counts).map(|(a, b)| a * b).sum()
+        };
+        kernels.iter().map(total).collect()
+    }
 }
 
 pub fn add_to(sums: &mut [f64], terms: &[f64]) {

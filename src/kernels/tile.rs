@@ -55,7 +55,7 @@ impl Tables {
     }
 }
 
-impl Tile<'_> {
+impl<'a> Tile<'a> {
     pub fn measures(&mut self) -> &[Line] {
         match self.measures {
             Measures::Real(measures) => measures,
@@ -66,14 +66,18 @@ impl Tile<'_> {
         }
     }
 
-    /// The measures and the table of `kernel`'s values, if it has one and all pairs count.
-    pub fn table(&mut self, kernel: Kernel) -> Option<(&[Line<u16>], &Table)> {
+    /// The measures, if they are whole numbers and all pairs count.
+    pub fn wholes(&self) -> Option<(&'a [Line<u16>], Scale)> {
         match self.measures {
-            Measures::Whole(wholes, scale) if !self.meets_diagonal() => {
-                Some((wholes, self.tables.of(kernel, scale)?))
-            }
+            Measures::Whole(wholes, scale) if !self.meets_diagonal() => Some((wholes, scale)),
             _ => None,
         }
+    }
+
+    /// [`Self::wholes`] with the table of `kernel`'s values, if it has one.
+    pub fn table(&mut self, kernel: Kernel) -> Option<(&[Line<u16>], &Table)> {
+        let (wholes, scale) = self.wholes()?;
+        Some((wholes, self.tables.of(kernel, scale)?))
     }
 
     fn meets_diagonal(&self) -> bool {

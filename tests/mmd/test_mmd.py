@@ -98,12 +98,15 @@ def test_large_sets_of_counts_use_tables_of_kernel_values(kind, width, total, at
         random.multinomial(total, random.dirichlet([5] * width), count) / total
         for count in (701, 643)
     )
+    x, y = np.vstack([x, x[:90], x[:7]]), np.vstack([y, y[:40]])
     # More kernels than get a table.
     kernels = [kind(sigma) for sigma in np.geomspace(0.05, 2, 19)]
     first, *others = at_each_thread_count(lambda: list(gg.mmd2_sweep(x, y, kernels)))
     assert others == [first, first]
     for index in (0, 18):
-        assert first[index] == pytest.approx(oracles.mmd2(x, y, kernels[index]), abs=1e-13)
+        expected = pytest.approx(oracles.mmd2(x, y, kernels[index]), abs=1e-13)
+        assert first[index] == expected
+        assert gg.mmd2_sweep(x, y, [kernels[index]])[0] == expected
 
 
 @pytest.mark.parametrize("estimator", ["unbiased", "biased"])
