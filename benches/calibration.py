@@ -114,5 +114,39 @@ def classifier_error() -> None:
         row(f"{level:.1%}", f"{scores.mean():.2f}", *spreads, f"{within:.0%}")
 
 
+def _faint_difference(kind: str, size: int, amount: float, random: np.random.Generator) -> list:
+    """Two sets of normal rows. An ``amount`` of 1 is about what their size lets one find."""
+    x, y = random.normal(size=(2, size, 30 if kind == "one of 30 means" else 3))
+    step = amount / np.sqrt(size)
+    if kind == "the spread":
+        y *= 1 + 3.5 * step
+    elif kind == "a rare kind":
+        y[random.random(size) < 1.5 * step, 0] += 8
+    else:
+        y[:, 0] += (9 if kind == "one of 30 means" else 6) * step
+    others = 3 if kind == "one of 4 descriptors" else 0
+    return [
+        {"x": rows, **{str(i): random.normal(size=(size, 5)) for i in range(others)}}
+        for rows in (x, y)
+    ]
+
+
+@case
+def classifier_coverage() -> None:
+    """How often the mean score is within 2 stderr, where only some samples show a difference."""
+    for size in (16, 64, 256, 1024):
+        shares, ratios = [], []
+        for kind in ("one of 30 means", "the spread", "a rare kind", "one of 4 descriptors"):
+            for amount in (0.7, 1, 1.4):
+                random = np.random.default_rng([size, round(10 * amount)])
+                sets = (_faint_difference(kind, size, amount, random) for _ in range(150))
+                found = [gg.classifier_score(*pair, seed=seed) for seed, pair in enumerate(sets)]
+                scores, errors = np.transpose([(each.score, each.stderr) for each in found])
+                shares.append(np.mean(np.abs(scores - scores.mean()) <= 2 * errors))
+                ratios.append(errors.mean() / scores.std(ddof=1))
+        covered = f"covered {np.mean(shares):.0%}, at least {min(shares):.0%}"
+        row(f"{size:,} a side", covered, f"{min(ratios):.1f} to {max(ratios):.1f}× the spread")
+
+
 if __name__ == "__main__":
     main()

@@ -173,12 +173,26 @@ def test_the_error_covers_a_difference_that_is_barely_found():
     assert 0.8 < errors.mean() / scores.std(ddof=1) < 1.25
 
 
-def test_the_error_is_small_where_the_sets_are_alike():
+@pytest.mark.parametrize(
+    ("size", "mean", "spread"), [(40, 0, 1.35), (128, 0.4, 1), (1024, 0.15, 1)]
+)
+def test_the_error_covers_where_a_sample_may_miss_the_difference(size, mean, spread):
+    results = [
+        gg.classifier_score({"x": normal(size, i)}, {"x": spread * normal(size, 999 + i, mean)})
+        for i in range(40)
+    ]
+    scores, errors = np.transpose([(result.score, result.stderr) for result in results])
+    assert scores.min() < 0.1 * scores.mean()
+    assert np.mean(np.abs(scores - scores.mean()) <= 2 * errors) >= 0.92
+    assert errors.mean() < 2 * scores.std(ddof=1)
+
+
+def test_sets_that_are_alike_are_not_told_apart():
     results = [
         gg.classifier_score({"x": normal(40, i)}, {"x": normal(40, 99 + i)}) for i in range(30)
     ]
     errors = np.array([result.stderr for result in results])
-    assert errors.mean() < 0.035
+    assert errors.max() < 1 / np.sqrt(40)
     assert np.mean([result.score < 2 * result.stderr for result in results]) >= 0.9
 
 

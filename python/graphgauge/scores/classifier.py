@@ -32,6 +32,8 @@ _FOLDS = 4
 _FLOOR = 1e-10
 #: With n graphs, training on them adds about this / n of the variance that scoring them has.
 _TRAINING_NOISE = 32
+#: A sample of n graphs may score 0 where the mean score is up to about twice this / √n.
+_MISSED = 1.1
 _BLOCK_ROWS = 4096
 
 
@@ -45,7 +47,8 @@ class ClassifierScore(Result):
     descriptor: str
     #: Every descriptor's mean held-out score. Their maximum is biased upwards; ``score`` is not.
     by_descriptor: dict[str, float]
-    #: How far ``score`` would vary over fresh samples of both sets, as a standard deviation.
+    #: Its standard error over fresh samples of both sets. The mean score of such samples lies
+    #: within twice this, also if this sample missed a difference.
     stderr: float
     #: The number of splits.
     splits: int
@@ -165,10 +168,11 @@ def _stderr(scores: Floats, splits: list[_Split]) -> float:
     # Splits disagree where a difference is barely found, and there fresh graphs would too.
     between = scores.std(ddof=1) if len(scores) > 1 else 0.0
     of_training = between / 2
-    # Splits that find nothing all score exactly 0, which is no proof that others would.
-    least = (1 - scores.mean()) / (2 * np.sqrt(size))
-    of_splits = max(between, least) / np.sqrt(len(scores))
-    return float(np.linalg.norm([of_graphs, of_training, of_splits]))
+    of_splits = between / np.sqrt(len(scores))
+    # A sample can miss a difference that others would find, and then shows no spread at all.
+    graphs = min(size, 2 * MAX_TRAINING) + _TRAINING_NOISE
+    least = _MISSED * (1 - scores.mean()) * np.sqrt((1 + 1 / len(scores)) / graphs)
+    return float(max(np.linalg.norm([of_graphs, of_training, of_splits]), least))
 
 
 def _distance(divergence: Floats | float) -> Floats:
