@@ -93,6 +93,28 @@ def claims_on_noise() -> None:
 
 
 @case
+def far_outside() -> None:
+    """How often real graphs are called far outside, and how often a planted graph is."""
+    pools = {name: family(600) for name, family in FAMILIES.items()}
+    if "GRAPHGAUGE_DATA" in os.environ:
+        folder = Path(os.environ["GRAPHGAUGE_DATA"], "graph-sets")
+        pools["ENZYMES"] = gg.read_graphs(folder / "ENZYMES").drop_labels()
+        pools["Ego-small"] = gg.read_graphs(folder / "ego_small.pkl")
+    runs, random = 200, np.random.default_rng(1)
+    dense = gg.datasets.erdos_renyi(runs, nodes=40, p=0.5)
+    for name, pool in pools.items():
+        shares = []
+        for size, planted in ((40, 0), (100, 0), (40, 1)):
+            said = 0
+            for run in range(runs):
+                drawn = pool[random.permutation(len(pool))[: 2 * size]]
+                samples = gg.GraphSet.concat([drawn[size + planted :], dense[run : run + planted]])
+                said += "far outside" in gg.diagnose(drawn[:size], samples, seed=run).verdict
+            shares.append(f"{planted} planted among {size}: {said / runs:.1%}")
+        row(name, *shares)
+
+
+@case
 def floor_of_the_planar_split() -> None:
     if "GRAPHGAUGE_DATA" not in os.environ:
         row("the planar split", "needs GRAPHGAUGE_DATA")

@@ -88,11 +88,49 @@ def test_distances_are_to_the_nearest_graph_in_each_columns_own_unit():
     assert found.uncovered.tolist() == np.argsort(-total.min(axis=0)).tolist()
 
 
-def test_a_stray_is_told_among_many_graphs():
+def test_an_outlier_is_told_among_many_graphs():
     samples = planted(planar(1100, 1), [1090], datasets.tree(1, nodes=40))
     found = gg.diagnose(planar(1100, 0), samples)
     assert found.outliers[0] == 1090
     assert "1 lies far outside the reference" in found.verdict
+
+
+def test_a_few_mild_outliers_may_be_real_but_many_are_told():
+    reference, samples = (datasets.community(40, seed=seed) for seed in (2, 3))
+    for count, is_told in ((1, False), (8, True)):
+        odd = datasets.tree(count, nodes=40)
+        found = gg.diagnose(reference, gg.GraphSet.concat([odd, samples[count:]]))
+        assert sorted(found.outliers[:count]) == list(range(count))
+        assert ("far outside" in found.verdict) == is_told
+
+
+def test_the_odd_graphs_of_enzymes_are_seldom_far_outside_but_planted_ones_are(data):
+    graphs = gg.read_graphs(data / "graph-sets" / "enzymes_views.pkl").drop_labels()
+    random, clique, real, planted = np.random.default_rng(0), nx.complete_graph(30), 0, 0
+    for _ in range(10):
+        mixed = graphs[random.permutation(len(graphs))]
+        real += "far outside" in gg.diagnose(mixed[:280], mixed[280:]).verdict
+        planted += "1 lies far" in gg.diagnose(mixed[:280], [mixed[280:], clique]).verdict
+    assert (real, planted) == (0, 10)
+
+
+def test_the_verdict_does_not_rule_out_copies_that_the_search_would_miss():
+    graphs = gg.GraphSet([nx.random_regular_graph(3, 40, seed) for seed in range(80)])
+    found = gg.diagnose(graphs[:20], graphs[20:40], graphs[40:])
+    assert "No sample is an exact copy" in found.verdict and "can't be ruled out" in found.verdict
+    assert "no copy" not in str(found)
+    verdict = gg.diagnose(REFERENCE, SAMPLES, TRAIN).verdict
+    assert "No sample is a near copy" in verdict and "ruled out" not in verdict
+
+
+def test_near_duplicates_that_real_graphs_have_too_are_not_blamed_on_the_model(data):
+    graphs = gg.read_graphs(data / "graph-sets" / "ENZYMES")
+    part = np.random.default_rng(0).integers(10, size=len(graphs))
+    reference, fresh, train = graphs[part == 4], graphs[part < 4], graphs[part > 4]
+    found = gg.diagnose(reference, fresh, train)
+    assert found.near_copies.any() and "among the samples may be chance" in found.verdict
+    assert "are near copies" not in found.verdict
+    assert "are near copies" in gg.diagnose(reference, [fresh, train[:40]], train).verdict
 
 
 def test_distances_within_and_between_long_sets_are_exact():
@@ -127,7 +165,7 @@ def test_many_equal_outliers_come_first():
     assert sorted(found.outliers[:30]) == list(range(40, 70))
 
 
-def test_a_close_relative_is_no_stray_where_every_real_graph_has_a_twin():
+def test_a_close_relative_is_no_outlier_where_every_real_graph_has_a_duplicate():
     def grids(sides):
         return gg.GraphSet([nx.grid_2d_graph(rows, 10) for rows in sides])
 

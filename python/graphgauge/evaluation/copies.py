@@ -16,6 +16,7 @@ from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge._core import structure
 from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import with_labels
+from graphgauge.graphs.perturbations import perturb
 
 #: This many real graphs set the standard. Training graphs make up for a small held-out set.
 _REAL, _FEWEST_STAND_INS = 256, 64
@@ -27,6 +28,8 @@ _PLAIN, _RARE = 0.5, 0.01
 _STEPS = 16
 #: One share exceeds another if it is this many times as large, at this level of significance.
 _TIMES, _CHANCE = 3, 0.001
+#: The search is tried on so many training graphs, each with about so many edges removed.
+_CONTROLS, _CONTROL_EDITS = 16, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,10 @@ class Copies(Record):
     threshold: Ints
     #: Whether each sample is within its threshold.
     flags: Bools
+    #: Whether real graphs have near duplicates of their own, which could account for these flags.
+    may_be_chance: bool
+    #: Whether the search missed most of the edited training graphs that it was tried on.
+    misses_edited: bool
 
 
 class _Nearest(NamedTuple):
@@ -104,19 +111,32 @@ def find_copies(generated: GraphSet, train: GraphSet, held_out: GraphSet) -> Cop
     generated, train, held_out = _with_shared_labels(generated, train, held_out)
     held_out = _spread(held_out, _REAL)
     stand_ins = _spread(train, max(_REAL - len(held_out), _FEWEST_STAND_INS))
-    queries = GraphSet([generated, held_out, stand_ins])
+    controls, removed = _controls(train)
+    sets = [generated, held_out, stand_ins, controls]
+    queries = GraphSet(sets)
     with progress.stage("near copies", len(queries)):
         columns = np.array(structure.near_graphs(queries.arrays, train.arrays))
-    parts = np.split(columns, [len(generated), len(generated) + len(held_out)], axis=1)
-    samples, unseen, seen = (_Found(*part) for part in parts)
+    parts = np.split(columns, np.cumsum([len(each) for each in sets[:-1]]), axis=1)
+    samples, unseen, seen, edited = (_Found(*part) for part in parts)
 
     own, real = samples.nearest(), unseen.nearest(left_out=_overlap(unseen, seen))
     standard = _standard(real, seen, _sizes(train))
     usual = standard.usual(own)
     usual[generated.num_nodes == 0] = 0
-    threshold = _threshold(own, usual, standard)
-    held_out_distances = real.edits[real.position >= 0]
-    return Copies(own.position, own.edits, held_out_distances, threshold, own.edits <= threshold)
+    of_real = standard.nearness(standard.real)
+    cutoff = _cutoff(_nearness(own, usual), of_real)
+    threshold = _threshold(cutoff, usual, standard, of_real)
+    flags = own.edits <= threshold
+    has_duplicates = np.count_nonzero(of_real <= _PLAIN) > _RARE * len(of_real)
+    return Copies(
+        nearest=own.position,
+        distances=own.edits,
+        held_out_distances=real.edits[real.position >= 0],
+        threshold=threshold,
+        flags=flags,
+        may_be_chance=bool(has_duplicates and not exceeds(flags, of_real <= cutoff)),
+        misses_edited=bool(2 * np.count_nonzero(edited.nearest().edits > removed) > len(removed)),
+    )
 
 
 def align(sample: GraphSet, original: GraphSet) -> Ints:
@@ -187,10 +207,8 @@ def _standard(held_out: _Nearest, seen: _Found, train_sizes: Ints) -> _Standard:
     return alone
 
 
-def _threshold(samples: _Nearest, usual: Ints, standard: _Standard) -> Ints:
-    """For each sample, the most edits that make it a copy."""
-    real = standard.nearness(standard.real)
-    cutoff = _cutoff(_nearness(samples, usual), real)
+def _threshold(cutoff: float, usual: Ints, standard: _Standard, real: Floats) -> Ints:
+    """For each sample, the most edits that make it a copy. ``real`` is real graphs' nearness."""
     # The most edits whose nearness is within the cutoff, and below 1.
     threshold: Ints = np.minimum(cutoff * usual, np.maximum(usual - 1, 0)).astype(np.int64) // 2 - 1
     # Real graphs that have close relatives, but are seldom equal, excuse no exact copy.
@@ -238,6 +256,15 @@ def _overlap(unseen: _Found, seen: _Found) -> Bools:
         return np.zeros(len(unseen.equal), bool)
     times_held_out = (unseen.equal[:, None] == unseen.equal).sum(axis=1)
     return np.asarray(times_held_out <= unseen.equal_count)
+
+
+def _controls(train: GraphSet) -> tuple[GraphSet, Ints]:
+    """Some training graphs without a few of their edges, and how many each lost."""
+    originals = _spread(train, _CONTROLS)
+    edges = np.median(originals.num_edges) if len(originals) else 0
+    edited = perturb(originals, "remove_edges", _CONTROL_EDITS / max(edges, _CONTROL_EDITS))
+    removed = originals.num_edges - edited.num_edges
+    return edited[removed > 0], removed[removed > 0]
 
 
 def _with_shared_labels(*sets: GraphSet) -> list[GraphSet]:

@@ -24,10 +24,15 @@ ALL_PAIRS = 2048
 _ROUNDS, _BATCH = 4, 256
 #: So many reference graphs show how far real graphs lie from each other.
 PROBES = 200
-#: A stray lies at least this many times as far as any real graph does.
+#: An outlier lies at least this many times as far as any real graph does.
 _FAR = 2.5
-#: It is also this far, since in a family that repeats every real graph may have a twin.
+#: It is also this far, since in a family that repeats every real graph may have a duplicate.
 _LEAST_FAR = 0.25
+#: Real data has rare odd graphs, which a reference may lack. Those of ENZYMES lie up to about this
+#: many times as far as the average two reference graphs are apart.
+_ODD = 3.5
+#: Samples within that distance count only if chance would so seldom put as many of them there.
+_CHANCE = 0.01
 
 #: A set's rows in each column.
 Columns = Sequence[Rows]
@@ -38,7 +43,7 @@ class Reach(NamedTuple):
 
     #: The distance of the least typical probe from the rest of the reference, if there are enough.
     real: float | None
-    strays: int
+    far_outside: int
 
 
 class Distances:
@@ -47,8 +52,9 @@ class Distances:
     def __init__(self, problems: Mapping[str, Problem], report: Findings) -> None:
         self._specs = [each.spec for each in problems.values()]
         # Columns have different units. One in which all graphs are equal has no say.
-        means = [_mean_distance(name, problem, report) for name, problem in problems.items()]
+        within, means = zip(*(_mean_distances(*each, report) for each in problems.items()))
         self._weights = [1 / (mean * np.count_nonzero(means)) if mean else 0.0 for mean in means]
+        self._apart = float(np.dot(self._weights, within))
         self._generator = np.random.default_rng([report.seed, 2])
         self._reference = [each.x for each in problems.values()]
         generated = [each.y for each in problems.values()]
@@ -60,17 +66,20 @@ class Distances:
         if size < FEWEST_REAL:
             return Reach(None, 0)
         # More samples reach farther by chance.
-        reach = self.to_reference / max(len(self.to_reference) / size, 1) ** 0.3
+        samples = len(self.to_reference)
+        more = max(samples / size, 1) ** 0.3
+        reach = self.to_reference / more
         probes = self._generator.permutation(size)[:PROBES]
         among, _ = self._search(reference, probes, reference)
         farthest = float(among.max())
         # The other reference graphs can only raise the bar, so they matter only if it is passed.
         if size > PROBES and reach.max() > _FAR * farthest:
             among, _ = self._between(reference, reference)
-        # A family with a long tail gets a wider margin.
-        margin = max(_FAR, among.max() / (among.mean() or 1))
-        bar = max(margin * among.max(), _LEAST_FAR)
-        return Reach(farthest, int(np.count_nonzero(reach > bar)))
+        is_far = reach > max(_FAR * among.max(), _LEAST_FAR)
+        # If all graphs are alike, this is the chance that the farthest so many are all samples.
+        if (samples / (samples + size)) ** np.count_nonzero(is_far) > _CHANCE:
+            is_far &= self.to_reference > _ODD * self._apart * more**0.5
+        return Reach(farthest, int(np.count_nonzero(is_far)))
 
     def _between(self, *sets: Columns) -> list[Floats]:
         """For each graph of two sets, the distance to the nearest graph of the other.
@@ -104,10 +113,10 @@ class Distances:
         return core.least_distances(parts, chosen if own is others else None)
 
 
-def _mean_distance(name: str, problem: Problem, report: Findings) -> float:
-    """Between the two sets' rows; the report has it if this column is among its own."""
+def _mean_distances(name: str, problem: Problem, report: Findings) -> tuple[float, float]:
+    """Within the reference and between the sets; the report has them if the column is its own."""
     estimate = None
     if report.protocol.measures.get(name) == PROTOCOLS["default"].measures[name]:
         estimate = report.scores[name]._estimate
-    _, (_, _, across) = with_terms(problem, estimate)
-    return -across.mean
+    _, ((within, _), _, across) = with_terms(problem, estimate)
+    return -within.mean, -across.mean

@@ -149,10 +149,13 @@ def _graphs(heading: str, exhibits: Sequence[Exhibit], notes: list[str]) -> Tabl
 
 
 def on_copy(found: Diagnosed, sample: Exhibit) -> str:
-    assert found._copies is not None
-    if found._copies.flags[sample.position]:
-        return "a near copy"
-    return "no copy" if found._copies.threshold[sample.position] >= 0 else "may be chance"
+    copies = found._copies
+    assert copies is not None
+    if copies.flags[sample.position]:
+        return "a near copy, perhaps by chance" if copies.may_be_chance else "a near copy"
+    if copies.threshold[sample.position] < 0:
+        return "may be chance"
+    return "no exact copy" if copies.misses_edited else "no copy"
 
 
 def pairs_table(found: Diagnosed) -> Table:
@@ -167,6 +170,7 @@ def pairs_table(found: Diagnosed) -> Table:
     notes = [
         "An edit adds, removes or relabels a node or an edge. A near copy is within the limit; "
         "without one, even an equal graph may be chance.",
+        "The edits are those of the best node matching found, so fewer may do.",
         "Near copies come first, and then the smallest fraction of changed nodes and edges.",
     ]
     for name, edits in found._edits.items():

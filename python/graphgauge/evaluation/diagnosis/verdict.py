@@ -79,12 +79,13 @@ def _on_faults(found: Diagnosed) -> Iterator[str]:
 def _faults(found: Diagnosed) -> Iterator[tuple[int, str, str]]:
     """How many samples have each fault, with its words for one and for several."""
     yield len(found.outliers) - found.report.sizes["generated"], "has no nodes", "have no nodes"
-    yield found._reach.strays, "lies far outside the reference", "lie far outside the reference"
+    far = "far outside the reference"
+    yield found._reach.far_outside, f"lies {far}", f"lie {far}"
     if found.is_valid is not None:
         test = f"the validity test ({found.report.validity})"
         yield int(np.count_nonzero(~found.is_valid)), f"fails {test}", f"fail {test}"
-    if found.near_copies is not None:
-        count = int(np.count_nonzero(found.near_copies))
+    if found._copies is not None and not found._copies.may_be_chance:
+        count = int(np.count_nonzero(found._copies.flags))
         yield count, "is a near copy of a training graph", "are near copies of training graphs"
 
 
@@ -113,8 +114,19 @@ def _on_copies(found: Diagnosed) -> Iterator[str]:
         yield f"The model returns training graphs more often than chance would: {shares}."
     elif np.median(copies.threshold[has_nodes]) < 0:
         yield f"Real graphs lie too near training graphs for most copies to stand out; {shares}."
-    elif not copies.flags.any():
-        yield "No sample is a near copy of a training graph."
+    elif copies.flags.any():
+        if copies.may_be_chance:
+            yield (
+                "Real graphs have near duplicates in the training set too, so the "
+                f"{np.count_nonzero(copies.flags):,} among the samples may be chance."
+            )
+    elif own.any():
+        yield f"No sample is nearer to a training graph than chance allows; {shares}."
+    else:
+        kind = "an exact" if copies.misses_edited else "a near"
+        yield f"No sample is {kind} copy of a training graph."
+    if copies.misses_edited:
+        yield "Edited copies can't be ruled out: the search often misses them in such graphs."
 
 
 def _on_ratio(found: Diagnosed) -> Iterator[str]:
