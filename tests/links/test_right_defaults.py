@@ -36,6 +36,32 @@ def test_users_and_items_that_are_numbered_separately_are_asked_about(sizes, tmp
     assert links.audit(tmp_path, bipartite=True).ok
 
 
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, lambda rows: rows.astype(str)])
+def test_arrays_of_users_and_items_are_asked_about(form):
+    rows = ratings()[:, :2]
+    train, test = form(rows[200:]), form(rows[:200])
+    for call in (
+        lambda **answer: links.Network(train, **answer),
+        lambda **answer: links.Network.from_ids(train, **answer),
+        lambda **answer: links.Events(train, np.arange(len(train)), **answer).network,
+        lambda **answer: links.Split.from_parts(train=train, test=test, **answer).network,
+    ):
+        with pytest.raises(InputError, match=r"numbered separately.*bipartite=True"):
+            call()
+        assert call(bipartite=True).bipartite and not call(bipartite=False).bipartite
+    with pytest.raises(InputError, match="numbered separately"):
+        links.audit(train=train, test=test)
+    with pytest.raises(InputError, match=r"numbered separately.*Give that to links.Network"):
+        links.split(train)
+
+
+def test_a_count_of_nodes_or_their_labels_say_that_an_array_has_one_kind():
+    rows = ratings()[:, :2]
+    assert links.Network(rows, 151).num_nodes == links.Network(rows, labels=range(151)).num_nodes
+    assert links.Events(rows, np.arange(len(rows)), num_nodes=151).num_nodes == 151
+    assert links.Split.from_parts(train=rows, num_nodes=151).network.num_nodes == 151
+
+
 def test_one_kind_of_node_is_not_asked_about(tmp_path):
     def shuffled(graph):
         return random.permuted(random.permutation(list(graph.edges())), axis=1)

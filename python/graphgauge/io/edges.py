@@ -56,8 +56,8 @@ class EdgeList(NamedTuple):
     maybe_sides: bool = False
     #: Each row's relation, if the edges are typed.
     relations: Coded | None = None
-    #: Whether the header has names such as source and target, which suggest one kind of node.
-    has_endpoint_names: bool = False
+    #: Whether its form suggests one kind of node, as a header of source and target does.
+    suggests_one_kind: bool = False
 
     @property
     def rows(self) -> Ints:
@@ -182,7 +182,7 @@ def _read_edges(
         times=times,
         maybe_sides=bipartite is None and not relation,
         relations=relations,
-        has_endpoint_names=names in END_NAMES or names[::-1] in END_NAMES,
+        suggests_one_kind=names in END_NAMES or names[::-1] in END_NAMES,
     )
     return edges, numbers[0] if weight else None
 

@@ -42,6 +42,8 @@ class EdgeOptions(Layout):
     part: str | None = None
     #: Whether the caller keeps relations. If not, a column of them is asked about.
     keeps_relations: bool = False
+    #: Whether the caller has counted or listed the nodes, which settles what an array's rows are.
+    knows_nodes: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

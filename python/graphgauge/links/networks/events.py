@@ -66,7 +66,8 @@ class Events:
     ) -> None:
         if isinstance(num_nodes, (tuple, list)):
             bipartite = True
-        listed, times = _listed(pairs, times, EdgeOptions(bipartite=bipartite, **options))
+        reading = EdgeOptions(bipartite=bipartite, knows_nodes=num_nodes is not None, **options)
+        listed, times = _listed(pairs, times, reading)
         if num_nodes is not None and is_frame(pairs):
             listed = sources.ids_as_numbers(listed)
         if num_nodes is None and not listed.sizes:

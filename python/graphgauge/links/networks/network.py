@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from typing import Any, Union
 
@@ -19,7 +20,7 @@ from graphgauge.io.tables import Column, is_frame
 from graphgauge.links.arrays import as_pairs, check_range
 from graphgauge.links.networks import sources, triples
 from graphgauge.links.networks.nodes import agreed_sizes, asked_sizes, given_labels, unused_numbers
-from graphgauge.links.networks.questions import answered_in
+from graphgauge.links.networks.questions import answered_in, ask_about_array
 
 KINDS = ("undirected", "directed", "bipartite")
 
@@ -92,6 +93,7 @@ class Network:
             bipartite=bipartite,
             relation=relation,
             keeps_relations=True,
+            knows_nodes=bool(asked) or labels is not None,
         )
         listed = sources.list_edges(edges, options)
         if listed.relations is not None:
@@ -148,6 +150,8 @@ class Network:
         listed = sources.from_ids(sources.as_id_pairs(edges), bool(bipartite))._replace(
             relations=relations
         )
+        if bipartite is None and relation is None:
+            ask_about_array(listed)
         return cls(listed, directed=directed, times=times)
 
     @property
@@ -377,7 +381,8 @@ def as_network(network: NetworkSource) -> Network:
         return network
     if isinstance(getattr(network, "network", None), Network):
         raise InputError("this takes a network; pass events.network, or split.pruned")
-    with answered_in("links.Network" if is_frame(network) else "links.read_network"):
+    is_path = isinstance(network, (str, os.PathLike))
+    with answered_in("links.read_network" if is_path else "links.Network"):
         return Network(network)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import Ints
 from graphgauge.io.edges import EdgeList
+from graphgauge.io.ids import Coded, number_ids, whole_ids
 
 #: Fewer rows may show any pattern by chance.
 _FEWEST_ROWS = 50
@@ -50,16 +51,30 @@ def ask_about_sides(edges: EdgeList) -> EdgeList:
     return edges
 
 
+def ask_about_array(edges: EdgeList) -> EdgeList:
+    """``edges``, unless one column of an array of node numbers plainly has a range of its own."""
+    if len(edges.pairs) < _FEWEST_ROWS:
+        return edges
+    if not edges.labels:
+        # Numbering the ids is slow, and a sample nearly always shows that it is needless.
+        sample = _sample(edges.pairs)
+        low, high = sorted(sample.max(axis=0).tolist())
+        if high - low < _SHARE_PAST * high / 2 or _has_one_direction(sample):
+            return edges
+    listed = edges if edges.labels else EdgeList.of([number_ids(edges.pairs)])
+    ask_about_numbering(listed._replace(suggests_one_kind=True))
+    return edges
+
+
 def ask_about_numbering(edges: EdgeList) -> None:
     """Users and items that are each numbered from 0 or 1 would be merged."""
-    ids = edges.labels[0]
-    if ids.dtype.kind != "i" or len(edges.pairs) < _FEWEST_ROWS:
+    if len(edges.pairs) < _FEWEST_ROWS:
         return
-    sources, targets = edges.pairs.T
-    rising, falling = np.count_nonzero(sources < targets), np.count_nonzero(sources > targets)
-    if min(rising, falling) <= len(sources) / 100:
+    pairs, ids = whole_ids(Coded(edges.pairs, edges.labels[0]))
+    if ids.dtype.kind != "i" or _has_one_direction(pairs):
         return
-    loops = int(len(sources) - rising - falling)
+    sources, targets = pairs.T
+    loops = int(np.count_nonzero(sources == targets))
     # The ids are sorted, so a node's number counts the ids below it.
     highest = int(sources.max()), int(targets.max())
     runs_past = abs(highest[0] - highest[1]) >= max(_FEWEST_PAST, _SHARE_PAST * len(ids))
@@ -70,14 +85,14 @@ def ask_about_numbering(edges: EdgeList) -> None:
     # rows, or many more. Ids that are given out in order of appearance keep in step for a while.
     by_chance = float(np.sum(counts[0] * (counts[1] / len(sources))))
     has_many_loops = _beyond_chance(loops, by_chance) and loops > min(highest) / 5
-    if has_many_loops or (not loops and (by_chance > _SURE_LOOPS or _is_crawl(edges.pairs))):
+    if has_many_loops or (not loops and (by_chance > _SURE_LOOPS or _is_crawl(pairs))):
         return
     is_gapless = any(
         np.count_nonzero(side) >= _GAPLESS * ids[top] for side, top in zip(counts, highest)
     )
     if is_gapless and runs_past:
         evidence = f"up to {ids[highest[0]]:,} and up to {ids[highest[1]]:,}"
-    elif edges.has_endpoint_names or _degrees_agree(counts):
+    elif edges.suggests_one_kind or _degrees_agree(counts):
         return
     elif loops >= (1 if is_gapless else _FEWEST_LOOPS) and not _beyond_chance(by_chance, loops):
         evidence = f"since they are equal in {loops:,} of the rows, about as often as by chance"
@@ -85,7 +100,7 @@ def ask_about_numbering(edges: EdgeList) -> None:
         evidence = "since each uses every number up to its highest"
     else:
         return
-    if not _closes_paths(edges.pairs, len(ids)):
+    if not _closes_paths(pairs, len(ids)):
         raise InputError(f"the two columns look numbered separately, {evidence}; {_WHICH_KIND}")
 
 
@@ -110,6 +125,13 @@ def ask_about_triples(edges: EdgeList, *, counted: bool = False) -> None:
 
 def _beyond_chance(count: float, by_chance: float) -> bool:
     return count > 3 * by_chance + 10
+
+
+def _has_one_direction(pairs: Ints) -> bool:
+    """Whether the rows nearly all rise, or nearly all fall."""
+    sources, targets = pairs.T
+    rising, falling = np.count_nonzero(sources < targets), np.count_nonzero(sources > targets)
+    return bool(min(rising, falling) <= len(pairs) / 100)
 
 
 def _degrees_agree(counts: list[Ints]) -> bool:

@@ -23,7 +23,7 @@ from graphgauge.io.ids import Coded, Labels, as_labels, find_ids, number_ids, wh
 from graphgauge.io.stubs import Data, settled
 from graphgauge.io.tables import Column, Frame, frame_table, is_frame
 from graphgauge.links.arrays import as_pairs, check_pair_shape, pairs_of
-from graphgauge.links.networks.questions import ask_about_sides
+from graphgauge.links.networks.questions import ask_about_array, ask_about_sides
 
 #: A path, a frame, pairs, a networkx graph or a SciPy matrix.
 EdgeSource = Union[PathLike, Frame, ArrayLike, Iterable[object], EdgeList]
@@ -42,7 +42,7 @@ def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
     if options.relation is not None and not is_graph:
         _refuse_columns(replace(options, relation=None), "only a frame or a file has")
         ends, relations = split_triples(edges, "edges", options.relation)
-        listed = list_edges(ends, replace(options, relation=None))
+        listed = list_edges(ends, replace(options, relation=None, knows_nodes=True))
         return listed._replace(relations=number_relations(relations, are_ids=False))
     _refuse_columns(options, "only a frame or a file has")
     if hasattr(edges, "adjacency") and hasattr(edges, "is_directed"):
@@ -56,8 +56,11 @@ def list_edges(edges: EdgeSource, options: EdgeOptions) -> EdgeList:
         )
     array = as_id_pairs(edges)
     if array.dtype.kind in "OUS":
-        return from_ids(array, bool(options.bipartite))
-    return EdgeList(as_pairs(array, "edges"))
+        listed = from_ids(array, bool(options.bipartite))
+    else:
+        listed = EdgeList(as_pairs(array, "edges"))
+    is_open = options.bipartite is None and not options.knows_nodes
+    return ask_about_array(listed) if is_open else listed
 
 
 def from_file(path: PathLike, options: EdgeOptions) -> EdgeList:

@@ -16,7 +16,7 @@ from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.times import Times, plain_time, time_order
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
 from graphgauge.links.networks.network import Network
-from graphgauge.links.networks.questions import ask_about_triples
+from graphgauge.links.networks.questions import ask_about_array, ask_about_triples
 from graphgauge.links.sampling.event_negatives import FROM_THE_PAST
 from graphgauge.links.sampling.negatives import STRATEGIES
 from graphgauge.links.splits import degree_bias, new_ends
@@ -89,7 +89,7 @@ class Split(Result):
                 With it, whole numbers in files are node numbers, as they are in arrays.
             directed: Whether (a, b) differs from (b, a). By default it does only in triples.
             bipartite: Whether each column has its own nodes.
-            negatives: The strategy that drew the negatives, if you know it. Figures at the true
+            negatives: The strategy that drew the negatives, if you know it. Metrics at the true
                 prevalence need ``"uniform"``. Otherwise the settings call them ``"given"``.
             read_options: Passed to `read_network` for each file.
 
@@ -125,6 +125,8 @@ class Split(Result):
             listed, arrays = number_parts(given, bool(bipartite), are_ids=False)
             if listed.relations is not None and directed is None and not bipartite:
                 ask_about_triples(listed, counted=num_nodes is not None)
+            elif listed.relations is None and bipartite is None and num_nodes is None:
+                ask_about_array(listed)
             if num_nodes is not None:
                 # Then a node that does not exist is reported with its part and row.
                 listed = listed.select(slice(0))
