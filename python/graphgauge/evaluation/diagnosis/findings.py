@@ -24,10 +24,15 @@ class Exhibit(NamedTuple):
 
     position: int
     distance: float
-    #: ``None`` for saved rows.
-    graph: GraphSet | None
+    #: The graphs that are shown with it, and its place among them. ``None`` for saved rows.
+    place: tuple[GraphSet, int] | None
     #: What is odd about it.
     remark: str = ""
+
+    @property
+    def graph(self) -> GraphSet | None:
+        """Cut out only when it is drawn, which most diagnoses never are."""
+        return None if self.place is None else self.place[0][self.place[1]]
 
 
 class Variety(NamedTuple):

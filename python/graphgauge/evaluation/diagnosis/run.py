@@ -166,8 +166,8 @@ def _exhibits(
     remarks = oddities(features, first + np.searchsorted(own.positions, shown), others)
     # Nothing is odd about a graph that the other set has too.
     return tuple(
-        Exhibit(position, distance, graph, remark if distance > 1e-9 else "")
-        for position, distance, graph, remark in zip(
+        Exhibit(position, distance, place, remark if distance > 1e-9 else "")
+        for position, distance, place, remark in zip(
             shown.tolist(), distances[shown].tolist(), own.each(shown), remarks
         )
     )

@@ -51,6 +51,9 @@ class KeptSet:
         spread[self.positions] = values
         return spread
 
-    def each(self, positions: Ints) -> Sequence[GraphSet | None]:
-        """These graphs, one by one. They are copies, which do not keep the set alive."""
-        return [None] * len(positions) if self.graphs is None else list(self.graphs[positions])
+    def each(self, positions: Ints) -> Sequence[tuple[GraphSet, int] | None]:
+        """The place of each of these graphs in a copy, which does not keep the set alive."""
+        if self.graphs is None:
+            return [None] * len(positions)
+        copied = self.graphs[positions]
+        return [(copied, index) for index in range(len(positions))]
