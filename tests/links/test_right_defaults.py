@@ -75,6 +75,7 @@ def test_one_kind_of_node_is_not_asked_about(tmp_path):
         "many loops": [*crawl, *([node, node] for node in range(1, 41))] + [[1, 1]] * 60,
         "a sparse simple graph": shuffled(nx.gnm_random_graph(500, 1500, seed=0)),
         "a dense one with a stray loop": [*shuffled(nx.gnm_random_graph(99, 3000, seed=0)), (7, 7)],
+        "independent draws": random.integers(300, size=(2000, 2)),
         "hubs with loops": shuffled(nx.configuration_model(degrees, seed=0)),
         "triangles with loops": [*shuffled(nx.watts_strogatz_graph(300, 8, 0.1, 0)), *loops],
         "both directions": [*nx.random_regular_graph(3, 200, 0).to_directed().edges, *loops],

@@ -78,8 +78,9 @@ def ask_about_numbering(edges: EdgeList) -> None:
     # The ids are sorted, so a node's number counts the ids below it.
     highest = int(sources.max()), int(targets.max())
     runs_past = abs(highest[0] - highest[1]) >= max(_FEWEST_PAST, _SHARE_PAST * len(ids))
-    if not runs_past and not loops and len(sources) > _SURE_LOOPS * len(ids):
-        return  # the usual case, which needs no counting
+    is_dense_and_simple = not loops and len(sources) > _SURE_LOOPS * len(ids)
+    if not runs_past and (edges.suggests_one_kind or is_dense_and_simple):
+        return  # the usual cases, which need no counting
     counts = [np.bincount(side, minlength=len(ids)) for side in (sources, targets)]
     # Numbered separately, the two ids of a row are equal by chance. One kind of node has no such
     # rows, or many more. Ids that are given out in order of appearance keep in step for a while.
@@ -92,7 +93,7 @@ def ask_about_numbering(edges: EdgeList) -> None:
     )
     if is_gapless and runs_past:
         evidence = f"up to {ids[highest[0]]:,} and up to {ids[highest[1]]:,}"
-    elif edges.suggests_one_kind or _degrees_agree(counts):
+    elif edges.suggests_one_kind or _degrees_agree(counts) or _is_random_graph(pairs, counts):
         return
     elif loops >= (1 if is_gapless else _FEWEST_LOOPS) and not _beyond_chance(by_chance, loops):
         evidence = f"since they are equal in {loops:,} of the rows, about as often as by chance"
@@ -141,6 +142,17 @@ def _degrees_agree(counts: list[Ints]) -> bool:
     """
     first, second = (np.diff(np.log1p(side)) for side in counts)
     return bool(first @ second > 5 * np.sqrt(np.sum((first * second) ** 2)))
+
+
+def _is_random_graph(pairs: Ints, counts: list[Ints]) -> bool:
+    """Whether the rows look drawn uniformly and independently, as no real users' items are.
+
+    Then both columns have Poisson's variance, and some rows repeat.
+    """
+    nodes = len(counts[0])
+    if any(abs(side.var() / side.mean() - 1) > 0.1 + 5 / nodes**0.5 for side in counts):
+        return False
+    return bool((np.diff(np.sort(pairs[:, 0] * nodes + pairs[:, 1])) == 0).any())
 
 
 def _use_every_id(counts: list[Ints]) -> bool:
