@@ -23,7 +23,7 @@ ALL_PAIRS = 2048
 #: Larger sets are searched in so many rounds, for so many graphs of each, which takes linear time.
 _ROUNDS, _BATCH = 4, 256
 #: So many reference graphs show how far real graphs lie from each other.
-PROBES = 64
+PROBES = 200
 #: An outlier lies at least this many times as far as any real graph does.
 _FAR = 2.5
 #: It is also this far, since in a family that repeats every real graph may have a duplicate.
