@@ -34,6 +34,12 @@ QUESTIONS = {
         OUTER,
         [(10, 20), (11, 21), (12, 20)],
     ),
+    "a row of units": (
+        lines([("source", "target"), ("id", "no."), *PAIRS]),
+        "row of units.*source=",
+        FIRST,
+        [("id", "no."), *((str(a), str(b)) for a, b in PAIRS)],
+    ),
     "numbered types first": (
         lines((kind, *pair) for kind, pair in zip(TYPES, PAIRS)),
         "only 2 values.*source=",

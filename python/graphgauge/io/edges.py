@@ -131,6 +131,8 @@ def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) 
     _ask_about_counts(table, options, edges)
     if not chosen:
         _ask_about_total(edges)
+        if table.header:
+            _ask_about_units(edges)
         others = [c for c in range(ends[1] + 1, table.width) if c not in clock + weight]
         if others and not table.header and not relation:
             _ask_about_types(table, edges, others[0], may_be_typed)
@@ -294,6 +296,21 @@ def _ask_about_total(edges: EdgeList) -> None:
         name = edges.labels[0][node]
         if simplified(name) in _TOTALS and not (edges.pairs[:-1] == node).any():
             raise ask_for_ends(f"its last row, {name!r}, could be a summary row to remove")
+
+
+def _ask_about_units(edges: EdgeList) -> None:
+    """A second line of the header, such as units or types, is not an edge."""
+    if len(edges.pairs) < 20 or any(side.dtype != object for side in edges.labels):
+        return
+    sides = edges.labels[0], edges.labels[-1]
+    first = [side[node] for side, node in zip(sides, edges.pairs[0])]
+    if any(map(is_number, first)) or (edges.pairs[1:] == edges.pairs[0]).any():
+        return
+    if all(name in first or is_number(name) for side in edges.labels for name in side):
+        raise ask_for_ends(
+            f"its first row, {first[0][:40]!r} and {first[1][:40]!r}, has the only ids that are no "
+            "numbers, and could be a row of units to remove"
+        )
 
 
 def _ask_about_types(table: Table, edges: EdgeList, third: int, may_be_typed: bool) -> None:
