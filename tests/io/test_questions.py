@@ -40,6 +40,12 @@ QUESTIONS = {
         FIRST,
         [("id", "no."), *((str(a), str(b)) for a, b in PAIRS)],
     ),
+    "a row of units below unusual names": (
+        lines([("a", "b"), ("c", "d"), *PAIRS]),
+        "row of units.*source=",
+        {**FIRST, "skip": 2},
+        PAIRS,
+    ),
     "numbered types first": (
         lines((kind, *pair) for kind, pair in zip(TYPES, PAIRS)),
         "only 2 values.*source=",

@@ -131,8 +131,9 @@ def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) 
     _ask_about_counts(table, options, edges)
     if not chosen:
         _ask_about_total(edges)
-        if table.header:
-            _ask_about_units(edges)
+        if table.header or options.header is None:
+            # Words below a header with unusual names make it look like a row of edges.
+            _ask_about_units(edges, 1 if table.header else 2)
         others = [c for c in range(ends[1] + 1, table.width) if c not in clock + weight]
         if others and not table.header and not relation:
             _ask_about_types(table, edges, others[0], may_be_typed)
@@ -298,18 +299,19 @@ def _ask_about_total(edges: EdgeList) -> None:
             raise ask_for_ends(f"its last row, {name!r}, could be a summary row to remove")
 
 
-def _ask_about_units(edges: EdgeList) -> None:
-    """A second line of the header, such as units or types, is not an edge."""
+def _ask_about_units(edges: EdgeList, rows: int) -> None:
+    """A second line of the header, such as units, is no edge. It would be the last of ``rows``."""
     if len(edges.pairs) < 20 or any(side.dtype != object for side in edges.labels):
         return
-    sides = edges.labels[0], edges.labels[-1]
-    first = [side[node] for side, node in zip(sides, edges.pairs[0])]
-    if any(map(is_number, first)) or (edges.pairs[1:] == edges.pairs[0]).any():
+    top, sides = edges.pairs[:rows], (edges.labels[0], edges.labels[-1])
+    words = [side[node] for row in top for side, node in zip(sides, row)]
+    if any(map(is_number, words)):
         return
-    if all(name in first or is_number(name) for side in edges.labels for name in side):
+    others_are_numbers = all(name in words or is_number(name) for side in sides for name in side)
+    if others_are_numbers and not any((edges.pairs[rows:] == row).any() for row in top):
         raise ask_for_ends(
-            f"its first row, {first[0][:40]!r} and {first[1][:40]!r}, has the only ids that are no "
-            "numbers, and could be a row of units to remove"
+            f"the row of {words[-2][:40]!r} and {words[-1][:40]!r} has only numbers below it, and "
+            "could be a row of units to remove"
         )
 
 
