@@ -3,6 +3,8 @@
 //! Sums over common neighbours are taken in fixed point and rounded once. They do not depend on
 //! the order of the nodes, so pairs that should tie do tie.
 
+use std::sync::OnceLock;
+
 use super::adjacency::{Adjacency, Marks};
 use super::pairs::Pairs;
 use super::sort;
@@ -31,6 +33,7 @@ pub struct Scorer<'a> {
     pub heuristic: Local,
     /// The weights of low degrees.
     weights: Vec<u128>,
+    highest_degree: OnceLock<usize>,
 }
 
 impl Local {
@@ -58,6 +61,7 @@ impl<'a> Scorer<'a> {
             graph,
             heuristic,
             weights,
+            highest_degree: OnceLock::new(),
         }
     }
 
@@ -88,6 +92,25 @@ impl<'a> Scorer<'a> {
                 f64::from(sum as u32) / (degrees().0 + degrees().1 - sum as usize) as f64
             }
             _ => sum as f64 / ONE as f64,
+        }
+    }
+
+    /// No pair with `node` scores more.
+    pub fn ceiling(&self, node: u32) -> f64 {
+        let graph = self.graph;
+        match self.heuristic {
+            Local::PreferentialAttachment => {
+                let degrees = (0..graph.nodes() as u32).map(|other| graph.degree(other));
+                let highest = self
+                    .highest_degree
+                    .get_or_init(|| degrees.max().unwrap_or(0));
+                graph.degree(node) as f64 * *highest as f64
+            }
+            // At most, all of its neighbours are common, and the other node has no more.
+            _ => {
+                let sum = graph.of(node).iter().map(|&other| self.weight(other)).sum();
+                self.finish(sum, node, node)
+            }
         }
     }
 

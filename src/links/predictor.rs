@@ -209,6 +209,14 @@ impl Rows<'_> {
         }
     }
 
+    /// Whether a quick bound shows that every score of `source` is below `floor`.
+    pub fn stays_below(&self, source: u32, floor: f64) -> bool {
+        match &self.method {
+            Method::Local(scorer, _) if floor > 0.0 => scorer.ceiling(source) < floor,
+            _ => false,
+        }
+    }
+
     /// Calls `visit(target, score)` at most once for each target. Those left out score 0.
     pub fn visit(&mut self, job: &Job, source: u32, visit: impl FnMut(u32, f64)) -> Result<()> {
         self.visit_from(job, source, 0, visit)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from graphgauge import InputError, links
+from link_cases import large_network
 from ranking_cases import KINDS, pair_scores, random_split, random_triples
 
 
@@ -49,6 +50,32 @@ def test_the_best_of_each_source(case):
         assert np.array_equal(scores[tuple(found.pairs.T)], found.scores)
         some = links.top_links(split.network, model, 4, sources=[9, 3])
         assert np.array_equal(some.pairs, found.pairs[np.isin(found.pairs[:, 0], [3, 9])])
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("heuristic", links.HEURISTICS[:5])
+@pytest.mark.parametrize("k", [1, 40, 3000])
+def test_sources_that_cannot_reach_the_list_are_not_missed(heuristic, k, directed):
+    network = large_network(400, 1200, directed=directed)
+    every = links.top_links(network, heuristic, network.num_non_edges)
+    best = links.top_links(network, heuristic, k)
+    assert np.array_equal(best.pairs, every.pairs[:k])
+    assert np.array_equal(best.scores, every.scores[:k])
+
+
+def test_zeros_among_very_many_targets_draw_the_same_lots_as_any_ties():
+    nodes, sources = 400_000, np.array([0, 1, 5, 399_999])
+    network = links.Network([(0, 1), (1, 2), (1, 3), (3, 4)], nodes)
+
+    def common_neighbors(batch):
+        scores = np.zeros((len(batch), nodes), np.float32)
+        scores[batch == 0, 2:4], scores[batch == 1, 4] = 1, 1
+        return scores
+
+    for k in (1, 3, 20):
+        found = links.top_links(network, "common_neighbors", k, sources=sources)
+        expected = links.top_links(network, common_neighbors, k, sources=sources)
+        assert np.array_equal(found.pairs, expected.pairs)
 
 
 def test_ties_favour_no_id():

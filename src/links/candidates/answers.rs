@@ -87,7 +87,8 @@ impl Task for Places {
         row.bins[bin] += (all.len() - query.known().len() - rivals.len()) as i64;
         row.take_rivals(rivals.iter().map(|&&entry| entry));
         if rivals.len() < self.depth {
-            row.best.offer_zeros(query, row.lots, 0, all);
+            row.best
+                .offer_zeros(query, row.lots, 0, all, positive.len());
         }
     }
 }

@@ -49,6 +49,10 @@ pub struct Lots {
 }
 
 impl Lots {
+    const FACTORS: [u32; 3] = [0x9e37_79b1, 0x85eb_ca6b, 0xc2b2_ae35];
+    /// Their inverses modulo 2³².
+    const INVERSES: [u32; 3] = [0x0e8b_2f51, 0xa5cb_9243, 0x7ed1_b41d];
+
     pub fn new(query: Query) -> Self {
         let (salt, query) = (mix(0, query.key()), query.index as u32);
         Self { salt, query }
@@ -57,10 +61,19 @@ impl Lots {
     /// Each step can be undone, so no two targets draw the same lot.
     #[inline(always)]
     fn of(self, target: u32) -> u32 {
-        let lot = (target ^ self.salt as u32).wrapping_mul(0x9e37_79b1);
+        let lot = (target ^ self.salt as u32).wrapping_mul(Self::FACTORS[0]);
         let lot = (lot ^ (lot >> 15)).wrapping_add((self.salt >> 32) as u32);
-        let lot = lot.wrapping_mul(0x85eb_ca6b);
-        (lot ^ (lot >> 13)).wrapping_mul(0xc2b2_ae35)
+        let lot = lot.wrapping_mul(Self::FACTORS[1]);
+        (lot ^ (lot >> 13)).wrapping_mul(Self::FACTORS[2])
+    }
+
+    /// The number that draws `lot`, which need not be a target.
+    #[inline(always)]
+    fn drawer(self, lot: u32) -> u32 {
+        let lot = lot.wrapping_mul(Self::INVERSES[2]);
+        let lot = (lot ^ (lot >> 13) ^ (lot >> 26)).wrapping_mul(Self::INVERSES[1]);
+        let lot = lot.wrapping_sub((self.salt >> 32) as u32);
+        (lot ^ (lot >> 15) ^ (lot >> 30)).wrapping_mul(Self::INVERSES[0]) ^ self.salt as u32
     }
 
     #[inline(always)]
@@ -122,7 +135,23 @@ impl Best {
     }
 
     /// Offers the unknown targets from `first` on whose score in `all` is 0. Only lots decide.
-    pub fn offer_zeros(&mut self, query: Query, lots: Lots, first: usize, all: &[f64]) {
+    /// `positive` scores are above 0, and have been offered.
+    pub fn offer_zeros(
+        &mut self,
+        query: Query,
+        lots: Lots,
+        first: usize,
+        all: &[f64],
+        positive: usize,
+    ) {
+        let (span, depth) = (all.len().saturating_sub(first), self.depth);
+        let zeros = span.saturating_sub(positive + query.known().len());
+        // Among very many targets, the highest lots are sooner found by going down from the top.
+        if self.floor <= 0.0 && depth as f64 * 2f64.powi(32) < zeros as f64 * span as f64 {
+            let placed = self.entries.iter().filter(|entry| entry.score > 0.0);
+            let wanted = depth.saturating_sub(placed.count());
+            return self.offer_highest_lots(query, lots, first, all, wanted);
+        }
         with_simd!(_simd => for start in (first..all.len()).step_by(GROUP) {
             if self.floor > 0.0 {
                 return;
@@ -136,6 +165,37 @@ impl Best {
                 let target = start as u32 + offset;
                 if wins(offset) && score == 0.0 && !query.knows(target) {
                     self.offer(lots.entry(target, 0.0));
+                }
+            }
+        })
+    }
+
+    /// [`Self::offer_zeros`], for the `wanted` that draw the highest lots.
+    fn offer_highest_lots(
+        &mut self,
+        query: Query,
+        lots: Lots,
+        first: usize,
+        all: &[f64],
+        mut wanted: usize,
+    ) {
+        let (bar, last) = (
+            if self.floor == 0.0 { self.floor_lot } else { 0 },
+            (all.len() - 1) as u32,
+        );
+        with_simd!(_simd => for group in (bar / GROUP as u32..=u32::MAX / GROUP as u32).rev() {
+            let drawer = |offset: u32| lots.drawer(group * GROUP as u32 + offset);
+            if !(0..GROUP as u32).fold(false, |any, offset| any | (drawer(offset) <= last)) {
+                continue;
+            }
+            for target in (0..GROUP as u32).rev().map(drawer) {
+                if wanted == 0 {
+                    return;
+                }
+                let is_zero = target as usize >= first && all.get(target as usize) == Some(&0.0);
+                if is_zero && !query.knows(target) {
+                    self.offer(lots.entry(target, 0.0));
+                    wanted -= 1;
                 }
             }
         })

@@ -42,6 +42,11 @@ pub trait Task: Sized + Sync {
         take_needed(self, query, row, 0, all);
     }
 
+    /// No score below this one is needed any more.
+    fn floor(&self) -> f64 {
+        f64::NEG_INFINITY
+    }
+
     /// No target below this one is needed.
     fn first_target(&self, _query: Query) -> usize {
         0
@@ -90,6 +95,11 @@ fn by_heuristic<K: Task>(
         let mut done = Vec::with_capacity(run.len());
         for index in run {
             let query = queries.get(index);
+            if rows.stays_below(query.key() as u32, task.floor()) {
+                done.push(start(task, query, scores));
+                job.advance(1)?;
+                continue;
+            }
             rows.visit(job, query.key() as u32, |target, score| {
                 if score > 0.0 {
                     scores[target as usize] = score;

@@ -111,7 +111,11 @@ impl Task for BestPairs {
                 best.offer(lots.entry(target, score));
             }
         }
-        best.offer_zeros(query, *lots, first, all);
+        best.offer_zeros(query, *lots, first, all, positive.len());
+    }
+
+    fn floor(&self) -> f64 {
+        self.best.own().floor
     }
 
     fn first_target(&self, query: Query) -> usize {
