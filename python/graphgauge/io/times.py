@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 import warnings
+from itertools import filterfalse
 from numbers import Integral, Real
 from typing import Any, Union
 
@@ -65,7 +66,7 @@ def _of_objects(times: NDArray[Any], name: str) -> Times:
 def parse_dates(dates: Coded) -> Times:
     """ISO 8601 dates, in UTC if they have an offset."""
     texts = [str(date).replace("/", "-") for date in dates.values.tolist()]
-    wrong = [text for text in texts if not re.match(r"\d{4}-\d\d", text)]
+    wrong = list(filterfalse(re.compile(r"\d{4}-\d\d").match, texts))
     if wrong:
         # Among numbers, it is the other text that made these pass for dates.
         named = dates.values[texts.index(min(wrong, key=is_number))]
