@@ -111,6 +111,39 @@ def hard_negatives() -> None:
 
 
 @case
+def whole_katz_series() -> None:
+    """Each call gets a network of its own, which has not yet solved for its hubs."""
+    for edges in (100_000, 1_000_000):
+        split = links.split(links.Network(power_law(edges // 10, edges), edges // 10))
+        pairs = np.concatenate([split.test, split.test_neg])
+
+        def seconds(name: str, split=split, pairs=pairs) -> float:
+            return once(lambda: links.score(split.network.with_edges(split.train), pairs, name))[0]
+
+        whole, cut = seconds("katz"), seconds("katz:length=5")
+        work, ratio = f"`katz`, {len(pairs):,} pairs on {edges:,} edges", whole / cut
+        goal = f"3× at most {verdict(ratio <= 3)}"
+        row(work, duration(whole), "`length=5`", duration(cut), f"{ratio:.1f}× its time", goal)
+
+
+@case
+def rows_of_heuristics() -> None:
+    random, shape = np.random.default_rng(0), (15_000, 3000)
+    likes = links.Network((shape * random.random((300_000, 2)) ** [1, 3]).astype(int), shape)
+    work = "`hard` split by `l3`, 15,000 users × 3,000 items, 300,000 edges"
+    alone(work, lambda: links.split(likes, negatives="hard", ratio=10), 1)
+
+    hubs = links.Network(power_law(200_000, 1_000_000), 200_000)
+    work = "the best 100 links by Adamic-Adar, 1 M edges"
+    alone(work, lambda: links.top_links(hubs, "adamic_adar", 100), 1)
+
+    nodes = np.arange(2_000_000)
+    path = links.split(links.Network(np.stack([nodes, nodes + 1], axis=1)), 20_000, 0)
+    work = "top-20 metrics of Adamic-Adar for 20,000 edges of a path of 2 M"
+    alone(work, lambda: links.rank(path, "adamic_adar", 20).ndcg(20), 1.5)
+
+
+@case
 def heuristics() -> None:
     split = links.split(links.Network(power_law(300_000, 1_000_000, seed=1), 300_000))
     alone("default `baselines`, 1 M edges, 300,000 nodes", lambda: str(links.baselines(split)), 2)

@@ -1,12 +1,14 @@
 //! Any heuristic on one network: the scores of listed pairs, or of one source with every target.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::adjacency::Adjacency;
 use super::heuristics::{Local, Scorer, TwoHops};
 use super::pairs::{Pairs, Space};
 use super::paths::distance::Search;
-use super::paths::katz::{Katz, LONGEST, Series};
+use super::paths::katz::{Katz, LONGEST, SHORTEST, Series};
+use super::paths::katz_elimination::{Elimination, Memo};
 use super::paths::katz_sweeps::KatzSweeps;
 use super::paths::l3::{self, L3};
 use super::paths::pagerank::PageRank;
@@ -36,7 +38,7 @@ impl Heuristic {
         let per_node = match self {
             // Sweeps fill all of their tables.
             Self::Katz(series) if !series.is_countable => {
-                return memory::check(232 * graph.nodes() * work::workers());
+                return memory::check(296 * graph.nodes() * work::workers());
             }
             Self::Katz(_) | Self::PageRank { .. } => 88,
             Self::L3 => 56,
@@ -88,9 +90,11 @@ impl FromStr for Heuristic {
             "shortest_path" => Self::ShortestPath,
             "katz" => Self::Katz(Series {
                 beta: 0.005,
-                length: 5,
+                length: SHORTEST,
+                farthest: usize::MAX,
                 may_lengthen: true,
                 is_countable: true,
+                growth: 0.0,
             }),
             "ppr" => Self::PageRank {
                 tolerance: 1e-6,
@@ -109,19 +113,27 @@ pub struct Predictor<'a> {
     pub heuristic: Heuristic,
     pub steps: Steps<'a>,
     l3_weights: Vec<u64>,
+    elimination: Option<Arc<Elimination>>,
 }
 
 impl<'a> Predictor<'a> {
-    /// `graph` ignores direction, and `steps` follow it.
+    /// `graph` ignores direction, and `steps` follow it. With a `memo`, Katz's series may be summed
+    /// by an [`Elimination`], whose rows are only those of sources.
     pub fn new(
         job: &Job,
         space: Space,
         graph: &'a Adjacency,
         steps: Steps<'a>,
         mut heuristic: Heuristic,
+        memo: Option<&Memo>,
     ) -> Result<Self> {
+        let mut elimination = None;
         if let Heuristic::Katz(series) = &mut heuristic {
             *series = series.fitted(job, steps)?;
+            if let Some(memo) = memo {
+                elimination = memo.get(job, steps, *series)?;
+            }
+            series.is_countable &= elimination.is_none();
         }
         if !matches!(heuristic, Heuristic::Local(_)) {
             heuristic.check_memory(graph)?;
@@ -136,6 +148,7 @@ impl<'a> Predictor<'a> {
             heuristic,
             steps,
             l3_weights,
+            elimination,
         })
     }
 
@@ -149,11 +162,26 @@ impl<'a> Predictor<'a> {
                 return katz_hubs::score(job, self.steps, series, &hubs, pairs, offset);
             }
         }
-        match self.heuristic {
-            Heuristic::Local(local) => {
+        let by_walkers = |is_reversible| {
+            paths::score(
+                job,
+                self.steps,
+                || self.walker(),
+                is_reversible,
+                pairs,
+                offset,
+            )
+        };
+        match (self.heuristic, &self.elimination) {
+            (Heuristic::Local(local), _) => {
                 Scorer::new(self.graph, local, pairs.count()).score(job, pairs, offset)
             }
-            _ => paths::score(job, self.steps, || self.walker(), pairs, offset),
+            (Heuristic::Katz(series), Some(elimination)) => {
+                elimination.score(job, self.steps, series, pairs, offset)
+            }
+            (Heuristic::Katz(series), None) => by_walkers(series.is_countable),
+            (Heuristic::PageRank { .. }, _) => by_walkers(false),
+            (Heuristic::L3 | Heuristic::ShortestPath, _) => by_walkers(true),
         }
     }
 
@@ -178,7 +206,9 @@ impl<'a> Predictor<'a> {
             Heuristic::L3 => Box::new(L3::new(&self.l3_weights)),
             Heuristic::ShortestPath => Box::new(Search::new(nodes, false)),
             Heuristic::Katz(series) if series.is_countable => Box::new(Katz::new(nodes, series)),
-            Heuristic::Katz(series) => Box::new(KatzSweeps::new(nodes, series)),
+            Heuristic::Katz(series) => {
+                Box::new(KatzSweeps::new(nodes, series, self.elimination.as_deref()))
+            }
             Heuristic::PageRank { tolerance, one_way } => {
                 Box::new(PageRank::new(self.graph, tolerance, one_way))
             }
@@ -230,6 +260,7 @@ impl Rows<'_> {
         end: usize,
         mut visit: impl FnMut(u32, f64),
     ) -> Result<()> {
+        assert!(end == 0 || self.predictor.elimination.is_none());
         let Predictor { space, steps, .. } = *self.predictor;
         let offset = space.target_offset() as u32;
         let (start, steps, others) = match end {

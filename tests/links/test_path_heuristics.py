@@ -109,6 +109,58 @@ def test_katz_of_a_large_network_with_a_dense_core_is_the_whole_series(core):
     assert_allclose(found, whole, rtol=1e-9, atol=1e-6)
 
 
+def network_with_slow_series(kind):
+    """Sparse and large, with a dense core and hubs. A ring of 60 nodes passes through node 0."""
+    random, nodes = np.random.default_rng(0), 12_000
+    edges = (11_900 * random.random((30_000, 2)) ** 3).astype(int)
+    loop = np.array([0, *range(11_941, nodes), 0])
+    parts = [edges, np.argwhere(random.random((190, 190)) < 0.6), np.c_[loop[:-1], loop[1:]]]
+    size = (nodes, nodes) if kind == "bipartite" else nodes
+    return links.Network(np.concatenate(parts), size, directed=kind == "directed")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_katz_with_its_hubs_eliminated_is_the_whole_series(kind, at_each_thread_count):
+    network, sources = network_with_slow_series(kind), np.array([0, 7, 300, 5000, 11_000, 11_945])
+    offset, size = 12_000 * network.bipartite, np.sum(network.num_nodes)
+    ends = network.edges[:, 0], network.edges[:, 1] + offset
+    matrix = sparse.csr_matrix((np.full(network.num_edges, 0.005), ends), (size, size))
+    matrix = (matrix if network.directed else matrix + matrix.T).T
+    walks, whole = 1.0 * (np.arange(size)[:, None] == sources), 0
+    for _ in range(150):
+        walks = matrix @ walks
+        whole += walks
+    rows = links.top_links(network, "katz", 12_000, sources=sources)
+    expected = whole[rows.pairs[:, 1] + offset, np.searchsorted(sources, rows.pairs[:, 0])]
+    assert (rows.scores <= expected * (1 + 1e-9)).all()
+    assert_allclose(rows.scores, expected, rtol=0, atol=1e-6)
+    assert_array_equal(rows.scores > 0, expected > 0)
+    # Most scores are far below that bound, so their relative error matters too.
+    is_near = expected > 0.005**8
+    shortfalls = 1 - rows.scores[is_near] / expected[is_near]
+    assert np.median(shortfalls) < 1e-4 and np.quantile(shortfalls, 0.99) < 0.05
+
+    # The pairs of a few sources are summed from those, and the pairs of many from the hubs.
+    assert_array_equal(links.score(network, rows.pairs, "katz"), rows.scores)
+    pairs = np.concatenate([rows.pairs[::5], network.edges[::10]])
+    for scores in at_each_thread_count(
+        lambda: links.score(network.with_edges(network.edges), pairs, "katz")
+    ):
+        assert_array_equal(scores[: len(rows.scores[::5])], rows.scores[::5])
+
+
+def test_katz_with_its_hubs_eliminated_keeps_ties_and_distant_pairs():
+    network = network_with_slow_series("undirected")
+    # The short way from node 11,945 to the ring's other half leads through the hub.
+    pairs = np.array([(11_945, node) for node in range(11_999, 11_975, -1)])
+    mirrored = 11_941 + 11_999 - pairs
+    for others in (network.edges[:0], network.edges[::10]):
+        scores = links.score(network, np.concatenate([pairs, mirrored, others]), "katz")
+        assert_array_equal(scores[:24], scores[24:48])
+        assert (np.diff(scores[:24]) < 0).all()
+        assert (scores[:24] > 0.999 * 0.005 ** np.arange(6, 30)).all()
+
+
 def test_katz_beyond_whole_counts_keeps_ties_and_distant_pairs():
     tail = [(node, node + 1) for node in range(149, 260)]
     network = links.Network([*map(tuple, np.argwhere(np.tri(150, k=-1))), *tail])
@@ -194,7 +246,7 @@ def test_a_score_does_not_depend_on_the_other_pairs(heuristic, directed, at_each
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    "heuristic", ["ppr", "ppr:tolerance=1e-4", "katz:beta=0.02:length=30", "shortest_path"]
+    "heuristic", ["ppr", "ppr:tolerance=1e-4", "katz:beta=0.02:length=30", "shortest_path", "l3"]
 )
 def test_sources_that_are_walked_together_score_as_they_do_alone(kind, heuristic):
     """The network has a dense part, a long tail, a separate edge and isolated nodes."""
@@ -206,6 +258,14 @@ def test_sources_that_are_walked_together_score_as_they_do_alone(kind, heuristic
     assert_array_equal(links.score(network, pairs, heuristic), np.concatenate(alone))
     top = links.top_links(network, heuristic, 140, per_source=True)
     assert_array_equal(top.scores, links.score(network, top.pairs, heuristic))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_rows_of_l3_round_as_single_pairs_do(kind):
+    """With so many long sums, some dozens come close to where they are rounded."""
+    network = random_network(kind, 700, 0.4)
+    top = links.top_links(network, "l3", 700, per_source=True)
+    assert_array_equal(top.scores, links.score(network, top.pairs, "l3"))
 
 
 def test_far_apart_nodes_keep_their_order():

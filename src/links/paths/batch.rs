@@ -1,5 +1,7 @@
 //! Walks from several starts at once, one in each vector lane, which share the passes over the arcs.
 
+use crate::links::adjacency::Adjacency;
+
 /// The starts that are walked together. Their numbers for one node fill a cache line.
 pub const LANES: usize = 8;
 
@@ -10,10 +12,33 @@ pub struct Line<T>(pub [T; LANES]);
 // SAFETY: it is an array of `T`, and any padding may hold zeros too.
 unsafe impl<T: bytemuck::Zeroable> bytemuck::Zeroable for Line<T> {}
 
+impl Line<f64> {
+    #[inline(always)]
+    pub fn plus(mut self, other: Self) -> Self {
+        for (sum, term) in self.0.iter_mut().zip(other.0) {
+            *sum += term;
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn times(mut self, factor: f64) -> Self {
+        self.0.iter_mut().for_each(|value| *value *= factor);
+        self
+    }
+
+    #[inline(always)]
+    pub fn is_zero(self) -> bool {
+        self.0 == [0.0; LANES]
+    }
+}
+
 /// The starts that are in the lanes, and those that will be asked for.
 #[derive(Default)]
 pub struct Batch {
     held: Vec<u32>,
+    /// The address of the arcs that they followed.
+    followed: usize,
     expected: Vec<u32>,
 }
 
@@ -22,8 +47,9 @@ impl Batch {
         starts.clone_into(&mut self.expected);
     }
 
-    pub fn lane_of(&self, start: u32) -> Option<usize> {
-        self.held.iter().position(|&held| held == start)
+    pub fn lane_of(&self, graph: &Adjacency, start: u32) -> Option<usize> {
+        let lane = self.held.iter().position(|&held| held == start);
+        lane.filter(|_| self.followed == std::ptr::from_ref(graph).addr())
     }
 
     /// `start` and as many of those that are expected after it as fit.
@@ -33,7 +59,7 @@ impl Batch {
         starts.take(LANES).collect()
     }
 
-    pub fn hold(&mut self, starts: Vec<u32>) {
-        self.held = starts;
+    pub fn hold(&mut self, graph: &Adjacency, starts: Vec<u32>) {
+        (self.held, self.followed) = (starts, std::ptr::from_ref(graph).addr());
     }
 }

@@ -18,15 +18,23 @@ use crate::work;
 pub struct Series {
     pub beta: f64,
     pub length: usize,
+    /// Pairs that are further apart than this do not get the term of their shortest paths.
+    pub farthest: usize,
     /// Whether `length` is only the least, since nobody asked for it.
     pub may_lengthen: bool,
     /// Whether 64 bits hold the counts, as [`Series::fitted`] finds.
     pub is_countable: bool,
+    /// The most that walks multiply by with each edge, as it also finds.
+    pub growth: f64,
 }
 
 pub const LONGEST: usize = 30;
+/// The least length of a series, unless one is asked for.
+pub const SHORTEST: usize = 5;
+/// Where each term is at most this part of the one before, that length is enough.
+pub(super) const HARMLESS: f64 = 0.09;
 /// The most that the walks left out may add to a score, unless a length was asked for.
-const TOLERANCE: f64 = 1e-6;
+pub(super) const TOLERANCE: f64 = 1e-6;
 /// Closer to divergence than this, the series would need thousands of terms.
 const SLOWEST: f64 = 0.99;
 
@@ -39,19 +47,21 @@ impl Series {
         // Any bound below this gives the same length, so it need not be close.
         let harmless = match (self.may_lengthen, quick > self.length) {
             (false, _) => 1.0,
-            (true, false) => 0.09,
+            (true, false) => HARMLESS,
             (true, true) => 0.0,
         };
-        let growth = growth(job, steps, countable(self.length).min(harmless / self.beta))?;
-        self.check(steps, growth)?;
+        let enough = countable(self.length).min(harmless / self.beta);
+        let growth = growth(job, steps, enough, f64::INFINITY)?;
+        self.growth = growth;
+        self.check(steps)?;
         if self.may_lengthen {
-            while self.left_out(growth) > TOLERANCE {
+            while self.left_out() > TOLERANCE {
                 self.length += 1;
             }
             // A small network gets more terms, for as long as they are summed in the same way.
             let is_countable = growth < countable(self.length);
             while self.length < quick
-                && self.left_out(growth) > 1e-15
+                && self.left_out() > 1e-15
                 && is_countable == (growth < countable(self.length + 1))
             {
                 self.length += 1;
@@ -61,8 +71,8 @@ impl Series {
         Ok(self)
     }
 
-    fn check(self, steps: Steps, growth: f64) -> Result<()> {
-        let beta = self.beta;
+    fn check(self, steps: Steps) -> Result<()> {
+        let Self { beta, growth, .. } = self;
         let limit = if self.may_lengthen { SLOWEST } else { 1.0 };
         if growth * beta < limit {
             return Ok(());
@@ -85,8 +95,8 @@ impl Series {
     }
 
     /// The most that the longer walks add to any score.
-    fn left_out(self, growth: f64) -> f64 {
-        let ratio = self.beta * growth;
+    pub(super) fn left_out(self) -> f64 {
+        let ratio = self.beta * self.growth;
         ratio.powi(self.length as i32 + 1) / (1.0 - ratio)
     }
 
@@ -94,23 +104,29 @@ impl Series {
         libm::pow(self.beta, length.into()) * walks as f64
     }
 
-    /// `sum`, or for a pair that lies beyond the series, the term of its shortest paths.
-    pub fn or_first_term(self, sum: f64, reach: impl FnOnce() -> Option<(u32, u64)>) -> f64 {
-        if sum != 0.0 {
+    /// `sum`, or the term of the shortest paths if that is more. Only a sum up to `floor` is checked.
+    pub fn or_first_term(
+        self,
+        sum: f64,
+        floor: f64,
+        reach: impl FnOnce() -> Option<(u32, u64)>,
+    ) -> f64 {
+        if sum > floor {
             return sum;
         }
-        reach().map_or(sum, |(distance, paths)| self.term(distance, paths))
+        let found = reach().filter(|found| found.0 as usize <= self.farthest);
+        found.map_or(sum, |(distance, paths)| sum.max(self.term(distance, paths)))
     }
 }
 
 /// The growth below which the walks of `length` edges can be counted.
-fn countable(length: usize) -> f64 {
+pub(super) fn countable(length: usize) -> f64 {
     (63.0 / length as f64).exp2()
 }
 
-/// An upper bound of the largest singular value of the adjacency matrix A: the first that is below
-/// `enough`, or else a close one. For any x > 0, the largest (AᵀAx)ᵢ / xᵢ bounds its square.
-fn growth(job: &Job, steps: Steps, enough: f64) -> Result<f64> {
+/// An upper bound of the largest singular value of the adjacency matrix A. It is close, unless it is
+/// below `low` or the value is above `high`. For any x > 0, the largest (AᵀAx)ᵢ / xᵢ bounds its square.
+pub(super) fn growth(job: &Job, steps: Steps, low: f64, high: f64) -> Result<f64> {
     let times = |graph: &Adjacency, x: &[f64]| {
         let row = |node: usize| graph.of(node as u32).iter().map(|&i| x[i as usize]).sum();
         work::tabulate::<f64>(job, x.len(), row)
@@ -122,7 +138,9 @@ fn growth(job: &Job, steps: Steps, enough: f64) -> Result<f64> {
         let square = x.iter().zip(&y).map(|(x, y)| y / x).fold(0.0, f64::max);
         let dot = |other: &[f64]| x.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
         upper = square.sqrt() * (1.0 + 1e-9);
-        if upper < enough || square <= dot(&y) / dot(&x) * (1.0 + 1e-4) {
+        let least_square = dot(&y) / dot(&x);
+        let is_outside = upper < low || least_square.sqrt() > high;
+        if is_outside || square <= least_square * (1.0 + 1e-4) {
             break;
         }
         x = y.iter().map(|y| (y / square).max(1e-100)).collect();
@@ -247,7 +265,7 @@ impl Walker for Katz {
             job.check()?;
             let sum = self.near(job, steps, end, ends.len() - done)?;
             let reach = || self.search.reach(steps, end, ends.len() - done);
-            scores.push(self.series.or_first_term(sum, reach));
+            scores.push(self.series.or_first_term(sum, 0.0, reach));
         }
         Ok(())
     }
@@ -269,7 +287,7 @@ impl Walker for Katz {
         }
         let mut power = (0, 1.0);
         for (node, distance, paths) in self.search.reach_all(steps, start) {
-            if distance as usize > self.series.length {
+            if (self.series.length + 1..=self.series.farthest).contains(&(distance as usize)) {
                 if distance != power.0 {
                     power = (distance, self.series.term(distance, 1));
                 }

@@ -6,10 +6,10 @@
 
 use std::cmp::Reverse;
 
-use super::Steps;
 use super::batch::{LANES, Line};
 use super::distance::Search;
 use super::katz::{Series, bridge, extend, join};
+use super::{Remainder, Steps, distinct_nodes, ends};
 use crate::error::Result;
 use crate::links::adjacency::{Adjacency, Marks};
 use crate::links::pairs::Pairs;
@@ -40,7 +40,8 @@ pub fn choose(
     }
     // All costs are in steps along an arc. The pairs of one node share the walks from it.
     let count = pairs.count() as f64;
-    let sharing = distinct_ends(pairs, nodes, offset) as f64 * length as f64 * arcs;
+    let [sources, targets] = distinct_nodes(pairs, nodes, offset);
+    let sharing = sources.min(targets) as f64 * length as f64 * arcs;
     let batch = 4.0 * length as f64 * (arcs + 4.0 * nodes as f64 + 6.0 * count);
     if sharing.min(count * arcs) < 2.0 * batch {
         return Ok(Vec::new());
@@ -72,24 +73,6 @@ pub fn choose(
     Ok(order)
 }
 
-/// The number of sources or of targets, whichever is less.
-fn distinct_ends(pairs: Pairs, nodes: usize, offset: u64) -> usize {
-    let (mut seen, mut counts) = ([Marks::new(nodes), Marks::new(nodes)], [0, 0]);
-    for index in 0..pairs.count() {
-        for (side, node) in ends(pairs, index, offset).into_iter().enumerate() {
-            counts[side] += usize::from(!seen[side].has(node));
-            seen[side].add(&[node]);
-        }
-    }
-    counts[0].min(counts[1])
-}
-
-#[inline(always)]
-fn ends(pairs: Pairs, index: usize, offset: u64) -> [u32; 2] {
-    let (source, target) = pairs.get(index);
-    [source as u32, (target + offset) as u32]
-}
-
 /// The score of each pair, whose target `t` is the node `offset + t`.
 pub fn score(
     job: &Job,
@@ -102,15 +85,8 @@ pub fn score(
     let (nodes, length) = (steps.forward.nodes(), series.length);
     let mut is_hub = Marks::new(nodes);
     is_hub.add(hubs);
-    let forward = steps.forward.without(job, &is_hub)?;
-    let backward = match std::ptr::eq(steps.forward, steps.backward) {
-        true => None,
-        false => Some(steps.backward.without(job, &is_hub)?),
-    };
-    let rest = Steps {
-        forward: &forward,
-        backward: backward.as_ref().unwrap_or(&forward),
-    };
+    let remainder = Remainder::new(job, steps, hubs)?;
+    let rest = remainder.steps();
 
     // For each pair, its walks of 1 to `length` edges.
     let mut walks = work::zeroed::<u64>(pairs.count() * length)?;

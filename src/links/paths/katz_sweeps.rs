@@ -1,91 +1,56 @@
-//! The Katz index where walks are too many to count: one sweep over all arcs for each term.
+//! The Katz index where walks are too many to count: sweeps over all arcs from each start.
 
 use super::batch::{Batch, Line};
 use super::distance::Search;
 use super::katz::Series;
+use super::katz_elimination::Elimination;
+use super::sweeps::Sweeps;
 use super::{Steps, Walker, rounded};
 use crate::error::Result;
 use crate::runtime::Job;
-use crate::with_simd;
 
-pub struct KatzSweeps {
+pub struct KatzSweeps<'a> {
     series: Series,
-    /// The latest term of each node's series, the next, and their sum, with a lane for each start.
-    term: Vec<Line<f64>>,
-    next: Vec<Line<f64>>,
-    totals: Vec<Line<f64>>,
+    elimination: Option<&'a Elimination>,
+    /// A sum up to this may lack the shortest paths.
+    floor: f64,
+    sweeps: Sweeps,
+    spare: Vec<Line<f64>>,
     batch: Batch,
-    /// The address of the arcs that the batch followed.
-    followed: usize,
     search: Search,
 }
 
-impl KatzSweeps {
-    pub fn new(nodes: usize, series: Series) -> Self {
+impl<'a> KatzSweeps<'a> {
+    pub fn new(nodes: usize, series: Series, elimination: Option<&'a Elimination>) -> Self {
         Self {
             series,
-            term: vec![Line::default(); nodes],
-            next: vec![Line::default(); nodes],
-            totals: vec![Line::default(); nodes],
+            elimination,
+            floor: elimination.map_or(0.0, Elimination::floor),
+            sweeps: Sweeps::new(nodes),
+            spare: Vec::new(),
             batch: Batch::default(),
-            followed: 0,
             search: Search::new(nodes, true),
         }
     }
 
-    /// Returns the lane of `totals` that has the sums from `start`.
+    /// Returns the lane of the totals that has the sums from `start`.
     fn sum(&mut self, job: &Job, steps: Steps, start: u32) -> Result<usize> {
-        let followed = std::ptr::from_ref(steps.forward).addr();
-        if let Some(lane) = self
-            .batch
-            .lane_of(start)
-            .filter(|_| followed == self.followed)
-        {
+        if let Some(lane) = self.batch.lane_of(steps.forward, start) {
             return Ok(lane);
         }
-        let starts = self.batch.following(start);
-        self.totals.fill(Line::default());
-        self.term.fill(Line::default());
-        for (lane, &start) in starts.iter().enumerate() {
-            self.term[start as usize].0[lane] = 1.0;
+        let (starts, Series { beta, length, .. }) = (self.batch.following(start), self.series);
+        if let Some(elimination) = self.elimination {
+            elimination.sum(job, steps, &starts, &mut self.sweeps, &mut self.spare)?;
+        } else {
+            self.sweeps.begin_at(&starts);
+            self.sweeps.add(job, steps.backward, beta, length)?;
         }
-        for _ in 0..self.series.length {
-            job.check()?;
-            with_simd!(_simd => self.sweep(steps));
-        }
-        self.batch.hold(starts);
-        self.followed = followed;
+        self.batch.hold(steps.forward, starts);
         Ok(0)
     }
-
-    #[inline(always)]
-    fn sweep(&mut self, steps: Steps) {
-        let (term, beta) = (self.term.as_slice(), self.series.beta);
-        for (node, (next, total)) in (0..).zip(self.next.iter_mut().zip(&mut self.totals)) {
-            let mut sums = Line::default();
-            for &other in steps.backward.of(node) {
-                sums = add(sums, term[other as usize]);
-            }
-            sums.0.iter_mut().for_each(|sum| *sum *= beta);
-            (*next, *total) = (sums, add(*total, sums));
-        }
-        std::mem::swap(&mut self.term, &mut self.next);
-    }
 }
 
-#[inline(always)]
-fn add(mut sums: Line<f64>, terms: Line<f64>) -> Line<f64> {
-    for (sum, term) in sums.0.iter_mut().zip(terms.0) {
-        *sum += term;
-    }
-    sums
-}
-
-impl Walker for KatzSweeps {
-    fn reversible(&self) -> bool {
-        false
-    }
-
+impl Walker for KatzSweeps<'_> {
     fn expect(&mut self, starts: &[u32]) {
         self.batch.expect(starts);
     }
@@ -101,9 +66,9 @@ impl Walker for KatzSweeps {
         let lane = self.sum(job, steps, start)?;
         self.search.start(steps, start);
         for (done, &end) in ends.iter().enumerate() {
-            let sum = rounded(self.totals[end as usize].0[lane]);
+            let sum = rounded(self.sweeps.totals[end as usize].0[lane]);
             let reach = || self.search.reach(steps, end, ends.len() - done);
-            scores.push(self.series.or_first_term(sum, reach));
+            scores.push(self.series.or_first_term(sum, self.floor, reach));
         }
         Ok(())
     }
@@ -116,21 +81,23 @@ impl Walker for KatzSweeps {
         visit: &mut dyn FnMut(u32, f64),
     ) -> Result<()> {
         let lane = self.sum(job, steps, start)?;
-        let total = |node: u32| rounded(self.totals[node as usize].0[lane]);
-        let is_reached = |&node: &u32| node == start || total(node) > 0.0;
+        let (floor, totals) = (self.floor, &self.sweeps.totals);
+        let total = |node: u32| rounded(totals[node as usize].0[lane]);
+        let is_reached = |&node: &u32| total(node) > 0.0;
         let mut leads_further = false;
-        for node in (0..self.totals.len() as u32).filter(|&node| node != start) {
-            match total(node) {
-                0.0 => {
-                    leads_further = leads_further || steps.backward.of(node).iter().any(is_reached)
-                }
-                total => visit(node, total),
+        for node in (0..totals.len() as u32).filter(|&node| node != start) {
+            let sum = total(node);
+            if sum > floor {
+                visit(node, sum);
+            } else if !leads_further {
+                leads_further = sum > 0.0 || steps.backward.of(node).iter().any(is_reached);
             }
         }
         if leads_further {
             for (node, distance, paths) in self.search.reach_all(steps, start) {
-                if total(node) == 0.0 {
-                    visit(node, self.series.term(distance, paths));
+                let sum = total(node);
+                if sum <= floor {
+                    visit(node, sum.max(self.series.term(distance, paths)));
                 }
             }
         }

@@ -1,12 +1,14 @@
 //! L3 (Kovács et al. 2019): the walks a-u-v-b, each weighted by 1 / √(degree(u) · degree(v)).
 
+use super::batch::Batch;
+use super::l3_lanes::Walks;
 use super::{SEARCH_COST, Steps, Walker, rounded};
 use crate::error::Result;
 use crate::links::adjacency::{Adjacency, Marks};
 use crate::links::sums::Sums;
 use crate::runtime::Job;
 
-const ONE: f64 = (1u64 << 48) as f64;
+pub(super) const ONE: f64 = (1u64 << 48) as f64;
 /// What an addition to a node's sum costs, in look-ups of a mark.
 const ADDING_COST: usize = 5;
 
@@ -17,7 +19,7 @@ pub fn weights(graph: &Adjacency) -> Vec<u64> {
 }
 
 /// Rounded, so that 1/√2 · 1/√8 ties with 1/√4 · 1/√4.
-fn finish(sum: u128) -> f64 {
+pub(super) fn finish(sum: u128) -> f64 {
     rounded(sum as f64 / (ONE * ONE))
 }
 
@@ -27,6 +29,9 @@ pub struct L3<'a> {
     /// For each node v, the weights of the nodes u between the start and it.
     seconds: Sums<u128>,
     thirds: Sums<u128>,
+    /// Made once the walks from one start cover much of the network.
+    walks: Option<Walks>,
+    batch: Batch,
 }
 
 impl<'a> L3<'a> {
@@ -36,6 +41,8 @@ impl<'a> L3<'a> {
             firsts: Marks::new(weights.len()),
             seconds: Sums::new(weights.len()),
             thirds: Sums::new(weights.len()),
+            walks: None,
+            batch: Batch::default(),
         }
     }
 
@@ -49,6 +56,24 @@ impl<'a> L3<'a> {
             let weight = self.weight(first);
             self.seconds.add(steps.forward.of(first), weight);
         }
+    }
+
+    /// Walks from `start` and the next starts together, if the third step of [`Self::seconds`]
+    /// is long enough to repay a look at every node.
+    fn take_lanes(&mut self, job: &Job, steps: Steps, start: u32) -> Result<()> {
+        let (mut starts, graph) = (self.batch.following(start), steps.forward);
+        starts.retain(|&start| Walks::has_room(steps, start));
+        if starts.len() < 3 || self.seconds.arcs(graph) < 2 * graph.nodes() + graph.arcs() / 16 {
+            return Ok(());
+        }
+        if self.walks.is_none() {
+            self.walks = Walks::new(graph.nodes()).ok();
+        }
+        if let Some(walks) = &mut self.walks {
+            walks.take(job, steps, self.weights, &starts)?;
+            self.batch.hold(graph, starts);
+        }
+        Ok(())
     }
 
     /// The sum for one pair, from the neighbours of `end` back to those of `start`.
@@ -82,6 +107,10 @@ fn cost_of_looking(steps: Steps, start: u32, end: u32) -> usize {
 }
 
 impl Walker for L3<'_> {
+    fn expect(&mut self, starts: &[u32]) {
+        self.batch.expect(starts);
+    }
+
     fn to_some(
         &mut self,
         job: &Job,
@@ -118,12 +147,20 @@ impl Walker for L3<'_> {
 
     fn to_all(
         &mut self,
-        _: &Job,
+        job: &Job,
         steps: Steps,
         start: u32,
         visit: &mut dyn FnMut(u32, f64),
     ) -> Result<()> {
-        self.take_two_steps(steps, start);
+        if self.batch.lane_of(steps.forward, start).is_none() {
+            self.take_two_steps(steps, start);
+            self.take_lanes(job, steps, start)?;
+        }
+        let lane = self.batch.lane_of(steps.forward, start);
+        if let Some((walks, lane)) = self.walks.as_ref().zip(lane) {
+            walks.visit(steps, self.weights, lane, visit);
+            return Ok(());
+        }
         self.thirds.clear();
         for (second, sum) in self.seconds.iter() {
             let amount = sum * self.weight(second);

@@ -6,14 +6,18 @@
 
 mod batch;
 pub mod distance;
+mod inverse;
 pub mod katz;
+pub mod katz_elimination;
 pub mod katz_hubs;
 pub mod katz_sweeps;
 pub mod l3;
+mod l3_lanes;
 pub mod pagerank;
 mod pagerank_lanes;
+mod sweeps;
 
-use super::adjacency::Adjacency;
+use super::adjacency::{Adjacency, Marks};
 use super::pairs::Pairs;
 use super::sort;
 use crate::error::Result;
@@ -40,21 +44,72 @@ impl Steps<'_> {
             backward: self.forward,
         }
     }
+
+    fn reversed_if(self, is_reversed: bool) -> Self {
+        if is_reversed { self.reversed() } else { self }
+    }
 }
+
+/// The steps that remain without some nodes.
+pub struct Remainder {
+    forward: Adjacency,
+    backward: Option<Adjacency>,
+}
+
+impl Remainder {
+    fn new(job: &Job, steps: Steps, without: &[u32]) -> Result<Self> {
+        let mut dropped = Marks::new(steps.forward.nodes());
+        dropped.add(without);
+        let forward = steps.forward.without(job, &dropped)?;
+        let backward = match std::ptr::eq(steps.forward, steps.backward) {
+            true => None,
+            false => Some(steps.backward.without(job, &dropped)?),
+        };
+        Ok(Self { forward, backward })
+    }
+
+    fn steps(&self) -> Steps<'_> {
+        Steps {
+            forward: &self.forward,
+            backward: self.backward.as_ref().unwrap_or(&self.forward),
+        }
+    }
+}
+
+/// The bits that [`rounded`] drops.
+const DROPPED: u64 = (1 << 21) - 1;
 
 /// To 32 bits, which hides the rounding errors of a sum.
 fn rounded(score: f64) -> f64 {
-    const DROPPED: u64 = (1 << 21) - 1;
     f64::from_bits((score.to_bits() + DROPPED / 2) & !DROPPED)
+}
+
+/// Whether an error of `units` in the last place could change what `score` is rounded to.
+fn is_near_rounding(score: f64, units: u64) -> bool {
+    (score.to_bits() & DROPPED).abs_diff(DROPPED / 2) <= units + 1
+}
+
+/// The nodes of a pair, whose target `t` is the node `offset + t`.
+#[inline(always)]
+fn ends(pairs: Pairs, index: usize, offset: u64) -> [u32; 2] {
+    let (source, target) = pairs.get(index);
+    [source as u32, (target + offset) as u32]
+}
+
+/// The number of sources, and of targets.
+fn distinct_nodes(pairs: Pairs, nodes: usize, offset: u64) -> [usize; 2] {
+    let (mut seen, mut counts) = ([Marks::new(nodes), Marks::new(nodes)], [0, 0]);
+    for index in 0..pairs.count() {
+        for (side, node) in ends(pairs, index, offset).into_iter().enumerate() {
+            counts[side] += usize::from(!seen[side].has(node));
+            seen[side].add(&[node]);
+        }
+    }
+    counts
 }
 
 /// A heuristic together with one worker's scratch space.
 pub trait Walker: Send {
-    /// Whether walking back from the target gives the very same score.
-    fn reversible(&self) -> bool {
-        true
-    }
-
     /// Names the next starts in their order, so that several may be walked at once.
     fn expect(&mut self, _starts: &[u32]) {}
 
@@ -78,22 +133,21 @@ pub trait Walker: Send {
     ) -> Result<()>;
 }
 
-/// The score of each pair, whose target `t` is the node `offset + t`.
+/// The score of each pair, whose target `t` is the node `offset + t`. `is_reversible` says whether
+/// walking back from the target gives the very same score.
 pub fn score<'a>(
     job: &Job,
     steps: Steps,
     walker: impl Fn() -> Box<dyn Walker + 'a> + Sync,
+    is_reversible: bool,
     pairs: Pairs,
     offset: u64,
 ) -> Result<Vec<f64>> {
     const BLOCK: usize = 1 << 24;
-    let ends = |index: usize| {
-        let (source, target) = pairs.get(index);
-        [source as u32, (target + offset) as u32]
-    };
+    let ends = |index: usize| ends(pairs, index, offset);
     // Pairs share the work from the end that is in more of them.
     let mut uses: Vec<u32> = work::zeroed(steps.forward.nodes())?;
-    if walker().reversible() {
+    if is_reversible {
         for node in (0..pairs.count()).flat_map(ends) {
             uses[node as usize] = uses[node as usize].saturating_add(1);
         }
@@ -117,7 +171,7 @@ pub fn score<'a>(
                 let side = split(group[0]).0 as usize % 2;
                 let other = |&key: &u64| ends(block * BLOCK + split(key).1)[1 - side];
                 let others: Vec<_> = group.iter().map(other).collect();
-                let steps = [steps, steps.reversed()][side];
+                let steps = steps.reversed_if(side == 1);
                 walker.to_some(job, steps, start, &others, &mut scores)?;
                 job.advance(group.len())?;
             }

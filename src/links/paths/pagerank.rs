@@ -95,14 +95,14 @@ impl<'a> PageRank<'a> {
     }
 
     fn spread(&mut self, job: &Job, start: u32) -> Result<()> {
-        self.lane = self.batch.lane_of(start);
+        self.lane = self.batch.lane_of(self.graph, start);
         if self.lane.is_some() {
             return Ok(());
         }
         let (starts, nodes) = (self.batch.following(start), self.graph.nodes());
         if let Some(masses) = self.masses.as_mut().filter(|_| starts.len() > 2) {
             masses.spread(job, self.graph, self.tolerance, &starts)?;
-            self.batch.hold(starts);
+            self.batch.hold(self.graph, starts);
             self.lane = Some(0);
             return Ok(());
         }
@@ -181,10 +181,6 @@ impl<'a> PageRank<'a> {
 }
 
 impl Walker for PageRank<'_> {
-    fn reversible(&self) -> bool {
-        false
-    }
-
     fn expect(&mut self, starts: &[u32]) {
         self.batch.expect(starts);
     }

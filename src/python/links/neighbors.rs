@@ -16,6 +16,7 @@ use crate::links::hardest::ByNeighbors;
 use crate::links::heuristics::Scorer;
 use crate::links::pairs::{Edges, Kind, Space};
 use crate::links::paths::Steps;
+use crate::links::paths::katz_elimination::Memo;
 use crate::links::predictor::{Heuristic, Predictor};
 use crate::links::{corruption, exhaustive};
 use crate::runtime::Job;
@@ -45,10 +46,20 @@ pub(super) struct Neighbors {
     graph: Adjacency,
     /// A directed network's edges, and the lists that follow them, made when first needed.
     arrows: Option<(Vec<u64>, OnceLock<[Adjacency; 2]>)>,
+    katz: Memo,
 }
 
 impl Neighbors {
     pub(super) fn predictor(&self, job: &Job, heuristic: Heuristic) -> Result<Predictor<'_>> {
+        self.predictor_with(job, heuristic, Some(&self.katz))
+    }
+
+    fn predictor_with(
+        &self,
+        job: &Job,
+        heuristic: Heuristic,
+        memo: Option<&Memo>,
+    ) -> Result<Predictor<'_>> {
         let (space, graph) = (self.space, &self.graph);
         let [forward, backward] = match &self.arrows {
             Some((keys, lists)) if heuristic.follows_direction() => match lists.get() {
@@ -60,7 +71,8 @@ impl Neighbors {
             },
             _ => [graph, graph],
         };
-        Predictor::new(job, space, graph, Steps { forward, backward }, heuristic)
+        let steps = Steps { forward, backward };
+        Predictor::new(job, space, graph, steps, heuristic, memo)
     }
 
     /// `features` are the rows and their width.
@@ -83,7 +95,7 @@ impl Neighbors {
             if let Heuristic::PageRank { one_way, .. } = &mut heuristic {
                 *one_way = true;
             }
-            predictors.push(self.predictor(job, heuristic)?);
+            predictors.push(self.predictor_with(job, heuristic, None)?);
         }
         let features = features
             .map(|(rows, width)| Features::new(job, rows, width))
@@ -117,6 +129,7 @@ impl Neighbors {
             space,
             graph,
             arrows,
+            katz: Memo::default(),
         })
     }
 
@@ -140,7 +153,7 @@ impl Neighbors {
     /// The longest walks that Katz's default series needs here.
     fn katz_length(&self, py: Python<'_>) -> PyResult<usize> {
         run(py, usize::MAX, |job| {
-            match self.predictor(job, "katz".parse()?)?.heuristic {
+            match self.predictor_with(job, "katz".parse()?, None)?.heuristic {
                 Heuristic::Katz(series) => Ok(series.length),
                 _ => unreachable!("that is its name"),
             }
