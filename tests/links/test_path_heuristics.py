@@ -149,6 +149,15 @@ def test_katz_with_its_hubs_eliminated_is_the_whole_series(kind, at_each_thread_
         assert_array_equal(scores[: len(rows.scores[::5])], rows.scores[::5])
 
 
+def test_katz_of_many_pairs_rounds_as_its_rows_do_at_a_huge_hub():
+    """The hub's sum has thousands of equal terms, whose rounding errors do not cancel."""
+    nodes, name = 20_000, "katz:beta=0.0067"
+    others = np.random.default_rng(0).integers(nodes, size=(40_000, 2))
+    network = links.Network(np.r_[np.c_[np.arange(1, nodes), np.zeros(nodes - 1, int)], others])
+    rows = links.top_links(network, name, nodes, sources=np.arange(1, 17))
+    assert_array_equal(links.score(network, rows.pairs, name), rows.scores)
+
+
 def test_katz_with_its_hubs_eliminated_keeps_ties_and_distant_pairs():
     network = network_with_slow_series("undirected")
     # The short way from node 11,945 to the ring's other half leads through the hub.

@@ -24,7 +24,10 @@ const QUICK_STEPS: f64 = 1e10;
 const MOST_HUBS: usize = 4096;
 /// With a shorter stretch, most rows of a small world would need a search for distant nodes.
 const LEAST_STRETCH: usize = 8;
-/// Far more units in the last place than two orders of the same sum differ by.
+/// The terms of a long sum that are added one after another. Equal terms all round the same way,
+/// so the error of a plain sum grows with its length.
+const RUN_OF_TERMS: usize = 64;
+/// Far more units in the last place than such sums differ by in another order.
 const DOUBT: u64 = 512;
 
 /// The last series of a network with its elimination, which takes seconds to make.
@@ -155,23 +158,30 @@ impl Elimination {
 
     /// For each hub, the walks in `sweeps` that one more edge brings there.
     fn enter_hubs(&self, steps: Steps, sweeps: &Sweeps) -> Vec<Line<f64>> {
-        let mut walks = vec![Line::default(); self.hubs.len()];
-        with_simd!(_simd => for (walks, &hub) in walks.iter_mut().zip(&self.hubs) {
-            *walks = gather(&sweeps.totals, steps.backward.of(hub)).times(self.hubless.beta);
-        });
-        walks
+        let entering = |&hub: &u32| gather_by_halves(&sweeps.totals, steps.backward.of(hub));
+        let walks = self.hubs.iter().map(entering);
+        walks.map(|walks| walks.times(self.hubless.beta)).collect()
     }
 
     /// Turns walks that end at their first hub into those that end at their last.
     fn cross(&self, firsts: &[Line<f64>]) -> Vec<Line<f64>> {
-        let mut lasts = vec![Line::default(); firsts.len()];
-        with_simd!(_simd => for (&first, row) in firsts.iter().zip(self.between.chunks(firsts.len())) {
-            if !first.is_zero() {
-                for (last, &walks) in lasts.iter_mut().zip(row) {
-                    *last = last.plus(first.times(walks));
+        let size = firsts.len();
+        let (mut lasts, mut part) = (vec![Line::default(); size], vec![Line::default(); size]);
+        for (firsts, rows) in firsts
+            .chunks(RUN_OF_TERMS)
+            .zip(self.between.chunks(RUN_OF_TERMS * size))
+        {
+            with_simd!(_simd => for (&first, row) in firsts.iter().zip(rows.chunks(size)) {
+                if !first.is_zero() {
+                    for (sum, &walks) in part.iter_mut().zip(row) {
+                        *sum = sum.plus(first.times(walks));
+                    }
                 }
+            });
+            for (last, sum) in lasts.iter_mut().zip(&mut part) {
+                *last = last.plus(std::mem::take(sum));
             }
-        });
+        }
         lasts
     }
 
@@ -242,12 +252,15 @@ impl Elimination {
         }
         let through = self.join_at_hubs(job, steps, pairs, offset)?;
         let mut scores = by_counts(self.rest.steps(), self.hubless, pairs)?;
+        // The sums at the other nodes are plain ones.
+        let others = (0..nodes as u32).filter(|node| self.hubs.binary_search(node).is_err());
+        let doubt = DOUBT + others.map(|node| degree(steps, node)).max().unwrap_or(0) as u64;
         let (mut doubtful, mut far) = (Vec::new(), Vec::new());
         for (index, (score, through)) in scores.iter_mut().zip(through).enumerate() {
             let sum = *score + through;
             *score = rounded(sum);
             // The sweeps from the source decide, so that a pair has the same score alone.
-            if is_near_rounding(sum, DOUBT) {
+            if is_near_rounding(sum, doubt) {
                 work::extend(&mut doubtful, [index].into_iter())?;
             } else if *score <= self.floor() {
                 work::extend(&mut far, [index].into_iter())?;
@@ -299,6 +312,18 @@ impl Elimination {
     }
 }
 
+fn gather_by_halves(values: &[Line<f64>], nodes: &[u32]) -> Line<f64> {
+    if nodes.len() <= RUN_OF_TERMS {
+        return gather(values, nodes);
+    }
+    let (low, high) = nodes.split_at(nodes.len() / 2);
+    gather_by_halves(values, low).plus(gather_by_halves(values, high))
+}
+
+fn degree(steps: Steps, node: u32) -> usize {
+    steps.forward.degree(node) + steps.backward.degree(node)
+}
+
 /// The nodes of the highest degrees, without which walks multiply by less than `most_growth`, and
 /// the arcs that remain. Nodes of equal degree stay together, so their numbering does not matter.
 fn fewest_hubs(
@@ -308,13 +333,12 @@ fn fewest_hubs(
     most_growth: f64,
 ) -> Result<Option<(Vec<u32>, Remainder)>> {
     let nodes = steps.forward.nodes();
-    let degree = |node: u32| steps.forward.degree(node) + steps.backward.degree(node);
-    let mut limits = work::tabulate(job, nodes, |node| degree(node as u32))?;
+    let mut limits = work::tabulate(job, nodes, |node| degree(steps, node as u32))?;
     work::sort_by_key(job, &mut limits, |&degree| Reverse(degree))?;
     limits.truncate(most_hubs + 1);
     limits.dedup();
     let above = |limit: usize| -> Result<_> {
-        let hubs = Vec::from_iter((0..nodes as u32).filter(|&node| degree(node) > limit));
+        let hubs = Vec::from_iter((0..nodes as u32).filter(|&node| degree(steps, node) > limit));
         let rest = Remainder::new(job, steps, &hubs)?;
         // A close call would take many steps to decide, and counts as too high.
         let growth = growth(job, rest.steps(), most_growth, 0.95 * most_growth)?;
