@@ -66,7 +66,7 @@ pub fn whole_number(text: &[u8]) -> Option<i64> {
         }
         value = value * 10 + u64::from(digit);
     }
-    Some(sign * i64::try_from(value).ok()?)
+    i64::try_from(sign * i128::from(value)).ok()
 }
 
 impl Ids {

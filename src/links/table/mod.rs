@@ -139,7 +139,13 @@ fn read_piece(
             break;
         }
         if row.commented {
-            let numbered = ids::whole_number(&row.field(0)[1..]).is_some();
+            // An edge between numbers was commented out, but `#12` beside a name is a name.
+            let numbered = (0..row.len().min(2)).all(|column| {
+                let field = row.field(column);
+                let marks = field.iter().take_while(|&&byte| byte == data[row.start]);
+                let skipped = if column == 0 { marks.count() } else { 0 };
+                ids::whole_number(&field[skipped..]).is_some()
+            });
             if row.len() == layout.width && !numbered && !row.repeats(&layout.header) {
                 let mark = data[row.start] as char;
                 return Err(fail(&format!(

@@ -9,7 +9,7 @@ pub struct Dialect {
     pub delimiter: u8,
     /// The characters that begin a comment.
     pub comments: Vec<u8>,
-    /// Whether a line such as `#a,b`, with no space after the mark, is handed on as `commented`.
+    /// Whether a line such as `#a,b`, with no space after its marks, is handed on as `commented`.
     pub doubtful_comments: bool,
     /// Whether fields keep the spaces around them, and empty rows count.
     pub exact: bool,
@@ -97,9 +97,9 @@ impl<'a> Records<'a> {
             let commented = self.dialect.comments.contains(&data[start]);
             let has_quote = self.split_plain_line();
             if commented {
-                let glued = data
-                    .get(start + 1)
-                    .is_some_and(|&next| next > b' ' && next != data[start]);
+                let next = data[start..].iter().find(|&&byte| byte != data[start]);
+                let is_cell_end = |byte| byte == self.dialect.delimiter && byte != b' ';
+                let glued = next.is_some_and(|&next| next > b' ' || is_cell_end(next));
                 if !(glued && self.dialect.doubtful_comments) {
                     continue;
                 }
