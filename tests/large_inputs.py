@@ -2,6 +2,7 @@
 
 import multiprocessing
 import warnings
+from pathlib import Path
 
 import graphgauge as gg
 import numpy as np
@@ -26,6 +27,27 @@ def in_child(function, *arguments):
     finally:
         child.kill()
         child.join()
+
+
+def outcome(make, call, megabytes):
+    """The error of a call for which so many ``megabytes`` are left."""
+    import resource
+
+    gg.set_num_threads(2)
+    data, limits = make(), resource.getrlimit(resource.RLIMIT_AS)
+    small = gg.datasets.tree(100)
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + megabytes * 10**6, limits[1]))
+    try:
+        call(data)
+        message = "it fits"
+    except MemoryError as error:
+        message = f"MemoryError: {error}"
+    except gg.InputError as error:
+        message = str(error)
+    resource.setrlimit(resource.RLIMIT_AS, limits)
+    assert gg.datasets.tree(100) == small
+    return message
 
 
 def normal_rows(count, width=30):

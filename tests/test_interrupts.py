@@ -1,6 +1,7 @@
 """Ctrl-C stops every call within a second."""
 
 import gc
+import hashlib
 import os
 import signal
 import subprocess
@@ -11,15 +12,26 @@ from unittest import mock
 
 import graphgauge as gg
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.io
 from chemnet_cases import random_layers
 from graphgauge import datasets, descriptors, kernels, links
+from graphgauge._base.guards import guarded
 from graphgauge.descriptors.features import nspdk_mmd
 from graphgauge.evaluation.copies import find_copies
 from graphgauge.io import formats, pickles
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.molecules import chemnet, tanimoto
-from large_inputs import in_child, normal_rows, random_network, star_with_embeddings, wide_rows
+from graphs.samples import written
+from large_inputs import (
+    in_child,
+    normal_rows,
+    random_edges,
+    random_network,
+    star_with_embeddings,
+    wide_rows,
+)
 
 
 def nothing():
@@ -114,6 +126,10 @@ CASES = {
         lambda: b"[" + b"[1,2]," * 8_000_000 + b"[1,2]]",
         lambda data: formats.load("JSON", data, None, EdgeOptions()),
     ),
+    "a long JSON list of names": (
+        lambda: b'{"edges": [' + b'["a","b"],' * 8_000_000 + b'["a","b"]]}',
+        lambda data: formats.load("JSON", data, None, EdgeOptions()),
+    ),
     "PageRank": (
         lambda: random_network(300_000, 2_000_000),
         lambda network: links.score(network, [[0, 1]], "ppr:tolerance=1e-15"),
@@ -151,6 +167,77 @@ def seconds_to_stop(make, call, delay=0.2):
 def test_ctrl_c_stops_a_long_call(case):
     seconds = in_child(seconds_to_stop, *CASES[case])
     assert isinstance(seconds, float) and seconds < 1
+
+
+def endless_step(*arguments, **options):
+    """Like a library's, it gives up the GIL and looks for no signal."""
+    hashlib.pbkdf2_hmac("sha1", b"", b"", 2**31 - 1)
+
+
+def matrix_market():
+    return b"%%MatrixMarket matrix coordinate pattern general\n2 2 300000\n" + b"1 2\n" * 300_000
+
+
+def constant_table():
+    return written(pd.DataFrame(np.ones((600_000, 2), int), columns=["from", "to"]).to_parquet)
+
+
+#: A file that is small or well compressed, and the function that takes long on a larger one.
+READERS = {
+    "zip": (lambda: written(np.savez_compressed, np.eye(400)), "zipfile.ZipExtFile.read"),
+    "MATLAB": (lambda: written(scipy.io.savemat, {"A": np.eye(3)}), "scipy.io.loadmat"),
+    "Matrix Market": (matrix_market, "scipy.io.mmread"),
+    "Parquet": (constant_table, "pyarrow.parquet.ParquetFile.read"),
+}
+
+
+@pytest.mark.parametrize("case", READERS)
+def test_ctrl_c_does_not_wait_for_a_reader(case, tmp_path, monkeypatch):
+    contents, step = READERS[case]
+    (tmp_path / "file").write_bytes(contents())
+    monkeypatch.setattr(step, endless_step)
+    assert in_child(seconds_to_stop, lambda: tmp_path / "file", links.read_network) < 1
+
+
+def many_scores():
+    return np.random.default_rng(0).random((2, 1_100_000))
+
+
+#: A large input, the call, and one of its steps.
+STEPS = {
+    "a network": (lambda: random_edges(1000, 1_100_000), links.Network, "numpy.count_nonzero"),
+    "ids": (
+        lambda: random_edges(1000, 1_100_000),
+        links.Network.from_ids,
+        "graphgauge._core.links.number_integers",
+    ),
+    "a curve": (lambda: links.evaluate(*many_scores()), links.Metrics.pr_curve, "numpy.append"),
+    "paired tests": (
+        lambda: links.compare(dict.fromkeys("ab", tuple(many_scores()))),
+        lambda comparison: comparison.pairs(),
+        "graphgauge.links.measures.influence.Scored.influence",
+    ),
+    "near copies": (
+        lambda: datasets.tree(1, nodes=70_000),
+        lambda graphs: find_copies(*[graphs] * 3),
+        "graphgauge._core.structure.near_graphs",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", STEPS)
+def test_ctrl_c_does_not_wait_for_a_step(case, monkeypatch):
+    make, call, step = STEPS[case]
+    given = make()
+    monkeypatch.setattr(step, endless_step)
+    assert in_child(seconds_to_stop, lambda: given, call) < 1
+
+
+def test_what_may_be_tied_to_a_thread_stays_on_it():
+    thread, large = guarded(lambda *_, **__: threading.current_thread()), np.empty(1 << 22)
+    here = threading.current_thread()
+    assert thread([{"edges": large}], "uniform", seed=0) is not here
+    assert thread(large[:1000]) is thread(large, model=print) is thread(large, iter([])) is here
 
 
 def test_a_call_is_made_even_if_no_thread_can_start(monkeypatch):

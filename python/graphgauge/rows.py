@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, Ints, RowArrays, SampleArrays
 from graphgauge._core import mmd as core
 from graphgauge._core.runtime import check_memory
@@ -132,6 +133,7 @@ class GrowingRows:
         return self._whole
 
 
+@checked
 def as_rows(value: Any, name: str = "the rows") -> Rows:
     """Rows from a matrix, dense or sparse, or from a list of rows, which are padded with zeros."""
     if isinstance(value, Rows):

@@ -88,7 +88,8 @@ fn wait_for(py: Python<'_>, work: Work) -> PyResult<()> {
     Ok(())
 }
 
-fn report(py: Python<'_>, units: u64) -> PyResult<()> {
+/// This runs Python code, which gives Ctrl-C and other threads their turn.
+pub fn report(py: Python<'_>, units: u64) -> PyResult<()> {
     let progress = py.import(pyo3::intern!(py, "graphgauge._base.progress"))?;
     progress.call_method1(pyo3::intern!(py, "advance"), (units,))?;
     Ok(())
@@ -104,14 +105,8 @@ fn threads() -> usize {
     runtime::thread_count(THREADS.load(Relaxed))
 }
 
-/// For NumPy's large arrays, which Linux grants even if it cannot fill them.
-#[pyfunction]
-fn check_memory(bytes: usize) -> PyResult<()> {
-    Ok(memory::check(bytes)?)
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(check_memory, module)?)?;
+    super::memory::register(module)?;
     module.add_function(wrap_pyfunction!(set_threads, module)?)?;
     module.add_function(wrap_pyfunction!(threads, module)?)
 }

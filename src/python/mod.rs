@@ -7,6 +7,7 @@ mod features;
 mod gateway;
 mod graphs;
 mod links;
+mod memory;
 mod mmd;
 mod molecules;
 mod statistics;

@@ -5,8 +5,6 @@ from __future__ import annotations
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from threading import Thread
 from typing import Any, Callable, Protocol, TypeVar
 
 from graphgauge._base.errors import InputError
@@ -48,20 +46,6 @@ def run_in_order(
     finally:
         for future in pending:
             future.cancel()
-
-
-def in_background(function: Callable[[], T]) -> Future[T]:
-    """Start a call on a thread of its own, for which neither Ctrl-C nor the exit waits."""
-    future: Future[T] = Future()
-
-    def call() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as cause:
-            future.set_exception(cause)
-
-    Thread(target=call, daemon=True).start()
-    return future
 
 
 def shared(executor: Executor | None, value: Any) -> Any:

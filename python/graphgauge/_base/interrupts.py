@@ -1,4 +1,4 @@
-"""Ctrl-C during calls that spend seconds at a time in a library that looks for no signal."""
+"""Ctrl-C and the end of the memory, during calls into a library that looks for neither."""
 
 from __future__ import annotations
 
@@ -8,51 +8,77 @@ import os
 import sys
 from concurrent.futures import Future, wait
 from contextvars import copy_context
-from threading import Thread
-from typing import Callable, TypeVar
+from functools import partial
+from threading import Thread, current_thread
+from typing import Callable, Generic, TypeVar
 from weakref import WeakSet
+
+from graphgauge._core.runtime import MemoryWatch
 
 T = TypeVar("T")
 
 #: Any library gets through fewer bytes than this in a fraction of a second.
 LARGE = 1 << 20
 _POLL_SECONDS = 0.05
+#: Most steps end this soon, and their call can then tidy up before the caller goes on.
+_GRACE_SECONDS = 0.2
 _abandoned: WeakSet[Thread] = WeakSet()
 
 
-def interruptible(function: Callable[[], T], size: int | None = None) -> T:
-    """Make a call on another thread, which after Ctrl-C ends with the step that it is in.
+class Background(Thread, Generic[T]):
+    """A call on a thread of its own, for which the exit does not wait."""
 
-    That step must release the GIL. A call whose ``size`` in bytes is small is made here.
-    """
-    if size is not None and size < LARGE:
-        return function()
-    context, future = copy_context(), Future[T]()
+    def __init__(self, function: Callable[[], T]) -> None:
+        super().__init__(daemon=True)
+        self._function, self._future = function, Future[T]()
 
-    def call() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(context.run(function))
-            except BaseException as cause:
-                if not future.done():
-                    future.set_exception(cause)
-
-    thread = Thread(target=call, daemon=True)
-    try:
+    def start(self) -> None:
         try:
-            thread.start()
+            super().start()
         except RuntimeError:  # there is no room for its stack
-            call()
-        # With no time limit, the wait would miss a signal that another thread received.
-        while not wait([future], _POLL_SECONDS).done:
-            pass
-    except BaseException:
-        if not future.cancel() and not future.done() and thread.ident is not None:
-            _abandoned.add(thread)
-            stop = ctypes.py_object(KeyboardInterrupt)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), stop)
-        raise
-    return future.result()
+            self.run()
+
+    def run(self) -> None:
+        if self._future.set_running_or_notify_cancel():
+            try:
+                self._future.set_result(self._function())
+            except BaseException as cause:
+                if not self._future.done():
+                    self._future.set_exception(cause)
+
+    def result(self) -> T:
+        """Start the call if need be, and wait. Ctrl-C ends it with the step that it is in."""
+        watch = MemoryWatch()
+        try:
+            if self.ident is None and not self._future.done():
+                self.start()
+            # With no time limit, the wait would miss a signal that another thread received.
+            while not wait([self._future], _POLL_SECONDS).done:
+                if watch.is_running_out():
+                    self._raise_in_call(MemoryError)
+        except BaseException:
+            if not self._future.cancel() and self._raise_in_call(KeyboardInterrupt):
+                _abandoned.add(self)
+                wait([self._future], _GRACE_SECONDS)
+            raise
+        return self._future.result()
+
+    def _raise_in_call(self, error: type[BaseException]) -> bool:
+        """Whether the call was still running."""
+        if self.ident is None or not self._future.running():
+            return False
+        thread, exception = ctypes.c_ulong(self.ident), ctypes.py_object(error)
+        return bool(ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, exception))
+
+
+def interruptible(function: Callable[[], T], size: int | None = None) -> T:
+    """Make a call on another thread, while this one watches for Ctrl-C and the end of the memory.
+
+    The call's long steps must release the GIL. One whose ``size`` in bytes is small is made here.
+    """
+    if (size is not None and size < LARGE) or isinstance(current_thread(), Background):
+        return function()
+    return Background(partial(copy_context().run, function)).result()
 
 
 def is_step_running() -> bool:

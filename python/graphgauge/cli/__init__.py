@@ -15,6 +15,7 @@ import click
 from graphgauge._base import interrupts
 from graphgauge._base.errors import InputError
 from graphgauge._core import __version__
+from graphgauge._core.runtime import CheckedArrays
 from graphgauge.cli.bars import progress_bars
 
 
@@ -63,7 +64,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with CheckedArrays():
+                return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
         except MemoryError as error:

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphgauge import links
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked
 
 
 def sparse_to_tuple(sparse_mx: Any) -> tuple[Any, Any, tuple[int, int]]:
@@ -49,6 +50,7 @@ def construct_feed_dict(
     return {placeholders[name]: value for name, value in inputs.items()}
 
 
+@checked
 def mask_test_edges(adj: Any) -> tuple[Any, Any, Any, list[list[int]], Any, list[list[int]]]:
     """Hold out 5% of the edges for validation and 10% for test, each with as many negatives.
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from graphgauge import links
 from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Ints
 
 
+@checked
 def ranking_metrics_at_k(
     model: Any,
     train_user_items: Any,

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from graphgauge._base.errors import InputError, check_int, choice, share
+from graphgauge._base.guards import checked
 from graphgauge._base.records import Record
 from graphgauge._base.types import Floats, Ints
 from graphgauge.compat._statistics import with_nodes
@@ -148,6 +149,7 @@ class _Subsampled(_Described):
 
 
 @lru_cache(maxsize=1)
+@checked
 def _draw(totals: tuple[int, int], size: int, count: int) -> tuple[Ints, Ints]:
     """PolyGraph's subsamples depend on the sizes alone, and drawing them outlasts using them."""
     random = np.random.default_rng(42)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, check_int, check_seed, choice, share
+from graphgauge._base.guards import checked
 from graphgauge._base.types import EventDraw, Ints, PathLike, Space
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
@@ -44,6 +45,7 @@ class Evaluator:
         self.k_value = k_value
         self.valid_metric_list = ["hits@", "mrr"]
 
+    @checked
     def eval(self, input_dict: Mapping[str, Any], verbose: bool = False) -> dict[str, np.float32]:
         """Both metrics of ``y_pred_pos`` against ``y_pred_neg``, which are arrays or tensors."""
         for key in ("eval_metric", "y_pred_pos", "y_pred_neg"):
@@ -95,6 +97,7 @@ class NegativeEdgeGenerator:
         if strategy == "hist_rnd" and historical_data is None:
             raise InputError("the strategy hist_rnd needs the training events as historical_data")
 
+    @checked
     def generate_negative_samples(
         self, data: TemporalData, split_mode: str, partial_path: PathLike
     ) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphgauge._base.guards import checked
 from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation.columns import REFERENCE, supplied_columns
 from graphgauge.evaluation.sources import Graphs, Plan
@@ -42,6 +43,7 @@ class AggregatedTest(Result):
         return [Entry(None, "pvalue", self.pvalue), Entry(None, "sigma", self.sigma)]
 
 
+@checked
 def aggregated_test(
     reference: Graphs,
     generated: Graphs,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphgauge._base.errors import InputError, check_int, several
+from graphgauge._base.guards import checked
 from graphgauge.descriptors.catalog import title_of
 from graphgauge.evaluation import grids
 from graphgauge.evaluation.evaluator import Evaluator, Runs
@@ -159,6 +160,7 @@ class _MappingEvaluator(Evaluator):
     _EXAMPLES = MAP_GRAPHS
 
 
+@checked
 def compare(
     reference: Graphs,
     models: Mapping[str, Graphs | Runs],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from math import comb
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError
+from graphgauge._base.interrupts import interruptible
 from graphgauge._base.records import Record
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge._core import structure
@@ -115,7 +117,10 @@ def find_copies(generated: GraphSet, train: GraphSet, held_out: GraphSet) -> Cop
     sets = [generated, held_out, stand_ins, controls]
     queries = GraphSet(sets)
     with progress.stage("near copies", len(queries)):
-        columns = np.array(structure.near_graphs(queries.arrays, train.arrays))
+        # The core looks for Ctrl-C between its passes over a graph, and one graph may be huge.
+        search = partial(structure.near_graphs, queries.arrays, train.arrays)
+        largest = max(_sizes(queries).max(), _sizes(train).max())
+        columns = np.array(interruptible(search, 8 * largest))
     parts = np.split(columns, np.cumsum([len(each) for each in sets[:-1]]), axis=1)
     samples, unseen, seen, edited = (_Found(*part) for part in parts)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from graphgauge._base.errors import InputError, choice, positive, several
 from graphgauge._base.executors import Executor
+from graphgauge._base.guards import checked
 from graphgauge._base.settings import function_name
 from graphgauge.evaluation.columns import REFERENCE, label_use, supplied_columns
 from graphgauge.evaluation.descriptions import Collector, Descriptions
@@ -216,6 +217,7 @@ class Evaluator:
     def _estimates(self, problems: dict[str, Problem]) -> dict[str, Estimate]:
         return dict(zip(problems, self._estimating(list(problems.values()))))
 
+    @checked
     def _report(self, generated: Descriptions, name: str) -> Report:
         protocol, left_out = self._columns(generated, name)
         problems, training = self._problems(protocol, generated), self._training

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed, choice, several, share
+from graphgauge._base.guards import checked
 from graphgauge._core import __version__
 from graphgauge.descriptors import Descriptor
 from graphgauge.descriptors.catalog import title_of
@@ -190,6 +191,7 @@ class Selection(Illustrated):
         return self.render()
 
 
+@checked
 def select(
     reference: Graphs,
     *,

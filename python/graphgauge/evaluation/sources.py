@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -15,7 +14,9 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError
-from graphgauge._base.executors import Executor, check_executor, in_background, run_in_order
+from graphgauge._base.executors import Executor, check_executor, run_in_order
+from graphgauge._base.guards import checked
+from graphgauge._base.interrupts import Background
 from graphgauge._base.types import GraphsLike, PathLike
 from graphgauge.descriptors import Descriptor, Size, catalog
 from graphgauge.evaluation.columns import check_labels_were_read
@@ -63,7 +64,7 @@ Graphs = Union[GraphsLike, Shards, Descriptions]
 class _File:
     path: str
     options: dict[str, Any]
-    started: Future[GraphSet | Descriptions] | None = None
+    started: Background[GraphSet | Descriptions] | None = None
 
     def read(self) -> GraphSet | Descriptions:
         if self.started is not None:
@@ -99,6 +100,7 @@ class Plan:
         """The plan that gives a protocol its rows."""
         return cls(tuple(protocol.descriptors), protocol.adapts, check_labels_option(labels))
 
+    @checked
     def describe(
         self, source: Any, name: str, executor: Any = None, first_batch: int = 0
     ) -> Descriptions:
@@ -239,7 +241,9 @@ def _reading_ahead(files: Sequence[_File]) -> Iterator[_File]:
     started = None
     for file, following in zip_longest(files, files[1:]):
         current = replace(file, started=started)
-        started = None if following is None else in_background(following.read)
+        if following is not None:
+            started = Background(following.read)
+            started.start()
         yield current
 
 

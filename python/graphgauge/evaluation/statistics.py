@@ -10,6 +10,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, GraphsLike, Ints
 from graphgauge._core import statistics as core
 from graphgauge.evaluation.sources import Shards
@@ -108,6 +109,7 @@ class Statistics(Result, Mapping[str, Values]):
         yield from self.notes
 
 
+@checked
 def statistics(
     graphs: GraphsLike | Shards,
     reference: GraphsLike | Shards | None = None,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from graphgauge._base.errors import InputError, check_int, finite
 from graphgauge._base.types import Ints
 from graphgauge._core import graphs as core
+from graphgauge._core.runtime import check_memory
 from graphgauge.graphs.labels import Codes, as_whole_numbers, is_one_hot
 from graphgauge.graphs.parts import Part, part_of, starts_of
 
@@ -72,6 +73,7 @@ def as_array(value: Any, name: str) -> NDArray[Any]:
         try:
             return np.asarray(value.numpy())
         except (TypeError, RuntimeError):
+            check_memory(value.numel() * value.element_size())
             value = value.detach().cpu().to_dense()
             # NumPy has no bfloat16.
             value = (

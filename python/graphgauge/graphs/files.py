@@ -11,6 +11,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import PathLike
 from graphgauge._core import graphs as core
 from graphgauge.graphs import graphml, stored
@@ -31,6 +32,7 @@ from graphgauge.io.tables import frame_table
 _NOT_GRAPHS = re.compile(r"\.|~\$|__MACOSX$|(readme|licen[cs]e)\b|thumbs\.db$|desktop\.ini$", re.I)
 
 
+@guarded
 def read_path(path: PathLike, split: str | None, options: Options, table: EdgeOptions) -> Part:
     with reading(path), collector_paused():
         name, split = path_and_split(path, split)

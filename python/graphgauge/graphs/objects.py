@@ -38,7 +38,8 @@ def choose(loaded: object, split: str | None, table: EdgeOptions) -> object:
         as_text = all(isinstance(node, str) for node in value)
         return edges_of_neighbors([list(map(str, row)) for row in rows] if as_text else rows, table)
     if _is_list_of(value, _is_flat) and all(_is_flat(r) and len(r) == len(value[0]) for r in value):
-        value = np.array(value)
+        # As NumPy's text, every name would take as much room as the longest.
+        value = np.array(value, object if str in map(type, value[0]) else None)
     if isinstance(value, np.ndarray) and value.ndim == 2 and len(value) != value.shape[1]:
         # An edge index has its ends in two rows.
         columns = list(value if len(value) == 2 else value.T)

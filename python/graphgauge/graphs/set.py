@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked, guarded
 from graphgauge._base.types import GraphArrays, Ints, PathLike
 from graphgauge._core import graphs as core
 from graphgauge.graphs.arrays import (
@@ -60,6 +61,7 @@ class GraphSet:
 
     _part: Part
 
+    @checked
     def __init__(
         self,
         items: Any,
@@ -72,6 +74,7 @@ class GraphSet:
         self.__setstate__(take(items, Options(node_labels, edge_labels, threshold, symmetrize)))
 
     @classmethod
+    @guarded
     def from_adjacency(
         cls,
         batch: Any,
@@ -105,6 +108,7 @@ class GraphSet:
         return set_of(from_padded(batch, node_mask, node_labels, options))
 
     @classmethod
+    @guarded
     def from_edge_index(
         cls,
         edge_index: Any,
@@ -136,6 +140,7 @@ class GraphSet:
         return set_of(from_batch(edge_index, batch, num_graphs, node_labels, edge_labels))
 
     @classmethod
+    @checked
     def concat(cls, sets: Iterable[Any]) -> GraphSet:
         """The graphs of several sets, in order.
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from graphgauge._base.errors import InputError
 from graphgauge._base.interrupts import interruptible
+from graphgauge._core.runtime import check_memory
 from graphgauge.io.files import check_expansion
 from graphgauge.io.pickles import load_pickle, load_torch
 from graphgauge.io.stubs import Sparse, settled
@@ -59,7 +60,9 @@ def load_zip(contents: bytes, split: str | None) -> tuple[str, object]:
     def read(name: str) -> bytes:
         size = archive.getinfo(name).file_size
         check_expansion(size)
-        return interruptible(lambda: archive.read(name), size)
+        check_memory(2 * size)
+        # Without a size, zipfile expands all that there is, whatever the archive has declared.
+        return interruptible(lambda: archive.open(name).read(size + 1), size)
 
     if any(name.endswith("/data.pkl") for name in names):
         return "torch", load_torch(names, read)

@@ -8,12 +8,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from graphgauge._base.errors import InputError
 from graphgauge._base.types import PathLike
+from graphgauge._core.runtime import CheckedArrays, check_memory
 
 #: The most bytes to which a compressed file, or a member of an archive, may expand.
 MOST_EXPANDED = 1 << 32
@@ -76,6 +77,16 @@ _SUFFIXES = {
 _BINARY_SUFFIXES = {".graphs", ".npy", ".npz", ".zip", ".parquet"}
 
 
+class YieldingFile(io.BytesIO):
+    """For a parser that keeps the GIL, and sees Ctrl-C only when it asks Python code for more."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(size)
+
+    def readinto(self, buffer: Any) -> int:
+        return super().readinto(buffer)
+
+
 @contextmanager
 def naming(path: object) -> Iterator[None]:
     """Put a file's name in front of any complaint about what it says. A frame has no name."""
@@ -96,7 +107,8 @@ def reading(path: PathLike) -> Iterator[None]:
     if not isinstance(path, (str, os.PathLike)) or not os.fspath(path):
         raise InputError(f"path must name a file or a folder, not {path!r:.80}")
     try:
-        yield
+        with CheckedArrays():
+            yield
     except InputError as cause:
         if str(cause).startswith("cannot read "):
             raise
@@ -130,6 +142,7 @@ def open_file(path: PathLike, encoding: str | None = None) -> tuple[str, bytes]:
             # NumPy's memory comes in huge pages, which fill twice as fast. It is only sliced.
             buffer = np.empty(size, np.uint8).data
             return "graphgauge", cast(bytes, buffer[: file.readinto(buffer)].toreadonly())
+        check_memory(size)
         data = file.read()
     suffix = os.path.splitext(re.sub(r"\.(gz|bz2|xz)$", "", os.fspath(path).lower()))[1]
     if compression := _COMPRESSION.match(data):
@@ -151,6 +164,7 @@ def _expand(packed: bytes, module: str, suffix: str) -> bytes:
     with importlib.import_module(module).open(io.BytesIO(packed)) as file:
         is_table = _format_of(file.peek(1024), suffix) in ("table", "lists", "Matrix Market")
         while expanded.write(file.read(1 << 22)):
+            check_memory(expanded.tell() // 4)
             if not is_table:
                 check_expansion(expanded.tell())
             elif expanded.tell() > _TABLE_EXPANSION * len(packed) + (1 << 24):
@@ -174,6 +188,7 @@ def _format_of(data: bytes, suffix: str) -> str:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    check_memory(2 * len(data))
     try:
         data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
         if b"\0" not in data[:4096]:

@@ -15,6 +15,7 @@ from graphgauge._base.interrupts import LARGE, interruptible
 from graphgauge.io import archives, pickles
 from graphgauge.io.edges import EdgeList, edges_of_lists, edges_of_matrix, edges_of_text
 from graphgauge.io.ends import EdgeOptions
+from graphgauge.io.files import YieldingFile
 from graphgauge.io.matlab import load_matlab
 
 #: A Matrix Market header may claim this many nodes more than its entries can touch.
@@ -23,6 +24,14 @@ MOST_ISOLATED = 10_000_000
 
 def load(format: str, data: bytes, split: str | None, options: EdgeOptions) -> tuple[str, object]:
     """An opened file's format, and its edge list or objects, or the bytes that others parse."""
+    if format in ("graphgauge", "graph6", "DiGress", "GraphML"):
+        return format, data
+    # MATLAB compresses each variable, so the size of its file says nothing.
+    size = None if format == "MATLAB" else len(data)
+    return interruptible(lambda: _load(format, data, split, options), size)
+
+
+def _load(format: str, data: bytes, split: str | None, options: EdgeOptions) -> tuple[str, object]:
     if format == "zip":
         return archives.load_zip(data, split)
     if format == "lists" or (format == "table" and options.lists):
@@ -32,8 +41,8 @@ def load(format: str, data: bytes, split: str | None, options: EdgeOptions) -> t
     if format == "Matrix Market":
         return format, _matrix_market(data, options)
     if format == "MATLAB":
-        return format, interruptible(lambda: load_matlab(data, split), len(data))
-    return format, _LOADERS[format](data) if format in _LOADERS else data
+        return format, load_matlab(data, split)
+    return format, _LOADERS[format](data)
 
 
 def _matrix_market(data: bytes, options: EdgeOptions) -> EdgeList:
@@ -59,8 +68,7 @@ def _matrix_market(data: bytes, options: EdgeOptions) -> EdgeList:
         raise InputError(f"it is truncated: its header promises {entries:,} entries")
     if symmetry != "general" and rows != columns:
         raise InputError(f"a {symmetry} matrix must be square, not {rows} by {columns}")
-    matrix = interruptible(lambda: scipy.io.mmread(io.BytesIO(data)), len(data))
-    edges = edges_of_matrix(matrix, options)
+    edges = edges_of_matrix(scipy.io.mmread(YieldingFile(data)), options)
     return edges._replace(labels=tuple(np.arange(1, size + 1) for size in edges.sizes))
 
 
@@ -125,11 +133,19 @@ def _node_link(value: dict[str, Any]) -> object:
 
 
 def _json(data: bytes) -> object:
-    # The parser keeps the GIL, so Ctrl-C is seen only when it calls a function written in Python.
-    hooks: dict[str, Any] = {}
-    if len(data) >= 4 * LARGE:
-        hooks = {"parse_int": lambda text: int(text), "parse_float": lambda text: float(text)}
-    return json.loads(data, object_hook=_node_link, **hooks)
+    return json.loads(
+        data, cls=_Stepwise if len(data) >= 4 * LARGE else None, object_hook=_node_link
+    )
+
+
+class _Stepwise(json.JSONDecoder):
+    """The parser in C never lets Ctrl-C through, so it gets the items of a list one at a time."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        parse_item, parse_list = self.scan_once, self.parse_array  # type: ignore[has-type]
+        self.parse_array = lambda start, _, *rest: parse_list(start, parse_item, *rest)
+        self.scan_once = json.scanner.py_make_scanner(self)  # type: ignore[attr-defined]
 
 
 _LOADERS: dict[str, Callable[[bytes], object]] = {

@@ -8,6 +8,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 
+from graphgauge._core.runtime import check_memory
 from graphgauge.io import files
 
 _MATRIX, _COMPRESSED = 14, 15
@@ -48,13 +49,19 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
         yield kind, data[start : start + size]
 
 
+def _expanded(packed: memoryview, order: str) -> memoryview:
+    """The one element that is compressed here. Its tag tells its size."""
+    size = 8 + struct.unpack(f"{order}II", zlib.decompressobj().decompress(packed, 8))[1]
+    files.check_expansion(size)
+    check_memory(2 * size)
+    return memoryview(zlib.decompressobj().decompress(packed, size))
+
+
 def _check(data: memoryview, order: str) -> None:
     """SciPy trusts the type of each element, and the number of elements that an array claims."""
     for kind, body in _elements(data, order):
         if kind == _COMPRESSED:
-            expanded = zlib.decompressobj().decompress(body, files.MOST_EXPANDED + 1)
-            files.check_expansion(len(expanded))
-            _check(memoryview(expanded), order)
+            _check(_expanded(body, order), order)
         elif kind == _MATRIX and body:
             (_, flags), (_, shape), *rest = _elements(body, order)
             bits, kinds = struct.unpack(f"{order}II", flags)[0], [kind for kind, _ in rest]

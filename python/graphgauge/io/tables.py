@@ -15,6 +15,7 @@ from graphgauge._base.errors import InputError, check_int, import_extra
 from graphgauge._base.interrupts import interruptible
 from graphgauge._base.types import Floats
 from graphgauge._core import links as core
+from graphgauge._core.runtime import check_memory
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids, whole_ids
 from graphgauge.io.names import as_float, is_number, simplified
 
@@ -268,6 +269,10 @@ def frame_table(frame: object, description: str = "a frame") -> ColumnTable:
 
 def parquet_table(data: bytes) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet")
-    return frame_table(
-        interruptible(parquet.ParquetFile(io.BytesIO(data)).read, len(data)), "Parquet"
-    )
+    file = parquet.ParquetFile(io.BytesIO(data))
+    # A run of equal values takes no room in the file. Text becomes Python's strings.
+    row = sum(64 if column.physical_type == "BYTE_ARRAY" else 16 for column in file.schema)
+    groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+    size = sum(group.total_byte_size + row * group.num_rows for group in groups)
+    check_memory(size)
+    return frame_table(interruptible(file.read, size // 16), "Parquet")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.guards import guarded
 from graphgauge.links.arrays import HELD_OUT, Scores, nan_error
 from graphgauge.links.measures.influence import Scored
 from graphgauge.links.measures.metrics import Metrics
@@ -71,6 +72,7 @@ class Run:
         return replace(self, scores=scores, validation=validation)
 
 
+@guarded
 def compare(
     models: Mapping[str, ModelScores | Rankings],
     split: SplitSource | None = None,

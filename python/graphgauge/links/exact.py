@@ -10,6 +10,7 @@ import numpy as np
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError
 from graphgauge._base.executors import Executor
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.links.heuristics import score
@@ -22,6 +23,7 @@ from graphgauge.links.splits.distinct import distinct_rows
 from graphgauge.links.splits.split import Split
 
 
+@guarded
 def exact_metrics(
     split: Split,
     model: Model = "adamic_adar",

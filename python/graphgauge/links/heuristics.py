@@ -8,6 +8,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, choice
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.networks.network import Network, NetworkSource, as_network
@@ -58,6 +59,7 @@ def known_degree(trained: Network, rows: Ints) -> Floats:
     return scores
 
 
+@checked
 def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") -> Floats:
     """One of `HEURISTICS` for each of ``pairs``, (k, 2) or (p, k, 2), in their order.
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphgauge._base.errors import InputError, check_seed
 from graphgauge._base.executors import Executor, check_executor
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, RowsLike, Side, Term
 from graphgauge._core import mmd as core
 from graphgauge.kernels import Kernel, KernelLike, LargestGaussian
@@ -109,6 +110,7 @@ def unbiased(estimate: Estimate) -> float:
     return core.mmd2(*estimate._terms, "unbiased")[0]
 
 
+@checked
 def mmd2(
     x: RowsLike,
     y: RowsLike,
@@ -146,6 +148,7 @@ def mmd2(
     return found.mmd2
 
 
+@checked
 def mmd_estimate(
     x: RowsLike,
     y: RowsLike,

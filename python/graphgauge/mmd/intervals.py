@@ -9,6 +9,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed, choice, share
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, Ints, RowsLike
 from graphgauge._core import mmd as core
 from graphgauge.kernels import KernelLike
@@ -30,6 +31,7 @@ class Interval(Result):
     subsamples: Floats = field(repr=False)
 
 
+@checked
 def mmd_interval(
     x: RowsLike,
     y: RowsLike,

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed, choice
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, RowsLike
 from graphgauge._core import mmd as core
 from graphgauge.kernels import Kernel, KernelLike
@@ -31,6 +32,7 @@ class PermutationTest(Result):
     null_distribution: Floats = field(repr=False)
 
 
+@checked
 def mmd_test(
     x: RowsLike,
     y: RowsLike,

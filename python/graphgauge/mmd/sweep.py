@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from graphgauge._base.errors import choice, several
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, RowsLike
 from graphgauge._core import mmd as core
 from graphgauge.kernels import Kernel, KernelLike, as_kernel
@@ -15,6 +16,7 @@ from graphgauge.mmd.problem import UNORDERED, by_distance, check_sizes
 from graphgauge.rows import Rows, as_rows
 
 
+@checked
 def mmd2_sweep(
     x: RowsLike, y: RowsLike, kernels: Iterable[KernelLike], estimator: str = "unbiased"
 ) -> Floats:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Union, overload
 
 from graphgauge._base.errors import InputError, choice, several
+from graphgauge._base.guards import checked
 from graphgauge._base.types import PathLike
 from graphgauge.evaluation.evaluator import Runs
 from graphgauge.evaluation.findings import ONLY_MODEL
@@ -58,6 +59,7 @@ def evaluate(
     scaffolds: MoleculesLike | None = ...,
     weights: PathLike | None = ...,
 ) -> Report: ...
+@checked
 def evaluate(
     reference: MoleculesLike | None,
     generated: MoleculesLike | Models,

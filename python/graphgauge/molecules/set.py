@@ -10,6 +10,7 @@ from typing import Callable, Union
 import numpy as np
 
 from graphgauge._base.errors import InputError, import_extra
+from graphgauge._base.interrupts import interruptible
 from graphgauge._base.types import Bools, GraphsLike, Ints, PathLike
 from graphgauge.graphs import GraphSet, as_graphs
 from graphgauge.graphs.set import set_of
@@ -199,7 +200,7 @@ class Molecules:
             if format == "graphgauge" and stored_kind(os.path.expanduser(path)) != "graphs":
                 self._open(*stored.load(data))
                 return
-            texts, notes = read_molecules(format, data, column)
+            texts, notes = interruptible(lambda: read_molecules(format, data, column), len(data))
             self._fill(_canonical(texts))
         if "" in texts:
             notes.append(f"Empty lines or cells, which count as invalid: {texts.count(''):,}.")

@@ -14,6 +14,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed, import_extra
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Bools, Floats, Ints
 from graphgauge._core import classifier as core
 from graphgauge.report.result import Entry, Result
@@ -67,6 +68,7 @@ class _Split(NamedTuple):
     likelihoods: list[Floats]
 
 
+@checked
 def classifier_score(
     reference: Mapping[str, Any],
     generated: Mapping[str, Any],

@@ -11,6 +11,7 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked
 from graphgauge._base.interrupts import interruptible
 from graphgauge._base.progress import stage
 from graphgauge._base.types import Floats, Ints, RowsLike
@@ -25,6 +26,7 @@ _BLOCK = 2**22
 _DENSE_ROWS = 8192
 
 
+@checked
 def frechet_distance(x: RowsLike, y: RowsLike) -> float:
     """‖μx - μy‖² + tr(Σx + Σy - 2 (Σx Σy)^½): squared, as the Fréchet inception distance is.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int
+from graphgauge._base.guards import checked
 from graphgauge._base.types import RowsLike
 from graphgauge._core import mmd as core
 from graphgauge.report.result import Result
@@ -27,6 +28,7 @@ class NeighborScores(Result):
     k: int
 
 
+@checked
 def neighbor_scores(reference: RowsLike, generated: RowsLike, *, k: int = 5) -> NeighborScores:
     """Precision, recall, density and coverage of two sets of rows, by Euclidean distance.
 

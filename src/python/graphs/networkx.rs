@@ -7,6 +7,7 @@ use pyo3::types::{PyDict, PyInt, PyString, PyType};
 
 use super::plain_dicts;
 use crate::graph::{Built, GraphBuilder, LabelKinds};
+use crate::python::gateway;
 use crate::refuse;
 use crate::runtime::Job;
 use crate::work;
@@ -203,8 +204,8 @@ impl<'py> Source<'py> {
         }
         let needs_attributes = self.class.multi || options.edge_key.is_some();
         for (near, (id, row)) in (0u32..).zip(&nodes) {
-            if near % 1024 == 0 {
-                py.check_signals()?;
+            if near % 1024 == 1023 {
+                gateway::report(py, 0)?;
             }
             let mut add_arc = |other: Object<'py>, attributes: Option<Object<'py>>| {
                 let Some(far) = numbers.get_item(&other)? else {

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphgauge import links
 from graphgauge._base.errors import InputError, choice
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.compat.pyg.tensors import Tensor, count_nodes, tensor_beside, torch_seed
@@ -41,6 +42,7 @@ def negative_sampling(
     return tensor_beside(edge_index, links.to_edge_index(*parts))
 
 
+@checked
 def batched_negative_sampling(
     edge_index: Tensor,
     batch: Tensor | tuple[Tensor, Tensor],

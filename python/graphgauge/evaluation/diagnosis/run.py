@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Floats, Ints
 from graphgauge.evaluation.columns import REFERENCE, supplied_columns
 from graphgauge.evaluation.copies import Copies, find_copies
@@ -35,6 +36,7 @@ class _KeepingEvaluator(Evaluator):
     _KEEPS_ALL = True
 
 
+@checked
 def diagnose(
     reference: Graphs,
     generated: Graphs,

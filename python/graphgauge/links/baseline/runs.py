@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from graphgauge._base.errors import InputError, several
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Floats
 from graphgauge.io.times import Duration
 from graphgauge.links.baseline.affordable import default_exact, default_heuristics
@@ -32,6 +33,7 @@ from graphgauge.links.splits.inputs import SplitSource, plain_splits
 from graphgauge.links.splits.split import Split
 
 
+@guarded
 def baselines(
     split: SplitSource,
     heuristics: Sequence[str] | None = None,

@@ -10,6 +10,7 @@ from typing import Any, Callable
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import guarded
 from graphgauge.links.arrays import ARRAYS, PARTS
 from graphgauge.links.checks import nodes, pairs, relations, times
 from graphgauge.links.checks.evidence import Evidence, Finding
@@ -107,6 +108,7 @@ class Audit(Result):
         return self.render()
 
 
+@guarded
 def audit(
     split: SplitSource | None = None,
     *,

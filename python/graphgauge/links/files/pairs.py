@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError, choice
+from graphgauge._base.guards import checked
 from graphgauge._base.types import PathLike
 from graphgauge.io.atomic import atomic_file
 from graphgauge.io.ids import Coded, Labels, as_labels, number_ids
@@ -21,6 +22,7 @@ from graphgauge.links.splits.saving import spelling_of
 _ROWS_AT_ONCE = 1 << 16
 
 
+@checked
 def write_pairs(
     split: SplitSource, path: PathLike, *, part: str | None = None, overwrite: bool = False
 ) -> int:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from graphgauge._base.errors import InputError, choice
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs.arrays import as_array
 from graphgauge.io.files import naming
@@ -30,6 +31,7 @@ from graphgauge.links.splits.split import Split
 _OGB_KEYS = ("y_pred_pos", "y_pred_neg")
 
 
+@guarded
 def read_scores(
     path: PathLike | Frame,
     *,

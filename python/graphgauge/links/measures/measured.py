@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphgauge._base.errors import InputError, check_int, share
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Floats
 from graphgauge._core import links as core
 from graphgauge.links.measures.large_integers import Levels
@@ -229,12 +230,14 @@ class Measured:
         best = self._best_threshold
         return self.at_threshold(-math.inf if best is None else max(best, -math.inf, key=f1))
 
+    @guarded
     def roc_curve(self) -> RocCurve:
         """One point for each distinct score, as scikit-learn gives with none dropped."""
         scores, tp, fp = core.steps(self._sorted)
         rates = (np.concatenate([[0], counts]) / counts[-1] for counts in (fp, tp))
         return RocCurve(next(rates), next(rates), np.concatenate([[np.inf], scores]))
 
+    @guarded
     def pr_curve(self) -> PrCurve:
         """Precision and recall at or above each distinct score, rising, as in scikit-learn.
 

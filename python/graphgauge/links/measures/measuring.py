@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import choice
+from graphgauge._base.guards import checked, guarded
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.links.arrays import Scores, nan_error
@@ -18,6 +19,7 @@ from graphgauge.links.measures.ordered import PerPositive, Sorted, Unsorted, sor
 from graphgauge.links.measures.sides import checked_scores
 
 
+@guarded
 def evaluate(
     positive_scores: ArrayLike, negative_scores: ArrayLike, *, ties: str = "average"
 ) -> Metrics:
@@ -42,6 +44,7 @@ def evaluate(
     return measure(*checked_scores(positive_scores, negative_scores), ties)
 
 
+@checked
 def hits(positive_scores: ArrayLike, negative_scores: ArrayLike, k: int) -> float:
     """``evaluate(positive_scores, negative_scores).hits(k)`` in one pass, with no sort.
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Floats, Ints
 from graphgauge.io.ids import number_ids
 from graphgauge.links.measures.figures import title_of
@@ -232,6 +233,7 @@ class PairedTests:
         each = [PairSums([ends]) for ends in self.ends]
         return each, each[0] if len(each) == 1 else PairSums(self.ends)
 
+    @guarded
     def _summed(self, runs: Sequence[Model], metric: str) -> _Summed:
         found = [run.influence(metric) for run in runs]
         if self._nodes is None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
@@ -54,6 +55,7 @@ class Events:
     #: The nodes with their ids, and each pair that ever occurs.
     network: Network
 
+    @guarded
     def __init__(
         self,
         pairs: sources.EdgeSource,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import checked, guarded
 from graphgauge._base.types import Bools, Ints, Space
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_array
@@ -69,6 +70,7 @@ class Network:
     #: Whether its nodes with no edge are held out or still to come, and so kept from training.
     _has_unseen_nodes = False
 
+    @guarded
     def __init__(
         self,
         edges: sources.EdgeSource,
@@ -127,6 +129,7 @@ class Network:
             self.times = _read_only(sources.earliest(times, positions, self.num_edges))
 
     @classmethod
+    @guarded
     def from_ids(
         cls,
         edges: Any,
@@ -199,6 +202,7 @@ class Network:
         return _read_only(self._to_rows(core.unpack(self._stored)))
 
     @cached_property
+    @checked
     def labels(self) -> Any:
         """Each node's own id; one array for each side if the network is bipartite."""
         sides = self._labels or tuple(map(np.arange, self._space.sides))
@@ -206,6 +210,7 @@ class Network:
         return views if self.bipartite else views[0]
 
     @cached_property
+    @checked
     def degrees(self) -> Any:
         """The number of edges at each node; one array for each side if it is bipartite."""
         if self.num_relations:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import PathLike
 from graphgauge.io.ends import EdgeOptions
 from graphgauge.io.files import reading
@@ -12,6 +13,7 @@ from graphgauge.links.networks import sources
 from graphgauge.links.networks.network import Network
 
 
+@guarded
 def read_network(
     path: PathLike,
     directed: bool | None = None,

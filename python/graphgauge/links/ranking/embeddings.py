@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._base.errors import InputError, choice
+from graphgauge._base.guards import checked
 from graphgauge._base.types import Ints
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.networks.network import Network
@@ -42,6 +43,7 @@ class Embeddings:
     Embeddings(5 × 9 nodes, 8 dimensions, cosine)
     """
 
+    @checked
     def __init__(
         self,
         sources: ArrayLike,

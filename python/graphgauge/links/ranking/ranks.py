@@ -8,6 +8,7 @@ import numpy as np
 
 from graphgauge._base.errors import InputError, check_int, choice
 from graphgauge._base.executors import Executor
+from graphgauge._base.guards import guarded
 from graphgauge._core import links as core
 from graphgauge.io.ids import number_ids
 from graphgauge.links.measures.measured import TIES
@@ -30,6 +31,7 @@ from graphgauge.links.splits.split import Split
 _LONGEST_LIST = 1000
 
 
+@guarded
 def rank(
     split: Split,
     model: Model,

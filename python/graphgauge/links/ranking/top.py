@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from graphgauge._base.errors import InputError, check_int
 from graphgauge._base.executors import Executor
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Floats, Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_indices
@@ -57,6 +58,7 @@ class TopLinks(Result):
         return f"TopLinks({len(self.pairs):,} links)"
 
 
+@guarded
 def top_links(
     network: NetworkSource,
     model: Model,

@@ -10,6 +10,8 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed, choice
+from graphgauge._base.guards import checked
+from graphgauge._base.interrupts import interruptible
 from graphgauge._base.types import Ints
 from graphgauge._core import links as core
 from graphgauge.graphs.arrays import as_indices
@@ -58,6 +60,7 @@ class NegativeSampler:
     True
     """
 
+    @checked
     def __init__(
         self,
         network: NetworkSource,
@@ -96,6 +99,7 @@ class NegativeSampler:
             )
             self._seen = seen, among_seen
 
+    @checked
     def __call__(self, count: int, *, positives: Any = None, epoch: int | None = None) -> Ints:
         """``count`` negatives as a (count, 2) array.
 
@@ -133,7 +137,7 @@ class NegativeSampler:
         ranking = self._hardness.ranking(network) if self.strategy == "hard" else None
         drawn = corruptions(self._barred, pairs, count, self._kept, ranking, seed)
         if network.kind == "undirected":
-            turn_like(drawn, pairs)
+            interruptible(lambda: turn_like(drawn, pairs), drawn.size)
         return drawn
 
     def within(self, graphs: Any, counts: Any, *, epoch: int | None = None) -> Ints:

@@ -10,6 +10,7 @@ from typing import Protocol, Union, cast
 import numpy as np
 
 from graphgauge._base.errors import InputError
+from graphgauge._base.guards import guarded
 from graphgauge._base.types import Ints, PathLike
 from graphgauge.graphs.arrays import as_array
 from graphgauge.links.arrays import ARRAYS, PARTS, as_pairs, pairs_of
@@ -39,6 +40,7 @@ SplitSource = Union[
 ]
 
 
+@guarded
 def load_split(
     folder: PathLike,
     *,

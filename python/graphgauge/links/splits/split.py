@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphgauge._base.errors import InputError, choice
+from graphgauge._base.guards import checked, guarded
 from graphgauge._base.types import Ints, PathLike
 from graphgauge.io.times import Times, plain_time, time_order
 from graphgauge.links.arrays import ARRAYS, HELD_OUT, PARTS, Columns
@@ -56,6 +57,7 @@ class Split(Result):
     _columns: Columns = field(default_factory=dict)
 
     @classmethod
+    @guarded
     def from_parts(
         cls,
         *,
@@ -215,6 +217,7 @@ class Split(Result):
         """Whether `degree_auc` is far from one half, on either side."""
         return degree_bias.is_biased(self.degree_auc, len(self.test), self._sizes["test_neg"])
 
+    @checked
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write CSV files in the nodes' own ids, and a manifest, whole or not at all.
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphgauge._base import progress
 from graphgauge._base.errors import InputError, check_int, check_seed
+from graphgauge._base.guards import guarded
 from graphgauge._core import links as core
 from graphgauge.links.networks.events import Events
 from graphgauge.links.networks.network import NetworkSource, as_network
@@ -19,6 +20,7 @@ from graphgauge.links.splitting.cuts import Cuts
 from graphgauge.links.splitting.split_negatives import NegativePlan, Wishes
 
 
+@guarded
 def split(
     network: NetworkSource | Events,
     test: float = 0.1,
@@ -128,6 +130,7 @@ def split(
     return Split(*arrays, seed, {**settings, **vars(plan), **hardness.settings(network)}, network)
 
 
+@guarded
 def folds(
     network: NetworkSource,
     k: int = 5,
