@@ -93,6 +93,14 @@ def graphml(graphs):
     return written(writer.dump)
 
 
+class Call:
+    def __init__(self, *reduction):
+        self.reduction = reduction
+
+    def __reduce__(self):
+        return self.reduction
+
+
 def ragged(items):
     array = np.empty(len(items), object)
     for index, item in enumerate(items):

@@ -14,7 +14,7 @@ import pytest
 import scipy.sparse as sp
 from graphs import samples
 from graphs.helpers import graph_lists, molecule, structure, structure_of_networkx, totals
-from graphs.samples import FILES, GRAPHS, MATRICES, written
+from graphs.samples import FILES, GRAPHS, MATRICES, Call, written
 from hypothesis import given, settings
 
 EXPECTED = structure_of_networkx(GRAPHS)
@@ -223,14 +223,6 @@ def test_a_pickle_from_networkx_1_on_python_2(read):
         b"S'adjlist_dict_factory'\nc__builtin__\ndict\nsS'adj'\n(dI0\n(dI1\n(dssI1\n(dI0\n(dssI2\n(dssba."
     )
     assert structure(read("old.dat.pkl", contents)) == [(3, [(0, 1)])]
-
-
-class Call:
-    def __init__(self, *reduction):
-        self.reduction = reduction
-
-    def __reduce__(self):
-        return self.reduction
 
 
 @pytest.mark.parametrize("form", ["a.pkl", "a.npy", "a.npz", "a.pt"])

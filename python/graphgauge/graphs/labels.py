@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import json
 import math
+import reprlib
 from numbers import Integral, Real
 from typing import Any
 
@@ -79,7 +80,8 @@ def plain(label: Any, owner: str) -> Any:
     if isinstance(label, enum.Enum):
         return label.name
     raise InputError(
-        f"{owner} has the label {label!r}; use strings, finite numbers or tuples of these"
+        f"{owner} has the label {reprlib.repr(label)}; "
+        "use strings, finite numbers or tuples of these"
     )
 
 

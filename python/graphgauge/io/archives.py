@@ -65,7 +65,7 @@ def load_zip(contents: bytes, split: str | None) -> tuple[str, object]:
         return interruptible(lambda: archive.open(name).read(size + 1), size)
 
     if any(name.endswith("/data.pkl") for name in names):
-        return "torch", load_torch(names, read)
+        return "torch", load_torch(names, read, len(contents))
     if "[Content_Types].xml" in names or "mimetype" in names:
         raise InputError("it is an Excel workbook (xlsx) or another Office file; save it as CSV")
     if not all(name.endswith(".npy") for name in names):

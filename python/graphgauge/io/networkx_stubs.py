@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from graphgauge._base.errors import InputError
@@ -68,6 +69,14 @@ class FilteredNodes(Stub):
         if self.result is None:
             self.result = self.select(settled(self.whole))
         return self.result
+
+    def contents(self) -> Iterator[object]:
+        """Each view of a data set holds the whole of it, and shows a little."""
+        if self.shown is NoFilter or isinstance(self.whole, Stub):
+            yield self.whole
+        if self.shown is not NoFilter:
+            yield self.shown.nodes
+            yield list(map(settled(self.whole).get, self.shown.nodes))
 
     def select(self, whole: dict[Any, Any]) -> dict[Any, Any]:
         if self.shown is NoFilter:

@@ -6,6 +6,7 @@ import collections
 import io
 import pickle
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Callable
 
 import numpy as np
@@ -14,7 +15,14 @@ from graphgauge._base.errors import InputError
 from graphgauge._core import graphs as core
 from graphgauge.io import networkx_stubs as nx
 from graphgauge.io import stubs
+from graphgauge.io.files import YieldingFile
 from graphgauge.io.stubs import Storage, Stub
+
+#: The values that a pickle may stand for, besides some for each of its bytes.
+MOST_VALUES = 250_000_000
+_VALUES_PER_BYTE = 64
+#: Hashing or copying a value costs more than reading it.
+_VALUES_PER_STEP = 8
 
 
 def _reconstruct(kind: type, base: type, state: Any) -> Any:
@@ -24,8 +32,24 @@ def _reconstruct(kind: type, base: type, state: Any) -> Any:
     return object.__new__(kind)
 
 
-def _nested_storage(contents: bytes) -> Storage:
-    storage = load_legacy_torch(contents)
+class _Allowance:
+    """A pickle can hold one object in many places, so a short file could stand for endless work."""
+
+    def __init__(self, size: int) -> None:
+        self.left = MOST_VALUES + _VALUES_PER_BYTE * size
+
+    def spend(self, values: int) -> None:
+        self.left -= values
+        if self.left < 0:
+            raise InputError(
+                f"the pickle repeats its own objects until they stand for over {MOST_VALUES:,} "
+                "values; if you trust the file, load it yourself and pass the object"
+            )
+
+
+def _nested_storage(allowance: _Allowance, contents: bytes) -> Storage:
+    allowance.spend(_VALUES_PER_STEP * len(contents))
+    storage = load_legacy_torch(contents, allowance)
     if not isinstance(storage, Storage):
         raise InputError("it holds a nested pickle that is no storage of a tensor")
     return storage
@@ -97,18 +121,13 @@ def _allowlist() -> dict[tuple[str, str], Any]:
 ALLOWED = _allowlist()
 
 
-class _Source(io.BytesIO):
-    """The unpickler keeps the GIL, so Ctrl-C is seen only when it asks Python code for more."""
-
-    def readinto(self, buffer: Any) -> int:
-        return super().readinto(buffer)
-
-
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, contents: bytes, storages: dict[str, Storage] | None) -> None:
+    def __init__(
+        self, contents: bytes, allowance: _Allowance, storages: dict[str, Storage] | None
+    ) -> None:
         # Latin-1 passes the bytes of Python 2's arrays through unchanged.
-        super().__init__(io.BufferedReader(_Source(contents), 1 << 16), encoding="latin1")
-        self.storages = storages
+        super().__init__(io.BufferedReader(YieldingFile(contents), 1 << 16), encoding="latin1")
+        self.allowance, self.storages = allowance, storages
 
     def find_class(self, module: str, name: str) -> Any:
         found = ALLOWED.get((module, name))
@@ -119,6 +138,8 @@ class _Unpickler(pickle.Unpickler):
             )
         if isinstance(found, (type, str)):
             return found
+        if found is _nested_storage:
+            found = partial(found, self.allowance)
         # A pickle can set the attributes of a function, so it gets one that is thrown away.
         return lambda *arguments: found(*arguments)
 
@@ -130,40 +151,44 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _load(
-    contents: bytes, start: int = 0, storages: dict[str, Storage] | None = None
+    contents: bytes, start: int, allowance: _Allowance, storages: dict[str, Storage] | None = None
 ) -> tuple[Any, int]:
     """The object whose pickle is at ``start``, and where that pickle ends."""
-    end = start + core.measure_pickle(np.frombuffer(contents, np.uint8)[start:])
-    return _Unpickler(contents[start:end], storages).load(), end
+    length, steps = core.measure_pickle(np.frombuffer(contents, np.uint8)[start:])
+    allowance.spend(_VALUES_PER_STEP * steps)
+    loaded = _Unpickler(contents[start : start + length], allowance, storages).load()
+    allowance.spend(core.count_values(loaded, Stub, allowance.left))
+    return loaded, start + length
 
 
 def load_pickle(contents: bytes) -> object:
     """The object in a file, or a list if several were dumped one after another."""
-    objects, end = [], 0
+    objects, end, allowance = [], 0, _Allowance(len(contents))
     while end < len(contents) and contents[end : end + 3].strip():
-        loaded, end = _load(contents, end)
+        loaded, end = _load(contents, end, allowance)
         objects.append(loaded)
     return objects[0] if len(objects) == 1 else objects
 
 
-def load_torch(names: Sequence[str], read: Callable[[str], bytes]) -> object:
-    """The zip format of ``torch.save``: a pickle, and one member for each storage."""
+def load_torch(names: Sequence[str], read: Callable[[str], bytes], size: int) -> object:
+    """The zip format of ``torch.save``: a pickle and each storage, in ``size`` bytes."""
     root = next(name for name in names if name.endswith("/data.pkl")).removesuffix("data.pkl")
     big_endian = f"{root}byteorder" in names and read(f"{root}byteorder") == b"big"
     storages: dict[str, Storage] = {}
-    loaded, _ = _load(read(f"{root}data.pkl"), 0, storages)
+    loaded, _ = _load(read(f"{root}data.pkl"), 0, _Allowance(size), storages)
     for key, storage in storages.items():
         storage.fill(read(f"{root}data/{key}"), ">" if big_endian else "<")
     return loaded
 
 
-def load_legacy_torch(contents: bytes) -> object:
+def load_legacy_torch(contents: bytes, allowance: _Allowance | None = None) -> object:
     """The format before torch 1.6: five pickles, then each storage after its length."""
+    allowance = allowance or _Allowance(len(contents))
     end, storages = 0, dict[str, Storage]()
     for _ in ("magic", "version", "system"):
-        _, end = _load(contents, end)
-    loaded, end = _load(contents, end, storages)
-    keys, end = _load(contents, end)
+        _, end = _load(contents, end, allowance)
+    loaded, end = _load(contents, end, allowance, storages)
+    keys, end = _load(contents, end, allowance)
     for key in keys:
         start = end + 8
         end = start + int.from_bytes(contents[end:start], "little") * storages[key].dtype.itemsize

@@ -7,14 +7,17 @@ only hold it, and check it before an array is made. They also spare importing th
 from __future__ import annotations
 
 import math
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphgauge._base.errors import InputError
+
+_MOST_AXES = 32
 
 
 class Stub:
@@ -30,6 +33,10 @@ class Stub:
     def settle(self) -> Any:
         """What this stands for, once the whole pickle is loaded."""
         return self
+
+    def contents(self) -> Iterable[object]:
+        """What a reader may visit, which the core counts before any does."""
+        return vars(self).values()
 
 
 def settled(value: Any) -> Any:
@@ -67,8 +74,14 @@ class Array(Stub):
         return value.tolist() if isinstance(value, np.ndarray) else value
 
 
+def _entries(shape: Any) -> int:
+    if len(shape) > _MOST_AXES:
+        raise ValueError("an array has too many axes")
+    return math.prod(map(operator.index, shape))
+
+
 def _nested(items: list[Any], shape: tuple[int, ...]) -> Any:
-    if type(items) is not list or math.prod(shape) != len(items):
+    if type(items) is not list or _entries(shape) != len(items):
         raise ValueError("an array of objects does not match its shape")
     if not shape:
         return items[0]
@@ -100,21 +113,27 @@ def scalar(dtype: Dtype, data: Any) -> Any:
     return _from_bytes(data, dtype).item() if data else ""
 
 
+def _array(value: Any) -> Any:
+    """Nothing else is settled while a pickle loads, since its size has yet to be checked."""
+    return value.settle() if isinstance(value, Array) else value
+
+
 class Sparse(Stub):
     """A SciPy matrix, with the attributes that ``from_sparse`` reads and checks."""
 
     format: str
 
     def __setstate__(self, state: Any) -> None:
-        self.shape = tuple(map(int, state["_shape"] if "_shape" in state else state["shape"]))
-        self.data = settled(state["data"])
+        shape = state["_shape"] if "_shape" in state else state["shape"]
+        self.shape = tuple(map(int, shape[:_MOST_AXES]))
+        self.data = _array(state["data"])
         if self.format == "coo":
             self.row, self.col = map(
-                settled, state["coords"] if "coords" in state else (state["row"], state["col"])
+                _array, state["coords"] if "coords" in state else (state["row"], state["col"])
             )
             fits = len(self.row) == len(self.col) == len(self.data)
         else:
-            self.indices, self.indptr = settled(state["indices"]), settled(state["indptr"])
+            self.indices, self.indptr = _array(state["indices"]), _array(state["indptr"])
             fits = self.indptr[-1] == len(self.indices) == len(self.data)
         if not fits:
             raise ValueError("the arrays of a sparse matrix differ in length")
@@ -167,6 +186,10 @@ class Tensor(Array):
     ) -> None:
         self.layout = storage, offset, tuple(shape), tuple(strides)
 
+    def contents(self) -> Iterable[object]:
+        # Many tensors may be slices of one storage.
+        return range(_entries(self.layout[2])), self.layout[1:]
+
     def settle(self) -> Any:
         storage, offset, shape, strides = self.layout
         values = storage.values
@@ -190,7 +213,8 @@ class SparseTensor(Stub):
 
 class Store(Stub):
     def __setstate__(self, state: Any) -> None:
-        self._mapping = {**state["_mapping"], "_num_nodes": state.get("_num_nodes")}
+        self._mapping = state["_mapping"]
+        self._mapping["_num_nodes"] = state.get("_num_nodes")
         self.num_graphs = state.get("_num_graphs")
 
 

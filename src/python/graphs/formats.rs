@@ -6,6 +6,8 @@ use pyo3::prelude::*;
 use crate::formats::{digress, graph6, integers, pickle};
 use crate::graph::{Built, LabelKinds};
 use crate::python::gateway;
+use crate::runtime::Job;
+use crate::work::CHUNK;
 
 type Bytes<'py> = PyReadonlyArray1<'py, u8>;
 
@@ -43,8 +45,14 @@ fn read_integers<'py>(
 }
 
 #[pyfunction]
-fn measure_pickle(contents: Bytes) -> PyResult<usize> {
-    Ok(pickle::measure(contents.as_slice()?)?)
+fn measure_pickle(py: Python<'_>, contents: Bytes) -> PyResult<(usize, u64)> {
+    let contents = contents.as_slice()?;
+    // A file may hold many small pickles, so the rest of it says nothing about this one's length.
+    let first = &contents[..contents.len().min(CHUNK)];
+    match pickle::measure(first, &Job::default()) {
+        Ok(measured) => Ok(measured),
+        Err(_) => gateway::run(py, |job| pickle::measure(contents, job)),
+    }
 }
 
 /// zlib's checksum, by carry-less multiplication where the processor has it.

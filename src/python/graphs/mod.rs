@@ -5,6 +5,7 @@ mod from_arrays;
 mod networkx;
 mod plain_dicts;
 mod random;
+mod unpickled;
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -60,6 +61,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(without_isolated_nodes, module)?)?;
     module.add_function(wrap_pyfunction!(largest_component, module)?)?;
     module.add_function(wrap_pyfunction!(validate, module)?)?;
+    module.add_function(wrap_pyfunction!(unpickled::count_values, module)?)?;
     from_arrays::register(module)?;
     formats::register(module)?;
     random::register(module)?;

@@ -185,7 +185,7 @@ impl Reader {
 
 /// Visits the items of `dict`, unless it is anything but a plain dict.
 #[inline]
-unsafe fn for_each_item(
+pub unsafe fn for_each_item(
     dict: *mut PyObject,
     mut visit: impl FnMut(*mut PyObject, *mut PyObject),
 ) -> Option<()> {
