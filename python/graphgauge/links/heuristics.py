@@ -97,8 +97,12 @@ def score(network: NetworkSource, pairs: Any, heuristic: str = "adamic_adar") ->
 
 def score_sides(network: Network, edges: Ints, negatives: Ints, name: str) -> tuple[Floats, Floats]:
     """The scores of a part. A self-loop among other tools' negatives keeps its place, with 0."""
-    if network.bipartite or not core.survey(negatives.reshape(-1, 2))[2]:
+    if not network.bipartite and core.survey(negatives.reshape(-1, 2))[2]:
+        scores, is_pair = np.zeros(negatives.shape[:-1]), negatives[..., 0] != negatives[..., 1]
+        positives, scores[is_pair] = score_sides(network, edges, negatives[is_pair], name)
+        return positives, scores
+    if not name.startswith(("katz", "ppr")):
         return score(network, edges, name), score(network, negatives, name)
-    scores, is_pair = np.zeros(negatives.shape[:-1]), negatives[..., 0] != negatives[..., 1]
-    scores[is_pair] = score(network, negatives[is_pair], name)
-    return score(network, edges, name), scores
+    # These pass over the network for each source or hub, which all pairs of one call share.
+    scores = score(network, np.concatenate([edges, negatives.reshape(-1, 2)]), name)
+    return scores[: len(edges)], scores[len(edges) :].reshape(negatives.shape[:-1])
