@@ -191,6 +191,26 @@ def test_labels_beside_hard_predictions_get_a_question(size, is_sorted):
                 links.compare({"a": pair})
 
 
+@pytest.mark.parametrize("edges", [0.1, 0.3, 0.48])
+@pytest.mark.parametrize("rates", [(0.9, 0.1), (0.55, 0.45), (0.16, 0.002), (0.99, 0.8)])
+def test_shuffled_labels_beside_any_useful_predictions_get_a_question(edges, rates):
+    random = np.random.default_rng(0)
+    labels = random.random(5000) < edges
+    with pytest.raises(InputError, match="labels and predictions"):
+        links.evaluate(labels, random.random(5000) < np.where(labels, *rates))
+
+
+@pytest.mark.parametrize("rates", [(0.46, 0.006), (0.16, 0), (0.26, 0.02), (0.9, 0.5), (0.7, 0.65)])
+def test_a_thresholded_heuristic_and_edgebank_need_no_question(rates):
+    random = np.random.default_rng(0)
+    edges, negatives = (random.random(2000) < rate for rate in rates)
+    if rates[0] > 0.5 < rates[1]:
+        # As with historical negatives, a source with no past scores 0 on both sides.
+        edges[::20] = negatives[::20] = False
+    auc = (1 + edges.mean() - negatives.mean()) / 2
+    assert links.evaluate(edges, negatives).roc_auc == approx(auc)
+
+
 def test_each_answer_about_scores_of_zero_and_one_works(tmp_path):
     split = links.split(links.Network([(i, i + 1) for i in range(100)]), test=10, val=0)
     sides = 1 * (np.arange(10) < 5), 1 * (np.arange(10) < 1)

@@ -18,6 +18,10 @@ _LONG = 16
 _MANY = 8
 #: So many standard deviations are beyond chance.
 _SIGMAS = 3
+#: So high a correlation is that of predictions with their labels.
+_STRONG = 0.3
+#: In fewer rows it can't be told from none.
+_TELLING = 100
 _RIGHT_CALL = "links.evaluate(scores[labels == 1], scores[labels != 1])"
 _BOTH_BINARY = (
     "the two arguments hold only 0 and 1, row for row, and could be true labels and predictions. "
@@ -56,17 +60,27 @@ def checked_scores(
 def _may_be_predictions(first: Bools, second: Bools) -> bool:
     """Whether two lists of 0 and 1 could be labels and predictions, in either order.
 
-    They can't be told from scores by their values. But edges are seldom most of the labelled pairs,
-    labels are often in order, and a classifier's predictions agree with them row for row.
+    Labels are often in order, or have a whole number of negatives for each edge. Predictions agree
+    with them row for row, or at least have about as many ones. Scores do neither.
     """
     size, ones = len(first), [np.count_nonzero(each) for each in (first, second)]
     is_mixed = [min(count, size - count) >= (2 if size < _LONG else 1) for count in ones]
-    above_half = [(2 * count - size) / size**0.5 for count in ones]
-    if is_mixed[0] and (above_half[0] < _SIGMAS or _are_ordered(first)):
+    if any(mixed and _are_ordered(each) for mixed, each in zip(is_mixed, (first, second))):
         return True
-    if is_mixed[1] and (abs(above_half[1]) < _SIGMAS or _are_ordered(second)):
-        return True
-    return all(is_mixed) and abs(np.corrcoef(first, second)[0, 1]) > _SIGMAS / size**0.5
+    chance = _SIGMAS / size**0.5
+    correlation = abs(np.corrcoef(first, second)[0, 1]) if all(is_mixed) else 0
+    is_balanced = [
+        mixed and abs(2 * count / size - 1) < chance for mixed, count in zip(is_mixed, ones)
+    ]
+    # Edges are seldom most of the labelled pairs.
+    if not (any(is_balanced) or (is_mixed[0] and 2 * ones[0] < size)):
+        # An edge and its own negative share a node, so their scores are a little correlated.
+        return bool(correlation > max(_STRONG, chance))
+    has_whole_ratio = (is_mixed[0] and size % ones[0] == 0) or 2 * ones[1] == size
+    have_one_rate = abs(ones[0] - ones[1]) < _SIGMAS * np.count_nonzero(first != second) ** 0.5
+    is_constant_model = any(is_balanced) and not all(is_mixed)
+    is_telling = size >= _TELLING and not is_constant_model
+    return bool(not is_telling or correlation > chance or has_whole_ratio or have_one_rate)
 
 
 def _label_edges(labels: Scores, columns: Scores, typed_apart: bool) -> bool:
@@ -105,7 +119,7 @@ def _explain(labels: Scores, scores: Scores) -> bool:
     high = scores > median
     if not high.any():
         return False
-    return bool(np.corrcoef(high, labels == 1)[0, 1] > max(0.3, 5 / len(scores) ** 0.5))
+    return bool(np.corrcoef(high, labels == 1)[0, 1] > max(_STRONG, 5 / len(scores) ** 0.5))
 
 
 def _are_binary(values: NDArray[np.generic]) -> bool:
