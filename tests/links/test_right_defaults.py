@@ -79,10 +79,33 @@ def test_one_kind_of_node_is_not_asked_about(tmp_path):
         "hubs with loops": shuffled(nx.configuration_model(degrees, seed=0)),
         "triangles with loops": [*shuffled(nx.watts_strogatz_graph(300, 8, 0.1, 0)), *loops],
         "both directions": [*nx.random_regular_graph(3, 200, 0).to_directed().edges, *loops],
+        "a small tree in both directions": list(
+            nx.barabasi_albert_graph(60, 1, 0).to_directed().edges
+        ),
     }
     for rows in lists.values():
         np.savetxt(tmp_path / "edges.txt", rows, "%d")
         assert not links.read_network(tmp_path / "edges.txt").bipartite
+
+
+def test_an_edge_list_that_networkx_wrote_has_one_numbering(tmp_path):
+    graph = nx.scale_free_graph(200, seed=0)
+    nx.write_edgelist(graph, tmp_path / "edges.txt")
+    assert links.read_network(tmp_path / "edges.txt").num_nodes == 200
+
+
+def test_ids_that_were_factorized_together_are_told_from_those_factorized_apart():
+    def factorized(ids):
+        numbers = {}
+        return np.array([numbers.setdefault(each, len(numbers)) for each in ids])
+
+    rows = np.random.default_rng(0).integers(1000, size=(1500, 2))
+    together = factorized(rows.T.ravel()).reshape(2, -1).T
+    assert links.Network(together).num_nodes == len(np.unique(rows))
+    apart = np.column_stack([factorized(column) for column in ratings()[:, :2].T])
+    for part in (apart, apart[:, ::-1], apart[apart[:, 1] != 3], apart[:-100]):
+        with pytest.raises(InputError, match="numbered separately"):
+            links.Network(part)
 
 
 @pytest.mark.parametrize("kind", ["even", "by popularity", "sparse", "with gaps"])

@@ -58,6 +58,8 @@ class EdgeList(NamedTuple):
     relations: Coded | None = None
     #: Whether its form suggests one kind of node, as a header of source and target does.
     suggests_one_kind: bool = False
+    #: Whether an id is surely the same node in both columns, as it is in networkx.
+    numbered_together: bool = False
 
     @property
     def rows(self) -> Ints:
@@ -85,7 +87,8 @@ class EdgeList(NamedTuple):
 
 def edges_of_text(format: str, data: bytes, options: EdgeOptions) -> EdgeList:
     """The edges in the bytes of a text table or a Parquet file."""
-    if format == "table" and (networkx := re.match(rb"[^\r\n{]*([ \t,])\{['}]", data)):
+    networkx = re.match(rb"[^\r\n{]*([ \t,])\{['}]", data) if format == "table" else None
+    if networkx:
         # After a space, the parser passes over the attributes by itself.
         if options.threshold is not None or networkx[1] != b" ":
             data = re.sub(_ATTRIBUTES, b"" if options.threshold is None else rb"\1\2", data)
@@ -100,11 +103,12 @@ def edges_of_text(format: str, data: bytes, options: EdgeOptions) -> EdgeList:
     if not table.rows and options.part is None:
         raise InputError("it has a header but no rows of data")
     try:
-        return edges_of_table(table, options, ragged=bool(konect))
+        edges = edges_of_table(table, options, ragged=bool(konect))
     except InputError as cause:
         if table.header or len(set(map(len, table.rows))) < 2 or _LISTS in str(cause):
             raise
         raise InputError(f"{cause}. Or else: {_LISTS}") from None
+    return edges._replace(numbered_together=bool(networkx))
 
 
 def edges_of_table(table: Table, options: EdgeOptions, *, ragged: bool = False) -> EdgeList:

@@ -47,7 +47,8 @@ def ask_about_sides(edges: EdgeList) -> EdgeList:
     if edges.maybe_sides and len(edges.pairs) >= _FEWEST_ROWS:
         if _share_no_id(_sample(edges.pairs)) and _share_no_id(edges.pairs):
             raise InputError(f"its two columns share no id; {_WHICH_KIND}")
-        ask_about_numbering(edges)
+        if not edges.numbered_together:
+            ask_about_numbering(edges)
     return edges
 
 
@@ -92,6 +93,8 @@ def ask_about_numbering(edges: EdgeList) -> None:
         np.count_nonzero(side) >= _GAPLESS * ids[top] for side, top in zip(counts, highest)
     )
     if is_gapless and runs_past:
+        if _is_numbered_by_column(pairs):
+            return
         evidence = f"up to {ids[highest[0]]:,} and up to {ids[highest[1]]:,}"
     elif edges.suggests_one_kind or _degrees_agree(counts) or _is_random_graph(pairs, counts):
         return
@@ -101,7 +104,7 @@ def ask_about_numbering(edges: EdgeList) -> None:
         evidence = "since each uses every number up to its highest"
     else:
         return
-    if not _closes_paths(pairs, len(ids)):
+    if not _is_symmetric(pairs, len(ids)) and not _closes_paths(pairs, len(ids)):
         raise InputError(f"the two columns look numbered separately, {evidence}; {_WHICH_KIND}")
 
 
@@ -166,6 +169,20 @@ def _is_crawl(pairs: Ints) -> bool:
     """Whether each new node gets the next number, whichever column it appears in."""
     highest = np.maximum.accumulate(pairs.ravel())
     return bool(highest[0] == 0 and np.diff(highest).max() <= 1)
+
+
+def _is_numbered_by_column(pairs: Ints) -> bool:
+    """Whether the sources were numbered as they appear, and then the targets that were still new.
+
+    Items with a numbering of their own would not pass the last user's number so early.
+    """
+    last = pairs[:, 0].max()
+    return bool((pairs[: last // 2, 1] > last).any()) and _is_crawl(pairs.T)
+
+
+def _is_symmetric(pairs: Ints, nodes: int) -> bool:
+    """Whether every row is listed the other way round too."""
+    return np.array_equal(np.unique(pairs @ [nodes, 1]), np.unique(pairs @ [1, nodes]))
 
 
 def _closes_paths(pairs: Ints, nodes: int) -> bool:
