@@ -36,13 +36,13 @@ QUESTIONS = {
     ),
     "a row of units": (
         lines([("source", "target"), ("id", "no."), *PAIRS]),
-        "row of units.*source=",
+        "row of units.*remove it or, to keep it.*source=",
         FIRST,
         [("id", "no."), *((str(a), str(b)) for a, b in PAIRS)],
     ),
     "a row of units below unusual names": (
         lines([("a", "b"), ("c", "d"), *PAIRS]),
-        "row of units.*source=",
+        "row of units.*remove it or, to keep it.*source=",
         {**FIRST, "skip": 2},
         PAIRS,
     ),

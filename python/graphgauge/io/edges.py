@@ -300,7 +300,7 @@ def _ask_about_total(edges: EdgeList) -> None:
         node = edges.pairs[-1, 0]
         name = edges.labels[0][node]
         if simplified(name) in _TOTALS and not (edges.pairs[:-1] == node).any():
-            raise ask_for_ends(f"its last row, {name!r}, could be a summary row to remove")
+            raise _ask_about_row(f"its last row, {name!r}, could be a summary row")
 
 
 def _ask_about_units(edges: EdgeList, rows: int) -> None:
@@ -313,10 +313,17 @@ def _ask_about_units(edges: EdgeList, rows: int) -> None:
         return
     others_are_numbers = all(name in words or is_number(name) for side in sides for name in side)
     if others_are_numbers and not any((edges.pairs[rows:] == row).any() for row in top):
-        raise ask_for_ends(
+        raise _ask_about_row(
             f"the row of {words[-2][:40]!r} and {words[-1][:40]!r} has only numbers below it, and "
-            "could be a row of units to remove"
+            "could be a row of units"
         )
+
+
+def _ask_about_row(doubt: str) -> InputError:
+    return InputError(
+        f"{doubt}; remove it or, to keep it as an edge, name the endpoints with source= and "
+        "target= (--source, --target)"
+    )
 
 
 def _ask_about_types(table: Table, edges: EdgeList, third: int, may_be_typed: bool) -> None:
