@@ -192,7 +192,12 @@ def read_pair_rows(
     is_edge = None
     if labels:
         is_edge = _truths(found[labels[0]].values.tolist())[found[labels[0]].codes]
-    roles = {"the ends": ends[:2], "the labels": labels, "the groups": groups, "the runs": runs}
+    roles = {
+        "the endpoints": ends[:2],
+        "the labels": labels,
+        "the groups": groups,
+        "the runs": runs,
+    }
     roles |= {"the parts": parts, "the methods": methods, "the time": clock, "the scores": scores}
     rows = PairRows(
         len(coded[0][0]),

@@ -299,7 +299,7 @@ def sizes_of(every: Sequence[Metrics]) -> str:
     if len({(metrics.num_positives, metrics.num_negatives) for metrics in every}) > 1:
         return ""
     if first.per_positive:
-        rivals = f"{first._rivals:,} negatives each"
+        rivals = f"{first._rivals:,} negative{'s' * (first._rivals != 1)} each"
     elif first._sorted.before is not None:
         rivals = f"all {first.num_negatives:,} non-edges"
     else:

@@ -243,7 +243,8 @@ class Split(Result):
             title += f" with seed {self.seed}"
         notes = list(self.network.notes)
         if self.test_neg.ndim == 3:
-            notes.append(f"Each test edge has {self.test_neg.shape[1]:,} negatives of its own.")
+            own = self.test_neg.shape[1]
+            notes.append(f"Each test edge has {own:,} negative{'s' * (own != 1)} of its own.")
         if self.settings.get("by_node"):
             notes += new_ends.summary(self.pruned, vars(self), self.settings)
         notes += degree_bias.degree_notes(self.degree_auc, self.degree_biased, self._has_events)
