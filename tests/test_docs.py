@@ -1,19 +1,20 @@
 """The manual's examples run, its links lead somewhere, and its reference is complete."""
 
+import ast
 import doctest
 import os
 import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import graphgauge as gg
 import pytest
 from graphgauge import links
+from manual import PAGES, ROOT, diffs
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 BLOCK = re.compile(
     r"^```(python|console)\n(.*?)^```\n(?:\n```text output\n(.*?)^```)?", re.M | re.S
@@ -56,6 +57,25 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys, request):
         if shown.strip():
             flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
             assert doctest.OutputChecker().check_output(shown, printed, flags), printed
+
+
+def side(hunk, sign):
+    """The code of a hunk before the edit, for "-", or after it, for "+"."""
+    lines = [line[1:] for line in hunk.splitlines() if line.startswith((sign, " "))]
+    return textwrap.dedent("\n".join(lines))
+
+
+@pytest.mark.parametrize("diff", [pytest.param(diff, id=name) for name, _, diff in diffs()])
+def test_a_diff_imports_the_names_that_it_removes(diff):
+    hunks = re.split(r"^(?:@@|---|\+\+\+) .*\n", diff, flags=re.M)
+    removed, added = set(), {}
+    for hunk in hunks:
+        exec(side(hunk, "+"), {}, added)
+        for statement in ast.parse(side(hunk, "-")).body:
+            if isinstance(statement, ast.ImportFrom):
+                removed.update(alias.name for alias in statement.names)
+    assert removed and set(added) == removed
+    assert all(map(callable, added.values()))
 
 
 @each_page
