@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Union
 
+from graphgauge._base.errors import import_extra
 from graphgauge._base.types import PathLike
 from graphgauge._core import __version__
 from graphgauge.io.atomic import write_text
@@ -62,8 +63,9 @@ def _render(block: Block) -> str:
         return f"<h2>{html.escape(block.text)}</h2><p>{html.escape(block.explanation)}</p>"
     if isinstance(block, Table):
         return block.render("html")
-    svg = io.BytesIO()
-    block.savefig(svg, format="svg", metadata={"Date": None})
+    svg, canvas = io.BytesIO(), import_extra("matplotlib.backends.backend_svg", "plot")
+    # `savefig` would draw the figure twice.
+    canvas.FigureCanvasSVG(block).print_svg(svg, metadata={"Date": None})
     data = base64.b64encode(svg.getvalue()).decode()
     return (
         f'<img alt="{html.escape(str(block.get_label()))}" src="data:image/svg+xml;base64,{data}">'
