@@ -24,7 +24,7 @@ pub fn each(key: impl Fn(usize) -> u64 + Sync) -> impl Source {
 
 /// The distinct keys of `len` items, in order.
 pub fn distinct(job: &Job, len: usize, source: impl Source) -> Result<Vec<u64>> {
-    sort_into(job, len, source, |sorted, out| {
+    sort_into(job, len, &source, &|sorted, out| {
         let (mut kept, mut last) = (0, sorted.first().map_or(0, |first| !first));
         for &key in sorted {
             out[kept] = key;
@@ -42,7 +42,7 @@ pub fn sorted<T: Pod + Send>(
     source: impl Source,
     convert: impl Fn(u64) -> T + Sync,
 ) -> Result<Vec<T>> {
-    sort_into(job, len, source, |sorted, out| {
+    sort_into(job, len, &source, &|sorted, out| {
         for (slot, &key) in out.iter_mut().zip(sorted) {
             *slot = convert(key);
         }
@@ -50,11 +50,14 @@ pub fn sorted<T: Pod + Send>(
     })
 }
 
+type Write<'a, T> = dyn Fn(&[u64], &mut [T]) -> usize + Sync + 'a;
+
+/// Generic over the result alone, so that it is not compiled for every source.
 fn sort_into<T: Pod + Send>(
     job: &Job,
     len: usize,
-    source: impl Source,
-    write: impl Fn(&[u64], &mut [T]) -> usize + Sync,
+    source: &dyn Source,
+    write: &Write<T>,
 ) -> Result<Vec<T>> {
     if len <= CHUNK {
         let mut keys = vec![0; len];
@@ -64,7 +67,7 @@ fn sort_into<T: Pod + Send>(
         out.truncate(written);
         return Ok(out);
     }
-    let splitter = Splitter::from_sample(len, &source);
+    let splitter = Splitter::from_sample(len, source);
     let buckets = Buckets::deal(job, len, |start, keys, buckets| {
         let made = source(start, keys);
         for (bucket, &key) in buckets.iter_mut().zip(&keys[..made]) {
@@ -85,7 +88,7 @@ struct Splitter {
 }
 
 impl Splitter {
-    fn from_sample(len: usize, source: &impl Source) -> Self {
+    fn from_sample(len: usize, source: &dyn Source) -> Self {
         const RUN: usize = 4;
         let count = Buckets::count_for(len);
         let mut sample = Vec::new();
