@@ -28,7 +28,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # By default the collector walks the objects of every imported library again and again.
-gc.set_threshold(10_000)
+gc.set_threshold(100_000)
 
 
 def pytest_collection_finish():

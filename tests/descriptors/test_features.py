@@ -120,9 +120,11 @@ def pairs_of_balls(graph, radius, distance):
         near = steps[root]
         nodes = [(near[n], graph.nodes[n]["label"], graph.degree(n)) for n in near if near[n] <= r]
         edges = [(min(near[a], near[b]), e) for a, b, e in graph.edges(near, data="label")]
-        return tuple(sorted(nodes)), tuple(sorted(edge for edge in edges if edge[0] < r))
+        # Text keeps its hash, and a tuple does not.
+        return repr((sorted(nodes), sorted(edge for edge in edges if edge[0] < r)))
 
-    balls = {(n, r): ball(n, r) for n in graph for r in range(max(steps[n].values()) + 1)}
+    radii = {n: range(min(max(steps[n].values()), radius) + 1) for n in graph}
+    balls = {(n, r): ball(n, r) for n in graph for r in radii[n]}
     blocks = defaultdict(Counter)
     for a, b, r in product(graph, graph, range(radius + 1)):
         if steps[a].get(b, np.inf) <= distance and (a, r) in balls and (b, r) in balls:

@@ -11,7 +11,7 @@ from graphgauge.links.measures.paired import holm
 from link_cases import random_network
 from pytest import approx
 from scipy import stats
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve
 
 METRICS = ("roc_auc", "average_precision", "mrr", "hits@10", "precision@50")
 
@@ -228,7 +228,9 @@ def assert_thresholds_come_from_validation(split):
             for part in ("val", "val_neg", "test", "test_neg")
         )
         truth, scores = np.repeat([1, 0], [len(val), len(val_neg)]), np.append(val, val_neg)
-        best = max(f1_score(truth, scores > cut) for cut in np.unique(scores)[:-1])
+        precision, recall, cuts = precision_recall_curve(truth, scores)
+        f1 = 2 * precision * recall / (precision + recall).clip(1e-300)
+        best = f1[:-1][cuts > scores.min()].max()
         assert f1_score(truth, scores > at.threshold) == approx(best)
         assert (at.tp, at.fp) == ((test > at.threshold).sum(), (test_neg > at.threshold).sum())
         assert at.fn + at.tn > 0

@@ -23,9 +23,14 @@ def shuffled(graph, seed):
 
 
 def classes_by_networkx(graphs, **matchers):
-    firsts = []
+    def labels(graph):
+        parts = {"node_match": graph.nodes, "edge_match": graph.edges}
+        return [sorted(map(repr, parts[kind].values())) for kind in matchers]
+
+    firsts, counted = [], list(map(labels, graphs))
     for index, graph in enumerate(graphs):
-        earlier = sorted(set(firsts))
+        # networkx would search long to find that two graphs have other labels.
+        earlier = sorted(i for i in set(firsts) if counted[i] == counted[index])
         same = (i for i in earlier if nx.is_isomorphic(graphs[i], graph, **matchers))
         firsts.append(next(same, index))
     return firsts
