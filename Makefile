@@ -14,25 +14,27 @@ OLDEST_PYTHON := $(shell sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject
 SCRIPTS := $(basename $(notdir $(shell grep -l __main__ benches/*.py)))
 BENCHES ?= $(filter-out sbm_agreement,$(SCRIPTS))
 
-# `cargo clippy` would compile every dependency again. Inside a release build it reuses them.
-# The bindings' crates get unoptimised copies: maturin's would be rebuilt without its settings,
-# and the core after them.
+LINTED_CARGO := RUSTC_WORKSPACE_WRAPPER=$(abspath $(VENV))/clippy-driver cargo --quiet
+# Clippy gets its own copies of the bindings' crates. maturin's would be rebuilt without its
+# settings, and the core after them.
 BINDINGS := pyo3-ffi pyo3 numpy
-CLIPPY := RUSTC_WORKSPACE_WRAPPER=clippy-driver PYO3_BUILD_EXTENSION_MODULE=1 \
-	cargo rustc --release --locked --all-features \
-	$(BINDINGS:%=--config profile.release.package.%.opt-level=0)
 
 export UV_SYSTEM_CERTS := 1
 # uv leaves bytecode to the first import, and the tests start many interpreters.
 unexport PYTHONDONTWRITEBYTECODE
 # Each core already has a process of tests, so more threads would only spin.
-test test-peers test-oldest: export OMP_NUM_THREADS := 1
-# Python's lints run while Rust compiles. Cargo must not take this count of jobs for its own.
+test-python test-peers test-oldest: export OMP_NUM_THREADS := 1
+# Huge pages spare the Rust compiler nine in ten of its page faults.
+ifneq ($(wildcard /sys/kernel/mm/transparent_hugepage),)
+export MALLOC_CONF ?= thp:always
+endif
+# Python's lints run beside the build, and Rust's beside pytest.
+# Cargo must not take this count of jobs for its own.
 MAKEFLAGS += --jobs=2
 unexport MAKEFLAGS
 
-.PHONY: demo build test lint lint-rust lint-python test-rust test-peers test-oldest test-wheel \
-	bench check-aarch64
+.PHONY: demo build test lint lint-rust lint-python test-rust test-python test-peers test-oldest \
+	test-install bench check-aarch64
 
 demo: build
 	$(BIN)/graphgauge demo
@@ -40,27 +42,30 @@ demo: build
 build: $(VENV)/ready
 	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --uv
 
-test: lint test-rust
-	$(BIN)/python $(PYTEST)
+test: lint test-rust test-python
 
 lint: lint-python lint-rust build
-	$(BIN)/python -m mypy.stubtest graphgauge._core
+	$(BIN)/python -m mypy.stubtest --mypy-config-file tools/stubtest.ini graphgauge._core
 
+# mypy takes the time in which the build can use only one core.
 lint-python: $(VENV)/dev-tools
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
-	$(BIN)/mypy
+	nice $(BIN)/mypy
 	$(FROM_HERE) $(BIN)/lint-imports --no-cache
 
-lint-rust: build
+lint-rust: build $(VENV)/clippy-driver
 	cargo clippy --version && cargo fmt --version || rustup component add clippy rustfmt
 	cargo fmt --check
-	$(CLIPPY) --crate-type rlib -- -C opt-level=0 -D warnings
-	$(CLIPPY) --tests -- -C opt-level=0 -D warnings
+	PYO3_BUILD_EXTENSION_MODULE=1 $(LINTED_CARGO) rustc --release --locked --all-features \
+		--crate-type rlib $(BINDINGS:%=--config profile.release.package.%.opt-level=0)
+	$(LINTED_CARGO) test --release --locked --no-run
 
-# The Python tests run the fully optimised core, which takes far longer to compile.
-test-rust: build
-	cargo test --release --locked --config profile.release.package.graphgauge.opt-level=1
+test-rust: lint-rust
+	$(LINTED_CARGO) test --release --locked
+
+test-python: build $(VENV)/dev-tools
+	$(BIN)/python $(PYTEST)
 
 test-peers: build $(PEERS)/ready
 	$(FROM_HERE) $(PEERS)/bin/python $(PYTEST) tests/peers
@@ -68,7 +73,7 @@ test-peers: build $(PEERS)/ready
 test-oldest: build $(OLDEST)/ready
 	$(FROM_HERE) $(OLDEST)/bin/python $(PYTEST)
 
-test-wheel: build $(VENV)/dev-tools
+test-install: build $(VENV)/dev-tools
 	rm -rf dist
 	$(BIN)/maturin build --release --locked --interpreter $(abspath $(BIN))/python --out dist
 	$(BIN)/maturin sdist --out dist
@@ -85,12 +90,20 @@ $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet uv
 
+# In a source distribution, no file is executable.
+$(VENV)/clippy-driver: tools/clippy-driver | $(BIN)/uv
+	install -m 755 $< $@
+
 $(VENV)/ready: pyproject.toml | $(BIN)/uv
 	$(INSTALL) $(BIN)/python -r pyproject.toml "maturin>=1.9.4,<2"
 	touch $@
 
+# These get their bytecode during the build, and not in every process of pytest at once.
+LARGE_IMPORTS := distributed, hypothesis, matplotlib.figure, networkx, \
+	pandas, polars, scipy.stats, sklearn.metrics
 $(VENV)/dev-tools: $(VENV)/ready
 	$(INSTALL) $(BIN)/python -r pyproject.toml --all-extras --group test --group lint
+	nice $(BIN)/python -c "import $(LARGE_IMPORTS)"
 	touch $@
 
 # PyPI's torch brings several GB of CUDA, so conda-forge's CPU build is used where it can be.

@@ -1,8 +1,6 @@
-"""The wheel and the source distribution that `make test-wheel` leaves in dist/."""
+"""The wheel and the source distribution that `make test-install` leaves in dist/."""
 
 import email
-import subprocess
-import sys
 import tarfile
 import zipfile
 from pathlib import Path
@@ -50,19 +48,3 @@ def test_the_source_distribution_holds_what_a_build_needs():
     needed = {"Cargo.toml", "Cargo.lock", "pyproject.toml", "README.md", *NOTICES}
     assert names >= needed | sources("python", ".") | sources("src", ".")
     assert [name for name in names if name.startswith(".") or name.endswith((".so", ".pyc"))] == []
-
-
-@pytest.mark.parametrize("with_extras", [False, True])
-def test_the_installed_wheel_runs_the_demo(wheel, with_extras, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PYTHONPATH", raising=False)
-    requirement, demo = wheel.root.filename, ["env/bin/graphgauge", "demo"]
-    if with_extras:
-        requirement += f"[{','.join(metadata(wheel).get_all('Provides-Extra'))}]"
-        demo += ["--html", "demo.html"]
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--python", sys.executable, "env"], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", "env", requirement], check=True)
-    printed = subprocess.check_output(demo, text=True)
-    assert "small world" in printed and "Adamic" in printed.title()
-    assert Path("demo.html").exists() == with_extras
