@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,9 +76,7 @@ class Rows:
 
     def sample(self, most: int, seed: int) -> Rows:
         """All rows, or a uniform choice of ``most`` of them."""
-        if len(self) <= most:
-            return self
-        return self[np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))]
+        return self if len(self) <= most else self[_uniform_choice(len(self), most, seed)]
 
     def to_numpy(self, width: int | None = None) -> Floats:
         """The rows as a dense matrix."""
@@ -104,6 +102,12 @@ class Rows:
         """What a user's function expects: SciPy CSR if the columns are hashes, and else dense."""
         hashed = (self.width if width is None else width) == SPARSE_WIDTH
         return self.to_scipy() if hashed else self.to_numpy(width)
+
+
+@lru_cache(maxsize=4)
+def _uniform_choice(count: int, most: int, seed: int) -> Ints:
+    """Kept, since each descriptor of a set asks for the same."""
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
 
 
 class GrowingRows:

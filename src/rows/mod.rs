@@ -13,6 +13,7 @@ use std::sync::Mutex;
 
 use crate::error::Result;
 use crate::graph::{Graph, GraphSet};
+use crate::memory;
 use crate::runtime::Job;
 use crate::work;
 
@@ -65,14 +66,7 @@ impl<'a> Rows<'a> {
             work::reserve(&mut listed, 1)?;
             listed.push(index);
         }
-        let entries = listed.iter().map(|&index| self.row(index).0.len()).sum();
-        let mut taken = RowBuffer::default();
-        taken.reserve(listed.len(), entries)?;
-        for index in listed {
-            job.check()?;
-            taken.push_row(self.row(index));
-        }
-        Ok(taken)
+        RowBuffer::gather(listed.len(), &|place| self.row(listed[place]), job)
     }
 }
 
@@ -160,6 +154,42 @@ impl RowBuffer {
         }
         columns.pop();
         values.pop();
+        Ok(Self {
+            starts,
+            columns,
+            values,
+        })
+    }
+
+    /// Copies of `row(0)`, `row(1)` and so on. Fresh memory is slow to fill, so workers share that.
+    pub fn gather<'a>(
+        count: usize,
+        row: &(dyn Fn(usize) -> (&'a [i64], &'a [f64]) + Sync),
+        job: &Job,
+    ) -> Result<Self> {
+        const RUN: usize = 256;
+        let mut starts: Vec<i64> = work::zeroed(count + 1)?;
+        for index in 0..count {
+            starts[index + 1] = starts[index] + row(index).0.len() as i64;
+        }
+        let entries = starts[count] as usize;
+        // Neither buffer counts as used until it is filled.
+        memory::check(16 * entries)?;
+        let (mut columns, mut values) = (work::zeroed(entries)?, work::zeroed(entries)?);
+        let runs = || work::ranges(count, RUN);
+        let lengths = || runs().map(|run| (starts[run.end] - starts[run.start]) as usize);
+        let slots = work::cut(&mut columns, lengths()).into_iter();
+        let slots = slots.zip(work::cut(&mut values, lengths()));
+        work::map(job, runs().zip(slots), |_, (run, (columns, values))| {
+            let mut end = 0;
+            for (own_columns, own_values) in run.map(row) {
+                let place = end..end + own_values.len();
+                end = place.end;
+                columns[place.clone()].copy_from_slice(own_columns);
+                values[place].copy_from_slice(own_values);
+            }
+            Ok(())
+        })?;
         Ok(Self {
             starts,
             columns,

@@ -69,13 +69,11 @@ pub fn describe(
         }
     }
     let in_input_order = |table: usize| {
-        let entries = parts.iter().map(|part| part[table].values.len()).sum();
-        let mut rows = RowBuffer::default();
-        rows.reserve(places.len(), entries)?;
-        for &(part, row) in &places {
-            rows.push_row(parts[part][table].view().row(row));
-        }
-        Ok(rows)
+        let row = |index: usize| {
+            let (part, row) = places[index];
+            parts[part][table].view().row(row)
+        };
+        RowBuffer::gather(places.len(), &row, job)
     };
     (0..request.tables()).map(in_input_order).collect()
 }

@@ -116,7 +116,11 @@ impl Piece<'_> {
             .iter()
             .map(|&node| self.graph.degree(node as usize));
         scales.clear();
-        scales.extend(degrees.map(|degree| (degree as f64).sqrt().recip()));
+        scales.extend(degrees.map(|degree| f64::from(degree as u32)));
+        // A loop of its own takes the roots in vectors.
+        for scale in scales.iter_mut() {
+            *scale = scale.sqrt().recip();
+        }
         for (row, &node) in self.nodes.iter().enumerate() {
             let neighbors = self.graph.neighbors(node as usize);
             visit(row, row, f64::from(u8::from(!neighbors.is_empty())));

@@ -41,7 +41,13 @@ impl Request {
     }
 
     pub fn rows(&self, tallies: &[Tally]) -> Vec<RowBuffer> {
-        let mut tables = vec![RowBuffer::default(); self.tables()];
+        let most_entries = |edges: &Vec<usize>| {
+            let filled = |tally: &Tally| (edges.len() + 1).min(tally.nodes as usize);
+            tallies.iter().map(filled).sum()
+        };
+        let sizes = self.edges.iter().map(most_entries);
+        let mut tables: Vec<_> = sizes.map(RowBuffer::with_capacity).collect();
+        tables.resize_with(self.tables(), RowBuffer::default);
         let mut counts = Vec::new();
         for tally in tallies {
             for (edges, rows) in self.edges.iter().zip(&mut tables) {
