@@ -27,7 +27,7 @@ def graphs():
     made = [nx.gnp_random_graph(seed % 13, 0.4, seed=seed) for seed in range(1400)]
     made[301].add_edge(0, 0)
     made[2].add_edge(0, 1, bond=1)
-    nx.set_node_attributes(made[512], "C", "element")
+    nx.set_node_attributes(made[350], "C", "element")
     assert can_overlap(made)
     return made
 
@@ -55,11 +55,18 @@ def test_the_report_is_the_same_on_one_thread(graphs):
     assert gg.evaluate(*sets, validity="planar").to_dict() == overlapped
 
 
-@pytest.mark.parametrize("labelled", [slice(None), slice(600), slice(512, None)])
+@pytest.mark.parametrize("labelled", [slice(None), slice(400), slice(350, None)])
 def test_the_attribute_label_is_read_as_from_the_whole_set(labelled):
     graphs = [nx.path_graph(5 + number % 7) for number in range(1400)]
     for graph in graphs[labelled]:
         nx.set_node_attributes(graph, {node: "CN"[node % 2] for node in graph}, "label")
+    ours, whole = (gg.evaluate(each, each) for each in (graphs, gg.GraphSet(graphs)))
+    assert ours.to_dict() == whole.to_dict()
+
+
+@pytest.mark.parametrize("place", [1, 1399])
+def test_a_list_of_several_classes_is_read_whole(graphs, place):
+    graphs[place] = np.ones((3, 3))
     ours, whole = (gg.evaluate(each, each) for each in (graphs, gg.GraphSet(graphs)))
     assert ours.to_dict() == whole.to_dict()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,6 +25,8 @@ VERSION = 1
 
 _PARTS = {"starts": np.int64, "columns": np.int64, "values": np.float64}
 _EXCERPT_ROWS = 1000
+#: Joining has a fixed cost, so the examples of this many batches wait for it.
+_WAITING_EXAMPLES = 8
 _DROPPED = ("self_loops", "repeated_edges", "empty_graphs")
 
 
@@ -42,12 +45,13 @@ class Examples:
         kept = np.sort(np.argpartition(keys, most)[:most])
         return cls(graphs[kept], keys[kept], most)
 
-    def joined(self, other: Examples) -> Examples:
-        sets = [self.graphs, other.graphs]
-        absent = Inventory.of(self.graphs).absent | Inventory.of(other.graphs).absent
-        sets = [with_labels(each, set(LABEL_KINDS) - absent) for each in sets]
-        graphs = GraphSet.concat(sets)
-        return Examples.of(graphs, np.concatenate([self.keys, other.keys]), self.most)
+    @classmethod
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
+        if len(parts) == 1:
+            return parts[0]
+        kinds = set(LABEL_KINDS).difference(*(Inventory.of(each.graphs).absent for each in parts))
+        graphs = GraphSet.concat(with_labels(each.graphs, kinds) for each in parts)
+        return cls.of(graphs, np.concatenate([each.keys for each in parts]), parts[0].most)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -191,7 +195,7 @@ class Collector:
         self._labels = Inventory()
         self._graphs: tuple[GraphSet, ...] = ()
         self._certificates: list[Certificates] | None = []
-        self._examples: Examples | None = None
+        self._examples: list[Examples] | None = []
         self._notes: dict[str, None] = {}
         self.batches = 0
 
@@ -213,16 +217,19 @@ class Collector:
             self._certificates = None
         else:
             self._certificates += part.certificates
-        if self.batches == 0:
-            self._examples = part.examples
-        elif self._examples is not None:
-            self._examples = part.examples and self._examples.joined(part.examples)
+        if self._examples is None or part.examples is None:
+            self._examples = None
+        else:
+            self._examples.append(part.examples)
+            if len(self._examples) > _WAITING_EXAMPLES:
+                self._examples = [Examples.joined(self._examples)]
         self.batches += 1
 
     def result(self) -> Descriptions:
         rows = {descriptor: grown.result() for descriptor, grown in self._rows.items()}
         certificates = self._certificates and list(self._certificates)
         dropped, notes = dict(self._dropped), tuple(self._notes)
+        examples = Examples.joined(self._examples) if self._examples else None
         return Descriptions(
-            rows, dropped, self._labels, certificates, self._examples, self._graphs, notes
+            rows, dropped, self._labels, certificates, examples, self._graphs, notes
         )

@@ -22,17 +22,18 @@ from graphgauge.graphs import GraphSet
 from graphgauge.graphs.inventory import Inventory
 
 #: The pool waits for the first batch, and each has a fixed cost. So they start small and grow.
-_FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 512, 2, 2048
+_FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 1024, 4, 4096
+#: Graphs that are converted early, while a result may be waiting.
+_EARLY_BATCH = 512
 _LEAST_GRAPHS = 1024
 _POLL_SECONDS = 0.05
 
 
 def can_overlap(source: object) -> bool:
-    """Whether ``source`` is a long list of networkx graphs of one class, and a core is spare."""
+    """Whether ``source`` is a long list that begins with a networkx graph, and a core is spare."""
     if not isinstance(source, (list, tuple)) or len(source) < _LEAST_GRAPHS:
         return False
-    is_networkx = hasattr(type(source[0]), "is_multigraph")
-    return is_networkx and get_num_threads() > 1 and len(set(map(type, source))) == 1
+    return hasattr(type(source[0]), "is_multigraph") and get_num_threads() > 1
 
 
 class Batches:
@@ -47,7 +48,7 @@ class Batches:
         self._must_wait = False
 
     def __iter__(self) -> Iterator[GraphSet]:
-        size = _FIRST_BATCH
+        size = min(_FIRST_BATCH, len(self.graphs) // _GROWTH)
         if self._ahead:
             yield GraphSet.concat(self._ahead)
             self._ahead, size = [], _LARGEST_BATCH
@@ -73,14 +74,17 @@ class Batches:
     def _next_if_plain(self) -> GraphSet | None:
         """Faults and attributes wait for their turn, so that timing changes no word about them."""
         try:
-            batch = self._next(_FIRST_BATCH)
+            batch = self._next(_EARLY_BATCH)
         except InputError:
             return None
         labels = Inventory.of(batch)
         return None if labels.present or labels.unread else batch
 
     def _next(self, count: int) -> GraphSet:
-        return GraphSet(self.graphs[self._converted : self._converted + count])
+        batch = self.graphs[self._converted : self._converted + count]
+        if set(map(type, batch)) != {type(self.graphs[0])}:
+            raise InputError("a list of several classes must be read whole")
+        return GraphSet(batch)
 
 
 def in_turn(*sources: Any) -> list[Any]:
