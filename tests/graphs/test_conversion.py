@@ -129,6 +129,15 @@ def test_one_way_arcs_need_symmetrize():
     assert gg.GraphSet([nx.DiGraph([("a", "b")])], symmetrize=True).num_edges.tolist() == [1]
 
 
+def test_graphs_that_share_their_ids_keep_their_own_orders():
+    graphs = []
+    for order in ([0, 1, 2, 3], [0, 1, 2, 3], [3, 1, 0, 2], [], [3, 1, 0], [3, 1, 0, 2]):
+        graphs.append(nx.empty_graph(order))
+        nx.add_path(graphs[-1], sorted(order))
+    matrices = [nx.to_numpy_array(graph) for graph in graphs]
+    assert gg.GraphSet(graphs) == gg.GraphSet(matrices)
+
+
 def test_a_graph_unpickled_from_networkx_1():
     graph = nx.Graph.__new__(nx.Graph)
     vars(graph).update(adj={0: {1: {}}, 1: {0: {}}}, node={0: {"a": 4}, 1: {"a": 5}})

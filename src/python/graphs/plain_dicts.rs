@@ -98,6 +98,8 @@ pub struct Reader {
     nodes: Vec<(*mut PyObject, *mut PyObject)>,
     /// The near node of each arc, and the id of its far node.
     arcs: Vec<(u32, *mut PyObject)>,
+    /// The keys of `by_address`, in order.
+    addresses: Vec<*mut PyObject>,
     by_address: Table,
     by_value: Table,
     read_ahead: ReadAhead,
@@ -109,6 +111,7 @@ impl Reader {
             types: ScalarTypes::new(py),
             nodes: Vec::new(),
             arcs: Vec::new(),
+            addresses: Vec::new(),
             by_address: Table::default(),
             by_value: Table::default(),
             read_ahead: ReadAhead::default(),
@@ -151,7 +154,12 @@ impl Reader {
     unsafe fn resolve(&mut self, builder: &mut GraphBuilder) -> Option<()> {
         memory::check(256 * self.nodes.len() + 8 * self.arcs.len()).ok()?;
         let ids = || self.nodes.iter().map(|node| node.0);
-        self.by_address.fill(ids().map(|id| Some(id as u64)));
+        // Small integers are the same objects in every graph.
+        if self.addresses.is_empty() || !ids().eq(self.addresses.iter().copied()) {
+            self.addresses.clear();
+            self.addresses.extend(ids());
+            self.by_address.fill(ids().map(|id| Some(id as u64)));
+        }
         builder.num_nodes = self.nodes.len();
         let edges = &mut builder.edges;
         edges.resize(self.arcs.len(), (0, 0));
@@ -204,7 +212,7 @@ pub unsafe fn for_each_item(
     Some(())
 }
 
-/// A map from keys to their positions, with open addressing. It is refilled for every graph.
+/// A map from keys to their positions, with open addressing. It is refilled, not remade.
 #[derive(Default)]
 struct Table {
     slots: Vec<(u64, u32)>,
