@@ -8,6 +8,8 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
+from contextlib import suppress
 from unittest import mock
 
 import graphgauge as gg
@@ -18,6 +20,7 @@ import scipy.io
 from chemnet_cases import random_layers
 from graphgauge import datasets, descriptors, kernels, links
 from graphgauge._base.guards import guarded
+from graphgauge._base.interrupts import interruptible
 from graphgauge.descriptors.features import nspdk_mmd
 from graphgauge.evaluation.copies import find_copies
 from graphgauge.io import formats, pickles
@@ -142,8 +145,10 @@ def seconds_to_stop(make, call, delay=0.2):
 
     A busy machine stretches the clock, and many threads the processor time, so the lesser counts.
     """
-    # Hypothesis leaves a callback here, and Python drops a KeyboardInterrupt raised inside one.
+    # Python drops a KeyboardInterrupt that is raised in a callback of the collector. Hypothesis
+    # leaves one here, and the garbage of earlier tests has others.
     gc.callbacks.clear()
+    gc.freeze()
     gg.set_num_threads(2)
     data, looked = make(), [time.monotonic()]
     due = time.process_time() + delay
@@ -172,6 +177,25 @@ def test_ctrl_c_stops_a_long_call(case):
 def endless_step(*arguments, **options):
     """Like a library's, it gives up the GIL and looks for no signal."""
     hashlib.pbkdf2_hmac("sha1", b"", b"", 2**31 - 1)
+
+
+def test_a_failed_call_leaves_no_cycle_for_the_collector():
+    threads = []
+
+    def fail():
+        threads.append(weakref.ref(threading.current_thread()))
+        raise MemoryError
+
+    gc.disable()
+    try:
+        with suppress(MemoryError):
+            interruptible(fail)
+        deadline = time.monotonic() + 5
+        while threads[0]() is not None and time.monotonic() < deadline:
+            time.sleep(0.001)
+        assert threads[0]() is None
+    finally:
+        gc.enable()
 
 
 def matrix_market():

@@ -47,7 +47,7 @@ class Background(Thread, Generic[T]):
                     self._future.set_exception(cause)
 
     def result(self) -> T:
-        """Start the call if need be, and wait. Ctrl-C ends it with the step that it is in."""
+        """Start the call if need be, and wait, once. Ctrl-C ends it with the step that it is in."""
         watch = MemoryWatch()
         try:
             if self.ident is None and not self._future.done():
@@ -61,7 +61,12 @@ class Background(Thread, Generic[T]):
                 _abandoned.add(self)
                 wait([self._future], _GRACE_SECONDS)
             raise
-        return self._future.result()
+        try:
+            return self._future.result()
+        finally:
+            # An error's traceback holds this thread. The cycle would keep the call's data until
+            # the collector runs, and Python drops a Ctrl-C that arrives while it frees a thread.
+            self._future = Future()
 
     def _raise_in_call(self, error: type[BaseException]) -> bool:
         """Whether the call was still running."""
